@@ -1,0 +1,24 @@
+"""Equation-recovery tests for symbolic-regression methods."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import FormulaError
+
+if TYPE_CHECKING:
+    from .formula.parser import parse
+    from .grading.judge import judge
+    from .results.rows import load_results
+
+__all__ = ["FormulaError", "judge", "load_results", "parse"]
+
+# Every pytest run imports this package, so NumPy and SymPy must wait until a name is used.
+_HOMES = {"judge": ".grading.judge", "load_results": ".results.rows", "parse": ".formula.parser"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

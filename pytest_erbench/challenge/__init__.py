@@ -1,0 +1,1 @@
+"""The secret challenge: hidden equations, bundles of data, and their grading."""

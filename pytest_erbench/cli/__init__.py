@@ -1,0 +1,1 @@
+"""The `erbench` command."""

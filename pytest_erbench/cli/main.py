@@ -1,0 +1,71 @@
+"""Dispatch to the commands. Each is a module with `add_arguments(parser)` and `run(args)`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+from typing import NoReturn
+
+from ..errors import ErbenchError, UsageError, unknown_name
+
+EXIT_INTERRUPTED = 2
+EXIT_MISUSE = 4
+
+COMMANDS = {
+    "list": "show the suites, axes and regressors, or the equations of a suite",
+    "check": "check a regressor quickly, before a long run",
+    "judge": "say whether a formula recovers a law",
+    "regrade": "judge the formulas of a results file again, without fitting",
+    "compare": "compare regressors, from their results files",
+    "merge": "join the results files of shards, and apply a gate",
+    "report": "turn a results file into HTML, Markdown, CSV, LaTeX or figures",
+    "audit": "find the equations of a suite that are unfair to every method",
+    "generate": "write a suite of new random equations",
+    "fetch": "download the official ERBench equations",
+    "export": "write the data of a selection of cases as CSV files",
+    "challenge": "run a challenge on secret equations",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def _build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="erbench",
+        description="Tools around equation-recovery tests. Cases run with `pytest --erbench`.",
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("pytest-erbench"))
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:  # importing every command would slow each of them down
+            module = import_module(f".{name}", __package__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    chosen = arguments[0] if arguments and not arguments[0].startswith("-") else None
+    try:
+        if chosen is not None and chosen not in COMMANDS:
+            raise unknown_name("command", chosen, COMMANDS)
+        args = _build_parser(chosen).parse_args(arguments)
+        status = int(args.run(args))
+        sys.stdout.flush()
+    except ErbenchError as error:
+        print(f"erbench: error: {error}", file=sys.stderr)
+        return EXIT_MISUSE
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:  # as in `erbench list synthetic | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

@@ -1,0 +1,1 @@
+"""Text to expression to numbers: parser, dialects, evaluation and SymPy export."""

@@ -1,0 +1,1 @@
+"""Hypothesis strategies and the search for the perturbation that breaks a method."""

@@ -1,0 +1,1 @@
+"""Equations, suite files, conditions, sampling, generators and the audit."""

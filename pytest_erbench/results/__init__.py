@@ -1,0 +1,1 @@
+"""Records, the results file, statistics and the gate."""

@@ -1,0 +1,1 @@
+"""Regressor specs, the warm child process and its limits."""
