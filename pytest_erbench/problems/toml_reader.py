@@ -1,0 +1,221 @@
+"""Read a suite in our own format."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import FormulaError, UsageError, did_you_mean
+from ..formula.parser import parse
+from .domain import Range, Variable
+from .equation import Equation
+from .suite_file import Row, SuiteFile, gather
+from .validation import FLAWS, BadRow, checked, safe_id
+
+FORMAT = 1
+EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
+
+_DEFAULT_KEYS = ("source", "field", "hypatiax")
+_FILE_KEYS = ("format", "description", "equation", *_DEFAULT_KEYS)
+_REQUIRED_KEYS = ("id", "formula", "variables")
+_EQUATION_KEYS = (
+    *_REQUIRED_KEYS,
+    *("description", "extrapolation", "complexity", "flaws", "split"),
+    *_DEFAULT_KEYS,
+)
+_VARIABLE_KEYS = ("range", "scale", "integer", "sign", "tie")
+_BENCHMARKS = ("core15", "feynman30", "defi")
+
+Table = dict[str, Any]
+
+
+def read_toml(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
+    document = _load(path, text)
+    try:
+        _check_format(document.get("format", FORMAT))
+        _check_keys(document, _FILE_KEYS, "at the top of the file")
+        description = _text(document, "description")
+        defaults = {key: _text(document, key) for key in _DEFAULT_KEYS if key in document}
+        tables = document.get("equation", [])
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise BadRow("start each equation with [[equation]], in double brackets.")
+    except BadRow as error:
+        raise UsageError(f"{path}: {error}") from None
+    rows = (
+        Row(line, str(table.get("id", "")), partial(_equation, defaults | table))
+        for table, line in zip(tables, _lines(text, tables), strict=True)
+    )
+    return gather(path, rows, skip_bad_rows, description)
+
+
+def _load(path: Path, text: str) -> Table:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(_syntax_message(path, text, str(error))) from None
+
+
+def _syntax_message(path: Path, text: str, cause: str) -> str:
+    """Name the line and the equation that a TOML error is in, and quote the line."""
+    position = re.search(r" \(at line (\d+), column \d+\)", cause)
+    if position is None:
+        return f"{path} is not valid TOML: {cause}."
+    number = int(position[1])
+    lines = text.split("\n")
+    line, before = lines[number - 1].strip(), "\n".join(lines[:number])
+    found = re.search(r"""^\s*id\s*=\s*["'](.*?)["']""", EQUATION_HEADER.split(before)[-1], re.M)
+    label = f", equation {found[1]!r}" if found else ""
+    hint = ""
+    if re.match(r"formula\b.*\\[A-Za-z]", line):
+        hint = " A formula is plain text, not LaTeX."
+    elif re.search("[“”‘’]", line):
+        hint = " Use straight quotes."
+    cause = cause.replace(position[0], "")
+    return f"{path}, line {number}{label}: not valid TOML: {cause}.{hint}\n  {line[:200]}"
+
+
+def _lines(text: str, tables: list[Table]) -> Iterator[int | None]:
+    """The line on which each equation starts, which tomllib does not report."""
+    starts = [header.start() for header in EQUATION_HEADER.finditer(text)]
+    if len(starts) != len(tables):  # inline tables, or a header quoted in a description
+        starts = [key.start() for key in re.finditer(r"\bformula\s*=", text)]
+    if len(starts) != len(tables):
+        yield from [None] * len(tables)
+        return
+    line, previous = 1, 0
+    for start in starts:
+        line, previous = line + text.count("\n", previous, start), start
+        yield line
+
+
+def _check_format(version: object) -> None:
+    if type(version) is int and version > FORMAT:
+        raise BadRow(
+            f"it is in format {version}, and this release reads format {FORMAT}. "
+            "Upgrade pytest-erbench."
+        )
+    if type(version) is not int or version != FORMAT:
+        raise BadRow(f"format must be {FORMAT}, not {version!r}.")
+
+
+def _check_keys(table: Table, known: Collection[str], where: str) -> None:
+    for key in table:
+        if key not in known:
+            raise BadRow(
+                f"unknown key {key!r} {where}.{did_you_mean(key, known)} "
+                f"The keys are: {', '.join(known)}."
+            )
+
+
+def _equation(table: Table) -> Equation:
+    _check_keys(table, _EQUATION_KEYS, "in [[equation]]")
+    for key in _REQUIRED_KEYS:
+        if key not in table:
+            raise BadRow(
+                f"the key {key!r} is missing. Each equation needs an id, a formula and variables."
+            )
+    variables = tuple(_variable(name, spec) for name, spec in _by_name(table, "variables").items())
+    equation = Equation(
+        id=safe_id(str(table["id"]) if type(table["id"]) is int else _text(table, "id")),
+        formula=_text(table, "formula"),
+        variables=variables,
+        description=_text(table, "description"),
+        field=_text(table, "field"),
+        source=_text(table, "source"),
+        extrapolation=_extrapolation(table, variables),
+        stated_complexity=_complexity(table.get("complexity")),
+        flaws=_flaws(table.get("flaws", [])),
+        hypatiax=_choice(table.get("hypatiax"), "hypatiax", _BENCHMARKS),
+        split=_choice(table.get("split"), "split", table["variables"]),
+    )
+    return checked(equation)
+
+
+def _text(table: Table, key: str) -> str:
+    value = table.get(key, "")
+    if not isinstance(value, str):
+        raise BadRow(f"{key} must be text in quotes, not {value!r}.")
+    return value.strip(" \n")
+
+
+def _by_name(table: Table, key: str) -> Table:
+    if not isinstance(table[key], dict):
+        raise BadRow(f"{key} must give a range for each name, as in {key} = {{ m = [0.5, 10] }}.")
+    by_name: Table = table[key]
+    return by_name
+
+
+def _choice(value: Any, what: str, options: Collection[str]) -> Any:
+    if value is not None and not (isinstance(value, str) and value in options):
+        raise BadRow(
+            f"{what} cannot be {value!r}.{did_you_mean(str(value), options)} "
+            f"Choose from: {', '.join(options)}."
+        )
+    return value
+
+
+def _variable(name: str, spec: object) -> Variable:
+    if not isinstance(spec, dict):
+        return Variable(name, *_range(name, spec))
+    _check_keys(spec, _VARIABLE_KEYS, f"in the variable {name}")
+    integer = spec.get("integer", False)
+    if not isinstance(integer, bool):
+        raise BadRow(f"integer must be true or false, without quotes, for {name}.")
+    return Variable(
+        name,
+        *_range(name, spec.get("range")),
+        scale=_choice(spec.get("scale", "linear"), f"the scale of {name}", ("linear", "log")),
+        integer=integer,
+        sign=_choice(
+            spec.get("sign", "positive"), f"the sign of {name}", ("positive", "negative", "both")
+        ),
+        tie=_text(spec, "tie") or None,
+    )
+
+
+def _range(name: str, ends: object) -> Range:
+    if not isinstance(ends, list) or len(ends) != 2:
+        found = "" if ends is None else f", not {ends!r}"
+        raise BadRow(f"{name} needs a range of two numbers, such as [0.5, 10]{found}.")
+    return _number(name, ends[0]), _number(name, ends[1])
+
+
+def _number(name: str, end: Any) -> float:
+    """An end of a range: a number, or a constant formula such as "2*pi"."""
+    try:
+        if type(end) in (int, float):
+            return float(end)
+        if isinstance(end, str) and not (constant := parse(end)).variables:
+            return float(constant.evaluate(np.zeros((1, 1)))[0])
+    except (FormulaError, OverflowError):
+        pass
+    raise BadRow(f"the range of {name} holds {end!r}, which is not a number.")
+
+
+def _extrapolation(table: Table, variables: tuple[Variable, ...]) -> tuple[Range, ...] | None:
+    if "extrapolation" not in table:
+        return None
+    ranges = _by_name(table, "extrapolation")
+    _check_keys(ranges, table["variables"], "in extrapolation")
+    if not ranges:
+        return None
+    return tuple(
+        _range(v.name, ranges[v.name]) if v.name in ranges else (v.low, v.high) for v in variables
+    )
+
+
+def _complexity(value: object) -> int | None:
+    if value is None or (type(value) is int and value >= 0):
+        return value
+    raise BadRow(f"complexity must be a whole number of operators, not {value!r}.")
+
+
+def _flaws(value: object) -> tuple[str, ...]:
+    flaws = value if isinstance(value, list) else [value]
+    return tuple(_choice(flaw, "a flaw", FLAWS) for flaw in flaws)
