@@ -1,0 +1,145 @@
+"""Read and write the results file, and read the journal that a running run keeps beside it."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UsageError
+from .record import Record, plain
+from .run import Results
+from .settings import Settings
+from .summary import summarize
+
+FORMAT = 1
+JOURNAL_START = '{"journal": true'
+
+
+def header(results: Results) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "settings": results.settings.to_json(),
+        "environment": plain(results.environment),
+        "summary": {"complete": results.complete, "planned": results.planned},
+    }
+
+
+def record_line(record: Record) -> str:
+    return json.dumps(record.to_json(), allow_nan=False)
+
+
+def write_results(results: Results, path: Path) -> None:
+    write_whole(path, _lines(results))
+
+
+def _lines(results: Results) -> Iterator[str]:
+    head = header(results)
+    head["summary"] |= plain(summarize(results))
+    yield "{" + ",\n ".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in head.items())
+    yield ',\n "cases": ['
+    for index, record in enumerate(results.records):
+        yield f"{',' if index else ''}\n  {record_line(record)}"
+    yield "\n ]}\n"
+
+
+def write_whole(path: Path, chunks: Iterable[str]) -> None:
+    """Write the text, or leave what was at `path` untouched."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
+            with path.open("w", encoding="utf-8", errors="backslashreplace") as stream:
+                stream.writelines(chunks)
+        else:
+            _write_and_rename(path.resolve(), chunks)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+
+
+def _write_and_rename(path: Path, chunks: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            stream.writelines(chunks)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def cannot_write(path: Path, error: OSError) -> UsageError:
+    return UsageError(
+        f"cannot write {path}: {error.strerror or error}. Free some space, or name another file."
+    )
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, not after the run, if no file can be written at `path`."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir():
+        raise UsageError(f"cannot write {path}: it is a folder. Name a file.")
+    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+        raise UsageError(f"cannot write {path}: {folder} is no writable folder. Name another file.")
+
+
+def read_results(path: Path) -> Results:
+    """Read a results file or a journal. Anything else is a UsageError that says what is wrong."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UsageError(
+            f"cannot read the results file {path}: {error.strerror}. "
+            "A run with --erbench-json=FILE writes one."
+        ) from error
+    try:
+        document = _journal(raw) if raw.startswith(JOURNAL_START.encode()) else json.loads(raw)
+        return _results(document, path)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is not a results file, or it is damaged: {error}. "
+            "Restore it, or write it again with --erbench-json=FILE."
+        ) from error
+
+
+def _journal(raw: bytes) -> dict[str, Any]:
+    """A line that was torn by a crash or a full disk is a case that has not been done."""
+    first, *lines = raw.split(b"\n")
+    cases = []
+    for line in lines:
+        try:
+            cases.append(json.loads(line))
+        except ValueError:
+            continue
+    return {**json.loads(first), "cases": cases}
+
+
+def _results(document: Any, path: Path) -> Results:
+    if not isinstance(document, dict) or not isinstance(document.get("cases"), list):
+        raise ValueError('it has no list of "cases"')
+    version = document.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise UsageError(
+            f"{path} has format {version}, and this pytest-erbench reads up to {FORMAT}. "
+            "Upgrade pytest-erbench."
+        )
+    if version != FORMAT:
+        raise ValueError(f'its "format" is {version!r}')
+    records: dict[str, Record] = {}
+    for number, data in enumerate(document["cases"], start=1):
+        try:
+            record = Record.from_json(data)
+        except ValueError as error:
+            raise ValueError(f"case {number} is no record, as {error}") from error
+        if records.setdefault(record.id, record) is not record:
+            raise ValueError(f"it holds {record.id} twice")
+    summary = document.get("summary", {})
+    return Results(
+        settings=Settings.from_json(document.get("settings", {})),
+        records=list(records.values()),
+        environment=dict(document.get("environment", {})),
+        complete=bool(summary.get("complete", True)),
+        planned=summary.get("planned"),
+    )

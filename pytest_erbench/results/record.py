@@ -1,0 +1,142 @@
+"""The record of one case for one regressor. docs/file-formats.md describes each field."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import types
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from ..problems.case import SEARCH_NAME
+from ..problems.conditions import Condition
+from ..problems.domain import Variable
+
+Status: TypeAlias = Literal["ok", "invalid", "error", "crash", "timeout", "infeasible", "skipped"]
+STATUSES: tuple[Status, ...] = typing.get_args(Status)
+
+
+@dataclass(slots=True, kw_only=True)
+class Record:
+    id: str
+    case: str
+    regressor: str
+    suite: str
+    equation: str
+    condition: Condition
+    seed: int
+    truth: str
+    domain: list[list[float]]
+    columns: list[int | None]
+    fingerprint: str
+    status: Status
+    formula: str | None = None
+    match: str | None = None
+    recovered: bool = False
+    passed: bool = False
+    r2: float | None = None
+    r2_extrapolation: float | None = None
+    extrapolation_error: float | None = None
+    jaccard: float | None = None
+    tree_distance: float | None = None
+    complexity: int | None = None
+    formula_complexity: int | None = None
+    fit_seconds: float | None = None
+    reason: str = ""
+    """Why the verdict or the status is what it is."""
+    rule: str = "recovered"
+    tolerance: float = 1e-3
+
+    # The fields from here on are written only when they are set.
+    variables: list[dict[str, Any]] | None = None
+    """`Variable.to_json` for each of the truth's variables."""
+    field: str | None = None
+    window: list[list[float]] | None = None
+    """The training range, where it is not the domain."""
+    decoys: list[int] | None = None
+    """For each irrelevant column in turn, the variable whose values it resamples."""
+    names: list[str] | None = None
+    """The column names that the regressor took as hints, and so may use in its formula."""
+    dialect: str | dict[str, Any] | None = None
+    disagreement: dict[str, Any] | None = None
+    """Where the formula is not what `predict` computes: a relative `error` and a `message`."""
+    front: list[str] | None = None
+    on_front: bool | None = None
+    """Whether the law was among the candidates of a method that offers them."""
+    details: dict[str, Any] | None = None
+    perturbation: list[dict[str, Any]] | None = None
+    """A search's finding."""
+    search: dict[str, Any] | None = None
+    """How a perturbation search went."""
+
+    @property
+    def is_search(self) -> bool:
+        return self.case.endswith(f"::{SEARCH_NAME}")
+
+    @property
+    def is_graded(self) -> bool:
+        return self.status not in ("infeasible", "skipped")
+
+    @property
+    def counts(self) -> bool:
+        """Whether it enters the rates: every graded case does, whatever went wrong."""
+        return self.is_graded and not self.is_search
+
+    @property
+    def truth_variables(self) -> tuple[Variable, ...]:
+        if self.variables is not None:
+            return tuple(map(Variable.from_json, self.variables))
+        return tuple(Variable(f"x{i}", low, high) for i, (low, high) in enumerate(self.domain))
+
+    def to_json(self) -> dict[str, Any]:
+        """Built-in types only, and no NaN: fit for a file and for xdist's wire."""
+        values = ((name, getattr(self, name)) for name in _TYPES)
+        return {k: plain(v) for k, v in values if v is not None or k not in _WRITTEN_IF_SET}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Record:
+        """Raises ValueError for what is no record."""
+        if not isinstance(data, Mapping):
+            raise ValueError("it is not an object")
+        for name in _REQUIRED:
+            if name not in data:
+                raise ValueError(f"it has no {name!r}")
+        known = {name: value for name, value in data.items() if name in _TYPES}
+        for name, value in known.items():
+            if not isinstance(value, _TYPES[name]) or (name == "status" and value not in STATUSES):
+                raise ValueError(f"its {name!r} cannot be {value!r:.60}")
+        return cls(**known)
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types, with None for a number that is not finite."""
+    kind = type(value)
+    if kind is str or kind is int or kind is bool or value is None:
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _json_types(hint: Any) -> tuple[type, ...]:
+    origin = typing.get_origin(hint)
+    if origin in (types.UnionType, typing.Union):
+        return tuple(kind for part in typing.get_args(hint) for kind in _json_types(part))
+    if origin is Literal:
+        return (str,)
+    return (int, float) if hint is float else (origin or hint,)
+
+
+_TYPES = {name: _json_types(hint) for name, hint in typing.get_type_hints(Record).items()}
+_WRITTEN_IF_SET = frozenset(list(_TYPES)[list(_TYPES).index("variables") :])
+_REQUIRED = [
+    *(f.name for f in dataclasses.fields(Record) if f.default is dataclasses.MISSING),
+    "recovered",
+    "passed",
+]

@@ -1,0 +1,72 @@
+"""The settings that decide a run's cases and verdicts, as its results file stores them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..running.specs import RegressorSpec
+from .record import plain
+
+DEFAULT_SUITES = ("smoke",)
+PROTOCOL_RULE = "protocol"
+"""In place of one pass rule: each case has its protocol's own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the option `--erbench-<field>`, but for the plurals and the regressors."""
+
+    regressors: tuple[RegressorSpec, ...] = ()
+    suites: tuple[str, ...] = DEFAULT_SUITES
+    skip_bad_rows: bool = False
+    complexity: str | None = None
+    variables: str | None = None
+    fields: tuple[str, ...] = ()
+    sample: int | None = None
+    axes: tuple[str, ...] = ("quick",)
+    grid: bool = False
+    protocol: str | None = None
+    seeds: int = 1
+    seed: int = 0
+    shard: str | None = None
+    timeout: float = 60.0
+    memory: float | None = None
+    in_process: bool = False
+    hints: bool = False
+    judge: str = "default"
+    require: str = "recovered"
+    perturb: int | None = None
+    perturb_kinds: tuple[str, ...] = ()
+    """Empty for the default kinds."""
+    perturb_replay: str | None = None
+
+    @property
+    def shard_numbers(self) -> tuple[int, int] | None:
+        """The part, from 1, and the number of parts."""
+        if self.shard is None:
+            return None
+        part, _, parts = self.shard.partition("/")
+        return int(part), int(parts)
+
+    def differences(self, other: Settings) -> dict[str, tuple[Any, Any]]:
+        """For each setting that differs, this value and the other."""
+        ours, theirs = self.to_json(), other.to_json()
+        return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
+
+    def to_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        values["regressors"] = [spec.to_json() for spec in self.regressors]
+        return {name: plain(value) for name, value in values.items()}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Settings:
+        values = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in data.items()
+            if name in cls.__dataclass_fields__
+        }
+        regressors = tuple(map(RegressorSpec.from_json, values.pop("regressors", ())))
+        return cls(regressors=regressors, **values)
