@@ -109,6 +109,9 @@ ARITY = {
     "where": 3,
 }
 
+TESTS = frozenset(["lt", "le", "gt", "ge", "eq", "ne", "and", "or", "not"])
+"""The operators whose value is 0 or 1."""
+
 UNGUARDED = {"guarded_div": "div", "guarded_log": "log", "guarded_abs": None}
 """What each guarded operator is without its guard; None stands for the operand itself."""
 
