@@ -96,8 +96,8 @@ def _by_count(
     if not kept:
         values = [_or_infinite(count(equation)) for equation in _equations(suites)]
         raise UsageError(
-            f"the filter on {what} ({text}) leaves no equation: among the {len(values)} chosen from "
-            f"{_listed(suites)}, it runs from {min(values)} to {max(values)}."
+            f"the filter on {what} ({text}) leaves no equation: among the {len(values)} chosen "
+            f"from {_listed(suites)}, it runs from {min(values)} to {max(values)}."
         )
     return kept
 

@@ -14,7 +14,7 @@ from ..formula.parser import parse
 from .domain import Variable
 from .equation import Equation
 
-FLAWS = ("constant", "no-effect", "few-integers", "overflow", "duplicate", "weak")
+FLAWS = ("constant", "no-effect", "few-integers", "overflow", "undefined", "duplicate", "weak")
 
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
 _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")

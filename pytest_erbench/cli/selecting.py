@@ -1,0 +1,60 @@
+"""The options with which commands choose equations."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from ..problems.catalog import DEFAULT_SUITE, load_suites
+from ..problems.equation import Suite
+from ..problems.selection import select
+
+SPANS = "such as 3, 1-5, 8- or 2,4"
+
+
+def add_selection_arguments(parser: argparse.ArgumentParser, positional: bool = False) -> None:
+    """Add the options; with `positional`, suites can also be named without `--suite`."""
+    group = parser.add_argument_group("choosing equations")
+    what = "a suite's name, a TOML or CSV file, or fresh:N"
+    if positional:
+        group.add_argument("suites", nargs="*", metavar="SUITE", help=what)
+    else:
+        parser.set_defaults(suites=[])
+    group.add_argument(
+        "--suite",
+        action="append",
+        default=[],
+        metavar="NAME_OR_FILE",
+        help=f"{what}; repeatable or comma-separated",
+    )
+    group.add_argument("--complexity", metavar="RANGE", help=f"number of operators, {SPANS}")
+    group.add_argument("--variables", metavar="RANGE", help=f"number of variables, {SPANS}")
+    group.add_argument(
+        "--field",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="field of science; repeatable or comma-separated",
+    )
+    group.add_argument(
+        "--sample", type=int, metavar="N", help="N equations, spread over suites and complexity"
+    )
+    group.add_argument("--seed", type=int, default=0, metavar="S", help="the master seed (0)")
+    group.add_argument(
+        "--skip-bad-rows",
+        action="store_true",
+        help="leave out a file's bad equations, with a warning for each",
+    )
+
+
+def named_suites(args: argparse.Namespace) -> list[str]:
+    return [*args.suites, *args.suite]
+
+
+def selected_suites(args: argparse.Namespace) -> list[Suite]:
+    """The chosen equations, of the default suite if none is named. Warnings go to stderr."""
+    suites = load_suites(named_suites(args) or [DEFAULT_SUITE], args.seed, args.skip_bad_rows)
+    for suite in suites:
+        for warning in suite.warnings:
+            print(f"erbench: warning: left out {warning}", file=sys.stderr)
+    return select(suites, args.complexity, args.variables, args.field, args.sample, args.seed)
