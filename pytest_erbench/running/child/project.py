@@ -1,0 +1,46 @@
+"""Where specs are resolved: the user's directory, and the registered names."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from typing import Iterator
+
+ENTRY_POINTS = "erbench.regressors"
+
+
+class Project:
+    def __init__(self, directory: str = os.curdir, registry: dict[str, str] | None = None) -> None:
+        self.directory = directory
+        self.registry = registry
+
+    def path(self, name: str | os.PathLike[str]) -> str:
+        return os.path.abspath(os.path.join(self.directory, os.path.expanduser(name)))
+
+    def names(self) -> dict[str, str]:
+        return installed_regressors() if self.registry is None else self.registry
+
+
+# Shared, because a regressor that builds another one from a spec is handed nothing but its
+# parameters.
+PROJECT = Project()
+
+
+def installed_regressors() -> dict[str, str]:
+    if sys.version_info < (3, 10):  # such an interpreter is sent the names by its parent
+        return {}
+    from importlib.metadata import entry_points
+
+    points = entry_points(group=ENTRY_POINTS)
+    return {point.name: f"{point.module}:{point.attr or ''}" for point in points}
+
+
+@contextlib.contextmanager
+def working_in(directory: str) -> Iterator[None]:
+    previous = os.getcwd()
+    os.chdir(directory)
+    try:
+        yield
+    finally:
+        os.chdir(previous)
