@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
-
 from ..errors import UsageError
 from ..problems.domain import Array
 from .in_process import ThisProcess

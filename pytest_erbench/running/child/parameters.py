@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import inspect
 import warnings
 from typing import Any, Callable, Iterable, Mapping
@@ -64,6 +65,15 @@ class Signature:
                 raise UsageError(
                     f"its parameter {name!r} has no default. Add --regressor-param={name}=VALUE."
                 )
+
+
+def copy_instance(original: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        instance = copy.deepcopy(original)
+    if getattr(original, "extra_sympy_mappings", None):  # PySR drops these from every copy
+        instance.extra_sympy_mappings = dict(original.extra_sympy_mappings)
+    return instance
 
 
 def set_parameters(instance: Any, params: Mapping[str, Any]) -> None:

@@ -9,7 +9,6 @@ A regressor that builds on another one uses this too:
 
 from __future__ import annotations
 
-import copy
 import functools
 import inspect
 import sys
@@ -21,7 +20,7 @@ from . import answers
 from .command import command_factory
 from .failures import InvalidAnswer
 from .importing import import_object
-from .parameters import SUPPLIED, Signature, set_parameters, shorter_limit
+from .parameters import SUPPLIED, Signature, copy_instance, set_parameters, shorter_limit
 from .project import PROJECT
 from .srbench import srbench_factory
 
@@ -165,7 +164,7 @@ def _factory(spec: str, params: dict[str, Any]) -> Factory:
         return srbench_factory(rest, params)
     found = import_object(spec)
     if not inspect.isclass(found) and hasattr(found, "fit"):
-        return functools.partial(_copy_instance, found, params)
+        return functools.partial(_from_instance, found, params)
     if not callable(found):
         raise UsageError(
             f"it is of type {type(found).__name__}. Name a class, a factory, an instance with a "
@@ -207,9 +206,9 @@ class _Function:
         return self._formula
 
 
-def _copy_instance(original: Any, params: dict[str, Any], seed: int, time_limit: float) -> Any:
+def _from_instance(original: Any, params: dict[str, Any], seed: int, time_limit: float) -> Any:
     try:
-        instance = copy.deepcopy(original)
+        instance = copy_instance(original)
     except Exception as error:
         raise UsageError(
             f"an instance is copied for each case, and this one cannot be ({error}). "

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import sys
 from importlib import import_module
@@ -13,7 +12,7 @@ import numpy as np
 
 from ...errors import UsageError
 from .importing import import_file
-from .parameters import Signature, set_parameters, shorter_limit
+from .parameters import Signature, copy_instance, set_parameters, shorter_limit
 from .project import PROJECT, working_in
 
 _TIME_ATTRIBUTES = ("max_time", "timeout_in_seconds", "timeout", "stop_time", "time_limit")
@@ -30,7 +29,7 @@ def srbench_factory(folder: str, params: dict[str, Any]) -> Callable[[int, float
 
     def build(seed: int, time_limit: float) -> Method:
         try:
-            source, estimator = module, copy.deepcopy(module.est)
+            source, estimator = module, copy_instance(module.est)
         except Exception:  # SRBench never copies `est`, so it may hold a native handle
             source = _import_method(path)
             estimator = source.est
