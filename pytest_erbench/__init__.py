@@ -10,12 +10,18 @@ from .errors import FormulaError
 if TYPE_CHECKING:
     from .formula.parser import parse
     from .grading.judge import judge
+    from .problems.conditions import Axis
     from .results.rows import load_results
 
-__all__ = ["FormulaError", "judge", "load_results", "parse"]
+__all__ = ["Axis", "FormulaError", "judge", "load_results", "parse"]
 
 # Every pytest run imports this package, so NumPy and SymPy must wait until a name is used.
-_HOMES = {"judge": ".grading.judge", "load_results": ".results.rows", "parse": ".formula.parser"}
+_HOMES = {
+    "Axis": ".problems.conditions",
+    "judge": ".grading.judge",
+    "load_results": ".results.rows",
+    "parse": ".formula.parser",
+}
 
 
 def __getattr__(name: str) -> Any:

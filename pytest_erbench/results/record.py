@@ -62,7 +62,10 @@ class Record:
     dialect: str | dict[str, Any] | None = None
     disagreement: dict[str, Any] | None = None
     """Where the formula is not what `predict` computes: a relative `error` and a `message`."""
+    warning: str | None = None
+    """An optional method of the regressor failed, which did not cost it the case."""
     front: list[str] | None = None
+    front_r2: list[float | None] | None = None
     on_front: bool | None = None
     """Whether the law was among the candidates of a method that offers them."""
     details: dict[str, Any] | None = None

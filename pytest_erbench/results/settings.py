@@ -56,9 +56,9 @@ class Settings:
         ours, theirs = self.to_json(), other.to_json()
         return {name: (ours[name], theirs[name]) for name in ours if ours[name] != theirs[name]}
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, *, with_secrets: bool = False) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        values["regressors"] = [spec.to_json() for spec in self.regressors]
+        values["regressors"] = [spec.to_json(with_secrets=with_secrets) for spec in self.regressors]
         return {name: plain(value) for name, value in values.items()}
 
     @classmethod

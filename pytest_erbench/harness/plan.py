@@ -1,0 +1,160 @@
+"""From settings to the list of what a run will grade."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import UsageError, unknown_name
+from ..problems.case import SEARCH_NAME, Case
+from ..problems.catalog import load_suites
+from ..problems.conditions import Axis, choose_levels, read_label, span
+from ..problems.equation import Equation, Suite
+from ..problems.protocols import PROTOCOLS
+from ..problems.selection import select
+from ..results.settings import Settings
+from .node_ids import Pasted, id_label
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A case for one regressor: one pytest item, and one record."""
+
+    case: Case
+    regressor: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.case.name}[{id_label(self.regressor)}]"
+
+    @property
+    def id(self) -> str:
+        return f"{self.case.id}[{id_label(self.regressor)}]"
+
+
+@dataclass(frozen=True)
+class Plan:
+    suites: list[Suite]
+    jobs: dict[str, Job]
+    """By id, in the order to run them."""
+    planned: int
+    """The number of jobs in all shards together."""
+
+
+def make_plan(
+    settings: Settings, axes: Mapping[str, Axis], directory: Path, pasted: Sequence[Pasted] = ()
+) -> Plan:
+    suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
+    labels = [spec.label for spec in settings.regressors]
+    if pasted:
+        jobs = [job for each in pasted for job in _pasted_jobs(each, suites, settings, axes)]
+    else:
+        suites = chosen_equations(suites, settings)
+        jobs = [Job(case, label) for case in cases_of(suites, settings, axes) for label in labels]
+    by_id = {job.id: job for job in jobs}
+    planned = len(by_id)
+    if settings.shard_numbers and not any(each.case for each in pasted):
+        by_id = _shard(by_id, *settings.shard_numbers)
+    return Plan(suites, by_id, planned)
+
+
+def chosen_equations(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
+    filters = (settings.complexity, settings.variables, settings.fields)
+    return select(suites, *filters, sample=settings.sample, seed=settings.seed)
+
+
+def cases_of(
+    suites: Iterable[Suite], settings: Settings, axes: Mapping[str, Axis]
+) -> Iterator[Case]:
+    """Each equation under each condition and repeat, and its search if there is one."""
+    levels = choose_levels(settings.axes, axes)
+    conditions = span({}, levels, settings.grid)
+    for suite in suites:
+        for equation in suite.equations:
+            for repeat in range(settings.seeds):
+                if settings.protocol is not None:
+                    bases = PROTOCOLS[settings.protocol](equation, settings.seed, repeat)
+                    conditions = [c for base in bases for c in span(base, levels, settings.grid)]
+                for condition in conditions:
+                    yield Case(suite.name, equation, condition, repeat, settings.seed)
+            if settings.perturb:
+                yield Case(suite.name, equation, {}, 0, settings.seed, is_search=True)
+
+
+def _shard(jobs: dict[str, Job], part: int, parts: int) -> dict[str, Job]:
+    # Dealing in the order of hashes gives each part its share of every equation and condition.
+    cases = sorted({(job.case.fingerprint, job.case.id) for job in jobs.values()})
+    mine = {case_id for _, case_id in cases[part - 1 :: parts]}
+    if not mine:
+        raise UsageError(
+            f"shard {part}/{parts} is empty, as there are only {len(cases)} cases. Use fewer shards."
+        )
+    return {job_id: job for job_id, job in jobs.items() if job.case.id in mine}
+
+
+def _pasted_jobs(
+    pasted: Pasted, suites: list[Suite], settings: Settings, axes: Mapping[str, Axis]
+) -> list[Job]:
+    """An id that names a case gives that case, whatever the axes and filters would choose."""
+    labels = {id_label(spec.label): spec.label for spec in settings.regressors}
+    if pasted.regressor is not None:
+        if pasted.regressor not in labels:
+            raise unknown_name("regressor", pasted.regressor, labels, "add it with --regressor")
+        labels = {pasted.regressor: labels[pasted.regressor]}
+    by_name = {suite.name: suite for suite in suites}
+    if pasted.suite is not None and pasted.suite not in by_name:
+        raise unknown_name("suite", pasted.suite, by_name, "add it with --erbench-suite")
+    if pasted.suite is None or pasted.equation is None:
+        chosen = [s for s in chosen_equations(suites, settings) if pasted.suite in (None, s.name)]
+        cases = list(cases_of(chosen, settings, axes))
+    else:
+        suite = _one_equation(by_name[pasted.suite], pasted.equation)
+        if pasted.case is None:
+            cases = list(cases_of([suite], settings, axes))
+        else:
+            cases = [_named_case(pasted.case, suite, settings, axes)]
+    return [Job(case, label) for case in cases for label in labels.values()]
+
+
+def _one_equation(suite: Suite, equation_id: str) -> Suite:
+    for equation in suite.equations:
+        if equation.id == equation_id:
+            return Suite(suite.name, suite.spec, (equation,))
+    raise unknown_name(f"equation of {suite.name}:", equation_id, [e.id for e in suite.equations])
+
+
+def _named_case(name: str, suite: Suite, settings: Settings, axes: Mapping[str, Axis]) -> Case:
+    if name == SEARCH_NAME:
+        if not (settings.perturb or settings.perturb_replay):
+            raise UsageError("that node id is a perturbation search: add --erbench-perturb=150.")
+        return Case(suite.name, suite.equations[0], {}, 0, settings.seed, is_search=True)
+    parts = re.fullmatch(r"(.+)-seed(\d{1,9})", name)
+    if parts is None:
+        raise UsageError(f"cannot read the case {name!r}. One looks like noise-0.01-seed0.")
+    condition = read_label(parts[1], axes)
+    return Case(suite.name, suite.equations[0], condition, int(parts[2]), settings.seed)
+
+
+def jobs_to_json(jobs: Iterable[Job]) -> dict[str, Any]:
+    """All that a worker needs to know of the jobs, so that it reads no suite itself."""
+    numbers: dict[int, int] = {}
+    equations, rows = [], []
+    for job in jobs:
+        case = job.case
+        number = numbers.setdefault(id(case.equation), len(numbers))
+        if number == len(equations):
+            equations.append(case.equation.to_json())
+        rest = [case.condition, case.repeat, case.master_seed, case.is_search]
+        rows.append([job.regressor, case.suite, number, *rest])
+    return {"equations": equations, "rows": rows}
+
+
+def jobs_from_json(data: Mapping[str, Any]) -> list[Job]:
+    equations = [Equation.from_json(each) for each in data["equations"]]
+    return [
+        Job(Case(suite, equations[number], *rest), regressor)
+        for regressor, suite, number, *rest in data["rows"]
+    ]

@@ -1,0 +1,94 @@
+"""A run in words, before it starts and while it goes on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ..harness.plan import Plan
+from ..results.record import Record
+from ..results.run import Results
+from .text import one_line
+
+_MOST_WARNINGS = 10
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
+    """`done` is the number of cases that an earlier run finished."""
+    settings, environment = results.settings, results.environment
+    versions = environment["regressors"]
+    regressors = [f"{label} ({v})" if v else label for label, v in versions.items()]
+    equations = Counter(
+        s for s, _ in {(j.case.suite, j.case.equation.id) for j in plan.jobs.values()}
+    )
+    suites = [
+        f"{s.name} ({counted(equations[s.name], 'equation')})"
+        for s in plan.suites
+        if equations[s.name]
+    ]
+    set_up = [
+        settings.protocol and f"protocol {settings.protocol}",
+        f"axes {' '.join(settings.axes)}{' in a grid' * settings.grid}",
+        f"seed {settings.seed}",
+        f"require {settings.require}",
+        f"judge {settings.judge}",
+        settings.hints and "hints on",
+        settings.shard and f"shard {settings.shard}",
+    ]
+    left_out = environment["left_out"]
+    lines = [
+        f"regressor {', '.join(regressors)}",
+        f"suite {', '.join(suites)}; {'; '.join(filter(None, set_up))}",
+        _size(results, plan, done),
+        *(f"warning: {warning}" for warning in left_out[:_MOST_WARNINGS]),
+    ]
+    if len(left_out) > _MOST_WARNINGS:
+        lines.append(f"warning: {len(left_out)} rows were left out; the results file lists them")
+    return [f"erbench: {one_line(line, 1000)}" for line in lines]
+
+
+def _size(results: Results, plan: Plan, done: int) -> str:
+    settings, workers = results.settings, results.environment["workers"]
+    size = counted(len(plan.jobs), "case") + (f" ({done:,} done earlier)" if done else "")
+    if settings.in_process:
+        return f"{size}, in-process and so with no time limit"
+    searches = sum(job.case.is_search for job in plan.jobs.values())
+    fits = len(plan.jobs) - done + searches * ((settings.perturb or 1) - 1)
+    worst = duration(-(-fits // workers) * settings.timeout)
+    return (
+        f"{size}; at worst {worst}, at {settings.timeout:g} s a fit on {counted(workers, 'worker')}"
+    )
+
+
+@dataclass
+class Progress:
+    total: int = 0
+    done: int = 0
+    done_earlier: int = 0
+    counted: int = 0
+    recovered: int = 0
+
+    def add(self, record: Record, earlier: bool = False) -> None:
+        self.done += 1
+        self.done_earlier += earlier
+        self.counted += record.counts
+        self.recovered += record.counts and record.recovered
+
+    def line(self, elapsed: float) -> str:
+        parts = [f"{self.done:,}/{self.total:,} cases done"]
+        if self.counted:
+            parts.append(f"{self.recovered / self.counted:.0%} recovered so far")
+        if timed := self.done - self.done_earlier:
+            parts.append(f"about {duration(elapsed / timed * (self.total - self.done))} left")
+        return f"erbench: {', '.join(parts)}"
