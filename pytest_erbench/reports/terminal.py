@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from ..problems.conditions import BASE
 from ..results import breakdown
+from ..results.comparable import NamedResults
 from ..results.compare import compare
+from ..results.lineup import line_up, unequal_terms
 from ..results.record import Record
 from ..results.run import Results
 from ..results.statistics import Outcome, rate
 from ..results.summary import CATASTROPHIC_R2, Totals, has_other_rule, totals
 from .columns import (
+    WIDTH,
     counted,
     error_text,
     folded_table,
@@ -22,11 +25,31 @@ from .columns import (
     short_name,
 )
 from .compare_text import comparison_lines
+from .text import one_line
 
 
 def summary_lines(results: Results) -> list[str]:
     caveats = [line for caveat in run_caveats(results) for line in paragraph(caveat)]
     return [*caveats, *record_lines(results.records)]
+
+
+def files_lines(
+    files: Sequence[NamedResults], suites: Sequence[str] = (), *, by_suite: bool = False
+) -> list[str]:
+    """The same table for the regressors of several files, on these suites or on all."""
+    records = line_up(files, suites)
+    caveats = [f"{name}: {caveat}" for name, results in files for caveat in run_caveats(results)]
+    lines = [line for caveat in (*caveats, *unequal_terms(files)) for line in paragraph(caveat)]
+    if not by_suite:
+        return [*lines, *record_lines(records)]
+    for suite in breakdown.by_suite(records):
+        own = [record for record in records if record.suite == suite]
+        lines += [
+            *[""] * bool(lines),
+            f" {one_line(suite)} ".center(WIDTH, "-"),
+            *record_lines(own),
+        ]
+    return lines
 
 
 def run_caveats(results: Results) -> Iterator[str]:

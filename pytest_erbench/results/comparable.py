@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..errors import UsageError
 from ..grading.rules import read_rule
-from .record import Record
 from .run import Results
 from .settings import PROTOCOL_RULE, Settings
+
+NamedResults: TypeAlias = tuple[str, Results]
+"""Results, after the name of their file."""
 
 TASK_SETTINGS = ("judge", "require", "hints")
 """Under other values of these, passing the same case means something else."""
@@ -90,19 +92,21 @@ def match_labels(before: Collection[str], now: Sequence[str]) -> dict[str, str]:
     return {label: label for label in now if label in before}
 
 
-def nothing_pairs(
-    records: Sequence[Record], planned: Collection[str], before: Settings, now: Settings
-) -> UsageError:
-    """The error for a run whose `planned` cases are none of the baseline's `records`."""
-    shares_names = any(record.is_graded and record.case in planned for record in records)
-    found = differing(before, now, ["seed"] if shares_names else _SELECTION_SETTINGS)
-    if found:
-        why = contrast(found, "the baseline", "this run")
-    elif shares_names:
-        why = "the fingerprints differ: the equations, their ranges or the sampler have changed"
-    else:
-        why = f"it has cases such as {records[0].case}, and this run such as {min(planned)}"
+def nothing_pairs(baseline: Results, settings: Settings, cases: Collection[str]) -> UsageError:
+    why = why_apart(("the baseline", baseline), "this run", settings, cases)
     return UsageError(
         f"no case of this run can be paired with the baseline ({why}). "
         f"Run the baseline's cases, or {_REWRITE}."
     )
+
+
+def why_apart(first: NamedResults, name: str, settings: Settings, cases: Collection[str]) -> str:
+    """Why the `cases` of the run called `name` pair with none of the first run's."""
+    first_name, results = first
+    shares_names = any(record.is_graded and record.case in cases for record in results.records)
+    suspects = ["seed"] if shares_names else _SELECTION_SETTINGS
+    if found := differing(results.settings, settings, suspects):
+        return contrast(found, first_name, name)
+    if shares_names:
+        return "the fingerprints differ: the equations, their ranges or the sampler have changed"
+    return f"{first_name} has cases such as {results.records[0].case}, {name} such as {min(cases)}"

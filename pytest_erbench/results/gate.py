@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from ..errors import UsageError, unknown_name
 from .comparable import check_same_task, match_labels, nothing_pairs
-from .pairing import pair_records
 from .regression import Change, measure_change
 from .run import Results
 from .settings import Settings
@@ -89,7 +88,9 @@ class Gate:
         known = {label: earlier[partners[label]] for label in wanted if label in partners}
         for label, records in known.items():
             if not any(r.is_graded and wanted[label].get(r.case) == r.fingerprint for r in records):
-                raise nothing_pairs(records, wanted[label], self.baseline.settings, settings)
+                raise nothing_pairs(
+                    replace(self.baseline, records=records), settings, wanted[label]
+                )
         if wanted and not known:
             raise UsageError(
                 f"the baseline has no results for {', '.join(wanted)}. Write a new baseline, "
@@ -121,11 +122,7 @@ class Gate:
         earlier, now = self.baseline.by_regressor(), results.by_regressor()
         partners = match_labels(earlier, _labels(results.settings, now))
         return {
-            label: measure_change(
-                label,
-                pair_records(earlier[partner], now.get(label, ())),
-                FALSE_ALARMS / len(partners),
-            )
+            label: measure_change(earlier[partner], now[label], FALSE_ALARMS / len(partners))
             for label, partner in partners.items()
             if label in now
         }

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .breakdown import axis_order
-from .pairing import Pair, Pairing, net_changes
+from .pairing import Pair, Pairing, net_changes, pair_records
 from .record import Record
 from .statistics import equation_of, sign_flip_p
 
@@ -40,6 +40,7 @@ class FlipTest:
 @dataclass(frozen=True, kw_only=True)
 class Change:
     regressor: str
+    baseline_regressor: str
     pairing: Pairing
     lost: list[Pair]
     """Cases only; a search that was lost is among `weaknesses`."""
@@ -56,11 +57,15 @@ class Change:
     """Searches with a finding, where the baseline's search found none."""
 
 
-def measure_change(regressor: str, pairing: Pairing, false_alarms: float) -> Change:
+def measure_change(
+    before: Sequence[Record], after: Sequence[Record], false_alarms: float
+) -> Change:
     """`false_alarms` is the chance of one that all of this regressor's tests may have together."""
+    pairing = pair_records(before, after)
     tests = flip_tests(pairing.cases, false_alarms)
     return Change(
-        regressor=regressor,
+        regressor=after[0].regressor,
+        baseline_regressor=before[0].regressor,
         pairing=pairing,
         lost=[pair for pair in pairing.cases if pair.change() < 0],
         gained=[pair for pair in pairing.cases if pair.change() > 0],

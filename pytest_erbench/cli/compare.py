@@ -1,0 +1,35 @@
+"""`erbench compare`: rates and tests for the regressors of results files."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..reports.terminal import files_lines
+from ..results.file import read_results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="a results file of one or more regressors",
+    )
+    add(
+        "--suite",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only these suites; repeatable or comma-separated",
+    )
+    add("--by-suite", action="store_true", help="compare on each suite by itself")
+
+
+def run(args: argparse.Namespace) -> int:
+    files = [(str(path), read_results(path)) for path in args.files]
+    suites = [name.strip() for names in args.suite for name in names.split(",")]
+    print("\n".join(files_lines(files, suites, by_suite=args.by_suite)))
+    return 0
