@@ -1,0 +1,109 @@
+"""The `sympy` judge, under a hard limit. SymPy cannot be interrupted, so it has its own process."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import json
+import os
+import selectors
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from ..errors import ErbenchError, UsageError
+from ..formula.parser import parse
+from .verdict import Verdict
+
+_START_SECONDS = 120.0
+_LONGEST_LIMIT = 86_400
+
+
+class _Worker:
+    """A warm process that applies the rule. It is replaced after a timeout."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def judge(self, truth: str, formula: str, seconds: float) -> Verdict:
+        with self._lock:
+            answer = None
+            try:
+                process = self._running()
+                assert process.stdin is not None
+                process.stdin.write(json.dumps([truth, formula, seconds]).encode() + b"\n")
+                process.stdin.flush()
+                answer = _read_line(process, seconds)
+            except BrokenPipeError:
+                answer = b""
+            finally:
+                if not answer:  # also on Ctrl-C, or the late answer would go to the next pair
+                    self.stop()
+        if answer is None:
+            return Verdict("undecided", f"SymPy timed out after {seconds:g} s")
+        if not answer:
+            return Verdict("undecided", "SymPy's process ended without an answer")
+        return Verdict(*json.loads(answer))
+
+    def start(self) -> None:
+        with self._lock:
+            self._running()
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            with contextlib.suppress(BrokenPipeError), process:
+                process.kill()
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        if self._process is not None and self._process.poll() is None:
+            return self._process
+        self.stop()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.sympy_rule", str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONPATH": _import_path()},
+            start_new_session=True,
+        )
+        if not _read_line(self._process, _START_SECONDS):
+            self.stop()
+            raise ErbenchError("the sympy judge did not start; check that `import sympy` works")
+        return self._process
+
+
+def _import_path() -> str:
+    return os.pathsep.join(map(str, filter(None, sys.path)))
+
+
+def _read_line(process: subprocess.Popen[bytes], seconds: float) -> bytes | None:
+    """The next line; empty if the process has ended, None if it is silent for too long."""
+    assert process.stdout is not None
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        return process.stdout.readline() if selector.select(seconds) else None
+
+
+_workers: dict[int, _Worker] = {}  # by process id, so that a fork never shares its parent's
+
+
+def _worker() -> _Worker:
+    return _workers.setdefault(os.getpid(), _Worker())
+
+
+atexit.register(lambda: _worker().stop())
+
+
+def warm_up() -> None:
+    """Start SymPy's process now, so that a timing leaves the start-up out."""
+    _worker().start()
+
+
+def sympy_judge(truth: Any, formula: Any, seconds: float = 5.0) -> Verdict:
+    """Judge two Expressions, or whatever `parse` reads. Start-up is not charged to `seconds`."""
+    if not 0 < seconds <= _LONGEST_LIMIT:
+        raise UsageError(f"the limit must be between 0 and {_LONGEST_LIMIT} seconds, not {seconds}")
+    return _worker().judge(parse(truth).text(), parse(formula).text(), seconds)
