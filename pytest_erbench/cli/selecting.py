@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Iterable
 
 from ..problems.catalog import DEFAULT_SUITE, load_suites
 from ..problems.equation import Suite
@@ -55,6 +56,10 @@ def selected_suites(args: argparse.Namespace) -> list[Suite]:
     """The chosen equations, of the default suite if none is named. Warnings go to stderr."""
     suites = load_suites(named_suites(args) or [DEFAULT_SUITE], args.seed, args.skip_bad_rows)
     for suite in suites:
-        for warning in suite.warnings:
-            print(f"erbench: warning: left out {warning}", file=sys.stderr)
+        warn_of_bad_rows(suite.warnings)
     return select(suites, args.complexity, args.variables, args.field, args.sample, args.seed)
+
+
+def warn_of_bad_rows(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"erbench: warning: {warning}", file=sys.stderr)

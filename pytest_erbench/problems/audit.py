@@ -71,12 +71,10 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
         if not too_large.any():
             yield "undefined", f"the law has a real value on {defined.mean():.1%} of the domain"
         return
-    noise = seen.noise[defined]
-    calmest = np.argmin(noise)
-    if not _differ(values, values[calmest], noise + noise[calmest]):
-        yield "constant", f"y is {values[calmest]:.6g} on the whole domain, apart from rounding"
-        return
     idle = _idle_variables(equation, seen)
+    if len(idle) == len(equation.variables) or not _differ(values, values[0], 0.0):
+        yield "constant", f"y is about {np.median(values):.6g}; only rounding errors change it"
+        return
     if idle:
         yield "no-effect", f"y does not change with {', '.join(idle)}"
     base_sample = values[: _BASE_ROWS_PER_VARIABLE * len(equation.variables)]
@@ -85,7 +83,7 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
         yield HEAVY_TAIL, f"one point holds {1 / squares.sum():.0%} of the sum of y²"
 
 
-def _differ(values: Array, others: Array, noise: Array) -> bool:
+def _differ(values: Array, others: Array, noise: Array | float) -> bool:
     visible = _VISIBLE * np.abs(values) + _NOISE_MARGIN * noise
     return bool((np.abs(values - others) > visible).any())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -67,6 +68,7 @@ def load_suites(
     directory = directory or Path()
     installed = suite_names()
     read = _caching_reader()
+    read_official = cache(lambda: official.read(official.required_file()))
     suites = []
     paths = {}
     for spec in _split(specs, directory):
@@ -79,7 +81,7 @@ def load_suites(
         elif spec.partition(":")[0] == FRESH:
             suites.append(_fresh(spec, seed))
         elif spec.partition("-")[0] == official.NAME and not path.suffix:
-            suites.append(_official(spec, read(official.required_file(), True)))
+            suites.append(_official(spec, read_official()))
         else:
             raise _not_found(spec, path, installed)
     return _name_files(_without_repeats(suites, paths), paths)
@@ -119,12 +121,15 @@ def _join(name: str, files: list[SuiteFile]) -> Suite:
 
 
 def _fresh(spec: str, seed: int) -> Suite:
-    from .generation import fresh_equations
+    from .generation import generate
 
     count = spec.partition(":")[2].strip()
     if not count.isdecimal() or int(count) < 1:
         raise UsageError(f"{spec!r} needs a number of equations, at least 1, as in {FRESH}:100.")
-    return Suite(FRESH, spec, fresh_equations(int(count), seed), f"Random laws from seed {seed}")
+    shipped = "".join(map(read_text, suite_files("synthetic")))
+    published = re.findall(r'^formula = "(.*)"$', shipped, re.MULTILINE)
+    laws = generate(int(count), f"{FRESH}-{seed}", unlike=published)
+    return Suite(FRESH, spec, tuple(laws), f"Random laws from the seed {seed}")
 
 
 def _official(spec: str, file: SuiteFile) -> Suite:
@@ -132,12 +137,12 @@ def _official(spec: str, file: SuiteFile) -> Suite:
     if spec != official.NAME and spec not in collections:
         raise unknown_name("suite", spec, [official.NAME, *collections])
     equations = collections.get(spec, file.equations)
-    return Suite(spec, spec, equations, "The official ERBench equations", file.warnings)
+    return Suite(spec, spec, equations, official.DESCRIPTION, file.warnings)
 
 
 def _not_found(spec: str, path: Path, installed: list[str]) -> UsageError:
-    if os.path.isdir(path) and not did_you_mean(spec, installed):
-        inside = [os.path.join(spec, name) for name in _suite_files_in(path)]
+    inside = [os.path.join(spec, name) for name in _suite_files_in(path)]
+    if inside or (os.path.isdir(path) and not did_you_mean(spec, installed)):
         fix = f"Name a file in it: {', '.join(inside[:10])}" if inside else "Name a suite file"
         return UsageError(f"the suite {spec!r} is a directory. {fix}.")
     nearby = _suite_files_in(path.parent)

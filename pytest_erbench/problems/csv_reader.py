@@ -36,12 +36,31 @@ class _Header(NamedTuple):
     """Our name for each cell; None for a column that we do not use."""
 
 
+class _Record(NamedTuple):
+    line: int
+    values: dict[str, str]
+    has_extra_cells: bool
+
+
 def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
+    rows = (
+        Row(record.line, record.values.get("task_ID", ""), partial(_equation, record))
+        for record in _read_records(path, text)
+    )
+    return gather(path, rows, skip_bad_rows)
+
+
+def row_collections(path: Path, text: str) -> list[str]:
+    """The collection of each row, with no formula parsed."""
+    return [record.values.get("collection", "") for record in _read_records(path, text)]
+
+
+def _read_records(path: Path, text: str) -> list[_Record]:
     limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
     try:
         header = _find_header(path, text)
         _check_header(path, header)
-        return gather(path, _rows(path, text, header), skip_bad_rows)
+        return list(_records(path, text, header))
     finally:
         csv.field_size_limit(limit)
 
@@ -92,21 +111,21 @@ def _check_header(path: Path, header: _Header) -> None:
             raise UsageError(f"{place}: the header has no column {column!r}. {fix}")
 
 
-def _rows(path: Path, text: str, header: _Header) -> Iterator[Row]:
+def _records(path: Path, text: str, header: _Header) -> Iterator[_Record]:
     count = 0
-    for line, cells in _records(path, text, header):
+    for line, cells in _split_rows(path, text, header):
         if _is_filler(cells, header):
             continue
         count += 1
         values = {name: cell for name, cell in zip(header.columns, cells, strict=False) if name}
         if "task_ID" not in header.columns:
             values["task_ID"] = values.get("name") or f"row-{count}"
-        extra = any(cells[len(header.columns) :])
-        yield Row(line, values.get("task_ID", ""), partial(_equation, values, extra))
+        yield _Record(line, values, any(cells[len(header.columns) :]))
 
 
-def _records(path: Path, text: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
+def _split_rows(path: Path, text: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header, each with the line on which it starts."""
+    text = re.sub(rf'" +(?=[{header.delimiter}\n]|$)', '"', text)  # padding after a closing quote
     lines = islice(io.StringIO(text), header.line, None)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     line = header.line + 1
@@ -128,12 +147,18 @@ def _is_filler(cells: list[str], header: _Header) -> bool:
     return all(_fold(a) == _fold(b) for a, b in zip(cells, header.cells, strict=False))
 
 
-def _equation(values: dict[str, str], has_extra_cells: bool) -> Equation:
-    if has_extra_cells:
+def _equation(record: _Record) -> Equation:
+    values = record.values
+    if record.has_extra_cells:
         raise BadRow("the row has more cells than the header. Quote each cell that holds a comma.")
     for column in ("task_ID", *_REQUIRED):
         if not values.get(column):
             raise BadRow(f"the {column} is missing.")
+    if re.fullmatch(r"#\w+[?!]", values["expression"]):
+        raise BadRow(
+            f"a spreadsheet replaced the expression with {values['expression']}. "
+            "Format the column as text, and enter it again."
+        )
     integer = _is_integer(values.get("dtype", ""))
     equation = Equation(
         id=safe_id(values["task_ID"]),
@@ -173,4 +198,6 @@ def _support(text: str) -> list[Range]:
 
 
 def _number(text: str) -> float:
+    if re.fullmatch(r"\W*[1-9]\d{0,2},\d{3}\s*", text):
+        raise ValueError("a decimal comma, or thousands")
     return float(text.translate(_NUMBER_SIGNS))

@@ -7,13 +7,70 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UsageError
+from .csv_reader import read_csv
 from .equation import Equation
+from .suite_file import SuiteFile, read_text
 from .validation import safe_name
 
 NAME = "erbench"
+DESCRIPTION = "The official ERBench equations"
 REPOSITORY = "EquationDiscovery/Equation_Recovery_Benchmark"
 REVISION = "95bf15c27de68c3f170ca6140d2e4a811c60344f"
 FILE = "train.csv"
+PAGE = f"https://huggingface.co/datasets/{REPOSITORY}"
+CREDIT = "ERBench, by Kahlmeyer, Voigt, Habeck and Giesen (arXiv:2606.09276)"
+
+_INSTALL = "pip install 'pytest-erbench[hub]'"
+_LICENCES = {
+    "erbench-syneq": "MIT",
+    "erbench-phybench": "MIT",
+    "erbench-densities": "BSD-3-Clause",
+    "erbench-oeis": "CC BY-SA 4.0 (from the OEIS)",
+    "erbench-eponymous": "CC BY-SA 4.0 (from Wikipedia)",
+}
+
+
+def suite_name(collection: str) -> str:
+    """The prefix keeps a collection such as Feynman apart from our own suite of that name."""
+    return f"{NAME}-{safe_name(collection).lower() or 'other'}"
+
+
+def licence(suite: str) -> str:
+    return _LICENCES.get(suite, "see the data set's page")
+
+
+def fetch(again: bool = False) -> Path:
+    """Download the pinned revision into the Hugging Face cache, unless it is there already."""
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError:
+        raise UsageError(f"`erbench fetch` needs huggingface_hub. Run: {_INSTALL}") from None
+    try:
+        path = hf_hub_download(
+            REPOSITORY, FILE, repo_type="dataset", revision=REVISION, force_download=again
+        )
+    except Exception as error:  # which HTTP library raises depends on the hub's version
+        raise UsageError(
+            f"could not download {FILE} of {REPOSITORY}: {_explain(error)} "
+            f"If you have the file from {PAGE}, pass it as --erbench-suite={FILE}."
+        ) from None
+    return Path(path)
+
+
+def _explain(error: BaseException) -> str:
+    from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
+
+    for cause in filter(None, (error, error.__cause__)):
+        if isinstance(cause, OfflineModeIsEnabled):
+            return "offline mode is on. Unset HF_HUB_OFFLINE for this one command."
+        if isinstance(cause, HfHubHTTPError) and cause.response is not None:
+            status = cause.response.status_code
+            advice = "The data set may have moved." if status in (401, 404) else "Try again later."
+            return f"the server answered {status}. {advice}"
+        if isinstance(cause, OSError) and cause.filename:
+            return f"{cause.filename}: {cause.strerror}. Set HF_HOME to a writable folder."
+    reason = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+    return f"the transfer failed ({reason}). Check the connection, and run `erbench fetch` again."
 
 
 def fetched_file() -> Path | None:
@@ -31,14 +88,24 @@ def required_file() -> Path:
     if path is None:
         raise UsageError(
             "the official ERBench equations have not been downloaded. Run `erbench fetch` first; "
-            "it needs `pip install 'pytest-erbench[hub]'`."
+            f"it needs `{_INSTALL}`."
         )
     return path
+
+
+def read(path: Path) -> SuiteFile:
+    """The downloaded rows. Users cannot mend them, so a bad one is left out with a warning."""
+    try:
+        return read_csv(path, read_text(path), skip_bad_rows=True)
+    except UsageError as error:
+        raise UsageError(
+            f"{error}\nTo download the file again, run `erbench fetch --force`."
+        ) from None
 
 
 def by_collection(equations: Iterable[Equation]) -> dict[str, tuple[Equation, ...]]:
     """The equations under their collections' suite names, such as `erbench-syneq`."""
     groups = defaultdict(list)
     for equation in equations:
-        groups[f"{NAME}-{safe_name(equation.source).lower() or 'other'}"].append(equation)
+        groups[suite_name(equation.source)].append(equation)
     return {name: tuple(group) for name, group in groups.items()}

@@ -61,7 +61,10 @@ def probe(equation: Equation, points: Array | None = None) -> Probe:
 
     with np.errstate(all="ignore"):
         errors = np.abs(np.atleast_2d(equation.truth.fold(visit)) - values)
-    noise = np.where(np.isfinite(errors), errors, 0).max(axis=0)
+        noise = np.where(np.isfinite(errors), errors, 0).max(axis=0)
+        sizes = np.abs(values)
+        if (sizes > 0).any():  # at a few points the runs agree by chance
+            noise = np.fmax(noise, sizes * np.median((noise / sizes)[sizes > 0]))
     return Probe(points, values, noise, overflowed & np.isnan(values))
 
 

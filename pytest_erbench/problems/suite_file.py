@@ -90,7 +90,8 @@ def gather(
         raise UsageError(_describe(path, faults, can_skip=bool(equations)))
     if not equations:
         raise UsageError(f"{path} holds no equations. A suite needs at least one.")
-    return SuiteFile(tuple(equations.values()), description, tuple(faults))
+    warnings = tuple(f"left out {fault}" for fault in faults)
+    return SuiteFile(tuple(equations.values()), description, warnings)
 
 
 def _repeated_id(safe_id: str, first: Row) -> str:

@@ -54,6 +54,13 @@ def read_toml(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
     return gather(path, rows, skip_bad_rows, description)
 
 
+def outline(path: Path, text: str) -> tuple[int, str]:
+    """The number of equations and the description, with only the head of the file parsed."""
+    head, *entries = EQUATION_HEADER.split(text)
+    document = _load(path, head)
+    return len(entries or document.get("equation", ())), str(document.get("description", ""))
+
+
 def _load(path: Path, text: str) -> Table:
     try:
         return tomllib.loads(text)

@@ -19,7 +19,7 @@ FLAWS = ("constant", "no-effect", "few-integers", "overflow", "undefined", "dupl
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
 _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")
 _UNSAFE = re.compile(r"-*(?:[^\w.+-]-*)+")
-_LATEX = re.compile(r"\\[A-Za-z]+|[_^]\{|\frac|\x08")  # TOML reads \f and \b as control characters
+_LATEX = re.compile("[\f\b]")  # what TOML makes of the first letters of \frac and \beta
 _LARGEST_EXACT_INTEGER = 2**53
 
 

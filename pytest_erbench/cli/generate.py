@@ -1,0 +1,73 @@
+"""`erbench generate`: write a suite of new random equations."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import UsageError
+from ..problems.generation import KINDS, MOST_VARIABLES, generate
+from ..problems.toml_writer import suite_text
+from ..results.file import check_writable, write_whole
+from .selecting import SPANS
+
+_DESCRIPTIONS = {
+    "synthetic": "Random expressions over arithmetic, powers, sin, cos, exp, log and sqrt",
+    "sequences": "Random closed forms of integer sequences",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--count", type=int, default=100, metavar="N", help="how many (100)")
+    parser.add_argument(
+        "--kind",
+        default="synthetic",
+        help="synthetic, for real-valued laws (the default), or sequences, for integer ones",
+    )
+    defaults = "; ".join(f"{kind.complexity} for {name}" for name, kind in KINDS.items())
+    parser.add_argument(
+        "--complexity", metavar="RANGE", help=f"number of operators, {SPANS} ({defaults})"
+    )
+    parser.add_argument(
+        "--variables",
+        metavar="RANGE",
+        help=f"number of variables, up to {MOST_VARIABLES} ({KINDS['synthetic'].variables})",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="the seed (0)")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="the TOML file (standard output)"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+
+
+def run(args: argparse.Namespace) -> int:
+    laws = generate(args.count, args.seed, args.kind, args.complexity, args.variables)
+    if args.output is not None:
+        _check_output(args.output, args.force)
+    with tqdm(laws, total=args.count, unit=" equations") as progress:
+        text = suite_text(progress, _DESCRIPTIONS[args.kind], f"Made by: {_command(args)}")
+    if args.output is None:
+        print(text, end="")
+    else:
+        write_whole(args.output, [text])
+        print(f"Wrote {args.count} equations. Run them with --erbench-suite={args.output}")
+    return 0
+
+
+def _check_output(path: Path, force: bool) -> None:
+    check_writable(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        raise UsageError(f"cannot write a suite to {path}. Name a TOML file, such as laws.toml.")
+    if path.is_file() and not force:
+        raise UsageError(f"{path} exists. Choose another name, or add --force to replace it.")
+
+
+def _command(args: argparse.Namespace) -> str:
+    options = {
+        name: getattr(args, name) for name in ("kind", "count", "complexity", "variables", "seed")
+    }
+    given = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return shlex.join(["erbench", "generate", *given])

@@ -1,0 +1,70 @@
+"""`erbench list`: what can be chosen, or the equations of a suite."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from ..errors import UsageError
+from ..problems.conditions import AXES, QUICK
+from ..problems.domain import Variable
+from ..problems.equation import Equation, Suite
+from ..problems.overview import available_suites
+from ..problems.protocols import PROTOCOLS
+from ..running.specs import registered_regressors
+from .columns import print_columns
+from .selecting import add_selection_arguments, named_suites, selected_suites
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection_arguments(parser, positional=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    if named_suites(args):
+        _print_equations(selected_suites(args))
+    elif args.field or {args.complexity, args.variables, args.sample} != {None}:
+        raise UsageError("name the suite to choose from, as in `erbench list feynman --sample=5`.")
+    else:
+        _print_choices()
+    return 0
+
+
+def _print_choices() -> None:
+    suites = [(name, count or "", about) for name, count, about in available_suites()]
+    axes = [
+        (name, ", ".join(f"{level}{'*' * (QUICK.get(name) == level)}" for level in axis.levels))
+        for name, axis in AXES.items()
+    ]
+    sections: dict[str, Sequence[Sequence[object]]] = {
+        "Suites (--erbench-suite=NAME; `erbench list NAME` shows the equations)": suites,
+        "Axes (--erbench-axis=AXIS[=LEVEL,...]; the default, quick, runs those with a *)": axes,
+        "Protocols (--erbench-protocol=NAME)": [(name,) for name in PROTOCOLS],
+        "Regressors (--regressor=NAME)": sorted(registered_regressors().items()),
+    }
+    for index, (heading, rows) in enumerate(sections.items()):
+        print(f"\n{heading}" if index else heading)
+        print_columns(rows, indent="  ")
+
+
+def _print_equations(suites: list[Suite]) -> None:
+    for index, suite in enumerate(suites):
+        count = len(suite.equations)
+        print("\n" * bool(index) + f"{suite.name}: {count} equation{'s' * (count != 1)}")
+        header = ("id", "complexity", "field", "formula", "variables", "flaws")
+        columns = zip(header, *map(_row, suite.equations), strict=True)
+        print_columns(list(zip(*(c for c in columns if any(c[1:])), strict=True)), indent="  ")
+
+
+def _row(equation: Equation) -> tuple[str, ...]:
+    complexity = "?" if equation.complexity is None else str(equation.complexity)
+    variables = ", ".join(map(_describe, equation.variables))
+    flaws = ", ".join(equation.flaws)
+    return equation.id, complexity, equation.field, equation.formula, variables, flaws
+
+
+def _describe(variable: Variable) -> str:
+    sign = {"positive": "", "negative": "-", "both": "±"}[variable.sign]
+    tie = f"*{variable.tie}" if variable.tie else ""
+    notes = " log" * (variable.scale == "log") + " integer" * variable.integer
+    return f"{variable.name} {sign}[{variable.low:g}, {variable.high:g}]{tie}{notes}"

@@ -1,0 +1,148 @@
+"""Draw distinct, fair equations from a seed, evenly over complexity and number of variables."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import NamedTuple
+
+from ..errors import UsageError, unknown_name
+from . import random_laws, sequences
+from .audit import HEAVY_TAIL, inspect
+from .duplicates import FunctionIndex
+from .equation import Equation, stable_hash
+from .selection import parse_spans, spread
+
+MOST_VARIABLES = 10
+_PATIENCE = 500
+"""After this many failures in a row, a complexity and number of variables count as used up."""
+_MOST_OPERATORS = 200
+
+
+class _Kind(NamedTuple):
+    draft: Callable[[Random, int, int], Equation | None]
+    settle: Callable[[Equation], Equation | None]
+    prefix: str
+    complexity: str
+    variables: str
+    most_variables: int
+    tolerated: tuple[str, ...] = ()
+
+
+KINDS = {
+    "synthetic": _Kind(
+        random_laws.random_law, random_laws.settle, "syn", "1-15", "1-5", MOST_VARIABLES
+    ),
+    # The last term of an exponential sequence always outweighs the others.
+    "sequences": _Kind(
+        sequences.random_sequence, sequences.settle, "seq", "1-12", "1", 1, (HEAVY_TAIL,)
+    ),
+}
+
+
+def generate(
+    count: int,
+    seed: int | str = 0,
+    kind: str = "synthetic",
+    complexity: str | None = None,
+    variables: str | None = None,
+    unlike: Iterable[str] = (),
+) -> Iterator[Equation]:
+    """`count` equations, one by one; a longer run starts with those of a shorter one.
+
+    `complexity` and `variables` are written as in a selection. No equation is a rearrangement of
+    one of the formulas in `unlike`.
+    """
+    if kind not in KINDS:
+        raise unknown_name("kind of equation", kind, KINDS)
+    if count < 1:
+        raise UsageError(f"cannot generate {count} equations. Ask for at least 1.")
+    rules = KINDS[kind]
+    levels = _values("complexity", complexity or rules.complexity, 15, _MOST_OPERATORS)
+    most = rules.most_variables
+    dimensions = _values(f"number of variables of {kind}", variables or rules.variables, most, most)
+    if levels[-1] < dimensions[0] - 1:
+        raise UsageError(
+            f"a law in {dimensions[0]} variables needs at least {dimensions[0] - 1} operators, "
+            f"but the complexity is at most {levels[-1]}. Raise it, or ask for fewer variables."
+        )
+    source = _Source(rules, seed, unlike)
+    return _take_turns(source, count, [levels[i] for i in spread(len(levels))], dimensions)
+
+
+def _values(what: str, text: str, open_end: int, most: int) -> list[int]:
+    values: set[int] = set()
+    for low, high in parse_spans(what, text):
+        last = max(low, open_end) if high == float("inf") else int(high)
+        if not 1 <= last <= most:
+            limits = f"from 1 to {most}" if most > 1 else "1"
+            raise UsageError(f"the {what} must be {limits}, not {text}.")
+        values.update(range(max(low, 1), last + 1))
+    return sorted(values)
+
+
+class _Source:
+    """Draws laws that are sound and new."""
+
+    def __init__(self, kind: _Kind, seed: int | str, unlike: Iterable[str]) -> None:
+        self.kind = kind
+        self._seed = seed
+        self._avoided = set(map(_ingredients, unlike))
+        self._written: set[str] = set()
+        self._functions = FunctionIndex()
+
+    def laws(self, complexity: int, n_variables: int) -> Iterator[Equation]:
+        rng = Random(stable_hash(self.kind.prefix, self._seed, complexity, n_variables))
+        failures = 0
+        while failures < _PATIENCE:
+            draft = self.kind.draft(rng, complexity, n_variables)
+            law = draft and self._accept(draft)
+            failures = 0 if law else failures + 1
+            if law:
+                yield law
+
+    def _accept(self, draft: Equation) -> Equation | None:
+        if draft.formula in self._written or _ingredients(draft.formula) in self._avoided:
+            return None
+        law = self.kind.settle(draft)
+        if law is None or any(found.kind not in self.kind.tolerated for found in inspect(law)):
+            return None
+        self._written.add(law.formula)
+        if law.truth.complexity() != law.stated_complexity or self._functions.find(law):
+            return None
+        self._functions.add(law)
+        return law
+
+
+def _ingredients(formula: str) -> tuple[str, ...]:
+    """What no reordering or regrouping of a formula changes."""
+    return tuple(sorted(re.findall(r"[\w.]+|[*/]", formula.replace("/", "*"))))
+
+
+def _take_turns(
+    source: _Source, count: int, levels: Sequence[int], dimensions: Sequence[int]
+) -> Iterator[Equation]:
+    """Go round the levels and, within each, round the numbers of variables that still yield."""
+    queues: deque[deque[Iterator[Equation]]] = deque()
+    for turn, level in enumerate(levels):
+        queues.append(deque(source.laws(level, n) for n in dimensions if n <= level + 1))
+        queues[-1].rotate(-turn)
+    made = 0
+    while made < count:
+        if not queues:
+            raise UsageError(
+                f"found only {made} distinct laws of this complexity and number of variables, "
+                f"not {count}. Ask for fewer, or widen the complexity."
+            )
+        if not queues[0]:
+            queues.popleft()
+        elif (law := next(queues[0][0], None)) is None:
+            queues[0].popleft()
+        else:
+            made += 1
+            yield replace(law, id=f"{source.kind.prefix}-{made:05}")
+            queues[0].rotate(-1)
+            queues.rotate(-1)
