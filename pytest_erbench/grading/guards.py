@@ -1,0 +1,50 @@
+"""A guarded operator is the plain one where its guard fires on under 1% of the domain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..formula.expression import Expression
+from ..formula.operators import UNGUARDED, Node, apply, guard_fires
+from ..problems.domain import Variable, from_unit
+from .points import spread
+
+RARELY = 0.01
+
+
+def drop_idle_guards(expression: Expression, variables: Sequence[Variable]) -> Expression:
+    if not any(node.op in UNGUARDED for node in expression.nodes):
+        return expression
+    shares = _firing_shares(expression, variables, 1024)
+    if any(RARELY / 4 < share < RARELY * 2.5 for share in shares):  # too close to call
+        shares = _firing_shares(expression, variables, 32768)
+    idle = (share < RARELY for share in shares)
+    nodes = []
+    for node in expression.nodes:
+        if node.op not in UNGUARDED or not next(idle):
+            nodes.append(node)
+        elif plain := UNGUARDED[node.op]:
+            nodes.append(Node(plain))
+    return Expression(nodes)
+
+
+def _firing_shares(
+    expression: Expression, variables: Sequence[Variable], count: int
+) -> list[float]:
+    """For each guard, in the order of the tape, the share of the domain on which it fires."""
+    rows = from_unit(variables, spread(count, len(variables)))
+    shares = []
+
+    def visit(node: Node, *operands: Any) -> Any:
+        if not operands:
+            return Expression([node]).evaluate(rows)
+        if node.op in UNGUARDED:
+            shares.append(float(np.mean(guard_fires(node, operands[-1]))))
+        return apply(node, *operands)
+
+    with np.errstate(all="ignore"):
+        expression.fold(visit)
+    return shares

@@ -1,0 +1,153 @@
+"""The judge: is a formula the law? docs/judge.md gives the definition and its limits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..errors import UsageError
+from ..formula.expression import Expression
+from ..formula.parser import parse
+from ..problems.domain import Variable
+from .guards import drop_idle_guards
+from .law import NowhereDefined, Trial, law_of
+from .program import Program
+from .reasons import explain_difference, explain_finding
+from .recovery import find_form, find_recovery
+from .verdict import Match, Verdict
+from .work import Budget, Undecided, precision
+
+DEFAULT_TOLERANCE = 1e-3
+_WIDEST_UNDER_NOISE = 0.1
+_RECOVERY_STEPS = 10_000_000
+_FORM_STEPS = 400_000
+
+
+def tolerance_for(noise: float) -> float:
+    """The relative tolerance on constants that were fitted to targets with this level of noise."""
+    return min(max(DEFAULT_TOLERANCE, 3 * noise), _WIDEST_UNDER_NOISE)
+
+
+def judge(
+    truth: Any,
+    formula: Any,
+    domain: Sequence[Sequence[float]],
+    integer: bool | Sequence[bool] = False,
+    tolerance: float = DEFAULT_TOLERANCE,
+    names: Sequence[str] | None = None,
+    dialect: Any = None,
+    n_features: int | None = None,
+) -> Verdict:
+    """Judge a formula against a law; each is text, a SymPy expression or a result of `parse`.
+
+    `domain` has a `[low, high]` for each variable, and `integer` is one flag or one for each.
+    `tolerance` is how far the formula's decimals may move, relative to their values. `names` apply
+    to both sides, `dialect` to the formula only. Bad text raises `FormulaError`.
+    """
+    variables = _variables(domain, integer)
+    if not _is_number(tolerance) or not 0 <= tolerance < 1:
+        raise UsageError(f"tolerance must be a number from 0 to below 1, not {tolerance!r}")
+    for what, count in ("names", names and len(names)), ("n_features", n_features):
+        if count is not None and count != len(variables):
+            raise UsageError(
+                f"{what} gives {count} variables, but the domain has {len(variables)} ranges"
+            )
+    law = parse(truth, n_features=len(variables), names=names)
+    candidate = parse(formula, n_features=len(variables), names=names, dialect=dialect)
+    try:
+        return _judge(law, candidate, variables, float(tolerance), names)
+    except NowhereDefined as error:
+        raise UsageError(f"{error}; check the truth and the order of the ranges") from None
+
+
+def judge_on(
+    truth: Expression,
+    formula: Expression,
+    variables: Sequence[Variable],
+    tolerance: float = DEFAULT_TOLERANCE,
+) -> Verdict:
+    """`judge` for the engine: on any domain, which may have columns that the truth does not use."""
+    try:
+        return _judge(truth, formula, tuple(variables), tolerance, None)
+    except NowhereDefined as error:
+        return Verdict("undecided", str(error))
+
+
+def _judge(
+    truth: Expression,
+    formula: Expression,
+    variables: tuple[Variable, ...],
+    tolerance: float,
+    names: Sequence[str] | None,
+) -> Verdict:
+    if formula == truth:
+        return Verdict("exact", "the formula is the law")
+    labels = list(names or (f"x{column}" for column in range(len(variables))))
+    try:
+        law = law_of(truth, variables)
+        budget = Budget(_RECOVERY_STEPS)
+        # As written, a guarded formula may be the law even where a guard fires.
+        readings = dict.fromkeys([drop_idle_guards(formula, variables), formula])
+        trials = [Trial(law, Program.of(reading), tolerance, budget, []) for reading in readings]
+        with precision(law.bits):
+            for trial in trials:
+                if finding := find_recovery(trial):
+                    if law.is_too_faint:
+                        raise Undecided("a term of the law is below the limit on precision")
+                    return Verdict(finding.match, explain_finding(trial, finding, labels))
+    except NowhereDefined:
+        raise
+    except Undecided as limit:
+        return Verdict("undecided", str(limit))
+    return Verdict.miss(lambda: _explain_miss(trials[0], labels))
+
+
+def _explain_miss(trial: Trial, names: Sequence[str]) -> tuple[Match, str]:
+    with precision(trial.law.bits):
+        with suppress(Undecided):  # it is a miss either way
+            search = trial._replace(budget=Budget(_FORM_STEPS), witnesses=[])
+            if finding := find_form(search):
+                return "form", explain_finding(trial, finding, names)
+        return "none", explain_difference(trial._replace(budget=Budget(math.inf)), names)
+
+
+def _variables(domain: Any, integer: Any) -> tuple[Variable, ...]:
+    if not _is_list(domain) or not len(domain) or not all(map(_is_list, domain)):
+        raise UsageError(
+            f"domain must have a [low, high] for each variable, as in [[1, 5], [0, 2]], not {domain!r}"
+        )
+    flags = list(integer) if _is_list(integer) else [integer] * len(domain)
+    if len(flags) != len(domain) or not all(isinstance(f, (int, np.bool_)) for f in flags):
+        raise UsageError(
+            f"integer must be True, False, or one of those for each of the {len(domain)} "
+            f"variables, not {integer!r}"
+        )
+    return tuple(
+        _variable(f"x{column}", ends, bool(flags[column])) for column, ends in enumerate(domain)
+    )
+
+
+def _variable(name: str, ends: Any, integer: bool) -> Variable:
+    if len(ends) != 2 or not all(map(_is_number, ends)) or ends[0] > ends[1]:
+        raise UsageError(
+            f"the range of {name} must be two finite numbers, [low, high], not {list(ends)!r}"
+        )
+    low, high = map(float, ends)
+    if integer and math.ceil(low) > high:
+        raise UsageError(f"{name} is an integer, but its range [{low:g}, {high:g}] holds none")
+    return Variable(name, low, high, integer=integer)
+
+
+def _is_list(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, (str, bytes))
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and bool(abs(value) < math.inf)

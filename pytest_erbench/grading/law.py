@@ -1,0 +1,210 @@
+"""A truth on its domain, with all that can be worked out before a formula is seen."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from ..formula.expression import Expression
+from ..problems.domain import Array, Variable, bounds, from_unit
+from . import points
+from .balls import ONE, ZERO
+from .guards import drop_idle_guards
+from .program import Point, Program
+from .work import BASE_BITS, Budget, Undecided, precision, rounding_level
+
+NEGLIGIBLE = 1e-4
+"""A term is negligible below this share of the law's size."""
+TRUTH_TOLERANCE = 1e-6
+"""How far the truth's own decimals may move, relative to their values."""
+
+_MOST_BITS = 3584
+_STEPS = 20_000_000
+_NOT_CURVED = frozenset({"add", "sub", "mul", "div", "pow", "neg", "abs", "sqrt", "log"})
+
+
+class NowhereDefined(Undecided):
+    """The truth has no real value at any point that was tried."""
+
+
+class Law:
+    """A *probe* is a point where the truth is defined, with the truth's value as its last item."""
+
+    def __init__(self, truth: Expression, variables: tuple[Variable, ...]) -> None:
+        self.variables = variables
+        self.reach = points.extended(variables)
+        self.truth = drop_idle_guards(truth, variables)
+        self.program = Program.of(self.truth)
+        first = points.typical_points(variables, points.spread(12, len(variables)))
+        with precision(BASE_BITS):
+            self._faintest = self._faintest_detail(first)
+        # A series in a quantity of 10**-n gains n digits with each term; ten terms must not pass.
+        self.bits = min(BASE_BITS + 64 * max(0, math.ceil(self._faintest) - 3), _MOST_BITS)
+        with precision(self.bits):
+            inside = self._defined_probes(first)
+            self.size = _size([probe[-1] for probe in inside])
+            beyond = self.probes_at(self._points_beyond()) if self.reach != variables else []
+        self.probes: list[Point] = inside + beyond
+        self.few_probes: list[Point] = inside[:8] + (beyond or inside[8:])[:4]
+
+    @property
+    def is_too_faint(self) -> bool:
+        """Whether the truth has a term so small that no comparison would miss it."""
+        return self._faintest > 0.2 * _MOST_BITS
+
+    def probes_at(self, rows: Array) -> list[Point]:
+        distinct = dict.fromkeys(map(tuple, rows[np.isfinite(rows).all(axis=1)].tolist()))
+        return self.probes_from([tuple(map(arb, row)) for row in distinct])
+
+    def probes_from(self, places: Sequence[Point]) -> list[Point]:
+        level = rounding_level()
+        values = self.program.values(places, {}, Budget(_STEPS))
+        values = [ZERO if v.contains(0) and v.rad() < level * level else v for v in values]
+        return [
+            (*place, value)
+            for place, value in zip(places, values, strict=True)
+            if value.is_finite() and value.rad() <= level * abs(value)
+        ]
+
+    def size_at(self, probe: Point) -> arb:
+        """What a term's effect is measured against: the law's size, or its value if larger."""
+        return abs(probe[-1]).max(self.size).mid()
+
+    @cached_property
+    def active_variables(self) -> frozenset[int]:
+        """The columns on which the truth is seen to depend; one that occurs may cancel."""
+        first, last = self.probes[0], self.probes[-1]
+        moved = {c: [*first[:c], last[c], *first[c + 1 : -1]] for c in self.truth.variables}
+        values = self.program.run(list(moved.values()), {}, Budget(_STEPS))[self.program.root]
+        return frozenset(c for c, v in zip(moved, values, strict=True) if not v.overlaps(first[-1]))
+
+    @cached_property
+    def rim(self) -> list[Point]:
+        """Probes in the corners, and at the small scales of wide ranges."""
+        corners = points.corners(8, len(self.variables), points.EDGE)
+        rows = [
+            from_unit(domain, corners) for domain in dict.fromkeys([self.variables, self.reach])
+        ]
+        return self.probes_at(np.vstack([*rows, points.small_scale_points(self.variables, 8)]))
+
+    @cached_property
+    def cloud(self) -> Array:
+        """Many probes in float64, among which to look for suspects."""
+        unit = points.cloud(len(self.variables), points.MARGIN)
+        domains = dict.fromkeys([self.variables, self.reach])
+        return self.rough_probes(np.vstack([from_unit(domain, unit) for domain in domains]))
+
+    def rough_probes(self, rows: Array) -> Array:
+        values = self.truth.evaluate(rows)
+        return np.column_stack([rows, values])[np.isfinite(values)]
+
+    def suspects(self, rough: Array, differences: Array) -> list[Point]:
+        """Of rough probes, the few where a difference looks largest or undefined."""
+        with np.errstate(all="ignore"):
+            shares = np.abs(differences) / np.maximum(np.abs(rough[:, -1]), float(self.size))
+        undefined = np.flatnonzero(np.isnan(shares))
+        largest = [row for row in np.argsort(-shares, kind="stable")[:3] if shares[row] > 1e-9]
+        chosen = [*largest, *undefined[:: len(undefined) // 4 + 1]]
+        return self.probes_at(rough[chosen, :-1]) if chosen else []
+
+    @cached_property
+    def enclosures(self) -> list[arb]:
+        """At the few probes, every value that the truth takes as its decimals move."""
+        if not self.program.decimals:
+            return [probe[-1] for probe in self.few_probes]
+        return enclose(self.program, self.few_probes, TRUTH_TOLERANCE, Budget(_STEPS))
+
+    def _defined_probes(self, first: Array) -> list[Point]:
+        """Some 40 probes, even if the truth is defined on only a small part of the box."""
+        columns = len(self.variables)
+        rows = np.vstack([first, points.typical_points(self.variables, points.spread(28, columns))])
+        probes = self.probes_at(rows)
+        for count in 256, 32768:
+            if len(probes) >= 32 or (probes and all(v.integer for v in self.variables)):
+                break
+            more = points.typical_points(self.variables, points.spread(count, columns))
+            finite = np.isfinite(self.truth.evaluate(more))
+            rows = np.vstack([rows, more[finite][:40], more[:16]])
+            probes = self.probes_at(rows)
+        if not probes:
+            raise NowhereDefined("the truth has no real value at any point tried in the domain")
+        return probes
+
+    def _points_beyond(self) -> Array:
+        rows = points.typical_points(self.reach, points.spread(32, len(self.reach)))
+        low, high = np.transpose(bounds(self.variables))
+        rows = rows[((rows < low) | (rows > high)).any(axis=1)]
+        return rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
+
+    def _faintest_detail(self, first: Array) -> float:
+        """How many digits down lies the smallest term, function argument or range of the law."""
+        digits = self._faintest_step(first[:6])
+        if digits > 6:  # perhaps only at those points
+            corners = points.corners(16, len(self.variables), points.MARGIN)
+            digits = self._faintest_step(np.vstack([first, from_unit(self.variables, corners)]))
+        for column, (low, high) in enumerate(bounds(self.variables)):
+            if column in self.truth.variables and high > low:
+                digits = max(digits, math.log10(max(-low, high)) - math.log10(high - low))
+        return digits
+
+    def _faintest_step(self, rows: Array) -> float:
+        table = self.program.run(
+            [tuple(map(arb, row)) for row in rows.tolist()], {}, Budget(_STEPS)
+        )
+        faintest = ONE
+        for key, (node, operands) in self.program.steps.items():
+            if node.op in ("add", "sub"):
+                for operand in operands:
+                    faintest = _lower_peak(faintest, table[operand], table[key])
+            elif len(operands) == 1 and node.op not in _NOT_CURVED:
+                faintest = _lower_peak(faintest, table[operands[0]], [ONE] * len(rows))
+        return min(-float(faintest.log()) / math.log(10), 1e6)
+
+
+def _lower_peak(faintest: arb, parts: list[arb], wholes: list[arb]) -> arb:
+    """The largest share that a part has of its whole, if that is below `faintest`."""
+    peak = ZERO
+    for part, whole in zip(parts, wholes, strict=True):
+        share = abs(part / whole)
+        if share > 1e-3:
+            return faintest
+        if share > peak:
+            peak = share.mid()
+    return peak if ZERO < peak < faintest else faintest
+
+
+def _size(values: list[arb]) -> arb:
+    """The root mean square, with the top tenth capped so that a pole does not decide it."""
+    sizes = sorted(abs(value).mid() for value in values if not value.is_zero())
+    if not sizes:
+        return ONE
+    cap = sizes[len(sizes) * 9 // 10 - 1]
+    return (sum(min(size, cap) ** 2 for size in sizes) / len(sizes)).sqrt().mid()
+
+
+def enclose(program: Program, probes: list[Point], tolerance: float, budget: Budget) -> list[arb]:
+    """Balls that hold every value that the program takes as its decimals move."""
+    constants, leeway = program.constants, arb(1, tolerance)
+    moving = {key: constants[key] * leeway for key in program.decimals}
+    return program.run(probes, moving, budget)[program.root]
+
+
+@lru_cache(maxsize=128)
+def law_of(truth: Expression, variables: tuple[Variable, ...]) -> Law:
+    return Law(truth, variables)
+
+
+class Trial(NamedTuple):
+    """One formula before the judge."""
+
+    law: Law
+    formula: Program
+    tolerance: float
+    budget: Budget
+    witnesses: list[Point]
+    """Probes that have told the formula from the law."""

@@ -1,0 +1,116 @@
+"""Which of a formula's terms are negligible: by their effect, against the law's size."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+from flint import arb
+
+from ..problems.domain import bounds
+from .law import NEGLIGIBLE, Law, Trial
+from .program import Key, Point, Program
+from .surfaces import landmarks
+
+_SHIFT = 1e-6
+_FACTORS = frozenset({"mul", "div", "neg"})
+_CHECKED_SINGLY = 12
+
+
+def small_terms(trial: Trial, magnitude: arb) -> list[Key]:
+    """The outermost terms that look negligible at a few probes, beside `magnitude` times the law.
+
+    Function arguments and exponents count as terms: cos(1e-9*x) is cos(0 + 1e-9*x).
+    """
+    formula, probes = trial.formula, trial.law.few_probes
+    terms = _terms(formula)
+    if not terms:
+        return []
+    table = formula.resolve(probes, {}, trial.budget)
+    results = table[formula.root]
+    rows = [row for row, result in enumerate(results) if result.is_finite()]
+    weights = [1 / (2 * NEGLIGIBLE * magnitude * trial.law.size_at(probe)) for probe in probes]
+    slopes = formula.slopes(table, terms, weights, trial.budget)
+
+    def looks_small(key: Key) -> bool:
+        values = table[key]
+        return not any(abs(slopes[key][row] * values[row]) > 1 for row in rows) and not all(
+            value.is_zero() for value in values
+        )
+
+    def is_small(key: Key) -> bool:
+        """The slope misleads where a function has levelled off, as tanh(50*x) has."""
+        rest = formula.without([key])
+        values = rest.values(probes, {}, trial.budget)
+        return all(abs((values[row] - results[row]) * weights[row]) < 1 for row in rows)
+
+    small: list[Key] = []
+    covered: set[Key] = set()
+    for key, step in reversed(formula.steps.items()):
+        if key not in covered:
+            if not (rows and key in terms and looks_small(key)):
+                continue
+            if len(small) < _CHECKED_SINGLY and not is_small(key):
+                continue
+            small.append(key)
+        covered.update(step.operands)
+    return small[::-1]
+
+
+def _terms(formula: Program) -> set[Key]:
+    terms: set[Key] = set()
+    for node, operands in formula.steps.values():
+        if node.op not in _FACTORS:
+            terms.update(operands[1:] if node.op == "where" else operands)
+    return terms
+
+
+def are_negligible(trial: Trial, terms: Collection[Key], magnitude: arb) -> bool:
+    """Whether the terms are negligible all over the domain: together, or if few, each alone."""
+    if not terms or _is_negligible(trial, trial.formula.without(terms), magnitude):
+        return True
+    return 1 < len(terms) <= 4 and all(are_negligible(trial, [term], magnitude) for term in terms)
+
+
+def _is_negligible(trial: Trial, rest: Program, magnitude: arb) -> bool:
+    law, formula = trial.law, trial.formula
+    probes = law.probes + _suspects(law, formula, rest, float(magnitude))
+    before, after = (program.values(probes, {}, trial.budget) for program in (formula, rest))
+    excused = 0
+    for row, probe in enumerate(probes):
+        effect = abs(before[row] - after[row]) / magnitude
+        if effect < NEGLIGIBLE * law.size_at(probe):
+            continue
+        if not before[row].is_finite() and not after[row].is_finite():
+            continue  # the constants are not adjusted yet
+        excused += row < len(law.probes)
+        if excused > len(law.probes) // 10 or not _is_singular(law, probe, effect):
+            trial.witnesses.append(probe)
+            return False
+    return True
+
+
+def _suspects(law: Law, formula: Program, rest: Program, magnitude: float) -> list[Point]:
+    whole = formula.expression()
+    marks = landmarks(whole, law.reach)
+    rough = np.vstack([law.cloud, law.rough_probes(np.vstack(marks))])
+    with np.errstate(all="ignore"):
+        return law.suspects(
+            rough, (whole.evaluate(rough) - rest.expression().evaluate(rough)) / magnitude
+        )
+
+
+def _is_singular(law: Law, probe: Point, effect: arb) -> bool:
+    """Whether a tiny move changes the law by more than the effect, as beside a pole or a jump.
+
+    There even the 1e-9 in 1/(x + 1e-9) has a large effect, on no part of the domain worth the name.
+    """
+    neighbours = []
+    for column, (low, high) in enumerate(bounds(law.variables)):
+        variable = law.variables[column]
+        if column in law.truth.variables and not variable.integer:
+            shift = _SHIFT * (abs(probe[column]) if variable.scale == "log" else high - low)
+            for move in shift, -shift:
+                neighbours.append([*probe[:column], probe[column] + move, *probe[column + 1 : -1]])
+    defined = law.probes_from(neighbours)
+    return len(defined) < len(neighbours) or any(abs(p[-1] - probe[-1]) > effect for p in defined)

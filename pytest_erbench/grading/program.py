@@ -1,0 +1,219 @@
+"""A formula prepared for high-precision evaluation, with its constants open to change."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from operator import mul
+from typing import NamedTuple, TypeAlias
+
+from flint import arb, ctx
+
+from ..formula.expression import Expression
+from ..formula.operators import Node
+from .balls import ZERO, constant, rule_for
+from .work import Budget, precision, rounding_level
+
+Key: TypeAlias = Hashable
+Point: TypeAlias = Sequence[arb]
+Constants: TypeAlias = dict[Key, arb]
+Table: TypeAlias = dict[Key, list[arb]]
+"""For each step, a number at each point."""
+
+MOST_BITS = 8192
+_COSTLY = frozenset({"erf", "erfc", "gamma", "loggamma", "factorial", "harmonic", "binomial"})
+
+
+class Step(NamedTuple):
+    """A node and the keys of its operands. A constant is `Node("const", its Expression)`."""
+
+    node: Node
+    operands: tuple[Key, ...] = ()
+
+
+def number(value: int) -> Step:
+    return Step(Node("const", Expression([Node("int", value)])))
+
+
+class Program:
+    """A tree of steps by key, operands first. Each part without variables is one constant."""
+
+    def __init__(self, steps: dict[Key, Step]) -> None:
+        self.steps = steps
+        self.root = next(reversed(steps))
+        self._constants: dict[int, Constants] = {}
+
+    @classmethod
+    def of(cls, expression: Expression) -> Program:
+        nodes = expression.nodes
+        steps: dict[Key, Step] = {}
+        starts: list[int] = []
+
+        def fold(end: int) -> None:
+            if end not in steps:
+                steps[end] = Step(Node("const", Expression(nodes[starts[end] : end + 1])))
+
+        for position, (node, operands) in enumerate(zip(nodes, expression.operands, strict=True)):
+            starts.append(starts[operands[0]] if operands else position)
+            if node.op == "var" or not steps.keys().isdisjoint(operands):
+                for operand in operands:
+                    fold(operand)
+                steps[position] = Step(node, operands)
+        fold(len(nodes) - 1)
+        return cls(steps)
+
+    @cached_property
+    def constants_as_written(self) -> dict[Key, Expression]:
+        return {key: node.value for key, (node, _) in self.steps.items() if node.op == "const"}
+
+    @property
+    def constants(self) -> Constants:
+        """The constants' values at the working precision."""
+        if ctx.prec not in self._constants:
+            written = self.constants_as_written
+            self._constants[ctx.prec] = {key: written[key].fold(constant) for key in written}
+        return self._constants[ctx.prec]
+
+    @cached_property
+    def decimals(self) -> list[Key]:
+        """The constants that may be adjusted: those with a decimal in them, other than zero."""
+        return [
+            key
+            for key, written in self.constants_as_written.items()
+            if any(node.op == "dec" for node in written.nodes)
+            and not self.constants[key].contains(0)
+        ]
+
+    @cached_property
+    def variables(self) -> frozenset[int]:
+        return frozenset([node.value for node, _ in self.steps.values() if node.op == "var"])
+
+    @cached_property
+    def _cost(self) -> int:
+        return sum(40 if node.op in _COSTLY else 1 for node, _ in self.steps.values())
+
+    def part(self, root: Key) -> Program:
+        """The subtree under a step."""
+        return _reachable(self.steps, root)
+
+    def without(self, keys: Collection[Key]) -> Program:
+        """The program with zero in place of these steps."""
+        if not keys:
+            return self
+        return _reachable(self.steps | dict.fromkeys(keys, number(0)), self.root)
+
+    def expression(self, changed: Constants | None = None) -> Expression:
+        """The formula again; changed constants are rounded to float64, for evaluation only."""
+        nodes: list[Node] = []
+        pending = [self.root]
+        while pending:
+            key = pending.pop()
+            node, operands = self.steps[key]
+            if changed and key in changed:
+                nodes.append(Node("dec", float(changed[key])))
+            else:
+                nodes += reversed(node.value.nodes) if node.op == "const" else [node]
+            pending += operands
+        return Expression(reversed(nodes))
+
+    def run(self, points: Sequence[Point], changed: Mapping[Key, arb], budget: Budget) -> Table:
+        """Every step at every point, at the working precision."""
+        budget.spend(self._cost * (len(points) + 2))
+        constants = self.constants
+        table: Table = {}
+        for key, (node, operands) in self.steps.items():
+            if operands:
+                table[key] = list(map(rule_for(node).value, *[table[k] for k in operands]))
+            elif node.op == "var":
+                column = node.value
+                table[key] = [point[column] for point in points]
+            else:
+                table[key] = [changed[key] if key in changed else constants[key]] * len(points)
+        return table
+
+    def resolve(
+        self,
+        points: Sequence[Point],
+        changed: Mapping[Key, arb],
+        budget: Budget,
+        scales: Sequence[arb] | None = None,
+    ) -> Table:
+        """`run`, with more bits where cancellation blurs a result against its scale or itself."""
+        table = self.run(points, changed, budget)
+        level, bits = rounding_level(), ctx.prec
+        results = table[self.root]
+        blurred: Iterable[int] = range(len(points))
+        while bits < MOST_BITS:
+            blurred = [
+                row
+                for row in blurred
+                if not results[row].rad() <= level * abs((scales or results)[row])
+                and not self.is_undefined(table, row)
+            ]
+            if not blurred:
+                break
+            bits = min(4 * bits, MOST_BITS)
+            with precision(bits):
+                sharper = self.run([points[row] for row in blurred], changed, budget)
+            for key, values in sharper.items():
+                for row, value in zip(blurred, values, strict=True):
+                    table[key][row] = value
+        return table
+
+    def values(
+        self, points: Sequence[Point], changed: Mapping[Key, arb], budget: Budget
+    ) -> list[arb]:
+        return self.resolve(points, changed, budget)[self.root]
+
+    def is_undefined(self, table: Table, row: int) -> bool:
+        """Whether the result is not finite for a cause that more precision would not cure."""
+        key = self.root
+        if table[key][row].is_finite():
+            return False
+        while True:
+            node, operands = self.steps[key]
+            if node.op == "where" and (condition := table[operands[0]][row]).is_exact():
+                operands = (operands[2 if condition.is_zero() else 1],)
+            broken = [k for k in operands if not table[k][row].is_finite()]
+            if not broken:
+                return all(table[k][row].rel_accuracy_bits() > 32 for k in operands)
+            key = broken[0]
+
+    def slopes(self, table: Table, keys: Iterable[Key], seed: list[arb], budget: Budget) -> Table:
+        """The derivative of the result by each of these steps and their parents, times `seed`."""
+        wanted = set(keys)
+        for key, step in self.steps.items():
+            if not wanted.isdisjoint(step.operands):
+                wanted.add(key)
+        budget.spend(2 * len(wanted) * (len(seed) + 2))
+        slopes = {self.root: seed}
+        for key, (node, operands) in reversed(self.steps.items()):
+            for index, operand in enumerate(operands):
+                if operand in wanted:
+                    inputs = [table[k] for k in operands]
+                    slopes[operand] = _chain(node, index, slopes[key], table[key], inputs)
+        return slopes
+
+
+def _chain(
+    node: Node, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
+) -> list[arb]:
+    if node.op == "add" or (node.op == "sub" and index == 0):
+        return outer
+    inner = (
+        inputs[1 - index]
+        if node.op == "mul"
+        else map(rule_for(node).slopes[index], results, *inputs)
+    )
+    slopes = list(map(mul, outer, inner))
+    if not all(map(arb.is_finite, slopes)):  # a branch that is not taken may be undefined
+        return [ZERO if a.is_zero() else slope for a, slope in zip(outer, slopes, strict=True)]
+    return slopes
+
+
+def _reachable(steps: dict[Key, Step], root: Key) -> Program:
+    needed = {root}
+    for key, step in reversed(steps.items()):
+        if key in needed:
+            needed.update(step.operands)
+    return Program({key: step for key, step in steps.items() if key in needed})

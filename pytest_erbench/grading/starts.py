@@ -1,0 +1,147 @@
+"""Where a fit starts from. Some constants cannot be found by following a slope.
+
+A threshold has none, an exponent over a negative base has no neighbours, and a frequency has a
+local best for each turn of the phase.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from flint import arb
+
+from ..formula.operators import Node
+from .balls import ONE
+from .fit import coefficients, truth_key
+from .law import Trial
+from .polish import Polisher
+from .program import Constants, Key, Program, Step, number
+
+_TESTS = frozenset({"lt", "le", "gt", "ge", "eq", "ne", "sign"})
+_STEPPED = frozenset({"floor", "ceil", "mod", "binomial"})
+_PERIODIC = frozenset({"sin", "cos", "tan"})
+_RIGID = _TESTS | _STEPPED | _PERIODIC | {"pow", "exp"}
+_MOST_ALIGNMENTS = 12
+
+
+def starts(trial: Trial, formula: Program, *, bounded: bool = True) -> Iterator[Constants]:
+    """Changes to the formula's constants, the most promising first."""
+    if not bounded:
+        if aligned := _aligned(trial, formula, bounded=False):
+            yield aligned
+        yield {}
+        return
+    yield {}
+    if _may_mislead(trial, formula):
+        snapped = _snapped(trial, formula)
+        if snapped:
+            yield snapped
+        if aligned := _aligned(trial, formula, bounded=True):
+            yield snapped | aligned
+
+
+def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
+    """Each rigid operator with its argument: for a comparison, the difference of its sides."""
+    for node, operands in program.steps.values():
+        if node.op in _TESTS and len(operands) == 2:
+            sides = program.part(operands[0]).steps | program.part(operands[1]).steps
+            yield "sign", Program(sides | {"sides": Step(Node("sub"), operands)})
+        elif node.op in _RIGID:
+            for operand in operands[1:] if node.op == "pow" else operands:
+                yield node.op, program.part(operand)
+
+
+def _may_mislead(trial: Trial, formula: Program) -> bool:
+    """Whether slopes alone could have failed to find constants within the tolerance."""
+    if not formula.decimals or not any(step.node.op in _RIGID for step in formula.steps.values()):
+        return False
+    if any(variable.integer for variable in trial.law.variables):
+        return True
+    table = formula.run(trial.law.few_probes, {}, trial.budget)
+    for node, operands in formula.steps.values():
+        if node.op in _TESTS or node.op in _STEPPED:
+            return True
+        if node.op == "pow" and any(base < 0 for base in table[operands[0]]):
+            if formula.part(operands[1]).decimals:
+                return True
+        elif node.op in _PERIODIC or node.op == "exp":
+            if any(abs(value) * trial.tolerance > 0.1 for value in table[operands[0]]):
+                return True
+    return False
+
+
+def _snapped(trial: Trial, formula: Program) -> Constants:
+    """Decimals inside rigid operators, at the nearest of the law's constants or of simple ones."""
+    known = [abs(value) for value in trial.law.program.constants.values() if value.is_finite()]
+    snapped: Constants = {}
+    for key in {key for _, part in _inner_parts(formula) for key in part.decimals}:
+        value = formula.constants[key]
+        size = abs(value)
+        simple = [(size / unit + 0.5).mid().floor() * unit for unit in (ONE, ONE / 6, arb.pi() / 2)]
+        for options in known, simple[:1], simple[1:]:
+            near = [option for option in options if abs(option - size) < size * trial.tolerance]
+            if near:
+                snapped[key] = value.sgn() * min(near, key=lambda option: abs(option - size).mid())
+                break
+    return snapped
+
+
+def _aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
+    """Constants that make the arguments of rigid operators equal to those in the law."""
+    targets = list(_inner_parts(trial.law.program))
+    free = set(formula.decimals if bounded else coefficients(formula))
+    aligned: Constants = {}
+    attempts = 0
+    for op, part in _inner_parts(formula) if targets else ():
+        keys = [key for key in part.constants if key in free and key not in aligned]
+        options = []
+        for other_op, target in targets if keys else ():
+            if (
+                other_op == op
+                and target.variables == part.variables
+                and attempts < _MOST_ALIGNMENTS
+            ):
+                attempts += 1
+                options.append(_match(trial, part, target, keys, aligned, any_factor=op == "sign"))
+        moves = [(_largest_move(part, option), option) for option in options if option]
+        if moves:
+            move, nearest = min(moves, key=lambda pair: pair[0])
+            if not bounded or move <= trial.tolerance:
+                aligned |= nearest
+    return aligned if aligned and _largest_move(formula, aligned) > 1e-30 else {}
+
+
+def _largest_move(program: Program, changed: Constants) -> float:
+    return max(float(abs(changed[key] / program.constants[key] - 1)) for key in changed)
+
+
+def _match(
+    trial: Trial,
+    part: Program,
+    target: Program,
+    keys: list[Key],
+    start: Constants,
+    any_factor: bool,
+) -> Constants:
+    """Values of these constants for which `part` is `target`, or a multiple; empty if none is found."""
+    probes = trial.law.probes[: min(len(keys) + 3, 12)]
+    ours, theirs = (program.values(probes, {}, trial.budget) for program in (part, target))
+    rows = [row for row in range(len(probes)) if (ours[row] - theirs[row]).is_finite()]
+    sizes = [sum((abs(values[row]) for row in rows), arb(0)).mid() for values in (ours, theirs)]
+    if not all(size > 0 for size in sizes):
+        return {}
+    steps = dict(part.steps)
+    for key, (node, operands) in target.steps.items():
+        steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
+    steps["factor"] = number(1)
+    steps["scaled"] = Step(Node("mul"), (truth_key(target.root), "factor"))
+    steps["gap"] = Step(Node("sub"), (part.root, "scaled"))
+    units = {key: abs(part.constants[key]).mid() for key in keys}
+    if any_factor:
+        start = start | {"factor": (sizes[0] / sizes[1]).mid()}
+        units["factor"] = start["factor"] * 1e6
+    points, scales = [probes[row] for row in rows], [sizes[0]] * len(rows)
+    solution = Polisher(Program(steps), points, scales, units, {}, False, trial.budget).solve(start)
+    if solution is None:
+        return {}
+    return {key: solution.constants.get(key, part.constants[key]) for key in keys}

@@ -1,0 +1,187 @@
+"""Points on both sides of the surfaces where a formula switches from one piece to another.
+
+Random points miss a piece that covers a millionth of the domain, so each switch is searched for.
+The search runs in float64 and only proposes points: what holds there is settled at high precision.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..formula.expression import Expression
+from ..formula.operators import Node
+from ..problems.domain import Array, Variable, from_unit
+from . import points
+from .work import Budget
+
+Tape: TypeAlias = tuple[Node, ...]
+Margin: TypeAlias = Callable[[Array], Array]
+
+_STEPS = 3_000_000
+_COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
+_ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
+_SUB, _ABS, _NEG = Node("sub"), Node("abs"), Node("neg")
+
+
+class Switch(NamedTuple):
+    margin: Expression
+    """Zero on the surface."""
+    explicit: bool
+    """If not, the surface is where a root or a logarithm ends, or the middle of a narrow peak."""
+
+
+class Landmarks(NamedTuple):
+    beside_switches: Array
+    others: Array
+
+
+@lru_cache(maxsize=64)
+def landmarks(expression: Expression, variables: tuple[Variable, ...]) -> Landmarks:
+    budget = Budget(_STEPS)
+    none = np.empty((0, len(variables)))
+    found = {
+        switch: _explore(_on_cube(switch.margin, variables, budget), switch, len(variables))
+        for switch in dict.fromkeys(_switches(expression))
+        if switch.margin.variables
+    }
+    explicit = {s.margin: unit for s, unit in found.items() if s.explicit and len(unit)}
+    others = [unit for switch, unit in found.items() if not switch.explicit]
+    if len(explicit) > 1:
+        others.append(_crossings(explicit, len(variables)))
+    stacked = (np.vstack([none, *parts]) for parts in (explicit.values(), others))
+    return Landmarks(*(from_unit(variables, unit) if len(unit) else none for unit in stacked))
+
+
+def _switches(expression: Expression) -> Iterator[Switch]:
+    nodes, starts = expression.nodes, []
+    conditions: dict[int, Tape] = {}
+    squared: dict[int, Tape] = {}
+    for position, (node, operands) in enumerate(zip(nodes, expression.operands, strict=True)):
+        starts.append(starts[operands[0]] if operands else position)
+        if node.op in ("add", "sub", "div", "neg") or not operands:
+            continue
+        parts = [nodes[starts[operand] : operand + 1] for operand in operands]
+        margin = _margin(node, [conditions.get(k, p) for k, p in zip(operands, parts, strict=True)])
+        if margin:
+            yield Switch(Expression(margin), explicit=True)
+            if node.op in _COMPARISONS or node.op in ("and", "or", "not"):
+                conditions[position] = margin
+        elif _is_square(node, parts):
+            squared[position] = parts[0]
+        elif node.op in _ROOTS and not (node.op == "pow" and _is_whole(parts[1])):
+            inside = [squared.pop(k) for k in list(squared) if k >= starts[position]]
+            for tape in inside if node.op == "exp" else [*inside, parts[0]]:
+                if len(tape) > 1:  # the corners do for a bare variable
+                    yield Switch(Expression(tape), explicit=False)
+
+
+def _margin(node: Node, parts: list[Tape]) -> Tape | None:
+    """What changes sign where an operator switches; for a condition, positive where it holds."""
+    op, first, last = node.op, parts[0], parts[-1]
+    if op in ("gt", "ge", "eq", "ne", "min", "max"):
+        return (*first, *last, _SUB)
+    if op in ("lt", "le"):
+        return (*last, *first, _SUB)
+    if op in ("and", "or"):
+        return (*first, *last, Node("min" if op == "and" else "max"))
+    if op in ("abs", "sign", "atan2", "guarded_abs", "not"):
+        return (*first, _NEG) if op == "not" else first
+    if op in ("floor", "ceil", "mod"):
+        steps = (*first, *last, Node("div")) if op == "mod" else first
+        return (*steps, Node("pi"), Node("mul"), Node("sin"))
+    if node.value is not None:
+        return (*last, _ABS, Node("dec", node.value.threshold), _SUB)
+    return None
+
+
+def _is_whole(tape: Tape) -> bool:
+    return tape[0].op in ("int", "dec") and tape[1:] in ((), (_NEG,)) and tape[0].value % 1 == 0
+
+
+def _is_square(node: Node, parts: list[Tape]) -> bool:
+    if node.op == "mul":
+        return parts[0] == parts[1]
+    return node.op == "pow" and _is_whole(parts[1]) and parts[1][0].value % 2 == 0
+
+
+def _on_cube(margin: Expression, variables: tuple[Variable, ...], budget: Budget) -> Margin:
+    def evaluate(unit: Array) -> Array:
+        budget.spend((margin.size + 10) * (4 + len(unit) / 100))
+        return margin.evaluate(from_unit(variables, unit))
+
+    return evaluate
+
+
+def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
+    """Points of the unit cube beside the surface, and deep in its smaller side."""
+    unit = points.cloud(columns, points.EDGE if switch.explicit else points.MARGIN)
+    values = margin(unit)
+    unit, values = unit[np.isfinite(values)], values[np.isfinite(values)]
+    if not len(values):
+        return unit
+    side = 1.0 if np.mean(values > 0) >= np.mean(values < 0) else -1.0
+    values = side * values
+    common, rare = unit[values > 0], unit[values <= 0]
+    lowest = unit[np.argsort(values, kind="stable")[:4]]
+    # A margin that is lowest in a corner, or nowhere near zero, hides no piece in the interior.
+    in_corner = bool(np.all(np.abs(lowest[0] - 0.5) >= 0.5 - 2 * points.MARGIN))
+    if (
+        not switch.explicit
+        and not len(rare)
+        and (in_corner or values.min() > np.median(values) / 4)
+    ):
+        return unit[:0]
+    if len(rare) < len(unit) / 50 and not in_corner:
+        lowest = _descend(lambda u: side * margin(u), lowest)
+        rare = np.vstack([lowest[side * margin(lowest) <= 0], rare])
+    pairs = min(len(common), len(rare), 4)
+    if not pairs:
+        return lowest
+    sides = _bisect(lambda u: side * margin(u), common[:pairs], rare[:pairs])
+    return np.vstack([lowest[:2], sides])
+
+
+def _descend(margin: Margin, starts: Array) -> Array:
+    """Pattern search from each start, for the lowest margin."""
+    count, columns = starts.shape
+    lengths = np.repeat([1.0, 0.3, 0.1], 16)[:, None]
+    moves = np.vstack([np.zeros(columns), (2 * points.spread(48, columns) - 1) * lengths])
+    best, radius = starts, np.full(count, 0.2)
+    for _ in range(12 + 6 * min(columns, 6)):
+        tried = np.clip(best[:, None] + radius[:, None, None] * moves, points.EDGE, 1 - points.EDGE)
+        values = np.nan_to_num(margin(tried.reshape(-1, columns)), nan=np.inf)
+        choice = values.reshape(count, -1).argmin(axis=1)
+        best = tried[np.arange(count), choice]
+        radius = radius * np.select([choice == 0, choice > 32, choice > 16], [0.2, 0.4, 0.7], 1.2)
+    return best
+
+
+def _bisect(margin: Margin, positive: Array, negative: Array) -> Array:
+    """Close in on the surface between each pair; both sides, at two distances."""
+    count, columns = positive.shape
+    shares, rows, found = np.linspace(0, 1, 65)[:, None], np.arange(count), []
+    for depth in range(5):
+        line = positive[:, None] * (1 - shares) + negative[:, None] * shares
+        crossed = ~(margin(line.reshape(-1, columns)) > 0).reshape(count, -1)
+        crossed[:, 0], crossed[:, -1] = False, True
+        first = crossed.argmax(axis=1)
+        positive, negative = line[rows, first - 1], line[rows, first]
+        if depth in (1, 4):
+            found += [positive, negative]
+    return np.vstack(found)
+
+
+def _crossings(found: dict[Expression, Array], columns: int) -> Array:
+    """Points that take some coordinates from one surface and some from another."""
+    count = 1024
+    mixed = points.spread(count, columns).copy()
+    luck = points.spread(count, min(len(found), 32))
+    for index, (margin, unit) in enumerate(found.items()):
+        draws = (luck[:, index % 32] * 2 * len(unit)).astype(int)
+        rows, used = np.flatnonzero(draws < len(unit)), sorted(margin.variables)
+        mixed[np.ix_(rows, used)] = unit[np.ix_(draws[rows], used)]
+    return mixed

@@ -1,0 +1,48 @@
+"""The judge's limits: precision, and work counted in steps so that no clock decides a verdict."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from flint import arb, ctx
+
+BASE_BITS = 448
+_precision_lock = threading.RLock()  # python-flint has one precision for the whole process
+
+
+class Undecided(Exception):
+    """A limit was reached; the message says which."""
+
+
+class Budget:
+    """Steps left. A step is about one operation on one number at the base precision."""
+
+    def __init__(self, steps: float) -> None:
+        self._left = steps
+
+    def spend(self, steps: float) -> None:
+        self._left -= steps * max(1.0, ctx.prec / BASE_BITS)
+        if self._left < 0:
+            raise Undecided("the work limit was reached")
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    with _precision_lock:
+        before, ctx.prec = ctx.prec, bits
+        try:
+            yield
+        finally:
+            ctx.prec = before
+
+
+def epsilon(share: float) -> arb:
+    """A relative error that leaves this share of the working precision intact."""
+    return arb((1, -int(share * ctx.prec)))
+
+
+def rounding_level() -> arb:
+    """Relative differences below this may be rounding: 1e-102 at the base precision."""
+    return epsilon(0.76)
