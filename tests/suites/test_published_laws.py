@@ -13,6 +13,7 @@ from pytest_erbench.problems.conditions import AXES, choose_levels, span
 from pytest_erbench.problems.domain import from_unit
 from pytest_erbench.problems.sampling import draw
 from support.published import PUBLISHED, agrees, equations_of
+from support.reference import PROJECT
 
 FIELDS = {
     "acoustics", "astronomy", "biology", "chemistry", "economics", "electromagnetism",
@@ -102,7 +103,7 @@ def test_every_variable_can_move_the_law_by_a_hundredth(suite):
 
 
 def test_no_law_is_another_with_new_names_and_constants():
-    """With decimal constants made equal, no two are proportional in any order of their variables."""
+    """With their decimals made equal, no two are proportional in any order of the variables."""
     points = np.random.default_rng(0).uniform(0.3, 0.7, (4, 5))
     owners = defaultdict(set)
     for equation in equations_of("laws").values():
@@ -125,3 +126,9 @@ def test_a_law_gives_a_known_value(name):
     inputs, expected = KNOWN_VALUES[name]
     (value,) = equations_of("laws")[name].truth.evaluate(np.array([inputs], dtype=float))
     assert value == pytest.approx(expected, rel=0.01, abs=0)
+
+
+@pytest.mark.parametrize("suite", PUBLISHED)
+def test_the_docs_give_a_suites_size(suite):
+    page = (PROJECT / "docs" / "suites.md").read_text(encoding="utf-8")
+    assert f"| `{suite}` | {len(equations_of(suite))} |" in page
