@@ -1,0 +1,70 @@
+"""HypatiaX's rules for choosing between a formula and a network, each on training data alone."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pytest_erbench.formula.expression import Expression
+
+from .formulas import fit_quality, subtrees
+from .least_squares import magnitudes
+from .mlp import Mlp
+
+_TRANSCENDENTAL = frozenset(
+    {"exp", "expm1", "log", "log1p", "guarded_log", "sqrt", "cbrt", "sin", "cos"}
+    | {"min", "max", "erf", "erfc"}
+)
+_PROBE_SHARE, _PROBE_DROP = 0.85, 0.15
+_FEWEST_FITTED, _FEWEST_PROBED = 10, 5
+_GATE_INSIDE = 0.3
+
+
+def route_by_fit(formula_r2: float, network_r2: float) -> str:
+    if formula_r2 >= 0.85 and formula_r2 - network_r2 > 0.05:
+        return "formula"
+    if min(formula_r2, network_r2) >= 0.5 and abs(formula_r2 - network_r2) <= 0.15:
+        return "blend"
+    return "network"
+
+
+def is_transcendental(formula: Expression) -> bool:
+    """Whether it has a function that networks continue badly, or a power between 0 and 1."""
+    spans = subtrees(formula)
+    for node, operands in zip(formula.nodes, formula.operands):
+        if node.op in _TRANSCENDENTAL:
+            return True
+        if node.op == "pow":
+            exponent = Expression(formula.nodes[index] for index in spans[operands[1]])
+            if not exponent.variables and 0 < exponent.evaluate(np.empty((1, 0)))[0] < 1:
+                return True
+    return False
+
+
+def network_fails_probe(X: Any, y: Any, seed: int | None, seconds: float) -> bool:
+    """Whether a small network, fitted to the lower rows of the first input, fails on the rest."""
+    fitted, probed = np.split(np.argsort(X[:, 0], kind="stable"), [int(_PROBE_SHARE * len(y))])
+    if len(fitted) < _FEWEST_FITTED or len(probed) < _FEWEST_PROBED:
+        return False
+    network = Mlp((64, 32), 200, random_state=seed, time_limit=seconds).fit(X[fitted], y[fitted])
+    inside, beyond = (fit_quality(y[rows], network.predict(X[rows])) for rows in (fitted, probed))
+    return inside - beyond >= _PROBE_DROP
+
+
+class Blend:
+    """The formula's share of a prediction, from how both sides did on the training data."""
+
+    def __init__(self, X: Any, y: Any, by_formula: Any, by_network: Any, gated: bool) -> None:
+        self._low, self._high, self._gated = X.min(axis=0), X.max(axis=0), gated
+        self._weights = [fit_quality(y, by_formula), fit_quality(y, by_network)]
+        if gated:
+            spreads = (np.std((side - y) / magnitudes(y)) for side in (by_formula, by_network))
+            self._weights = [r2 / max(std, 1e-100) for r2, std in zip(self._weights, spreads)]
+
+    def formula_share(self, X: Any) -> Any:
+        """Row by row, so that a prediction does not depend on which others are asked for."""
+        outside = ((self._low > X) | (self._high < X)).any(axis=1)
+        gate = np.where(outside, 1.0, _GATE_INSIDE) if self._gated else np.full(len(X), 0.5)
+        formula, network = gate * self._weights[0], (1 - gate) * self._weights[1]
+        return formula / (formula + network)

@@ -1,0 +1,54 @@
+"""Checks on constructor arguments, which arrive as whatever the user typed."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import time
+from typing import Any, Mapping
+
+from pytest_erbench.errors import UsageError
+
+
+def switch(name: str, value: Any) -> bool:
+    """A typed `false` is text, and so would count as true."""
+    if value not in (True, False):
+        raise UsageError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def whole_number(name: str, value: Any, lowest: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < lowest:
+        raise UsageError(f"{name} must be a whole number from {lowest}, not {value!r}.")
+    return int(value)
+
+
+def number(name: str, value: Any, lowest: float, highest: float) -> float:
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not real or not lowest <= value <= highest:
+        raise UsageError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
+    return float(value)
+
+
+def table(name: str, value: Any) -> dict[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise UsageError(
+            f"{name} must be a Python dict, quoted for the shell, as in "
+            f"--regressor-param=\"{name}={{'name': 'value'}}\"."
+        )
+    return dict(value or {})
+
+
+class Budget:
+    """The time that is left of a limit, which may be None."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._end = time.monotonic() + (math.inf if seconds is None else seconds)
+
+    @property
+    def left(self) -> float:
+        return max(self._end - time.monotonic(), 0.0)
+
+    def share(self, fraction: float) -> float:
+        """Seconds for one part of the work. What it does not use stays for the next."""
+        return self.left * fraction
