@@ -1,0 +1,64 @@
+"""The reports that `erbench report` makes of results files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..errors import UsageError
+from ..results.file import check_writable, read_results, write_whole
+from ..results.gate import Gate
+from .csv_table import render_csv
+from .figures import write_figures
+from .html import html_of
+from .latex import render_latex
+from .markdown import markdown_of
+from .overview import Overview, Run
+
+_RENDERERS: dict[str, Callable[[Overview], str]] = {
+    "html": html_of,
+    "markdown": markdown_of,
+    "csv": render_csv,
+    "latex": render_latex,
+}
+FORMATS = (*_RENDERERS, "figures")
+_NO_FIGURES = "wrote no figures, since no case was graded"
+
+
+def write_reports(
+    inputs: Sequence[Path], outputs: Mapping[str, Path], baseline: Path | None = None
+) -> Iterator[str]:
+    """Write the `outputs`, given by format, with a line for each; by default, the HTML."""
+    overview = Overview(_runs(inputs, baseline))
+    outputs = outputs or {"html": inputs[0].with_suffix(".html")}
+    _check(outputs, [*inputs, *([baseline] if baseline else [])])
+    for kind, path in outputs.items():
+        if kind == "figures":
+            figures = write_figures(overview, path)
+            yield f"wrote {len(figures)} files to {path}" if figures else _NO_FIGURES
+        else:
+            write_whole(path, [_RENDERERS[kind](overview)])
+            yield f"wrote {path}"
+
+
+def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[Run]:
+    paths = list({path.resolve(): path for path in inputs}.values())
+    has_distinct_stems = len({path.stem for path in paths}) == len(paths)
+    gate = baseline and Gate(baseline=read_results(baseline))
+    runs = []
+    for path in paths:
+        results = read_results(path)
+        name = path.stem if has_distinct_stems else str(path)
+        runs.append(Run(results, gate.decide(results) if gate else None, name))
+    return runs
+
+
+def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
+    """Refuse before anything is written."""
+    taken: dict[Path, str] = {}
+    for kind, path in outputs.items():
+        if path.exists() and any(path.samefile(each) for each in inputs):
+            raise UsageError(f"--{kind} would overwrite the results file {path}. Name another.")
+        if (other := taken.setdefault(path.resolve(), kind)) != kind:
+            raise UsageError(f"--{other} and --{kind} both name {path}. Give each its own file.")
+        check_writable(path / "figure.pdf" if kind == "figures" else path)

@@ -1,0 +1,43 @@
+"""Colours from Okabe and Ito's palette for colour-blind readers. None is used without a shape."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+INK = "#1c2430"
+GREY = "#667080"
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+# Six shapes against seven colours: 42 regressors differ in one or the other.
+_SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"))
+_DASHES = ("-", "--", "-.", ":")
+
+RESULT_STYLES = {
+    "recovered": ("#0f4577", ""),
+    "right form": ("#56b4e9", "//"),
+    "close fit": ("#f0c05a", ""),
+    "wrong": ("#d55e00", ""),
+    "undecided": ("#009e73", ".."),
+    "invalid": ("#cc79a7", "\\\\"),
+    "timeout": ("#98a0ab", "||"),
+    "error": ("#555b66", "xx"),
+    "crash": ("#111111", "++"),
+}
+"""The colour and hatching of a recovery, and of each kind of miss."""
+
+
+class Style(NamedTuple):
+    colour: str
+    marker: str
+    glyph: str
+    """The marker as a character."""
+    dashes: str
+
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.colour, "marker": self.marker, "linestyle": self.dashes}
+
+
+def style_of(index: int) -> Style:
+    """The look of a report's regressor at this place."""
+    marker, glyph = _SHAPES[index % len(_SHAPES)]
+    return Style(_COLOURS[index % len(_COLOURS)], marker, glyph, _DASHES[index % len(_DASHES)])
