@@ -5,9 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any, Mapping
 
-from .library import LibraryAdapter
-
-_GROWTH = 2  # programs bloat, so a generation may take this much longer than the one before
+from .library import LibraryAdapter, has_time_to_double
 
 
 class Gplearn(LibraryAdapter):
@@ -38,8 +36,7 @@ class Gplearn(LibraryAdapter):
         for generation in range(1, estimator.generations + 1):
             started = time.monotonic()
             estimator.set_params(generations=generation, warm_start=generation > 1).fit(X, y)
-            now = time.monotonic()
-            if self._has_converged(rounding) or now + _GROWTH * (now - started) > deadline:
+            if self._has_converged(rounding) or not has_time_to_double(started, deadline):
                 break
         return self
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
+import time
 from importlib import import_module, metadata
 from typing import Any, ClassVar, Mapping
 
@@ -29,11 +30,17 @@ def require(module: str, package: str, extra: str) -> Any:
 
 
 @functools.lru_cache(maxsize=None)
-def _version(package: str) -> str | None:
+def version_of(package: str) -> str | None:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return None
+
+
+def has_time_to_double(started: float, deadline: float) -> bool:
+    """Whether a step twice as long as the one that has just ended would end in time."""
+    now = time.monotonic()
+    return now + 2 * (now - started) <= deadline
 
 
 class LibraryAdapter:
@@ -79,7 +86,7 @@ class LibraryAdapter:
 
     @property
     def version(self) -> str | None:
-        return _version(self.package)
+        return version_of(self.package)
 
     def fit(self, X: Any, y: Any) -> Any:
         self.estimator.fit(X, y)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 import warnings
 from typing import Any, Mapping
 
@@ -11,9 +12,10 @@ import numpy as np
 
 from pytest_erbench.running.child.parameters import shorter_limit
 
-from .library import LibraryAdapter
+from .library import LibraryAdapter, has_time_to_double
 
 _DECIMALS = 80  # Operon prints a fixed number of them, and its constants go down to 1e-45
+_FIRST_BUDGET = 4000
 _NUMBER = re.compile(r"\d+\.\d+")
 
 
@@ -33,17 +35,30 @@ class Operon(LibraryAdapter):
             "max_length": 25,
             "population_size": 500,
             "generations": 10_000,
-            "max_evaluations": 1_000_000,
+            "max_evaluations": 500_000,
         }
 
     def prepare(self) -> None:
-        if self.time_limit is not None:
-            name = "max_time" if hasattr(self.estimator, "max_time") else "time_limit"
-            limit = shorter_limit(getattr(self.estimator, name), self.time_limit)
-            setattr(self.estimator, name, int(limit))  # whole seconds only
+        if self.time_limit is not None:  # Operon takes whole seconds only
+            limit = shorter_limit(self.estimator.max_time, self.time_limit)
+            self.estimator.max_time = max(1, int(limit))
         cap = os.environ.get("OMP_NUM_THREADS", "")
         if cap.isdecimal():  # Operon has a pool of its own, where 0 means every core
             self.estimator.n_threads = min(self.estimator.n_threads or int(cap), int(cap))
+
+    def fit(self, X: Any, y: Any) -> Operon:
+        if self.time_limit is None or self.time_limit >= 1:
+            self.estimator.fit(X, y)
+            return self
+        # Less than a second cannot be asked for, so double the budget while a run would still fit.
+        deadline = time.monotonic() + self.time_limit
+        most, budget = self.estimator.max_evaluations, _FIRST_BUDGET
+        while True:
+            started = time.monotonic()
+            self.estimator.set_params(max_evaluations=min(budget, most)).fit(X, y)
+            if budget >= most or not has_time_to_double(started, deadline):
+                return self
+            budget *= 2
 
     def expression(self) -> str:
         return self._text(self.estimator.model_)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from .least_squares import fit_terms, magnitudes, sum_text
-from .terms import Term, evaluate, generate_terms, neighbours
+from .terms import Factor, Term, evaluate, monomials, neighbours, other_terms
 
-_SEARCH_ROWS = 400  # terms are chosen on this many rows, and then fitted on all
+_SEARCH_ROWS = 300  # terms are chosen on this many rows, and then fitted on all
 _EXACT = 1e-22  # a mean squared error, relative to the target, that is only rounding
-_EXCHANGE_ROUNDS = 4
+_EXCHANGE_ROUNDS = 3
+_LARGEST_LIBRARY = 1500  # it stops growing here, which bounds the work
+_PATIENCE = 2  # terms that may be added in vain, since some only help together
 
 
 class Sparse:
@@ -28,10 +30,13 @@ class Sparse:
         deadline = time.monotonic() + (self.time_limit or np.inf)
         rows = np.random.default_rng(0).permutation(len(y))[:_SEARCH_ROWS]
         with np.errstate(all="ignore"):
-            search = _Search(X[rows], y[rows] / magnitudes(y), generate_terms(X, y))
-            terms = search.run(self.max_terms, deadline)
-            self.terms_ = [term for term in terms if np.isfinite(evaluate([term], X)).all()]
-        self.terms_ = self.terms_ or [()]
+            search = _Search(X[rows], y[rows] / magnitudes(y), self.max_terms, deadline)
+            search.add(monomials(X.shape[1]))
+            search.run(grow=False)  # in a richer library, look-alikes would crowd these out
+            search.add(other_terms(X, y))
+            search.run(grow=True)
+            terms = [term for term in search.best_terms() if np.isfinite(evaluate([term], X)).all()]
+        self.terms_ = terms or [()]
         self.coefficients_, _ = fit_terms(evaluate(self.terms_, X), y)
         return self
 
@@ -45,57 +50,75 @@ class Sparse:
 
 
 class _Search:
-    """Forward selection with exchanges, over a library that grows around the chosen terms."""
+    """Forward selection with exchanges and pruning. A model is a list of indices of terms."""
 
-    def __init__(self, X: Any, y: Any, terms: list[Term]) -> None:
-        self._X, self._y = X, y
+    def __init__(self, X: Any, y: Any, max_terms: int, deadline: float) -> None:
+        self._X, self._y, self._deadline = X, y, deadline
+        self._max_terms = max_terms
         self._floor = _EXACT * float(y @ y) + 1e-300
         self._terms: list[Term] = []
         self._seen: set[Term] = set()
         self._grown: set[int] = set()
+        self._factors: dict[Factor, Any] = {}
         self._columns = np.empty((0, len(y)))  # a row of unit length for each term
         self._costs = np.empty(0)
-        self._add(terms)
+        self._errors: dict[frozenset[int], float] = {}
+        self.add([()])
+        self._best = [0]
 
-    def run(self, max_terms: int, deadline: float) -> list[Term]:
-        chosen: list[int] = []
-        best = [0]  # the constant
-        for _ in range(min(max_terms + 2, len(self._y) // 2)):
-            chosen = self._exchange([*chosen, self._best_addition(chosen)])
-            pruned = self._prune(chosen, max_terms)
-            best = min(best, pruned, key=self._score)
-            if self._error(best) <= self._floor or time.monotonic() > deadline:
-                break
-        return [self._terms[index] for index in sorted(best)]
+    def best_terms(self) -> list[Term]:
+        return [self._terms[index] for index in sorted(self._best)]
 
-    def _add(self, terms: list[Term]) -> None:
+    def add(self, terms: list[Term]) -> None:
         new = [term for term in dict.fromkeys(terms) if term not in self._seen]
         self._seen.update(new)
-        columns = evaluate(new, self._X)
-        usable = np.isfinite(columns).all(axis=0) & columns.any(axis=0)
-        columns = columns[:, usable] / magnitudes(columns[:, usable])
+        columns = evaluate(new, self._X, self._factors)
+        columns /= magnitudes(columns)
+        columns /= np.linalg.norm(columns, axis=0)
+        usable = np.isfinite(columns).all(axis=0)
         kept = [term for term, keep in zip(new, usable) if keep]
         self._terms += kept
-        self._columns = np.vstack([self._columns, (columns / np.linalg.norm(columns, axis=0)).T])
+        self._columns = np.vstack([self._columns, columns.T[usable]])
         self._costs = np.append(self._costs, [sum(f.cost() for f in term) for term in kept])
 
-    def _basis(self, chosen: list[int]) -> tuple[Any, Any]:
+    def run(self, grow: bool) -> None:
+        """With `grow`, the neighbours of each chosen term join the library."""
+        chosen: list[int] = []
+        least, in_vain = np.inf, 0
+        longest = self._max_terms if grow else self._max_terms + _PATIENCE
+        for _ in range(min(longest, len(self._y) // 2, len(self._terms))):
+            if self._is_exact(self._best) or time.monotonic() > self._deadline:
+                return
+            chosen = self._exchange([*chosen, self._best_addition(chosen)], grow)
+            self._best = min(self._best, self._prune(chosen), key=self._score)
+            in_vain = 0 if self._score(chosen) < least else in_vain + 1
+            least = min(least, self._score(chosen))
+            if in_vain == _PATIENCE:
+                return
+
+    def _project(self, chosen: list[int]) -> tuple[Any, Any]:
         """An orthonormal basis of the chosen terms, and what they leave of the target."""
         basis = np.linalg.qr(self._columns[chosen].T)[0] if chosen else np.empty((len(self._y), 0))
         return basis, self._y - basis @ (basis.T @ self._y)
 
     def _error(self, chosen: list[int]) -> float:
-        residual = self._basis(chosen)[1]
-        return max(float(residual @ residual), self._floor)
+        key = frozenset(chosen)
+        if key not in self._errors:
+            residual = self._project(chosen)[1]
+            self._errors[key] = max(float(residual @ residual), self._floor)
+        return self._errors[key]
+
+    def _is_exact(self, chosen: list[int]) -> bool:
+        return self._error(chosen) <= self._floor
 
     def _score(self, chosen: list[int]) -> float:
-        """An information criterion: a term must gain more than picking it from many would."""
-        rows = len(self._y)
-        price = 2 * np.log(rows) * len(chosen) + 2 * self._costs[chosen].sum()
-        return float((rows - len(chosen)) * np.log(self._error(chosen) / self._floor) + price)
+        """An information criterion: a term must gain more than the best of many would by luck."""
+        rows, size = len(self._y), len(chosen)
+        price = 2 * np.log(rows) * size + 2 * self._costs[chosen].sum()
+        return float(rows * np.log(self._error(chosen)) + price * rows / max(rows - size, 1))
 
     def _best_addition(self, chosen: list[int]) -> int:
-        basis, residual = self._basis(chosen)
+        basis, residual = self._project(chosen)
         left = float(residual @ residual)
         products = self._columns @ np.column_stack([basis, residual])
         outside = 1 - np.square(products[:, :-1]).sum(axis=1)
@@ -105,30 +128,29 @@ class _Search:
         scores[chosen] = np.inf
         return int(np.argmin(scores))
 
-    def _exchange(self, chosen: list[int]) -> list[int]:
+    def _exchange(self, chosen: list[int], grow: bool) -> list[int]:
         """Replace one term at a time with the best other, for as long as that helps."""
-        score = self._score(chosen)
         for _ in range(_EXCHANGE_ROUNDS):
-            before = score
-            for index in list(chosen):
-                if self._error(chosen) <= self._floor:
+            before = chosen
+            for index in reversed(before):
+                if self._is_exact(chosen):
                     return chosen
-                if index not in self._grown:
+                if grow and index not in self._grown and len(self._terms) < _LARGEST_LIBRARY:
                     self._grown.add(index)
-                    self._add(neighbours(self._terms[index], self._X.shape[1]))
+                    self.add(neighbours(self._terms[index], self._X.shape[1]))
                 others = [other for other in chosen if other != index]
                 trial = [*others, self._best_addition(others)]
-                if trial[-1] != index and (new := self._score(trial)) < score - 1e-6:
-                    chosen, score = trial, new
-            if score == before:
+                if self._score(trial) < self._score(chosen) - 1e-6:
+                    chosen = trial
+            if chosen is before:
                 break
         return chosen
 
-    def _prune(self, chosen: list[int], max_terms: int) -> list[int]:
+    def _prune(self, chosen: list[int]) -> list[int]:
         while len(chosen) > 1:
             without = ([other for other in chosen if other != index] for index in chosen)
             shorter = min(without, key=self._score)
-            if len(chosen) <= max_terms and self._score(shorter) > self._score(chosen):
+            if len(chosen) <= self._max_terms and self._score(shorter) > self._score(chosen):
                 break
             chosen = shorter
         return chosen

@@ -17,7 +17,7 @@ _FUNCTIONS = {
     "exp({})": np.exp,
     "exp(-{})": lambda x: np.exp(-x),
 }
-_POWERS = (1, 2, 3, 4, 5, 6, -1, -2, -3, 0.5, -0.5, 1.5)
+_POWERS = (-1, -2, -3, 0.5, -0.5, 1.5)
 _STEPS = (1, -1, 0.5, -0.5)
 
 
@@ -28,37 +28,43 @@ class Factor(NamedTuple):
 
     def text(self) -> str:
         base = self.function.format(f"x{self.column}")
-        return base if self.power == 1 else f"{base}**{self.power:g}"
+        return base if self.power == 1 else f"{base}**{self.power:.12g}"
 
     def cost(self) -> float:
         """Roughly the nats that it takes to name this factor."""
-        return 1 + (self.function != "{}") + (self.power != 1) + (self.power % 1 != 0)
+        fraction = (self.power % 1 != 0) + 3 * (self.power % 0.5 != 0)
+        return 1 + (self.function != "{}") + (self.power != 1) + fraction
 
 
 Term = Tuple[Factor, ...]  # sorted; the empty product is the constant
 
 
-def evaluate(terms: list[Term], X: Any) -> Any:
-    """A column for each term."""
-    factors = {factor for term in terms for factor in term}
-    values = {f: _FUNCTIONS[f.function](X[:, f.column]) ** f.power for f in factors}
+def evaluate(terms: list[Term], X: Any, cache: dict[Factor, Any] | None = None) -> Any:
+    """A column for each term. The cache holds the values of factors on this X."""
+    values = {} if cache is None else cache
     columns = np.ones((len(terms), len(X)))
     for column, term in zip(columns, terms):
         for factor in term:
+            if factor not in values:
+                values[factor] = _FUNCTIONS[factor.function](X[:, factor.column]) ** factor.power
             column *= values[factor]
     return columns.T
 
 
-def generate_terms(X: Any, y: Any) -> list[Term]:
-    """The constant, single factors, products of two inputs, and the power laws nearest to y."""
+def monomials(n_columns: int) -> list[Term]:
+    """Whole powers of one input, and products of two."""
+    columns = range(n_columns)
+    terms: list[Term] = [(Factor(column, power=p),) for column in columns for p in range(1, 7)]
+    return terms + [(Factor(a), Factor(b)) for a, b in itertools.combinations(columns, 2)]
+
+
+def other_terms(X: Any, y: Any) -> list[Term]:
+    """Other powers and functions of one input, ratios of two, and the power laws nearest to y."""
     columns = range(X.shape[1])
-    terms: list[Term] = [()]
-    terms += [(Factor(column, power=power),) for column in columns for power in _POWERS]
+    terms: list[Term] = [(Factor(column, power=p),) for column in columns for p in _POWERS]
     terms += [(Factor(column, function),) for column in columns for function in _FUNCTIONS]
     terms += [
-        (Factor(first, power=p), Factor(second, power=q))
-        for first, second in itertools.combinations(columns, 2)
-        for p, q in ((1, 1), (1, -1), (-1, 1))
+        _times((Factor(a),), Factor(b, power=-1)) for a, b in itertools.permutations(columns, 2)
     ]
     return terms + _power_laws(X, y)
 

@@ -122,6 +122,8 @@ class ChildProcess:
                 with contextlib.suppress(OSError):
                     connection.shutdown(socket.SHUT_WR)
                 self._await_supervisor()
+            with contextlib.suppress(subprocess.TimeoutExpired):  # a launcher tidies up too
+                self._process.wait(_GRACE if self._sockets else 0)
         finally:
             for process in tree:
                 with contextlib.suppress(psutil.Error):
@@ -150,11 +152,12 @@ class ChildProcess:
     def _wait(self, deadline: float) -> list[Any]:
         """What can be read, after a tick at most. Output is collected meanwhile."""
         left = deadline - time.monotonic()
-        if left <= 0:
-            raise ChildTimeout
         ready = [key.fileobj for key, _ in self._selector.select(min(left, _TICK))]
         if self._pipe in ready:
+            ready.remove(self._pipe)
             self._read_output()
+        if left <= 0 and not ready:  # an answer that waited while we were suspended is in time
+            raise ChildTimeout
         return ready
 
     def _read_output(self) -> None:
@@ -166,8 +169,9 @@ class ChildProcess:
 
     def _await_supervisor(self) -> bool:
         """Wait a little for its last word, which comes once the tree has ended."""
-        with contextlib.suppress(KeyError, AttributeError):
-            self._selector.unregister(self._channel)
+        for channel in self._sockets[1:]:
+            with contextlib.suppress(KeyError):
+                self._selector.unregister(channel)
         deadline = time.monotonic() + _GRACE
         with contextlib.suppress(ChildTimeout):
             while self._sockets[0] not in self._wait(deadline):

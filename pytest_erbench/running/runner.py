@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import time
@@ -26,6 +27,11 @@ class Limits:
     memory_gb: float | None = None
     threads: int = 1
     startup: float = 900.0  # seconds for the import, and again for warm_up
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("timeout", self.timeout), ("start-up limit", self.startup)):
+            if not 0 < seconds < math.inf:
+                raise UsageError(f"the {name} must be a finite number above 0, not {seconds:g}.")
 
     @property
     def time_limit(self) -> float:

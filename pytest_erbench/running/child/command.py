@@ -13,9 +13,9 @@ import sys
 import tempfile
 from typing import IO, Any, Callable, Sequence
 
-from ...errors import ErbenchError, UsageError, unknown_name
+from ...errors import UsageError, unknown_name
 from .answers import MAX_FORMULA_LENGTH
-from .failures import InvalidAnswer, ProgramCrash
+from .failures import CaseFailure, InvalidAnswer, ProgramCrash
 from .parameters import check_names
 from .project import PROJECT
 
@@ -114,7 +114,7 @@ def _run(words: list[str], folder: str) -> str:
         assert process.stdout is not None
         formula = _last_line(process.stdout)
     if process.returncode != 0:
-        failure = ProgramCrash if process.returncode < 0 else ErbenchError
+        failure = ProgramCrash if process.returncode < 0 else CaseFailure
         raise failure(f"{os.path.basename(words[0])} {ending(process.returncode)}")
     if not formula:
         raise InvalidAnswer("the program printed nothing. Its last line must be the formula")

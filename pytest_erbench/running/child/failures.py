@@ -13,12 +13,22 @@ _MAX_FRAMES = 12
 _MAX_LENGTH = 2000
 
 
-class InvalidAnswer(ErbenchError):
+class CaseFailure(ErbenchError):
+    """A fault of the regressor that the harness found itself, so no traceback would help."""
+
+    status = "error"
+
+
+class InvalidAnswer(CaseFailure):
     """The regressor returned something that the contract does not allow."""
 
+    status = "invalid"
 
-class ProgramCrash(ErbenchError):
+
+class ProgramCrash(CaseFailure):
     """A `cmd:` program was ended by a signal."""
+
+    status = "crash"
 
 
 def printable(text: str, limit: int = _MAX_LENGTH) -> str:

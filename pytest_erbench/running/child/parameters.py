@@ -79,6 +79,7 @@ def copy_instance(original: Any) -> Any:
 def set_parameters(instance: Any, params: Mapping[str, Any]) -> None:
     if not params:
         return
+    params = copy.deepcopy(params)
     if hasattr(instance, "get_params") and hasattr(instance, "set_params"):
         check_names(params, instance.get_params())
         instance.set_params(**params)

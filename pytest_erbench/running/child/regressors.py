@@ -9,8 +9,11 @@ A regressor that builds on another one uses this too:
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
+import itertools
+import os
 import sys
 from importlib import import_module
 from typing import Any, Callable, Mapping, Sequence
@@ -25,7 +28,7 @@ from .project import PROJECT
 from .srbench import srbench_factory
 
 SPEC_FORMS = "module:Object, file.py:Object, srbench:DIR or cmd:COMMAND"
-_ANSWERS = ("expression", "sympy", "predict")
+_MOST_CANDIDATES = 1000
 
 Factory = Callable[[int, float], Any]  # from a seed and a time limit to a fresh estimator
 
@@ -70,7 +73,10 @@ class Model:
             return None
         if isinstance(found, str) or not hasattr(found, "__iter__"):
             raise InvalidAnswer("it must return a list of formulas")
-        return [answers.formula_text(formula) for formula in found]
+        formulas = list(itertools.islice(found, _MOST_CANDIDATES + 1))
+        if len(formulas) > _MOST_CANDIDATES:
+            raise InvalidAnswer(f"it must return at most {_MOST_CANDIDATES} formulas")
+        return [answers.formula_text(formula) for formula in formulas]
 
     def details(self) -> dict[str, Any]:
         found = self._call("details")
@@ -103,7 +109,8 @@ class Regressor:
 
     @property
     def version(self) -> str | None:
-        package = sys.modules.get(self._target.partition(":")[0].partition(".")[0])
+        source = os.path.basename(self._target.partition(":")[0])
+        package = sys.modules.get(source.partition(".")[0])
         for owner, name in ((self._first, "version"), (package, "__version__")):
             if isinstance(getattr(owner, name, None), str):
                 return str(getattr(owner, name))
@@ -130,7 +137,7 @@ class Regressor:
 
     def _build(self, seed: int, time_limit: float) -> Any:
         estimator = self._factory(seed, time_limit)
-        if hasattr(estimator, "expression"):
+        if _offers(estimator, "expression"):
             return estimator
         for base in type(estimator).__mro__:
             adapter = _ADAPTERS.get((base.__module__.partition(".")[0], base.__name__))
@@ -175,7 +182,8 @@ def _factory(spec: str, params: dict[str, Any]) -> Factory:
     signature.check(params, skip=2 if takes_data else 0)
 
     def build(seed: int, time_limit: float) -> Any:
-        arguments = {**signature.offer(random_state=seed, time_limit=time_limit), **params}
+        arguments = signature.offer(random_state=seed, time_limit=time_limit)
+        arguments.update(copy.deepcopy(params))  # a case must not see what another did to a list
         return _Function(found, signature, arguments) if takes_data else found(**arguments)
 
     return build
@@ -222,6 +230,11 @@ def _from_instance(original: Any, params: dict[str, Any], seed: int, time_limit:
     return instance
 
 
+def _offers(estimator: Any, name: str) -> bool:
+    """The class is asked first, since a property may fail before the fit."""
+    return hasattr(type(estimator), name) or hasattr(estimator, name)
+
+
 def _check_contract(estimator: Any) -> None:
     kind = type(estimator).__name__
     if not callable(getattr(estimator, "fit", None)):
@@ -229,7 +242,7 @@ def _check_contract(estimator: Any) -> None:
             f"it gives an object of type {kind}, which has no method `fit(X, y)`."
             f"{did_you_mean('fit', dir(estimator))} A plain function must take (X, y)."
         )
-    if not any(hasattr(type(estimator), name) or hasattr(estimator, name) for name in _ANSWERS):
+    if not any(_offers(estimator, name) for name in ("expression", "sympy", "predict")):
         raise UsageError(
             f"{kind} has none of the methods `expression`, `sympy` and `predict`. "
             "Add `expression(self)`, returning the formula over x0, x1, ..."

@@ -10,7 +10,7 @@ from typing import Any, Callable, Dict, List, Tuple
 
 import numpy as np
 
-from .failures import InvalidAnswer, ProgramCrash, describe
+from .failures import CaseFailure, describe
 from .importing import add_to_path
 from .parameters import read_value
 from .project import PROJECT
@@ -20,10 +20,10 @@ Reply = Tuple[Dict[str, Any], List[Any]]
 
 
 class Session:
-    """One regressor. Exceptions that it raises in a case become statuses if they are `catch`."""
+    """One regressor. What it raises in a case becomes a status, unless it is to `propagate`."""
 
-    def __init__(self, catch: type[BaseException] | tuple[()]) -> None:
-        self._catch = catch
+    def __init__(self, propagate: bool = False) -> None:
+        self._caught = CaseFailure if propagate else BaseException
 
     def answer(self, request: dict[str, Any], arrays: list[Any]) -> Reply:
         if request["do"] == "load":
@@ -65,11 +65,8 @@ class Session:
                 X, y, request["seed"], self._setup["time_limit"], **request["hints"]
             )
             reply.update(formula=model.formula(), dialect=model.dialect)
-        except InvalidAnswer as error:
-            reply["status"] = "invalid"
-            notes.append(describe(error))
-        except self._catch as error:
-            reply["status"] = "crash" if isinstance(error, ProgramCrash) else "error"
+        except self._caught as error:
+            reply["status"] = error.status if isinstance(error, CaseFailure) else "error"
             notes.append(describe(error))
         reply["seconds"] = time.perf_counter() - started
         reply["changed_inputs"] = originals != (X.tobytes(), y.tobytes())
@@ -84,9 +81,7 @@ class Session:
         def attempt(name: str, method: Callable[[], Any]) -> Any:
             try:
                 return method()
-            except InvalidAnswer as error:
-                notes.append(f"{name}() failed: {describe(error)}")
-            except self._catch as error:
+            except self._caught as error:
                 notes.append(f"{name}() failed: {describe(error)}")
             return None
 

@@ -23,14 +23,12 @@ def serve(channel: socket.socket) -> None:
 
     faulthandler.enable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump for each crash fills the disk
-    pid, session = os.getpid(), Session(catch=BaseException)
+    pid, session = os.getpid(), Session()
     while (data := _receive(channel)) is not None:
         peak = _peak_memory()
         try:
             reply, arrays = session.answer(*wire.unpack(data))
         except BaseException as error:
-            if os.getpid() != pid:
-                raise
             reply, arrays = {"status": "error", "message": describe(error)}, []
         if os.getpid() != pid:  # the regressor forked, and both copies came back
             os._exit(0)

@@ -1,0 +1,64 @@
+"""`erbench check`: whether a regressor keeps its contract, before a long run."""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+from ..harness.check import Outcome, check_regressor
+from ..running.runner import Limits, Runner
+from ..running.specs import resolve_regressors
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "regressor",
+        metavar="REGRESSOR",
+        help="a registered name, module:Object, file.py:Object, srbench:DIR or cmd:COMMAND",
+    )
+    parser.add_argument(
+        "--regressor-param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a constructor argument; VALUE is a Python literal, else a string (repeatable)",
+    )
+    parser.add_argument(
+        "--regressor-python",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="run the regressor under another interpreter",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=10.0,
+        metavar="SECONDS",
+        help="the hard limit on one fit, of which the regressor is told 0.8 (default: 10)",
+    )
+    parser.add_argument(
+        "--hints", action="store_true", help="pass variable names and a description to fit"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    (spec,) = resolve_regressors([args.regressor], args.regressor_param, args.regressor_python)
+    counts: Counter[str] = Counter()
+    with Runner(spec, Limits(timeout=args.timeout), Path.cwd()) as runner:
+        version = runner.load().version
+        print(f"Checking {spec.label}" + (f" {version}" if version else ""), flush=True)
+        for outcome in check_regressor(runner, args.hints):
+            counts[outcome.status] += 1
+            print(_lines(outcome), flush=True)
+    print(f"{counts['pass']} passed, {counts['fail']} failed, {counts['skip']} skipped")
+    return int(counts["fail"] > 0)
+
+
+def _lines(outcome: Outcome) -> str:
+    if outcome.status == "fail":
+        explanation = textwrap.indent(f"{outcome.found}\nFix: {outcome.fix}", " " * 6)
+        return f"FAIL  {outcome.name}\n{explanation}"
+    return f"{outcome.status}  {outcome.name}" + (f" ({outcome.found})" if outcome.found else "")
