@@ -38,11 +38,6 @@ def run(args: argparse.Namespace) -> int:
     outcome = gate.decide(results)
 
     lines = summary_lines(results)
-    if results.planned and len(results.records) < results.planned:
-        lines += [
-            "",
-            f"The shards ran {len(results.records):,} of {results.planned:,} cases; the others were deselected.",
-        ]
     if args.output and not outcome.passed and _is_baseline(args):
         lines += ["", f"{args.output} is the baseline, and is kept because the gate failed."]
     elif args.output:

@@ -10,7 +10,7 @@ from ..results.statistics import Rate
 from .text import one_line
 
 WIDTH = 100
-NAME_WIDTH = 32
+NAME_WIDTH = 31
 _GAP = "  "
 
 
@@ -33,7 +33,7 @@ def p_text(p: float) -> str:
 
 
 def error_text(error: float) -> str:
-    return "failed" if math.isinf(error) else f"{error:.2g}"
+    return "infinite" if math.isinf(error) else f"{error:.2g}"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..results.compare import Comparison, PairedTest, RankTest
-from .columns import error_text, p_text, short_name, table
+from .columns import error_text, folded_table, p_text, short_name
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
@@ -23,7 +23,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
 
 def _tests_table(head: list[str], rows: list[list[str]]) -> list[str]:
     full = [[*head, "p", "p (Holm)"], *rows]
-    return table(full if len(rows) > 1 else [row[:-1] for row in full], labels=2)
+    return folded_table(full if len(rows) > 1 else [row[:-1] for row in full], labels=2)
 
 
 def _paired_row(test: PairedTest) -> list[str]:

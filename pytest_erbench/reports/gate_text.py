@@ -16,6 +16,8 @@ from .columns import counted, p_text, paragraph, percent, table
 from .text import one_line, printable
 
 MOST_LISTED = 20
+MOST_NAMED = 100
+"""Lost cases past those that are listed in full are still named, up to this many in all."""
 _Entry = TypeVar("_Entry")
 
 
@@ -146,7 +148,7 @@ def _lists(change: Change, results: Results) -> list[str]:
         return _entry(record, results, found=record.reason)
 
     return [
-        *_listed("Lost", change.lost, swing),
+        *_listed("Lost", change.lost, swing, [pair.after for pair in change.lost[:MOST_NAMED]]),
         *_listed("New perturbation weaknesses", change.weaknesses, weakness),
         *_listed("Gained", change.gained, swing),
         *_unpaired(change.pairing),
@@ -179,13 +181,18 @@ def _name(record: Record) -> list[str]:
 
 
 def _listed(
-    title: str, entries: Sequence[_Entry], show: Callable[[_Entry], list[str]]
+    title: str,
+    entries: Sequence[_Entry],
+    show: Callable[[_Entry], list[str]],
+    named: Sequence[Record] = (),
 ) -> list[str]:
     if not entries:
         return []
     lines = [line for entry in entries[:MOST_LISTED] for line in show(entry)]
-    rest = [f"  ... and {len(entries) - MOST_LISTED:,} more"] * (len(entries) > MOST_LISTED)
-    return ["", f"{title} ({len(entries):,}):", *lines, *rest]
+    lines += [line for record in named[MOST_LISTED:] for line in _name(record)]
+    if (rest := len(entries) - max(MOST_LISTED, len(named))) > 0:
+        lines.append(f"  ... and {rest:,} more")
+    return ["", f"{title} ({len(entries):,}):", *lines]
 
 
 def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:

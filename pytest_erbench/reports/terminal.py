@@ -27,6 +27,11 @@ from .columns import (
 from .compare_text import comparison_lines
 from .text import one_line
 
+_UNEQUAL_CASES = (
+    "The regressors do not all have the same cases. Each rate covers a regressor's own, and each "
+    "test only those that its two share."
+)
+
 
 def summary_lines(results: Results) -> list[str]:
     caveats = [line for caveat in run_caveats(results) for line in paragraph(caveat)]
@@ -56,12 +61,13 @@ def run_caveats(results: Results) -> Iterator[str]:
     """What a reader must know about the run before reading its rates."""
     settings = results.settings
     if not results.complete:
-        yield (
-            f"This run is incomplete: the rates cover only the {len(results.records):,} "
-            f"case{'s' * (len(results.records) != 1)} that finished."
-        )
+        yield f"This run is incomplete: it covers only {counted(len(results.records), 'case')}."
     if settings.shard:
         yield f"This is shard {settings.shard}; `erbench merge` joins the shards."
+    elif results.complete and len(results.records) < (results.planned or 0):
+        yield f"Only {len(results.records):,} of the {results.planned:,} cases were selected."
+    if left_out := results.environment.get("left_out"):
+        yield f"{counted(len(left_out), 'warning')} about the suites, such as: {left_out[0]}"
     if settings.hints:
         yield "Hints were on: variable names and descriptions were given."
     if settings.judge != "default":
@@ -74,25 +80,21 @@ def record_lines(records: Sequence[Record]) -> list[str]:
     for record in records:
         if not record.is_search:
             regressors.setdefault(record.regressor, []).append(record)
-    if not any(record.is_graded for record in records):
-        return [
-            f"No case was graded ({len(records):,} infeasible or skipped)."
-            if records
-            else "No case was graded."
-        ]
     lines = [line for label, own in regressors.items() for line in _headline(label, own)]
-    graded = breakdown.by_regressor(records)
-    if graded:
-        lines += ["", *_rate_table(records, list(graded)), *comparison_lines(compare(graded))]
-    return lines
+    if graded := breakdown.by_regressor(records):
+        comparison = compare(graded)
+        lines += ["", *_rate_table(records, list(graded)), *comparison_lines(comparison)]
+        if any(
+            t.cases < max(len(graded[t.first]), len(graded[t.second])) for t in comparison.paired
+        ):
+            lines += ["", *paragraph(_UNEQUAL_CASES)]
+    return lines or ([] if records else ["No case was graded."])
 
 
 def _headline(label: str, records: list[Record]) -> list[str]:
     total = totals(records)
-    if not total.recovered.total:
-        return paragraph(f"{label}: no case was graded")
-    equations = counted(total.equations, "equation")
-    lines = paragraph(f"{label}: recovered {rate_text(total.recovered)} on {equations}")
+    score = f"recovered {rate_text(total.recovered)} on {counted(total.equations, 'equation')}"
+    lines = paragraph(f"{label}: {score if total.equations else 'no case was graded'}")
     facts = list(_facts(total))
     if has_other_rule(records):
         rules = ", ".join(sorted({record.rule for record in records if record.counts}))
@@ -118,6 +120,8 @@ def _facts(total: Totals) -> Iterator[str]:
         yield f"no formula in {counted(total.no_formula, 'case')}: scored through predict"
     if total.disagreements:
         yield f"the formula disagrees with predict in {counted(total.disagreements, 'case')}"
+    if total.warnings:
+        yield f"an optional method failed in {counted(total.warnings, 'case')}: see `warning`"
     left_out = [f"{n} {s}" for s, n in total.statuses.items() if s in ("infeasible", "skipped")]
     if left_out:
         yield f"left out of the rates: {', '.join(left_out)}"

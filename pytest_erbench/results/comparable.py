@@ -40,9 +40,7 @@ def differing(
 
 
 def _rule(settings: Settings) -> str:
-    if settings.require != PROTOCOL_RULE:
-        return str(read_rule(settings.require))
-    return PROTOCOL_RULE if settings.protocol == "hypatiax" else "recovered"
+    return PROTOCOL_RULE if settings.require == PROTOCOL_RULE else str(read_rule(settings.require))
 
 
 def _shown(value: Any) -> str:

@@ -56,7 +56,6 @@ def _differences(first: Results, second: Results) -> dict[str, tuple[str, str]]:
 
 
 def _versions(results: Results) -> dict[str, Any]:
-    """A shard that got no case has not loaded its regressors, and knows no versions."""
     versions = results.environment.get("regressors") or {}
     return {label: version for label, version in versions.items() if version}
 
@@ -71,7 +70,8 @@ def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:
             yield f"shard {part}/{parts} overlaps: it is in {' and '.join(names)}. Give it once."
     for part in range(1, parts + 1):
         if part not in holders:
-            yield f"shard {part}/{parts} is missing. Give its file, or run it: --erbench-shard={part}/{parts}."
+            shard = f"{part}/{parts}"
+            yield f"shard {shard} is missing. Give its file, or run it: --erbench-shard={shard}."
 
 
 def _unfinished(shards: Sequence[NamedResults]) -> Iterator[str]:

@@ -8,6 +8,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from .breakdown import axis_order
 from .pairing import Pair, Pairing, net_changes, pair_records
@@ -47,8 +48,6 @@ class Change:
     gained: list[Pair]
     tests: list[FlipTest]
     """The overall test first. Empty if no case was paired."""
-    detectable: int | None
-    """The least net loss of cases that fails the overall test; None if no loss would."""
     slowdown: float | None
     """The geometric mean of the ratios of fit times."""
     weaknesses: list[Record]
@@ -56,28 +55,31 @@ class Change:
     lost_searches: list[Pair]
     """Searches with a finding, where the baseline's search found none."""
 
+    @cached_property
+    def detectable(self) -> int | None:
+        """The least net loss of cases that fails the overall test; None if no loss would."""
+        return _least_detectable_loss(self.pairing.cases, self.tests[0]) if self.tests else None
+
 
 def measure_change(
     before: Sequence[Record], after: Sequence[Record], false_alarms: float
 ) -> Change:
     """`false_alarms` is the chance of one that all of this regressor's tests may have together."""
     pairing = pair_records(before, after)
-    tests = flip_tests(pairing.cases, false_alarms)
     return Change(
         regressor=after[0].regressor,
         baseline_regressor=before[0].regressor,
         pairing=pairing,
         lost=[pair for pair in pairing.cases if pair.change() < 0],
         gained=[pair for pair in pairing.cases if pair.change() > 0],
-        tests=tests,
-        detectable=_least_detectable_loss(pairing.cases, tests[0]) if tests else None,
+        tests=_flip_tests(pairing.cases, false_alarms),
         slowdown=_slowdown(pairing.cases),
         weaknesses=_new_weaknesses(pairing),
         lost_searches=[pair for pair in pairing.searches if pair.change() < 0],
     )
 
 
-def flip_tests(pairs: Sequence[Pair], false_alarms: float) -> list[FlipTest]:
+def _flip_tests(pairs: Sequence[Pair], false_alarms: float) -> list[FlipTest]:
     """A weighted Bonferroni correction: half for the overall test, and half for the axes.
 
     Equal shares would make the overall test weaker with each axis that a run adds.

@@ -35,6 +35,7 @@ class Totals:
     """The cases that were not recovered, by kind, in the order of `MISS_KINDS`."""
     no_formula: int
     disagreements: int
+    warnings: int
     on_front: int | None
     """Cases with the law among the candidates, chosen or not; None if none were offered."""
     catastrophic: int
@@ -58,6 +59,7 @@ def totals(records: Iterable[Record]) -> Totals:
         misses=_tally(map(miss_kind, counted), MISS_KINDS),
         no_formula=sum(record.status == "ok" and record.formula is None for record in counted),
         disagreements=sum(record.disagreement is not None for record in counted),
+        warnings=sum(record.warning is not None for record in counted),
         on_front=sum(bool(r.on_front or r.recovered) for r in counted) if offers_front else None,
         catastrophic=sum(map(is_catastrophic, counted)),
         median_extrapolation_error=median(list(extrapolation_errors(counted).values())),

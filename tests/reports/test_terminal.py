@@ -1,0 +1,100 @@
+import subprocess
+import sys
+
+import pytest
+
+from pytest_erbench.reports.columns import WIDTH, percent
+from pytest_erbench.reports.terminal import summary_lines
+from support.records import make_record, make_records, make_results
+
+
+def summary_of(records, **settings):
+    """With the padding taken out."""
+    lines = summary_lines(make_results(records, **settings))
+    return "\n".join(" ".join(line.split()) for line in lines)
+
+
+def test_the_table_has_suites_axes_and_complexity_with_intervals():
+    text = summary_of(make_records([[1, 1, 1, 1, 1, 0]] * 12))
+    assert text.startswith("method: recovered 60/72 = 83.3% [")
+    assert "\nsuite smoke 60/72 83.3% [" in text
+    assert "\nbase 12/12 100.0% [75, 100]\ndimension 2 12/12" in text
+    assert "\nnoise 0.01 0/12 0.0% [0, 25]\ncomplexity 1 60/72" in text
+    assert "passed" not in text
+
+
+def test_in_a_grid_each_axis_shows_its_own_base():
+    conditions = [{}, {"samples": 20}, {"noise": 0.1}, {"samples": 20, "noise": 0.1}]
+    text = summary_of(make_record(recovered="noise" not in c, condition=c) for c in conditions)
+    assert "\nnoise base 2/2" in text
+    assert "\n0.1 0/2" in text
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown"),
+    [
+        ({"status": "timeout"}, "misses: 1 timeout"),
+        ({"match": "undecided"}, "misses: 1 undecided"),
+        ({"status": "infeasible"}, "left out of the rates: 1 infeasible"),
+        ({"disagreement": {"error": 2.0}}, "disagrees with predict in 1 case"),
+        ({"on_front": True}, "the law was on the front in 2/2, and was not chosen in 1"),
+        ({"r2_extrapolation": -50.0}, "median error 0.35, 1 catastrophic"),
+        ({"formula": None, "match": None}, "no formula in 1 case"),
+        ({"warning": "predict raised"}, "an optional method failed in 1 case"),
+    ],
+)
+def test_whatever_is_not_plain_is_counted(fields, shown):
+    assert shown in summary_of([make_record("a"), make_record("b", False, **fields)])
+    assert shown not in summary_of([make_record("a"), make_record("b", False)])
+
+
+@pytest.mark.parametrize(
+    ("settings", "shown"),
+    [
+        ({"complete": False}, "incomplete"),
+        ({"hints": True}, "Hints were on"),
+        ({"judge": "sympy"}, "judge was sympy"),
+        ({"shard": "2/3"}, "shard 2/3"),
+    ],
+)
+def test_caveats_come_before_the_rates(settings, shown):
+    assert shown in summary_of([make_record()], **settings).splitlines()[0]
+
+
+def test_a_good_fit_is_never_called_a_recovery():
+    text = summary_of([make_record(recovered=False, passed=True, rule="r2:0.9")])
+    assert "method: recovered 0/1" in text
+    assert "passed 1/1 = 100.0% [20, 100] by the rule r2:0.9" in text
+    assert "suite smoke 0/1 0.0% [0, 80] 1/1 100.0%" in text
+
+
+def test_searches_stay_out_of_the_table():
+    search = make_record(recovered=False, search=True)
+    assert summary_of([make_record(), search]) == summary_of([make_record()])
+
+
+def test_a_run_with_nothing_graded_says_so():
+    assert summary_of([]) == "No case was graded."
+    assert "1 infeasible" in summary_of([make_record(status="infeasible")])
+
+
+def test_many_regressors_with_odd_names_are_paired_and_stay_narrow_and_harmless():
+    labels = [f"cmd:\x1b[2J{'very/long/' * 9}\n{end}" for end in "abcde"]
+    records = [r for label in labels for r in make_records([[1, 0]] * 3, regressor=label)]
+    lines = summary_lines(make_results(records))
+    assert all(len(line) <= WIDTH and line.isprintable() for line in lines)
+    assert sum(line.count("3/6  50.0%") for line in lines if line.startswith("suite")) == 5
+    assert any("sign-flip" in line for line in lines)
+
+
+def test_a_rate_is_not_rounded_to_all_or_nothing():
+    assert list(map(percent, (0, 1e-5, 0.99999, 1))) == ["0.0%", "0.1%", "99.9%", "100.0%"]
+
+
+def test_an_ordinary_run_does_not_import_scipy(request):
+    code = (
+        "import sys; from support.records import *; "
+        "from pytest_erbench.reports.terminal import summary_lines; "
+        "summary_lines(make_results(make_records([[1, 0]]))); sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=request.path.parents[1]).returncode == 0
