@@ -9,12 +9,13 @@ import numpy as np
 from pytest_erbench.errors import FormulaError
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.running.child.failures import InvalidAnswer
+from pytest_erbench.running.child.parameters import Signature
 
 from . import refit as refitting
 from .formulas import InnerMethod, fit_quality, training_r2
 from .mlp import Mlp
 from .routing import Blend, is_transcendental, network_fails_probe, route_by_fit
-from .settings import Budget, switch
+from .settings import Budget, switch, table
 
 _FORMULA_SHARE = 0.75  # of the time
 _STEP_SHARE = 0.5  # of the time that is left, for each later step but the last
@@ -28,6 +29,7 @@ class Hybrid:
         self,
         formula: str = "operon",
         formula_params: Mapping[str, Any] | None = None,
+        network_params: Mapping[str, Any] | None = None,
         refit: bool = True,
         transcendental: bool = True,
         probe: bool = True,
@@ -42,7 +44,9 @@ class Hybrid:
         self._formula_feature = switch("formula_feature", formula_feature)
         self._distance_gate = switch("distance_gate", distance_gate)
         self._method = InnerMethod("formula", formula, formula_params, random_state)
-        self._network = Mlp(random_state=random_state)
+        network = {"random_state": random_state, **table("network_params", network_params)}
+        Signature(Mlp).check(network)
+        self._network = Mlp(**network)
         self.random_state, self.time_limit = random_state, time_limit
 
     def warm_up(self) -> None:

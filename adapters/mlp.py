@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from importlib import import_module
 from typing import Any, Sequence
 
 import numpy as np
@@ -45,10 +47,12 @@ class Mlp:
             shuffle=False,
             random_state=self.random_state,
         )
-        for _ in range(self.epochs):  # one at a time, since `fit` knows no time limit
-            self._network.partial_fit(inputs, target)
-            if not budget.left:
-                break
+        # On matrices this small, threads only wait for each other, above all on a busy host.
+        with _thread_pools().limit(limits=1):
+            for _ in range(self.epochs):  # one at a time, since `fit` knows no time limit
+                self._network.partial_fit(inputs, target)
+                if not budget.left:
+                    break
         return self
 
     def predict(self, X: Any) -> Any:
@@ -56,6 +60,11 @@ class Mlp:
 
     def details(self) -> dict[str, Any]:
         return {"epochs": len(self._network.loss_curve_)}
+
+
+@functools.lru_cache(maxsize=None)
+def _thread_pools() -> Any:
+    return import_module("threadpoolctl").ThreadpoolController()  # comes with scikit-learn
 
 
 class _Scale:

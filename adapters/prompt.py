@@ -12,6 +12,7 @@ from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.parser import parse
 
 _ROWS_SHOWN = 30
+_LONGEST_READ = 20_000
 _MOST_FORMULAS = 20
 _MOST_LINES = 8  # of one formula
 
@@ -57,7 +58,10 @@ def _target_name(inputs: Sequence[str]) -> str:
 
 def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> list[Expression]:
     """The formulas that start as the prompt asks or, failing that, any that stand alone."""
-    text = _BOLD.sub(r"\1", _THOUGHTS.sub("", reply))
+    text = _THOUGHTS.sub("", reply)
+    if len(text) > _LONGEST_READ:  # conclusions come last
+        text = text[-_LONGEST_READ:].partition("\n")[2]
+    text = _BOLD.sub(r"\1", text)
 
     def first_of(readings: Iterable[str]) -> Expression | None:
         for reading in readings:
@@ -71,7 +75,7 @@ def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> l
     for places in (_assignments(text, _target_name(names or ())), _bare_formulas(text)):
         found = [formula for formula in map(first_of, places) if formula is not None]
         if found:
-            return list(dict.fromkeys(found))[-_MOST_FORMULAS:]  # conclusions come last
+            return list(dict.fromkeys(found))[-_MOST_FORMULAS:]
     return []
 
 

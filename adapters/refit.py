@@ -18,6 +18,7 @@ from .settings import Budget
 
 _GOOD_ENOUGH = 0.9  # an R² at which the slower attempts are left out
 _DECADES = 3  # how far the global search moves a constant
+_POPULATION, _GENERATIONS = 100, 40
 _UNDEFINED = 1e100  # the residual where a formula has no value
 
 
@@ -109,7 +110,12 @@ class _Constants:
 
         if self.count:
             load_optimizers().differential_evolution(
-                cost, [(-1, 1)] * self.count, maxiter=60, tol=1e-4, seed=seed, polish=False
+                cost,
+                [(-1, 1)] * self.count,
+                popsize=math.ceil(_POPULATION / self.count),
+                maxiter=_GENERATIONS,
+                seed=seed,
+                polish=False,
             )
 
     def _residuals(self, multiples: Any) -> Any:

@@ -1,0 +1,294 @@
+"""The `llm` regressor against a scripted endpoint: faults, the key and the cache."""
+
+import json
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+from types import SimpleNamespace
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+
+from erbench_adapters import chat
+from erbench_adapters.chat import KEY_VARIABLE, EndpointError
+from erbench_adapters.llm import Llm
+from pytest_erbench.errors import UsageError
+from pytest_erbench.running.child.failures import InvalidAnswer, describe
+from support.chat_server import Answer, chat_server, says, settings_for
+
+X = np.random.default_rng(0).uniform(1, 5, (50, 2))
+Y = X[:, 0] * X[:, 1]
+RIGHT = "y = x0*x1"
+KEY = "sk-test/0123456789+abcdef"
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch, tmp_path):
+    """The back-off's pauses, which are noted and not taken."""
+    noted = []
+    monkeypatch.setattr(chat, "time", SimpleNamespace(sleep=noted.append, time=time.time))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv(KEY_VARIABLE, raising=False)
+    return noted
+
+
+def fit(server, y=Y, **settings):
+    return Llm(**settings_for(server, **settings)).fit(X, y)
+
+
+def test_the_request_is_a_chat_completion():
+    with chat_server(RIGHT) as server:
+        assert fit(server, random_state=7).expression() == "x0*x1"
+    (seen,) = server.seen
+    assert seen["path"] == "/v1/chat/completions"
+    assert (seen["model"], seen["seed"], seen["temperature"]) == ("scripted", 7, 0)
+    assert "Authorization" not in seen["headers"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "path"),
+    [("/", ""), ("/chat/completions", ""), ("?api-version=1", "?api-version=1")],
+)
+def test_spellings_of_the_base_url(ending, path):
+    with chat_server(RIGHT) as server:
+        fit(server, base_url=server.url + ending)
+    assert server.seen[0]["path"] == "/v1/chat/completions" + path
+
+
+def test_request_adds_and_removes_fields():
+    with chat_server(RIGHT) as server:
+        fit(server, request={"max_tokens": None, "max_completion_tokens": 9})
+    assert "max_tokens" not in server.seen[0]
+    assert server.seen[0]["max_completion_tokens"] == 9
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"base_url": None}, "no default host"),
+        ({"model": None}, "needs base_url and model"),
+        ({"base_url": "127.0.0.1:8000"}, "http or https"),
+        ({"base_url": "file:///v1"}, "http or https"),
+        ({"base_url": "http://127.0.0.1:port"}, "http or https"),
+        ({"base_url": f"http://me:{quote(KEY, safe='')}@127.0.0.1"}, "must not hold a password"),
+        ({"api_key_env": KEY}, "not the key"),
+        ({"api_key_env": "ERBENCH_UNSET"}, "ERBENCH_UNSET, which is not set"),
+        ({"refit": "false"}, "True or False"),
+        ({"retries": -1}, "whole number from 0"),
+        ({"temperature": "hot"}, "from 0 to 2"),
+        ({"request": "seed=1"}, "Python dict"),
+        ({"request": {"stop": {1}}}, "plain JSON"),
+        ({"cache": "false"}, "cache=False"),
+        ({"cache": __file__}, "cannot keep replies"),
+    ],
+)
+def test_bad_settings_are_refused_before_any_request(settings, message):
+    with pytest.raises(UsageError, match=message) as caught:
+        Llm(**{"base_url": "http://127.0.0.1/v1", "model": "m", **settings})
+    assert "0123456789" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Answer(429),
+        Answer(500, "oops"),
+        Answer(503),
+        Answer(200, ""),
+        Answer(200, "<html>"),
+        Answer(200, '{"choices": []}'),
+        Answer(200, '{"choices": [{"message": {"content": 3}}]}'),
+        says(""),
+        says(None),
+        says("y = x0 + x1", sent=40),
+    ],
+)
+def test_a_passing_fault_is_retried_with_growing_pauses(fault, waits):
+    with chat_server(fault, fault, fault, RIGHT) as server:
+        model = fit(server)
+    assert (model.expression(), model.details()["requests"]) == ("x0*x1", 4)
+    assert len(waits) == 3
+    assert 0.5 <= waits[0] < waits[1] < waits[2]
+
+
+def test_retries_end():
+    with (
+        chat_server(Answer(500, "oops")) as server,
+        pytest.raises(EndpointError, match=r"HTTP 500 \(oops\), on try 3"),
+    ):
+        fit(server, retries=2)
+    assert len(server.seen) == 3
+
+
+@pytest.mark.parametrize("status", [400, 401, 404])
+def test_a_refusal_is_not_retried(status):
+    with (
+        chat_server(Answer(status, "no such model")) as server,
+        pytest.raises(EndpointError, match=f"HTTP {status} .no such model"),
+    ):
+        fit(server)
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_honoured(as_date, waits):
+    header = formatdate(time.time() + 100, usegmt=True) if as_date else "100"
+    with chat_server(Answer(429, headers={"Retry-After": header}), RIGHT) as server:
+        fit(server)
+    assert waits == [pytest.approx(100, abs=20)]
+
+
+@pytest.mark.parametrize("header", ["soon", "-5", "nan"])
+def test_an_unreadable_retry_after_gets_the_usual_pause(header, waits):
+    with chat_server(Answer(429, headers={"Retry-After": header}), RIGHT) as server:
+        fit(server)
+    assert 0.5 <= waits[0] <= 0.75
+
+
+def test_no_pause_outlasts_the_time_limit(waits):
+    with (
+        chat_server(Answer(429, headers={"Retry-After": "100"}), RIGHT) as server,
+        pytest.raises(EndpointError, match=r"asked for 100 s.*--erbench-timeout"),
+    ):
+        fit(server, time_limit=50)
+    assert not waits
+
+
+@pytest.mark.parametrize("slow", [says(RIGHT, delay=60), says(RIGHT, drip=0.1)])
+def test_a_slow_reply_is_given_up_at_the_time_limit(slow):
+    with chat_server(slow) as server, pytest.raises(EndpointError, match="did not reply within"):
+        fit(server, time_limit=0.3)
+
+
+def test_a_slow_request_is_retried():
+    with chat_server(says("y = x0", delay=60), RIGHT) as server:
+        assert fit(server, request_timeout=0.5).expression() == "x0*x1"
+
+
+def test_a_server_that_is_not_listening():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        closed = SimpleNamespace(url=f"http://127.0.0.1:{held.getsockname()[1]}")
+        with pytest.raises(EndpointError, match=r"ConnectionRefusedError.*on try 5"):
+            fit(closed)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (says("y = x0*x1", "length"), r"cut off \(length\). Raise max_tokens"),
+        (says("y = x0\ny = x0*x1", "content_filter"), "cut off .content_filter"),
+        (says("y = x0*x1", usage={"completion_tokens": 1024}), "cut off .length"),
+        (says(" \n"), "empty"),
+        (says("I cannot tell."), "no readable formula.*I cannot tell"),
+    ],
+)
+def test_a_reply_without_a_whole_formula_gives_none(answer, message):
+    with chat_server(answer) as server:
+        model = fit(server)
+    with pytest.raises(InvalidAnswer, match=message):
+        model.expression()
+    assert model.candidates() == []
+
+
+def test_content_in_parts():
+    parts = [{"type": "thinking", "thinking": "y = x0"}, {"type": "text", "text": RIGHT}]
+    with chat_server(says(parts)) as server:
+        assert fit(server).candidates() == ["x0*x1"]
+
+
+def test_only_the_named_variable_gives_the_key(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
+    with chat_server(RIGHT) as server:
+        fit(server)
+        fit(server, api_key_env="OPENAI_API_KEY")
+    assert [seen["headers"]["Authorization"] for seen in server.seen] == [None, f"Bearer {KEY}"]
+
+
+def test_a_key_that_http_cannot_carry_is_not_shown(monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, f"{KEY}\nmore")
+    with pytest.raises(UsageError, match="cannot carry") as caught:
+        Llm("http://127.0.0.1/v1", "m")
+    assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize("status", [200, 401, 500])
+@pytest.mark.parametrize(
+    "echo", [KEY, KEY.replace("/", r"\/"), quote(KEY, safe=""), "." * 280 + KEY]
+)
+def test_an_echoed_key_reaches_no_error(status, echo, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    with chat_server(Answer(status, echo)) as server, pytest.raises(EndpointError) as caught:
+        fit(server, retries=0)
+    assert "[key]" in describe(caught.value)
+    assert "0123456789" not in describe(caught.value)
+
+
+def test_an_echoed_key_reaches_neither_details_nor_the_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    with chat_server(f"Your key is {KEY}.\n{RIGHT}") as server:
+        model = fit(server, cache=tmp_path)
+    (stored,) = tmp_path.iterdir()
+    assert model.expression() == "x0*x1"
+    assert KEY not in json.dumps(model.details()) + stored.read_text()
+
+
+def test_a_placeholder_key_leaves_formulas_whole(monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, "x")
+    with chat_server("y = exp(x0)") as server:
+        assert fit(server).expression() == "exp(x0)"
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_redirect_is_not_followed(status, monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    with (
+        chat_server(RIGHT) as elsewhere,
+        chat_server(Answer(status, headers={"Location": elsewhere.url})) as server,
+        pytest.raises(EndpointError, match=f"redirects to {elsewhere.url}"),
+    ):
+        fit(server)
+    assert not elsewhere.seen
+
+
+def test_the_cache_answers_the_same_question_only(tmp_path):
+    with chat_server(RIGHT, "y = x0") as server:
+        fit(server, cache=True)
+        again = fit(server, cache=True)
+        assert (again.expression(), again.details()["requests"]) == ("x0*x1", 0)
+        for change in ({"y": 2 * Y}, {"model": "other"}, {"random_state": 1}, {"temperature": 1}):
+            assert fit(server, cache=True, **change).expression() == "x0"
+    assert len(list((tmp_path / "home/pytest-erbench/llm").iterdir())) == 5
+
+
+@pytest.mark.parametrize("first", [says(""), says("y = x0", "length")])
+def test_unfinished_replies_are_not_cached(first):
+    with chat_server(first, RIGHT) as server:
+        fit(server, cache=True, retries=0)
+        assert fit(server, cache=True).expression() == "x0*x1"
+
+
+@pytest.mark.parametrize("damage", ['{"format": 1, "re', "[]", '{"reply": 3}'])
+def test_a_damaged_cache_file_is_replaced(damage, tmp_path):
+    with chat_server(RIGHT) as server:
+        fit(server, cache=tmp_path)
+        next(tmp_path.iterdir()).write_text(damage)
+        assert [fit(server, cache=tmp_path).details()["requests"] for _ in "12"] == [1, 0]
+
+
+def test_a_cache_that_cannot_be_written_does_not_cost_the_reply(tmp_path):
+    with chat_server(RIGHT) as server:
+        model = Llm(**settings_for(server, cache=tmp_path / "gone"))
+        (tmp_path / "gone").rmdir()
+        with pytest.warns(UserWarning, match="not cached"):
+            assert model.fit(X, Y).expression() == "x0*x1"
+
+
+def test_many_writers_share_one_cache(tmp_path):
+    with chat_server(RIGHT) as server, ThreadPoolExecutor(4) as pool:
+        found = set(pool.map(lambda _: fit(server, cache=tmp_path).expression(), range(16)))
+    assert found == {"x0*x1"}
+    assert [file.suffix for file in tmp_path.iterdir()] == [".json"]
