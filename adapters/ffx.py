@@ -27,7 +27,7 @@ class Ffx:
         core = self._core
         deadline = time.monotonic() + (self.time_limit or np.inf)
         names = [f"x{column}" for column in range(X.shape[1])]
-        models = []
+        models: list[Any] = []
         for denominator, unary, hinges in _APPROACHES:
             started = time.monotonic()
             strategy = core.FFXBuildStrategy(core.Approach(1, denominator, 0, unary, hinges))

@@ -35,7 +35,8 @@ class Gplearn(LibraryAdapter):
         rounding = 1e-14 * float(abs(y).mean())
         for generation in range(1, estimator.generations + 1):
             started = time.monotonic()
-            estimator.set_params(generations=generation, warm_start=generation > 1).fit(X, y)
+            estimator.generations, estimator.warm_start = generation, generation > 1
+            estimator.fit(X, y)
             if self._has_converged(rounding) or not has_time_to_double(started, deadline):
                 break
         return self

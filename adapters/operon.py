@@ -40,8 +40,9 @@ class Operon(LibraryAdapter):
 
     def prepare(self) -> None:
         if self.time_limit is not None:  # Operon takes whole seconds only
-            limit = shorter_limit(self.estimator.max_time, self.time_limit)
-            self.estimator.max_time = max(1, int(limit))
+            name = "max_time" if hasattr(self.estimator, "max_time") else "time_limit"
+            limit = shorter_limit(getattr(self.estimator, name), self.time_limit)
+            setattr(self.estimator, name, max(1, int(limit)))
         cap = os.environ.get("OMP_NUM_THREADS", "")
         if cap.isdecimal():  # Operon has a pool of its own, where 0 means every core
             self.estimator.n_threads = min(self.estimator.n_threads or int(cap), int(cap))
@@ -55,7 +56,8 @@ class Operon(LibraryAdapter):
         most, budget = self.estimator.max_evaluations, _FIRST_BUDGET
         while True:
             started = time.monotonic()
-            self.estimator.set_params(max_evaluations=min(budget, most)).fit(X, y)
+            self.estimator.max_evaluations = min(budget, most)
+            self.estimator.fit(X, y)
             if budget >= most or not has_time_to_double(started, deadline):
                 return self
             budget *= 2

@@ -31,9 +31,11 @@ class Sparse:
         rows = np.random.default_rng(0).permutation(len(y))[:_SEARCH_ROWS]
         with np.errstate(all="ignore"):
             search = _Search(X[rows], y[rows] / magnitudes(y), self.max_terms, deadline)
+            # Plain terms go first, because look-alikes crowd them out of a rich library.
             search.add(monomials(X.shape[1]))
-            search.run(grow=False)  # in a richer library, look-alikes would crowd these out
+            search.run(grow=False)
             search.add(other_terms(X, y))
+            search.run(grow=False)
             search.run(grow=True)
             terms = [term for term in search.best_terms() if np.isfinite(evaluate([term], X)).all()]
         self.terms_ = terms or [()]

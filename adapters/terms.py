@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, NamedTuple, Tuple
+from typing import Any, Callable, NamedTuple, Tuple
 
 import numpy as np
 
 from .least_squares import fit_terms
 
-_FUNCTIONS = {
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "{}": lambda x: x,
     "sin({})": np.sin,
     "cos({})": np.cos,

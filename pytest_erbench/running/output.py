@@ -7,8 +7,8 @@ import re
 _HEAD, _TAIL = 2_000, 6_000
 # What Python's report of a fatal signal says about the harness, and not about the regressor.
 _HARNESS_LINES = re.compile(
-    r'^(?:  File ".*/(?:pytest_erbench/running/child/.*|erbench_child.py)", line \d+ in .*'
-    r"|Extension modules: .*)\n",
+    r'^  File ".*(?:/pytest_erbench/running/|/erbench_child.py|importlib).*", line \d+ in .*\n'
+    r"|^Extension modules: .*\n",
     re.MULTILINE,
 )
 

@@ -86,8 +86,7 @@ class Model:
 
     def _ask(self, name: str) -> Any:
         member = getattr(self.estimator, name, None)
-        is_value = not callable(member) or hasattr(member, "free_symbols")
-        return member if is_value else member()
+        return member() if callable(member) and not hasattr(member, "free_symbols") else member
 
     def _call(self, name: str) -> Any:
         """An attribute of this name that is not a method is the estimator's own business."""

@@ -1,0 +1,194 @@
+"""The adapters, on the real libraries."""
+
+import sys
+from types import ModuleType
+
+import numpy as np
+import pytest
+
+from erbench_adapters.gplearn import Gplearn
+from erbench_adapters.operon import Operon
+from pytest_erbench import judge
+from pytest_erbench.errors import UsageError
+from support.running import other_python, problem, runner_for, values_of, write
+
+BOX = [[1, 5]] * 2
+HARD = "sin(x0*x1)/x0 + log(x0 + x1**2)"
+SMALL = {
+    "operon": ("max_evaluations=20000", "population_size=200"),
+    "gplearn": ("generations=4", "population_size=150"),
+}
+ENDLESS = {
+    "operon": ("max_evaluations=10_000_000_000", "generations=10_000_000"),
+    "gplearn": ("generations=10_000_000", "population_size=100"),
+}
+
+
+def fit(spec, tmp_path, request, *params, **limits):
+    with runner_for(spec, tmp_path, *params, in_process=True, **limits) as runner:
+        return runner.fit(request)
+
+
+def assert_formula_is_the_model(result, request, rtol):
+    assert (result.status, result.message) == ("ok", "")
+    size = np.abs(result.predicted).max()
+    np.testing.assert_allclose(values_of(result, request), result.predicted, rtol, rtol * size)
+
+
+def test_operon_keeps_the_constants_of_a_tiny_target(tmp_path):
+    request = problem("1.234567e-7*x0/x1")
+    result = fit("operon", tmp_path, request, *SMALL["operon"])
+    assert_formula_is_the_model(result, request, 1e-6)
+    assert judge("1.234567e-7*x0/x1", result.formula, BOX, dialect=result.dialect).match == "exact"
+    assert result.formula in result.front
+    assert len(result.front) > 1
+
+
+@pytest.mark.parametrize("symbol", ["aq", "pow", "square", "sqrtabs", "logabs", "cbrt", "fmin"])
+def test_operons_own_operators_are_read_as_it_runs_them(tmp_path, symbol):
+    request = problem(HARD)
+    params = (f"allowed_symbols={symbol},add,variable", "max_evaluations=3000", "max_length=9")
+    assert_formula_is_the_model(fit("operon", tmp_path, request, *params), request, 1e-4)
+
+
+def test_gplearn_exports_its_constants_and_guards_exactly(tmp_path):
+    request = problem("0.731*x0 + 1.9")
+    result = fit("gplearn", tmp_path, request, *SMALL["gplearn"], "parsimony_coefficient=0.0")
+    assert_formula_is_the_model(result, request, 1e-13)
+    assert "." in result.formula
+
+
+def test_gplearn_recovers_a_simple_law(tmp_path):
+    result = fit("gplearn", tmp_path, problem("x0*x1"), "population_size=300")
+    assert judge("x0*x1", result.formula, BOX, dialect=result.dialect).match == "exact"
+
+
+def test_stopping_between_generations_does_not_change_gplearns_search():
+    request = problem(HARD)
+    stepped, whole = (Gplearn(3, generations=4, population_size=100) for _ in range(2))
+    stepped.fit(request.X, request.y)
+    whole.estimator.fit(request.X, request.y)
+    assert stepped.expression() == whole.expression()
+
+
+@pytest.mark.parametrize("name", ["operon", "gplearn"])
+def test_the_seed_decides_the_formula(tmp_path, name):
+    first, again, other = (
+        fit(name, tmp_path, problem(HARD, seed=seed), *SMALL[name]).formula for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+@pytest.mark.parametrize(("name", "limit"), [("operon", 0.2), ("operon", 1.5), ("gplearn", 0.3)])
+def test_the_time_limit_ends_an_endless_search(tmp_path, name, limit):
+    with runner_for(name, tmp_path, *ENDLESS[name], f"time_limit={limit}", timeout=20) as runner:
+        assert runner.fit(problem(HARD)).status == "ok"
+
+
+def test_operon_never_gets_more_time_than_the_limit():
+    assert Operon(0, 2.9).estimator.max_time == 2
+    assert Operon(0, 48.0, max_time=5).estimator.max_time == 5
+
+
+def test_a_misspelt_library_parameter_is_misuse(tmp_path):
+    with pytest.raises(UsageError, match="Did you mean 'allowed_symbols'"):
+        fit("operon", tmp_path, problem(), "alowed_symbols=add")
+
+
+@pytest.mark.parametrize(
+    ("name", "dialect"), [("operon", "operon"), ("gplearn", "gplearn"), ("Subclass", "gplearn")]
+)
+def test_a_users_own_estimator_needs_no_wrapper(tmp_path, monkeypatch, name, dialect):
+    from gplearn.genetic import SymbolicRegressor as GplearnRegressor
+    from pyoperon.sklearn import SymbolicRegressor as OperonRegressor
+
+    class Subclass(GplearnRegressor):
+        def fit(self, X, y):
+            self.population_size = 30
+            return super().fit(X, y)
+
+    own = ModuleType("own")
+    own.operon = OperonRegressor(population_size=100, generations=5, max_length=9)
+    own.gplearn = GplearnRegressor(population_size=100, generations=2, feature_names=["a", "b"])
+    own.Subclass = Subclass
+    monkeypatch.setitem(sys.modules, "own", own)
+    request = problem(HARD)
+    first, again = (fit(f"own:{name}", tmp_path, request) for _ in range(2))
+    assert_formula_is_the_model(first, request, 1e-5)
+    assert (first.dialect, first.formula) == (dialect, again.formula)
+
+
+@pytest.mark.slow
+def test_real_pysr(tmp_path):
+    """One child for everything, since Julia takes minutes to compile."""
+    python = other_python("ERBENCH_TEST_PYSR_PYTHON")
+    source = """
+        import os
+        from pysr import PySRRegressor
+        from erbench_adapters.pysr import PySR
+        from pytest_erbench.running.child.regressors import Regressor
+
+        own = PySRRegressor(
+            binary_operators=["+", "-", "*", "/"],
+            unary_operators=["square", "sqrt", "exp", "log", "sin", "cos"],
+            extra_sympy_mappings={"spare": lambda x: x},
+            precision=64,
+            niterations=10**6,
+            verbosity=0,
+        )
+
+        class Both(PySR):
+            def fit(self, X, y, description=None):
+                if description is not None:
+                    self.estimator = Regressor("both:own").fit(X, y, 0, 3.0).estimator.estimator
+                else:
+                    super().fit(X, y)
+
+            def details(self):
+                mappings = self.estimator.extra_sympy_mappings
+                return {"files": os.listdir(), "spare": list(mappings or ())}
+        """
+    write(tmp_path / "both.py", source)
+    law = "1.23456789*x0/x1"
+    request = problem(law)
+    with runner_for("both:Both", tmp_path, "niterations=4", python=python, timeout=60) as runner:
+        assert runner.start().version
+        result, again = runner.fit(request), runner.fit(request)
+        endless = runner.fit(problem(HARD, description="the user's own instance"))
+    assert_formula_is_the_model(result, request, 1e-13)
+    assert judge(law, result.formula, BOX, tolerance=1e-7).match == "exact"
+    assert result.front == again.front
+    assert result.formula in result.front
+    assert_formula_is_the_model(endless, request, 1e-9)
+    assert endless.details == {"files": [], "spare": ["spare"]}
+    assert {path.name for path in tmp_path.iterdir()} <= {"both.py", "__pycache__"}
+
+
+@pytest.mark.slow
+def test_real_bingo(tmp_path):
+    python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
+    law = "1.23456789e-3*x0/x1"
+    request = problem(law)
+    with runner_for("bingo", tmp_path, python=python) as runner:
+        result, again = runner.fit(request), runner.fit(request)
+    assert_formula_is_the_model(result, request, 1e-12)
+    assert judge(law, result.formula, BOX, dialect=result.dialect).match == "exact"
+    assert result.formula == again.formula
+    assert result.front
+    with runner_for(
+        "bingo", tmp_path, "generations=10_000_000", "time_limit=1", python=python
+    ) as r:
+        assert r.fit(problem(HARD)).status == "ok"
+
+
+@pytest.mark.slow
+def test_real_ffx(tmp_path):
+    python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
+    request = problem("2*x0 + 3*x1", rows=30)
+    with runner_for("ffx", tmp_path, python=python) as runner:
+        result, hinged = runner.fit(request), runner.fit(problem("abs(x0 - 3)*x1", rows=30))
+    assert_formula_is_the_model(result, request, 1e-12)
+    np.testing.assert_allclose(result.predicted, request.probe @ [2, 3], rtol=0.02)
+    assert result.front[-1] == result.formula
+    assert "max(0" in hinged.formula
+    assert_formula_is_the_model(hinged, problem(rows=30), 1e-12)

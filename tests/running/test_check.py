@@ -1,0 +1,121 @@
+"""`erbench check`, on regressors that are each wrong in one way."""
+
+import pytest
+
+from pytest_erbench.cli.main import main
+from pytest_erbench.harness.check import check_regressor
+from support.running import runner_for, write
+
+PLANTED = """
+    import os
+    import time
+    import numpy as np
+
+    class Sound:
+        def __init__(self, random_state=None, time_limit=None):
+            self.weight = np.random.default_rng(random_state).uniform(1, 2)
+        def fit(self, X, y):
+            self.last = X.shape[1] - 1
+        def expression(self):
+            return f"{self.weight}*x{self.last}"
+        def predict(self, X):
+            return self.weight * X[:, -1]
+
+    class Unreadable(Sound):
+        def expression(self):
+            return "cub(x0)"
+
+    class BadCandidate(Sound):
+        def candidates(self):
+            return ["x0", "x0 +"]
+
+    class CountsFromOne(Sound):
+        def expression(self):
+            return f"{self.weight}*X{self.last + 1}"
+
+    class Unscaled(Sound):
+        def predict(self, X):
+            return 3 * super().predict(X) + 2
+
+    class FlipsACoin(Sound):
+        def __init__(self):
+            self.weight = 1 + os.urandom(1)[0] % 2
+
+    class Centres(Sound):
+        def fit(self, X, y):
+            y -= y.mean()
+            super().fit(X, y)
+
+    class NeedsTwo(Sound):
+        def fit(self, X, y):
+            X[:, 1]
+            super().fit(X, y)
+
+    class SingleDigits(Sound):
+        def fit(self, X, y):
+            self.last = "0123456789"[X.shape[1] - 1]
+
+    class BadPredict(Sound):
+        def predict(self, X):
+            return X[:3]
+
+    class Endless(Sound):
+        def fit(self, X, y):
+            time.sleep(600)
+
+    class BlackBox(Sound):
+        expression = None
+
+    class Named(Sound):
+        def fit(self, X, y, variable_names):
+            self.name = variable_names[-1]
+        def expression(self):
+            return f"{self.weight}*{self.name}"
+    """
+
+
+@pytest.fixture
+def project(pytester):
+    write(pytester.path / "planted.py", PLANTED)
+    return pytester.path
+
+
+@pytest.mark.parametrize(
+    ("name", "check", "words"),
+    [
+        ("Unreadable", "the formula parses", "cub"),
+        ("BadCandidate", "the formula parses", "x0 +"),
+        ("CountsFromOne", "the formula parses", "count from 1"),
+        ("Unscaled", "the formula agrees with predict", "raw units"),
+        ("FlipsACoin", "the same seed repeats", "random_state"),
+        ("Centres", "the inputs are not changed", "copy"),
+        ("NeedsTwo", "it fits one column", "IndexError"),
+        ("SingleDigits", "it fits twelve columns", "X.shape[1]"),
+        ("BadPredict", "the optional methods work", "shape (50,)"),
+        ("Endless", "the time limit is kept", "time_limit"),
+    ],
+)
+def test_each_fault_fails_its_own_check_alone(project, name, check, words):
+    with runner_for(f"planted:{name}", project, timeout=0.3 if name == "Endless" else 30) as runner:
+        (failure,) = [outcome for outcome in check_regressor(runner) if outcome.status == "fail"]
+    assert failure.name == check
+    assert failure.fix
+    assert words in failure.found + failure.fix
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["planted:Sound"], 0, "9 passed, 0 failed, 0 skipped"),
+        (["planted:Named", "--hints"], 0, "9 passed"),
+        (["planted:BlackBox"], 0, "never recovers"),
+        (["planted:Centres"], 1, "FAIL  the inputs are not changed"),
+        (["sparse", "--regressor-param=max_term=2"], 4, "Did you mean 'max_terms'"),
+        (["sparse", "--timeout=nan"], 4, "finite number above 0"),
+        (["spares"], 4, "Did you mean 'sparse'"),
+    ],
+)
+@pytest.mark.usefixtures("project")
+def test_the_command(capsys, arguments, status, words):
+    assert main(["check", *arguments]) == status
+    assert words in "".join(capsys.readouterr())

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+from pytest_erbench.errors import UsageError
+from pytest_erbench.running.specs import RegressorSpec, registered_regressors, resolve_regressors
+
+
+def from_arguments(arguments):
+    options = {"--regressor": [], "--regressor-param": [], "--regressor-python": []}
+    for argument in arguments:
+        flag, _, value = argument.partition("=")
+        options[flag].append(value)
+    return resolve_regressors(*options.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "spec"),
+    [
+        ("linear", "linear", "linear"),
+        ("pkg.mymodule:MySR", "pkg.mymodule:MySR", "pkg.mymodule:MySR"),
+        ("v1.2=../a b/m.py:Outer.Inner", "v1.2", "../a b/m.py:Outer.Inner"),
+        ("./k=1/m.py:M", "./k=1/m.py:M", "./k=1/m.py:M"),
+        ("cmd:fit --data={csv}", "cmd:fit --data={csv}", "cmd:fit --data={csv}"),
+        ("c=cmd:fit --data={csv}", "c", "cmd:fit --data={csv}"),
+        ("srbench:methods/afp", "srbench:methods/afp", "srbench:methods/afp"),
+    ],
+)
+def test_labels_and_specs_survive_every_round_trip(text, label, spec):
+    params = [f"{label}.shape=(1, 2)", "tags={'a'}", "raw=b'x'", "big=1e999", "text=a=b.c"]
+    (resolved,) = resolve_regressors([text], params, [f"{label}=env A=b python"])
+    assert (resolved.label, resolved.spec, resolved.python) == (label, spec, "env A=b python")
+    assert resolved.params == {
+        "shape": (1, 2),
+        "tags": {"a"},
+        "raw": b"x",
+        "big": float("inf"),
+        "text": "a=b.c",
+    }
+    assert RegressorSpec.from_json(json.loads(json.dumps(resolved.to_json()))) == resolved
+    assert from_arguments(resolved.arguments()) == [resolved]
+
+
+def test_a_labelled_option_wins_over_a_general_one_in_any_order():
+    first, second = resolve_regressors(
+        ["a=sparse", "a.b=sparse"], ["a.b.n=2", "n=1", "a.m=3"], ["a.b=mine", "/k=v/python"]
+    )
+    assert (first.params, first.python) == ({"n": 1, "m": 3}, "/k=v/python")
+    assert (second.params, second.python) == ({"n": 2}, "mine")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (([],), "no regressor was given"),
+        ((["operan"],), "Did you mean 'operon'"),
+        ((["linear", "linear"],), "two regressors have the label 'linear'"),
+        ((["a="],), "incomplete"),
+        ((["=linear"],), "incomplete"),
+        ((["m.py"],), "Write m.py:MySR"),
+        ((["m.py::MySR"],), "one colon"),
+        ((["mymodule:"],), "cannot read the regressor"),
+        ((["srbench:"],), "cannot read the regressor"),
+        ((["cmd:"],), "the command is empty"),
+        ((["cmd:echo 'x"],), "no closing quotation"),
+        ((["big=linear"], ["bog.n=1"]), "label 'bog'. Did you mean 'big'"),
+        ((["linear"], ["n"]), "KEY=VALUE"),
+        ((["linear"], ["max-terms=1"]), "KEY=VALUE"),
+        ((["linear"], ["api_key=***"]), "Put the real one back"),
+        ((["big=linear"], [], ["bog=python"]), "Did you mean 'big'"),
+        ((["linear"], [], [""]), "the command is empty"),
+        ((["mine"], [], [], {"mine": dict}), "a spec as text"),
+        ((["mine"], [], [], {"mine": "mine"}), "registered as itself"),
+    ],
+)
+def test_bad_options_name_the_cause(options, message):
+    with pytest.raises(UsageError, match=message):
+        resolve_regressors(*options)
+
+
+def test_shipped_regressors_are_registered_like_any_other():
+    assert registered_regressors()["sparse"] == "erbench_adapters.sparse:Sparse"
+
+
+@pytest.mark.parametrize(
+    ("spec", "param", "python"),
+    [
+        ("linear", "api_key=hunter2", "python"),
+        ("linear", "HF_TOKEN='hunter2'", "python"),
+        ("linear", "url=http://me:hunter2@localhost/v1", "python"),
+        ("linear", "url=http://localhost/v1?key=hunter2&a=1", "python"),
+        ("linear", "inner={'n': 1, 'password': 'hunter2'}", "python"),
+        ("linear", "headers=['Authorization: Bearer hunter2']", "python"),
+        ("cmd:fit --api-key hunter2 {csv}", "n=1", "python"),
+        ("cmd:fit --token='hunter2' {csv}", "n=1", "python"),
+        ("linear", "n=1", "env MY_SECRET=hunter2 python"),
+    ],
+)
+def test_secrets_reach_workers_and_nothing_else(spec, param, python):
+    (resolved,) = resolve_regressors([spec], [param], [python])
+    shown = f"{resolved.label} {resolved!r} {resolved.arguments()} {resolved.to_json()}"
+    assert "hunter2" not in shown
+    assert "***" in shown
+    assert RegressorSpec.from_json(resolved.to_json(with_secrets=True)) == resolved
+
+
+def test_harmless_look_alikes_are_not_hidden():
+    params = ["max_tokens=5", "api_key_env=MY_KEY", "monkey=yes", "token=None"]
+    (resolved,) = resolve_regressors(["cmd:fit --token={token}"], params)
+    assert from_arguments(resolved.arguments()) == [resolved]
