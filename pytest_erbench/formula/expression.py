@@ -116,7 +116,7 @@ class Expression:
 
     def complexity(self) -> int | None:
         """`sympy.count_ops` of the formula; None if it is too large to count."""
-        from .sympy_export import count_operations
+        from .complexity import count_operations
 
         return count_operations(self)
 

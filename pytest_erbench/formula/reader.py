@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from ..errors import FormulaError
@@ -53,6 +54,7 @@ _PREFIX = {
 }
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 _END = ""
+_RAISED = frozenset("sin cos tan sec csc cot sinh cosh tanh sech ln log".split())  # noqa: SIM905
 # After these, it is unclear how far a product without a sign reaches: 1/2x, √2x.
 _GREEDY = [_INFIX["/"], _INFIX["//"], _INFIX["%"], _PREFIX["√"], _PREFIX["∛"]]
 
@@ -98,20 +100,32 @@ class Reader:
     def _operand(self, token: str) -> bool:
         if token in _CLOSERS:
             return self._open(_CLOSERS[token], None)
+        if token == _END:
+            raise self._error("the formula ends too early")
+        following = self._tokens[self._next]
+        if following == "(" and token != "not" and self._scope.is_function(token):
+            self._next += 1
+            return self._open(")", token)
         if token in _PREFIX and token not in self._scope.columns:
             self._waiting.append(_PREFIX[token])
             return True
-        if token == _END:
-            raise self._error("the formula ends too early")
-        called = self._tokens[self._next] == "("
-        if called and self._scope.is_function(token):
-            self._next += 1
+        if following in ("**", "^") and token in _RAISED and self._power_of_call(token):
             return self._open(")", token)
-        nodes = self._scope.leaf(token, called)
+        nodes = self._scope.leaf(token, following == "(")
         if nodes is None:
             raise self._error(f"unexpected {token!r}")
         self._tape += nodes
         return False
+
+    def _power_of_call(self, function: str) -> bool:
+        """Take the `^2(` of `sin^2(x)`, if that is what follows."""
+        ahead = "".join(self._tokens[self._next + 1 : self._next + 5])
+        match = re.match(r"([2-9])\(|\(([2-9])\)\(", ahead)
+        if match is None or function in self._scope.columns:
+            return False
+        self._next += 1 + len(match[0])
+        self._waiting.append((_POWER, (Node("int", int(match[1] or match[2])), Node("pow"))))
+        return True
 
     def _operator(self, token: str) -> bool:
         if token in _INFIX:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 import operator
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 import sympy
@@ -19,8 +18,6 @@ from .operators import Node
 
 if TYPE_CHECKING:
     from .expression import Expression
-
-MAX_COUNTED_NODES = 1000
 
 _MAX_HEIGHT = 24  # SymPy recurses several frames for each level
 _MAX_TERMS = 16  # of an operand, if it were multiplied out over complex variables
@@ -59,16 +56,15 @@ _COMBINATORIAL = frozenset(["gamma", "loggamma", "factorial", "harmonic", "binom
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "nan": sympy.nan}
 _PLAIN = {"guarded_div": "div", "guarded_log": "log"}
 
-SYMPY_FAILURES = (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError)
+_SYMPY_FAILURES = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 """How SymPy reports what it cannot do, such as to order two complex numbers."""
-
-
-class Form(NamedTuple):
-    """A formula as SymPy arranges it."""
-
-    root: Any
-    hidden: dict[Any, Any]
-    """What each stand-in symbol hides. A part refers only to the stand-ins before it."""
 
 
 class Builder:
@@ -78,7 +74,7 @@ class Builder:
         self._keep_guards = keep_guards
 
     def convert(self, expression: Expression) -> Any:
-        return _as_number(expression.fold(self.visit))
+        return self._as_number(expression.fold(self.visit))
 
     def visit(self, node: Node, *operands: Any) -> Any:
         op, value = node
@@ -87,8 +83,8 @@ class Builder:
         if op in _LOGIC:
             return _LOGIC[op](*map(_as_condition, operands), evaluate=False)
         if op == "where":
-            return _choice(_as_condition(operands[0]), *map(_as_number, operands[1:]))
-        numbers = [_as_number(operand) for operand in operands]
+            return self._choose(_as_condition(operands[0]), *map(self._as_number, operands[1:]))
+        numbers = [self._as_number(operand) for operand in operands]
         if op == "guarded_abs":
             needed = self._keep_guards or numbers[0].is_number
             return self._apply("abs", numbers) if needed else numbers[0]
@@ -97,7 +93,7 @@ class Builder:
             return plain
         size, threshold = self._apply("abs", numbers[-1:]), _leaf("dec", value.threshold)
         fires = sympy.Le(size, threshold, evaluate=size.is_Number)
-        return _choice(fires, sympy.Rational(*value.fallback.as_integer_ratio()), plain)
+        return self._choose(fires, sympy.Rational(*value.fallback.as_integer_ratio()), plain)
 
     def _apply(self, op: str, operands: list[Any]) -> Any:
         if op in _ARITHMETIC:
@@ -108,24 +104,39 @@ class Builder:
             return sympy.cbrt(operands[0])
         return (_FUNCTIONS.get(op) or getattr(sympy, op))(*operands)
 
+    def _as_number(self, operand: Any) -> Any:
+        if isinstance(operand, sympy.Expr):
+            return operand
+        return self._choose(operand, sympy.S.One, sympy.S.Zero)
+
+    def _choose(self, condition: Any, chosen: Any, otherwise: Any) -> Any:
+        if condition in (sympy.true, sympy.false):
+            return chosen if condition else otherwise
+        rest = otherwise.args if otherwise.is_Piecewise else [(otherwise, True)]
+        return sympy.Piecewise((chosen, condition), *rest, evaluate=False)
+
 
 class _BoundedBuilder(Builder):
     def __init__(self, keep_guards: bool) -> None:
         super().__init__(keep_guards)
         self._stand_ins: dict[Any, Any] = {}
+        self.hidden: dict[Any, Any] = {}
+        """What each stand-in symbol hides. A part refers only to the stand-ins before it."""
         self._measured: dict[Any, _Measure] = {}
-
-    def build(self, expression: Expression) -> Form:
-        root = self.convert(expression)
-        return Form(root, {symbol: part for part, symbol in self._stand_ins.items()})
 
     def visit(self, node: Node, *operands: Any) -> Any:
         built = super().visit(node, *operands)
-        if operands and isinstance(built, sympy.Expr):
-            measure = self._measure(built)
-            if measure.height > _MAX_HEIGHT or measure.bits > _MAX_BITS:
-                return self._hide(built)
+        if not operands:
+            return built
+        measure = self._measure(built)
+        if measure.height > _MAX_HEIGHT or measure.bits > _MAX_BITS:
+            return self._hide(self._as_number(built))
         return built
+
+    def _choose(self, condition: Any, chosen: Any, otherwise: Any) -> Any:
+        # SymPy multiplies out the cases of a Piecewise that it finds in a condition.
+        choice = super()._choose(condition, chosen, self._more_pieces(otherwise))
+        return self._hide(choice) if choice.is_Piecewise else choice
 
     def _apply(self, op: str, operands: list[Any]) -> Any:
         if op in _ARITHMETIC:
@@ -137,6 +148,10 @@ class _BoundedBuilder(Builder):
             first = 1 if op == "pow" else 0
             operands[first:] = [self._without_large_numbers(a) for a in operands[first:]]
         return super()._apply(op, operands)
+
+    def _more_pieces(self, otherwise: Any) -> Any:
+        part = self.hidden.get(otherwise, otherwise)
+        return part if part.is_Piecewise and len(part.args) < _MAX_TERMS else otherwise
 
     def _tame(self, operand: Any) -> Any:
         """The operand, with its costly factors hidden, so that signs and roots still come out."""
@@ -164,6 +179,7 @@ class _BoundedBuilder(Builder):
     def _hide(self, part: Any) -> Any:
         if part not in self._stand_ins:
             self._stand_ins[part] = sympy.Symbol(f"part{len(self._stand_ins)}")
+            self.hidden[self._stand_ins[part]] = part
         return self._stand_ins[part]
 
     def _measure(self, part: Any) -> _Measure:
@@ -212,64 +228,49 @@ def _leaf(op: str, value: Any) -> Any:
     return _CONSTANTS[op]
 
 
-def _as_number(operand: Any) -> Any:
-    if isinstance(operand, sympy.Expr):
-        return operand
-    return _choice(operand, sympy.S.One, sympy.S.Zero)
-
-
 def _as_condition(operand: Any) -> Any:
     if not isinstance(operand, sympy.Expr):
         return operand
     return sympy.Ne(operand, 0, evaluate=operand.is_Number)
 
 
-def _choice(condition: Any, chosen: Any, otherwise: Any) -> Any:
-    if condition in (sympy.true, sympy.false):
-        return chosen if condition else otherwise
-    rest = otherwise.args if otherwise.is_Piecewise else [(otherwise, True)]
-    return sympy.Piecewise((chosen, condition), *rest, evaluate=False)
-
-
 def to_sympy(expression: Expression) -> Any:
+    builder = _BoundedBuilder(keep_guards=True)
     try:
-        root, hidden = _BoundedBuilder(keep_guards=True).build(expression)
-        if not hidden:
-            return root
+        root = builder.convert(expression)
         shown: dict[Any, Any] = {}
-        with sympy.evaluate(False):
-            for symbol, part in hidden.items():
-                shown[symbol] = part.xreplace(shown)
-            return root.xreplace(shown)
-    except SYMPY_FAILURES as error:
+        for symbol, part in builder.hidden.items():
+            shown[symbol] = _reveal(part, shown)
+        return _reveal(root, shown)
+    except _SYMPY_FAILURES as error:
         raise FormulaError(f"SymPy cannot represent this formula: {error}") from None
 
 
-@lru_cache(maxsize=256)
-def canonical_form(expression: Expression) -> Form | None:
-    """The formula with its guarded operators as plain ones; None if too large or not real."""
-    if expression.size > MAX_COUNTED_NODES:
-        return None
-    try:
-        return _BoundedBuilder(keep_guards=False).build(expression)
-    except SYMPY_FAILURES:
-        return None
+def _reveal(part: Any, shown: dict[Any, Any]) -> Any:
+    """Put the hidden parts back, without giving SymPy the chance to work on them."""
+    if not (part.args and shown):
+        return shown.get(part, part)
+    operands = [_reveal(operand, shown) for operand in part.args]
+    if all(new is old for new, old in zip(operands, part.args)):
+        return part
+    if isinstance(part, (sympy.Piecewise, sympy.Tuple)):  # their constructors always simplify
+        return sympy.Basic.__new__(type(part), *operands)
+    return part.func(*operands, evaluate=False)
 
 
-@lru_cache(maxsize=1024)
-def count_operations(expression: Expression) -> int | None:
-    form = canonical_form(expression)
-    if form is None:
-        return None
+def count_ops(expression: Expression) -> int | None:
+    """With guarded operators as plain ones; None where SymPy fails, as on complex constants."""
     counts: dict[Any, int] = {}
 
     def count(part: Any) -> int:
         inside = sum(counts.get(a, 0) for a in sympy.preorder_traversal(part)) if counts else 0
         return int(sympy.count_ops(part)) + inside
 
+    builder = _BoundedBuilder(keep_guards=False)
     try:
-        for symbol, part in form.hidden.items():
+        root = builder.convert(expression)
+        for symbol, part in builder.hidden.items():
             counts[symbol] = count(part)
-        return count(form.root)
-    except SYMPY_FAILURES:
+        return count(root)
+    except _SYMPY_FAILURES:
         return None

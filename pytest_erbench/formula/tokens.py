@@ -31,14 +31,21 @@ _FENCE = re.compile(
 )
 _COMMENT = re.compile(r"(?<!\S)# .*")
 _LINE_BREAK = re.compile(r"[\w)\].][^\S\n]*\n\s*[\w(\[.]")
-_SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ]+")
-_FRACTION = re.compile("(?<![0-9])(?<![0-9] )[¼-¾⅐-⅞]")
+_SUPERSCRIPT = re.compile("[⁰¹²³ⁱ⁴-ⁿʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿ]+")
+_END_OF_SUBSCRIPT = re.compile(r"(?<=[₀-₉])(?=[^\W\d_₀-₉])")
+_FRACTION = re.compile(r"((?<![\w.])[0-9]+ ?)?([¼-¾⅐-⅞])")  # as in 2½
 _SIGNS = str.maketrans(
     {
         **dict.fromkeys("−–‐‑", "-"),
         **dict.fromkeys("·×⋅∗∙•", "*"),
         **dict.fromkeys("÷∕⁄", "/"),
-        **{"≤": "<=", "≥": ">=", "≠": "!=", "≈": "=", "∣": "|", "π": " π ", "ℯ": "e"},
+        "≤": "<=",
+        "≥": ">=",
+        "≠": "!=",
+        "≈": "=",
+        "∣": "|",
+        "π": " π ",
+        "ℯ": "e",
         **dict.fromkeys("\u200b\ufeff", ""),
     }
 )
@@ -48,8 +55,8 @@ def to_ascii_signs(text: str) -> str:
     if text.isascii():
         return text
     # NFKC alone would turn x₀² into x02.
-    text = _SUPERSCRIPT.sub(r"**(\g<0>)", _FRACTION.sub(r"(\g<0>)", text))
-    text = re.sub("[¼-¾⅐-⅞]", "?", text)  # 2½ is neither 2*(1/2) nor 21/2
+    text = _SUPERSCRIPT.sub(r"**(\g<0>)", _FRACTION.sub(r"(\1+\2)", text))
+    text = _END_OF_SUBSCRIPT.sub(" ", text)
     return unicodedata.normalize("NFKC", text).translate(_SIGNS)
 
 

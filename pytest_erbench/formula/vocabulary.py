@@ -19,6 +19,8 @@ PRIMITIVES = {
             "div": "divide true_divide truediv",
             "pow": "power float_power",
             "neg": "negative",
+            "sqrt": "√",
+            "cbrt": "∛",
             "mod": "remainder",
             "log": "ln",
             "abs": "fabs absolute",

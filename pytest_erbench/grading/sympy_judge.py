@@ -33,7 +33,7 @@ class _Worker:
             try:
                 process = self._running()
                 assert process.stdin is not None
-                process.stdin.write(json.dumps([truth, formula, seconds]).encode() + b"\n")
+                process.stdin.write(json.dumps([truth, formula]).encode() + b"\n")
                 process.stdin.flush()
                 answer = _read_line(process, seconds)
             except BrokenPipeError:

@@ -9,8 +9,6 @@ import json
 import os
 import signal
 import sys
-import threading
-import time
 from typing import Any
 
 import sympy
@@ -59,24 +57,20 @@ def _is_constant(formula: Any) -> bool:
 
 
 def _exit_when_orphaned(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(0)
+    """By a timer, since a long multiplication attends to signals but not to other threads."""
+    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
+    signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
 
 
 def _serve(parent: int) -> None:
-    threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
+    _exit_when_orphaned(parent)
     apply_rule("sin(x0)/x1", "1.5*cos(x0) + x1")  # SymPy imports much of itself on first use
     print(flush=True)
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
     for line in sys.stdin:
-        truth, formula, seconds = json.loads(line)
-        signal.alarm(int(seconds) + 2)  # ends even a long multiplication, which holds the GIL
         try:
-            answer = apply_rule(truth, formula)
+            answer = apply_rule(*json.loads(line))
         except Exception as error:  # SymPy raises many kinds
             answer = "undecided", shorten(f"SymPy raised {type(error).__name__}: {error}", 200)
-        signal.alarm(0)
         print(json.dumps(answer), flush=True)
 
 

@@ -1,0 +1,109 @@
+"""`erbench judge TRUTH FORMULA --domain=...`"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import FormulaError, UsageError
+from ..formula.dialects import DIALECTS, resolve
+from ..formula.expression import Expression
+from ..formula.parser import parse
+from ..grading.agreement import dialect_hint
+from ..grading.domain_text import TypedRange, read_domain
+from ..grading.judge import judge
+from ..grading.sympy_judge import sympy_judge
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exits with 0 if the formula recovers the law, 1 if not, and 4 for bad input."
+    parser.add_argument("truth", metavar="TRUTH", help="the law, such as 'x0*x1'")
+    parser.add_argument("formula", metavar="FORMULA", help="the formula to judge")
+    parser.add_argument(
+        "--domain",
+        required=True,
+        metavar="RANGES",
+        help="a range for each variable: 1:5,1:5 or m=0.5:10,n=0:20:int or [[1,5],[1,5]]",
+    )
+    parser.add_argument("--integer", action="store_true", help="every variable is an integer")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=1e-3,
+        help="how far the formula's decimal constants may be off, relatively (default: 0.001)",
+    )
+    parser.add_argument("--names", metavar="A,B", help="the variables' names, in order")
+    parser.add_argument(
+        "--dialect", help=f"how FORMULA is read: {', '.join(DIALECTS)}, or a description in JSON"
+    )
+    parser.add_argument(
+        "--judge",
+        choices=["default", "sympy"],
+        default="default",
+        help="sympy is the literature's rule, which ignores the ranges and the tolerance",
+    )
+    _accept_a_leading_minus(parser)
+
+
+def _accept_a_leading_minus(parser: argparse.ArgumentParser) -> None:
+    """argparse takes `-x0` for an option, but not ` -x0`, which is the same formula."""
+    parse_known_args = parser.parse_known_args
+
+    def padded(args: Sequence[str], namespace: Any = None) -> Any:
+        is_option = re.compile(r"-h|--|--[a-z-]{2,}(=.*)?", re.DOTALL).fullmatch
+        spaced = [f" {a}" if a.startswith("-") and not is_option(a) else a for a in args]
+        return parse_known_args(spaced, namespace)
+
+    parser.parse_known_args = padded  # type: ignore[assignment, method-assign]
+
+
+def run(args: argparse.Namespace) -> int:
+    ranges = read_domain(args.domain)
+    names = _names(args.names, ranges)
+    truth = _read("TRUTH", args.truth, len(ranges), names, None)
+    formula = _read("FORMULA", args.formula, len(ranges), names, _dialect(args.dialect))
+    if args.judge == "sympy":
+        verdict = sympy_judge(truth, formula)
+    else:
+        domain = [[typed.low, typed.high] for typed in ranges]
+        integer = [args.integer or typed.integer for typed in ranges]
+        verdict = judge(truth, formula, domain, integer, args.tolerance, names)
+    print(f"{'recovered' if verdict.recovered else 'not recovered'} ({verdict.match})")
+    print(verdict.reason)
+    return 0 if verdict.recovered else 1
+
+
+def _names(option: str | None, ranges: list[TypedRange]) -> list[str] | None:
+    in_domain = [typed.name for typed in ranges if typed.name is not None]
+    if option is None:
+        return in_domain or None
+    names = [name.strip() for name in option.split(",")]
+    if len(names) != len(ranges) or in_domain not in ([], names):
+        raise UsageError(f"--names must match the {len(ranges)} range(s) of --domain, in order")
+    return names
+
+
+def _dialect(option: str | None) -> Any:
+    try:
+        dialect = json.loads(option) if option and option.lstrip().startswith("{") else option
+    except ValueError as error:
+        raise UsageError(f"--dialect is not valid JSON: {error}") from None
+    resolve(dialect)
+    return dialect
+
+
+def _read(role: str, text: str, width: int, names: list[str] | None, dialect: Any) -> Expression:
+    try:
+        return parse(text, width, names, dialect)
+    except FormulaError as error:
+        hint = ""
+        if role == "FORMULA":
+            hint = dialect_hint(text, np.empty((0, width)), None, names, dialect)
+        if "variable" in str(error):
+            hint += " --domain gives the variables, as in --domain=1:5,1:5 or --domain=m=1:5,v=1:5."
+        raise UsageError(f"cannot read {role}: {str(error).rstrip('.')}.{hint}") from None

@@ -1,0 +1,208 @@
+"""The default dialect: what it reads, and what it refuses."""
+
+import math
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_erbench import FormulaError, parse
+from pytest_erbench.errors import UsageError
+from pytest_erbench.formula.dialects import DIALECTS
+from pytest_erbench.formula.operators import Node
+from pytest_erbench.formula.parser import MAX_LENGTH
+from pytest_erbench.formula.reader import MAX_DEPTH, MAX_NODES
+
+A, B = 0.7, 2.5
+
+
+def value(text, **options):
+    return parse(text, **options).evaluate([[A, B]])[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x0 - x1 - 1", A - B - 1),
+        ("x0/x1/2*3", A / B / 2 * 3),
+        ("-x1**2", -(B**2)),
+        ("2**-x0*3", 2**-A * 3),
+        ("x1^x0^2", B**A**2),
+        ("x0--x1+-+1", A + B - 1),
+        ("-x1 % 2 + x1//x0", -B % 2 + B // A),
+        ("x_0 + X1 + X_0 + x[1] + X[:, 0] + X[..., 1]", 3 * (A + B)),
+        ("2x0 + 3(x1 + 1) + (x0)(x1) + x0 sin(x1)", 2 * A + 3 * (B + 1) + A * B + A * math.sin(B)),
+        ("3x0^2x1", 3 * A**2 * B),
+        ("[x0 + 1]*2", (A + 1) * 2),
+        ("x0.^2 .* x1./2", A**2 * B / 2),
+        ("1.5f0*x0 + .5 + 2.e-1 + 1E2", 1.5 * A + 100.7),
+        ("np.float64(1.5)*numpy.exp(x0)/math.pi", 1.5 * math.exp(A) / math.pi),
+        ("e^x0 + E + ln(x1) + log(x1, 3)", math.exp(A) + math.e + math.log(B) + math.log(B, 3)),
+        ("square(x0) + cube(x1)", A**2 + B**3),
+        ("MAX(x0, x1, 1) + Min(x0, x1,)", A + B),
+        ("y = x0", A),
+        ("f(x0, x1) := x1;", B),
+        ("```python\ny = (x0\n  + x1)  # the sum\n```", A + B),
+        ("`x0`", A),
+        ("```x0\n+ x1```", A + B),
+        ("$x0 + x1$", A + B),
+        ("ŷ ≈ −2·x₀² ÷ x₁⁻¹", -2 * A**2 * B),
+        ("2πx₀x₁ + ½x₁", 2 * math.pi * A * B + B / 2),
+        ("2½x1", 2.5 * B),
+        ("2ˣ¹⁺¹", 2 ** (B + 1)),
+        ("√x1 + √(x0)√(x1)", B**0.5 + (A * B) ** 0.5),
+        ("sin²(x0) + 2cos^3(x1)", math.sin(A) ** 2 + 2 * math.cos(B) ** 3),
+        ("2|x0 - |x1|| + 4!", 2 * (B - A) + 24),
+        ("(x0 > 0) & (x1 < 0) | ~(x1 < 1)", 1),
+        ("x0 > 1 || x1 >= 1 && x0 != x1", 1),
+        ("not (x0) > 1 and x1 == 2.5", 1),
+        ("1 if x0 > 1 else 2 if x1 > 1 else 3", 2),
+        ("max(0, 5 + x0 if x0 < 1 else 9)", 5 + A),
+        ("Piecewise((1, x0 > 1), ((x1 + 1)*2, Ne(x0, 0)), (3, True))", 7),
+        ("np.where(x0 > 0, x1, log(-x0))", B),
+        ("(-2)**(x1 + 0.5)", -8),
+        ("round(x1) + round(3.5) + trunc(-x1) + fmod(-x1, 2)", 2 + 4 - 2 - 0.5),
+        ("np.sinc(x0)", np.sinc(A)),
+        ("scipy.stats.norm.cdf(1, 1, 2) + norm_pdf(0)", 0.5 + (2 * math.pi) ** -0.5),
+    ],
+)
+def test_reads(text, expected):
+    assert value(text) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("cub(x0)", "unknown function 'cub'. Did you mean 'cube'"),
+        ("x0*q", "unknown name 'q'"),
+        ("x2", "no variable 'x2'"),
+        ("ARG0", "unknown name"),
+        ("x0 +", "ends too early"),
+        ("(x0", "missing"),
+        ("x0)", "unexpected"),
+        ("[x0)", "unexpected"),
+        ("x0, x1", "one formula"),
+        ("x0*x1\nx0 + x1", "several lines"),
+        ("x0 2", "operator is missing"),
+        ("1/2x0", "ambiguous"),
+        ("√2x0", "ambiguous"),
+        ("(x0 > 0) ^ (x1 > 0)", "Xor"),
+        ("0 < x0 < 1", "chain"),
+        ("x0 if x1", "no 'else'"),
+        ("x0 else x1", "no 'if'"),
+        ("sin x0", "round brackets"),
+        ("sin^-1(x0)", "round brackets"),
+        ("sin(x0, x1)", "takes 1 argument"),
+        ("np.max(x0)", "2 or more"),
+        ("Piecewise(x0, x1)", "pair"),
+        ("Piecewise((x0, x1, 1))", "pair"),
+        ("Piecewise(2*(x0, x1 > 0))", "unexpected"),
+        ("guarded_div(1, x0, x1, 1)", "plain numbers"),
+        ("log(y) = x0", "solve"),
+        (r"3 - \frac{x}{1+y}", "LaTeX"),
+        ("x0^{2}", "LaTeX"),
+        ("x0 + nan", "not a number"),
+        ("np.inf", "infinite"),
+        ("2*I*x0", "imaginary"),
+        ("1j", "imaginary"),
+        ("1e999", "range of float64"),
+        ("1e-999999999999999999999", "range of float64"),
+        pytest.param("9" * 5000, "digits", id="digits"),
+        ("lambda x0: x0", "code"),
+        ("__import__('os').getcwd()", "unknown function"),
+        pytest.param(" " * (MAX_LENGTH + 1), "too long", id="length"),
+        pytest.param("x0" + "+1" * (MAX_NODES // 2), "too large", id="size"),
+        pytest.param("(" * (MAX_DEPTH + 1) + "x0", "nested", id="depth"),
+        pytest.param("sinc(" * 50 + "x0" + ")" * 50, "too large", id="growth"),
+        (None, "not NoneType"),
+        (["x0"], "not list"),
+        (True, "not bool"),
+        (math.nan, "not a number"),
+        pytest.param(10**5000, "range of float64", id="vast integer"),
+    ],
+)
+def test_refuses(text, message):
+    with pytest.raises(FormulaError, match=message):
+        parse(text, n_features=2)
+
+
+def test_literals_keep_their_kind_and_every_digit():
+    assert parse("12345678901234567891 + 0.10000000000000000001*2.0").nodes[:3] == (
+        Node("int", 12345678901234567891),
+        Node("dec", Decimal("0.10000000000000000001")),
+        Node("dec", Decimal(2)),
+    )
+
+
+@pytest.mark.parametrize("number", [3, -2.5, 1e-30, np.float32(0.1), np.int64(4), Fraction(1, 3)])
+def test_a_number_is_a_formula(number):
+    assert value(number) == float(number)
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "meaning"),
+    [
+        (["m", "k"], "w = (k / m)^0.5", "(x1/x0)**0.5"),
+        (["m", "k"], "x0*X[:, 1]", "x0*x1"),
+        (["x1", "x2", "y1", "y2"], "x1*y1 + x2*y2", "x0*x2 + x1*x3"),
+        (["pi", "gamma"], "pi*gamma*gamma(np.pi)", "x0*x1*gamma(pi)"),
+        (["mass (kg)", "v-max", "θ₁"], "mass (kg)*v-max - θ₁", "x0*x1 - x2"),
+        (["f"], "2.5f-3", "2.5*x0 - 3"),
+    ],
+)
+def test_given_names(names, text, meaning):
+    expression = parse(text, names=names)
+    assert expression == parse(meaning)
+    assert parse(expression.text(names), names=names) == expression
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "culprit"),
+    [
+        (["m", "k"], "w = (k / q)^0.5", "q"),
+        (["x1", "x2"], "x0*x1", "x0"),
+        (["x1", "x2"], "x_1", "x_1"),
+    ],
+)
+def test_other_names_are_not_guessed(names, text, culprit):
+    with pytest.raises(FormulaError, match=f"unknown name '{culprit}'"):
+        parse(text, names=names)
+
+
+@pytest.mark.parametrize("names", [["a", "a"], ["a", ""], ["a", "1"], "ab", ["a", "b", "c"]])
+def test_bad_names_are_misuse(names):
+    with pytest.raises(UsageError, match="name"):
+        parse("1", n_features=2, names=names)
+
+
+def test_an_expression_passes_through_if_it_fits():
+    expression = parse("x1 + 1")
+    assert parse(expression, n_features=2) is expression
+    assert {pickle.loads(pickle.dumps(expression))} == {expression}
+    with pytest.raises(FormulaError, match="x1"):
+        parse(expression, n_features=1)
+
+
+PIECES = [
+    *"x0 x1 X1 x[0] 2 0.5 1e400 pi e sin max log div add Piecewise guarded_log if else not".split(),  # noqa: SIM905
+    *"+-*/^%,,((()))[]|&~<>=!.;#$`\\\n √²₁½",
+]
+
+
+@settings(max_examples=200)
+@given(
+    st.text(max_size=20) | st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join),
+    st.sampled_from(list(DIALECTS)),
+)
+def test_only_formula_errors_escape(text, dialect):
+    try:
+        expression = parse(text, n_features=2, dialect=dialect)
+    except FormulaError:
+        return
+    assert expression.evaluate(np.ones((3, 2))).shape == (3,)
+    assert parse(expression.text()) == expression
