@@ -19,22 +19,19 @@ def line_up(files: Sequence[NamedResults], suites: Sequence[str] = ()) -> list[R
     for suite in suites:
         if suite not in known:
             raise unknown_name("suite", suite, known)
-    kept = [
-        (
-            name,
-            replace(results, records=[r for r in results.records if r.suite in (suites or known)]),
-        )
-        for name, results in files
-    ]
+    kept = [(name, _restricted(results, set(suites or known))) for name, results in files]
     _check_overlap(kept)
     uses = Counter(label for _, results in kept for label in results.by_regressor())
-    return [
-        record
-        if uses[record.regressor] == 1
-        else replace(record, regressor=f"{record.regressor} ({tag})")
-        for tag, (_, results) in zip(_tags([name for name, _ in kept]), kept, strict=True)
-        for record in results.records
-    ]
+    lined_up = []
+    for tag, (_, results) in zip(_tags([name for name, _ in kept]), kept, strict=True):
+        for label, records in results.by_regressor().items():
+            name = label if uses[label] == 1 else f"{label} ({tag})"
+            lined_up += records if name == label else [replace(r, regressor=name) for r in records]
+    return lined_up
+
+
+def _restricted(results: Results, suites: set[str]) -> Results:
+    return replace(results, records=[each for each in results.records if each.suite in suites])
 
 
 def _tags(paths: Sequence[str]) -> list[str]:
