@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shlex
+import sys
 from pathlib import Path
 
 from tqdm import tqdm
@@ -47,7 +48,8 @@ def run(args: argparse.Namespace) -> int:
     laws = generate(args.count, args.seed, args.kind, args.complexity, args.variables)
     if args.output is not None:
         _check_output(args.output, args.force)
-    with tqdm(laws, total=args.count, unit=" equations") as progress:
+    interval = 0.1 if sys.stderr.isatty() else 10  # a log needs few updates
+    with tqdm(laws, total=args.count, unit=" equations", mininterval=interval) as progress:
         text = suite_text(progress, _DESCRIPTIONS[args.kind], f"Made by: {_command(args)}")
     if args.output is None:
         print(text, end="")

@@ -17,8 +17,9 @@ from .equation import Equation, stable_hash
 from .selection import parse_spans, spread
 
 MOST_VARIABLES = 10
-_PATIENCE = 500
-"""After this many failures in a row, a complexity and number of variables count as used up."""
+_PATIENCE = 3000
+"""Operators that failed drafts may use up in a row, before we take it that no law is left."""
+_LEAST_DRAFTS = 100
 _MOST_OPERATORS = 200
 
 
@@ -97,7 +98,7 @@ class _Source:
     def laws(self, complexity: int, n_variables: int) -> Iterator[Equation]:
         rng = Random(stable_hash(self.kind.prefix, self._seed, complexity, n_variables))
         failures = 0
-        while failures < _PATIENCE:
+        while failures < max(_PATIENCE // complexity, _LEAST_DRAFTS):
             draft = self.kind.draft(rng, complexity, n_variables)
             law = draft and self._accept(draft)
             failures = 0 if law else failures + 1
@@ -135,7 +136,7 @@ def _take_turns(
         if not queues:
             raise UsageError(
                 f"found only {made} distinct laws of this complexity and number of variables, "
-                f"not {count}. Ask for fewer, or widen the complexity."
+                f"not {count}. Ask for fewer, or for another complexity."
             )
         if not queues[0]:
             queues.popleft()

@@ -12,7 +12,7 @@ from ..formula.expression import Expression
 from ..formula.operators import Node
 from .domain import Range
 
-TICKS_PER_UNIT = 10
+_TICKS_PER_UNIT = 10
 """Boxes are counted in tenths, so that their ends are short and the same on every machine."""
 Box = list[tuple[int, int]]
 
@@ -80,10 +80,14 @@ def _binary(op: str, left: Range, right: Range) -> Range:
 
 
 def to_ranges(box: Box) -> list[Range]:
-    return [(low / TICKS_PER_UNIT, high / TICKS_PER_UNIT) for low, high in box]
+    return [(low / _TICKS_PER_UNIT, high / _TICKS_PER_UNIT) for low, high in box]
 
 
-def is_safe(law: Expression, ranges: Sequence[Range]) -> bool:
+def to_box(ranges: Sequence[Range]) -> Box:
+    return [(round(low * _TICKS_PER_UNIT), round(high * _TICKS_PER_UNIT)) for low, high in ranges]
+
+
+def _is_safe(law: Expression, ranges: Sequence[Range]) -> bool:
     def visit(node: Node, *operands: Range) -> Range:
         if operands:
             return bound(node.op, *operands)
@@ -109,7 +113,7 @@ def expand(law: Expression, start: Box) -> Box:
                 box[column] = max(low - step, -_LIMIT_TICKS), high
             else:
                 box[column] = low, min(high + step, _LIMIT_TICKS)
-            if box[column] != before and not is_safe(law, to_ranges(box)):
+            if box[column] != before and not _is_safe(law, to_ranges(box)):
                 box[column] = before
                 blocked.add((column, side))
             elif box[column] == before:

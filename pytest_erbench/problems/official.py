@@ -74,13 +74,22 @@ def _explain(error: BaseException) -> str:
 
 
 def fetched_file() -> Path | None:
-    """The downloaded file, if there is one. This never uses the network."""
+    """The downloaded file, if there is one."""
     try:
-        from huggingface_hub import try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
     except ImportError:
         return None
     path = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION, repo_type="dataset")
-    return Path(path) if isinstance(path, str) else None
+    if path is None or isinstance(path, str):
+        return Path(path) if path else None
+    try:  # the look-up above remembers a 404 even after a later download has worked
+        return Path(
+            hf_hub_download(
+                REPOSITORY, FILE, repo_type="dataset", revision=REVISION, local_files_only=True
+            )
+        )
+    except OSError:
+        return None
 
 
 def required_file() -> Path:

@@ -7,31 +7,44 @@ or if a rule of algebra would shorten the result, so few finished trees have to 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from decimal import Decimal
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..formula.expression import Expression
 from ..formula.operators import FUNCTIONS, Node
 from .domain import Range, Variable
 from .equation import Equation
-from .intervals import Box, Unsafe, bound, expand, to_ranges
+from .intervals import Unsafe, bound, expand, to_box, to_ranges
 from .probe import domain_points, leaf_value
 
 _BINARY_WEIGHTS = {"add": 3, "sub": 2, "mul": 3, "div": 2}
 _UNARY_WEIGHTS = {"sin": 4, "cos": 4, "exp": 4, "log": 4, "sqrt": 5, "pow": 5, "inv": 1, "neg": 1}
 _COSTS = {"sqrt": 2}  # SymPy counts a root as a power and a division
-_UNARY_CHANCE = 0.33
+_SUMS, _ARITHMETIC = ("add", "sub"), ("add", "sub", "mul", "div")
+_NOTATION = {
+    "add": ("{} + {}", (), ()),
+    "sub": ("{} - {}", (), _SUMS),
+    "mul": ("{}*{}", _SUMS, _SUMS),
+    "div": ("{}/{}", _SUMS, _ARITHMETIC),
+    "pow": ("{}**{}", _ARITHMETIC, ()),
+    "neg": ("-{}", _SUMS, ()),
+}
+_UNARY_CHANCE = 0.45
+_LONG = 10
+"""Few functions are safe on an operand with more operators than this, so fewer are tried."""
+_REGROWTHS = 4
+_FEW_CALLS = 6
 _DEEPEST_NESTING = 2
 _CONSTANT_CHANCES = (0.0, 0.4)
 _TRIES_PER_OPERATOR = 50
 # Neighbours differ by 0.5% or more, which is well beyond the judge's tolerance.
 _HUNDREDTHS = [n for n in (*range(11, 200), *range(200, 1000, 5)) if n % 100]
+_EXPONENT_HUNDREDTHS = [n for n in _HUNDREDTHS if n < 260 and n != 50]
 _START_TICKS = 10
 _NUDGE = 0.1
 _LEAST_EFFECT = 1e-3
+_USUAL_LEAVES = 12
 _LEAST_VARIATION = 0.02
 
 _Factor = tuple[str | float, int]
@@ -41,7 +54,8 @@ _CONSTANT, _EXP, _ROOT, _LOG = "constant", "exp", "root", "log"
 
 
 class _Tree(NamedTuple):
-    nodes: tuple[Node, ...]
+    text: str
+    op: str
     ends: Range
     value: float
     """At one random point; trees that are the same function have the same."""
@@ -53,12 +67,8 @@ class _Tree(NamedTuple):
     nesting: int = 0
 
     @property
-    def op(self) -> str:
-        return self.nodes[-1].op
-
-    @property
     def is_sum(self) -> bool:
-        return self.op in ("add", "sub")
+        return self.op in _SUMS
 
     @property
     def own_terms(self) -> tuple[frozenset[_Factor], ...]:
@@ -76,12 +86,12 @@ def random_law(rng: Random, complexity: int, n_variables: int) -> Equation | Non
     tree = _Grower(rng, ranges, complexity).grow(complexity, columns)
     if tree is None:
         return None
-    return _equation(Expression(tree.nodes).text(), ranges, complexity)
+    return _equation(tree.text, ranges, complexity)
 
 
 def settle(law: Equation) -> Equation | None:
     """The law over its widest box; None if some part of it would not show in the data."""
-    start: Box = [(round(10 * v.low), round(10 * v.high)) for v in law.variables]
+    start = to_box([(variable.low, variable.high) for variable in law.variables])
     settled = _equation(law.formula, to_ranges(expand(law.truth, start)), law.stated_complexity)
     return settled if _every_leaf_shows(settled) else None
 
@@ -107,7 +117,8 @@ def _every_leaf_shows(law: Equation) -> bool:
         size = np.abs(values[0]).mean()
         effects = np.abs(values[1:] - values[0]).mean(axis=1)
     varies = values[0].std() >= _LEAST_VARIATION * size
-    return bool(varies and not (effects < _LEAST_EFFECT * size * min(1, 8 / leaves) ** 3).any())
+    least = _LEAST_EFFECT * min(1, _USUAL_LEAVES / leaves) ** 4  # a long law has fainter parts
+    return bool(varies and not (effects < least * size).any())
 
 
 class _Grower:
@@ -124,7 +135,7 @@ class _Grower:
             return self._leaf(columns)
         while self._tries_left > 0:
             self._tries_left -= 1
-            is_unary = self._rng.random() < _UNARY_CHANCE
+            is_unary = self._rng.random() < _UNARY_CHANCE * min(1, _LONG / operators) ** 2
             for op, operands in (self._unary if is_unary else self._binary)(operators, columns):
                 if len(operands) == 1 and op in ("inv", "pow"):
                     op, operands = self._as_binary(op, operands[0])
@@ -135,10 +146,10 @@ class _Grower:
 
     def _leaf(self, columns: list[int]) -> _Tree:
         if not columns and self._rng.random() < self._constant_chance:
-            return _number(Decimal(self._rng.choice(_HUNDREDTHS)) / 100)
+            return _number(self._rng.choice(_HUNDREDTHS) / 100)
         column = columns[0] if columns else self._rng.randrange(len(self._ranges))
         value = self._point[column]
-        return _Tree((Node("var", column),), self._ranges[column], value, _alone(value))
+        return _Tree(f"x{column}", "var", self._ranges[column], value, _alone(value))
 
     def _pick(self, weights: dict[str, int]) -> str:
         return self._rng.choices(list(weights), list(weights.values()))[0]
@@ -148,30 +159,36 @@ class _Grower:
         rest = operators - _COSTS.get(op, 1)
         if rest >= max(len(columns) - 1, 0):
             operand = self.grow(rest, columns)
-            if operand is not None and operand.op != "dec":
+            if operand is not None and operand.op != "number":
                 yield op, [operand]
 
     def _binary(self, operators: int, columns: list[int]) -> Iterator[tuple[str, list[_Tree]]]:
-        on_left = self._rng.randrange(operators)
-        on_right = operators - 1 - on_left
-        cut = self._rng.randint(max(0, len(columns) - on_right - 1), min(len(columns), on_left + 1))
-        left, right = self.grow(on_left, columns[:cut]), self.grow(on_right, columns[cut:])
-        if left is not None and right is not None:
+        """Ways to join two operands. The larger is kept while the smaller is grown again."""
+        fewer = self._rng.randrange((operators + 1) // 2)
+        more = operators - 1 - fewer
+        cut = self._rng.randint(max(0, len(columns) - fewer - 1), min(len(columns), more + 1))
+        larger = self.grow(more, columns[:cut])
+        for _ in range(_REGROWTHS):
+            smaller = self.grow(fewer, columns[cut:])
+            if larger is None or smaller is None:
+                return
             for op in [self._pick(_BINARY_WEIGHTS) for _ in range(3)]:
-                swap = (op, right.op) == ("mul", "dec") or (op, left.op) == ("add", "dec")
+                left, right = self._rng.sample([larger, smaller], 2)
+                swap = (op, right.op) == ("mul", "number") or (op, left.op) == ("add", "number")
                 yield op, [right, left] if swap else [left, right]
 
     def _as_binary(self, op: str, operand: _Tree) -> tuple[str, list[_Tree]]:
         if op == "inv":
             return "div", [_number(1), operand]
         if self._rng.random() < self._constant_chance:
-            return op, [operand, _number(Decimal(self._rng.choice(_HUNDREDTHS[:200])) / 100)]
+            return op, [operand, _number(self._rng.choice(_EXPONENT_HUNDREDTHS) / 100)]
         return op, [operand, _number(self._rng.choice((2, 2, 2, 3)))]
 
 
-def _number(number: int | Decimal) -> _Tree:
-    node = Node("int" if isinstance(number, int) else "dec", number)
-    return _Tree((node,), (float(number),) * 2, float(number), frozenset([(_CONSTANT, 1)]))
+def _number(number: float) -> _Tree:
+    return _Tree(
+        str(number), "number", (float(number),) * 2, float(number), frozenset([(_CONSTANT, 1)])
+    )
 
 
 def _identity(value: float) -> float:
@@ -196,10 +213,10 @@ def _combine(op: str, *operands: _Tree) -> _Tree | None:
     except Unsafe:
         return None
     value = float(FUNCTIONS[op](*(operand.value for operand in operands)))
-    nodes = (*(node for operand in operands for node in operand.nodes), Node(op))
     calls = tuple(call for operand in operands for call in operand.calls)
-    tree = _Tree(nodes, ends, value, _alone(value), (), calls, max(first.nesting, last.nesting))
-    if op in ("add", "sub"):
+    nesting = max(first.nesting, last.nesting)
+    tree = _Tree(_write(op, first, last), op, ends, value, _alone(value), (), calls, nesting)
+    if op in _SUMS:
         return tree._replace(terms=first.own_terms + last.own_terms)
     if op == "mul":
         return tree._replace(factors=first.factors | last.factors, terms=first.terms + last.terms)
@@ -207,18 +224,27 @@ def _combine(op: str, *operands: _Tree) -> _Tree | None:
         terms = first.terms + tuple(map(_inverted, last.terms))
         return tree._replace(factors=first.factors | _inverted(last.factors), terms=terms)
     if op in ("pow", "neg"):
-        return tree._replace(factors=first.factors)
+        return tree._replace(factors=first.factors, terms=first.terms)
     factors = first.factors | {(_ROOT, 1)} if op == "sqrt" else _alone(value, *{op} & {_EXP, _LOG})
     calls += ((op, _identity(first.value)),)
     return tree._replace(factors=factors, calls=calls, nesting=first.nesting + 1)
 
 
+def _write(op: str, first: _Tree, last: _Tree) -> str:
+    """The text, without the brackets that only record the order in which a sum or product grew."""
+    template, left_bracketed, right_bracketed = _NOTATION.get(op, (op + "({})", (), ()))
+    return template.format(
+        f"({first.text})" if first.op in left_bracketed else first.text,
+        f"({last.text})" if last.op in right_bracketed else last.text,
+    )
+
+
 def _shortens(op: str, first: _Tree, last: _Tree) -> bool:
     """Whether a rule of algebra would merge or cancel parts of the result."""
-    if op in ("add", "sub", "mul", "div"):
+    if op in _ARITHMETIC:
         if "neg" in (first.op, last.op) or _share_an_angle(first, last):
             return True
-        if op in ("add", "sub"):
+        if op in _SUMS:
             return _sum_shortens(first, last)
         return _product_shortens(first, last, op == "div")
     if op == "neg":
@@ -239,6 +265,8 @@ def _shortens(op: str, first: _Tree, last: _Tree) -> bool:
 def _share_an_angle(first: _Tree, last: _Tree) -> bool:
     """The sine and cosine of one angle often make a tangent, a double angle or a constant."""
     partner = {"sin": "cos", "cos": "sin"}
+    if len(first.calls) + len(last.calls) > _FEW_CALLS:  # in a long law they are far apart
+        return False
     return any((partner.get(name), angle) in last.calls for name, angle in first.calls)
 
 
@@ -255,7 +283,9 @@ def _sum_shortens(first: _Tree, last: _Tree) -> bool:
 def _product_shortens(first: _Tree, last: _Tree, divides: bool) -> bool:
     if {name for name, _ in first.factors} & {name for name, _ in last.factors} - {_LOG}:
         return True
-    if divides and (last.op in ("dec", "div") or (_CONSTANT, 1) in last.factors):
+    if not divides and "1/" in (first.text[:2], last.text[:2]):
+        return True
+    if divides and (last.op == "div" or (_CONSTANT, 1) in last.factors):
         return True  # a/2.5 is 0.4*a, and a/(b/c) is a*c/b
     factors = _inverted(last.factors) if divides else last.factors
     terms = tuple(map(_inverted, last.terms)) if divides else last.terms

@@ -14,13 +14,15 @@ from .equation import Equation
 _LAST_INDEX = 100
 _FEWEST_POINTS = 20
 _LARGEST_VALUE = 1e12  # leaves room below 2**53 for the numerators, so every term is exact
-_POWERS = ("2**n", "2**n", "3**n", "4**n", "(-1)**n", "(-2)**n")
+_POLYNOMIAL_CHANCE = 0.6
+_POWERS = ("2**n", "2**n", "3**n", "4**n", "(-1)**n", "(-1)**n", "(-2)**n")
 
 
 def random_sequence(rng: Random, complexity: int, n_variables: int) -> Equation | None:
     """A closed form in `n` with this many operators, for `settle` to finish; or None."""
+    is_polynomial = rng.random() < _POLYNOMIAL_CHANCE
     for _ in range(100):  # writing one is far cheaper than checking it
-        formula = _closed_form(rng, complexity)
+        formula = _part(rng, "", complexity) if is_polynomial else _closed_form(rng, complexity)
         if sum(map(formula.replace("**", "*").count, "+-*/")) == complexity:
             index = Variable("n", 0, _LAST_INDEX, integer=True)
             return Equation("", formula, (index,), stated_complexity=complexity)
@@ -28,18 +30,20 @@ def random_sequence(rng: Random, complexity: int, n_variables: int) -> Equation 
 
 
 def settle(law: Equation) -> Equation | None:
-    """The law up to the index where it grows too large; None if that is too soon."""
-    import sympy
-
+    """The law up to the index where it grows too large; None if that is soon, or it is padded."""
     values = law.truth.evaluate(np.arange(_LAST_INDEX + 1.0)[:, None])
     count = int(np.cumprod(np.abs(values) <= _LARGEST_VALUE).sum())
-    if count < _FEWEST_POINTS:
+    if count < _FEWEST_POINTS or _has_shorter_form(law):
         return None
-    written = law.truth.to_sympy()
-    for rewrite in (sympy.expand, sympy.factor_terms, sympy.powsimp):
-        if sympy.count_ops(rewrite(written)) < law.stated_complexity:
-            return None
     return replace(law, variables=(replace(law.variables[0], high=count - 1),))
+
+
+def _has_shorter_form(law: Equation) -> bool:
+    import sympy
+
+    written = law.truth.to_sympy()
+    rewrites = (sympy.expand, sympy.factor if written.is_polynomial() else sympy.factor_terms)
+    return any(sympy.count_ops(rewrite(written)) < law.stated_complexity for rewrite in rewrites)
 
 
 def _closed_form(rng: Random, complexity: int) -> str:

@@ -3,11 +3,9 @@ from dataclasses import replace
 import pytest
 
 from pytest_erbench.problems.audit import audit
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
-from support.catalog import law
-from support.reference import reference_file
+from support.catalog import law, reference_equations
 
 UNIT = (1, 2)
 
@@ -95,7 +93,6 @@ def test_a_heavy_tail_is_noted_and_does_not_fail():
 
 
 def test_the_known_flaws_of_the_official_rows_are_found():
-    files = [str(reference_file(f"erbench/train_{part}.csv")) for part in ("permissive", "sa")]
     expected = {
         "phybench_32": "constant",
         "syneq_819": "constant",
@@ -105,6 +102,5 @@ def test_the_known_flaws_of_the_official_rows_are_found():
         "syneq_3729": "duplicate",
         "syneq_2577": "heavy-tail",
     }
-    equations = [equation for suite in load_suites(files) for equation in suite.equations]
-    findings = audit(e for e in equations if e.id in {*expected, "syneq_1260"})
+    findings = audit(e for e in reference_equations() if e.id in {*expected, "syneq_1260"})
     assert set(expected.items()) <= {(finding.equation.id, finding.kind) for finding in findings}

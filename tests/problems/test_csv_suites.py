@@ -4,10 +4,8 @@ from collections import Counter
 
 import pytest
 
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
-from support.catalog import CSV, load, refusal
-from support.reference import reference_file
+from support.catalog import CSV, load, reference_equations, refusal
 
 HEADER, BODY = CSV.split("\n", 1)
 ROWS = list(csv.reader(io.StringIO(CSV)))
@@ -124,9 +122,7 @@ def test_a_bad_header_is_refused(path, content, cause):
 
 
 def test_every_reference_row_loads():
-    files = [str(reference_file(f"erbench/train_{part}.csv")) for part in ("permissive", "sa")]
-    equations = [equation for suite in load_suites(files) for equation in suite.equations]
-    assert Counter(equation.source for equation in equations) == {
+    assert Counter(equation.source for equation in reference_equations()) == {
         "SynEq": 5303,
         "OEIS": 3757,
         "Eponymous": 211,

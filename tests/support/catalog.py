@@ -1,5 +1,7 @@
 """Small suites, and a way to run a command on them."""
 
+from functools import cache
+
 import pytest
 
 from pytest_erbench.cli.main import main
@@ -7,6 +9,7 @@ from pytest_erbench.errors import UsageError
 from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from support.reference import reference_file
 
 CSV = (
     "collection,task_ID,description,dtype,expression,name,scientific_field,support\n"
@@ -41,6 +44,12 @@ def refusal(function, *args, **options):
 def law(formula, id_="law", integer=False, **ranges):
     variables = tuple(Variable(name, *ends, integer=integer) for name, ends in ranges.items())
     return Equation(id_, formula, variables)
+
+
+@cache
+def reference_equations():
+    files = [str(reference_file(f"erbench/train_{part}.csv")) for part in ("permissive", "sa")]
+    return [equation for suite in load_suites(files) for equation in suite.equations]
 
 
 def command(capsys, *arguments):
