@@ -11,6 +11,7 @@ from pathlib import PurePath
 from ..errors import UsageError, unknown_name
 from .comparable import LIMIT_SETTINGS, TASK_SETTINGS, NamedResults, contrast, differing, why_apart
 from .record import Record
+from .run import Results
 
 
 def line_up(files: Sequence[NamedResults], suites: Sequence[str] = ()) -> list[Record]:
@@ -22,7 +23,7 @@ def line_up(files: Sequence[NamedResults], suites: Sequence[str] = ()) -> list[R
     kept = [(name, _restricted(results, set(suites or known))) for name, results in files]
     _check_overlap(kept)
     uses = Counter(label for _, results in kept for label in results.by_regressor())
-    lined_up = []
+    lined_up: list[Record] = []
     for tag, (_, results) in zip(_tags([name for name, _ in kept]), kept, strict=True):
         for label, records in results.by_regressor().items():
             name = label if uses[label] == 1 else f"{label} ({tag})"
