@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from support.project import Project, isolated_imports
 
 settings.register_profile(
     "seeded",
@@ -8,3 +11,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    for name in ("CI", "PYTEST_ADDOPTS", "PYTEST_XDIST_WORKER"):  # these change pytest's output
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("COLUMNS", "120")
+    with isolated_imports(tmp_path):
+        yield Project(tmp_path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,16 +57,19 @@ class Bench:
             record.status, record.reason = "infeasible", str(why)
             return Graded(record)
         note_data(record, data)
-        equation = job.case.equation
-        names = _column_names(equation, data) if self.settings.hints else None
-        description = equation.description if self.settings.hints else None
-        request = FitRequest(
-            *data.train, job.case.random_state, probe_points(data), names, description
-        )
-        fit = self.fit(job.regressor, request)
-        record.names = names
+        fit = self.answer(job, data)
+        if self.settings.hints:  # or its x1 is a column, even where a variable is called x1
+            record.names = _column_names(job.case.equation, data)
         note_fit(record, data, fit, self.settings.judge)
         return Graded(record, fit.output)
+
+    def answer(self, job: Job, data: CaseData) -> FitResult:
+        equation = job.case.equation
+        request = FitRequest(*data.train, job.case.random_state, probe_points(data))
+        if self.settings.hints:
+            names = _column_names(equation, data)
+            request = replace(request, variable_names=names, description=equation.description)
+        return self.fit(job.regressor, request)
 
     def draw(self, job: Job, rule: str) -> CaseData:
         """Raises Infeasible if no method could pass by this rule."""

@@ -90,7 +90,7 @@ def _shard(jobs: dict[str, Job], part: int, parts: int) -> dict[str, Job]:
     mine = {case_id for _, case_id in cases[part - 1 :: parts]}
     if not mine:
         raise UsageError(
-            f"shard {part}/{parts} is empty, as there are only {len(cases)} cases. Use fewer shards."
+            f"shard {part}/{parts} is empty, with only {len(cases)} cases in all. Use fewer shards."
         )
     return {job_id: job for job_id, job in jobs.items() if job.case.id in mine}
 
@@ -141,7 +141,8 @@ def _named_case(name: str, suite: Suite, settings: Settings, axes: Mapping[str, 
 def jobs_to_json(jobs: Iterable[Job]) -> dict[str, Any]:
     """All that a worker needs to know of the jobs, so that it reads no suite itself."""
     numbers: dict[int, int] = {}
-    equations, rows = [], []
+    equations: list[dict[str, Any]] = []
+    rows = []
     for job in jobs:
         case = job.case
         number = numbers.setdefault(id(case.equation), len(numbers))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import FormulaError
 from ..grading.accuracy import r_squared, relative_error
-from ..grading.agreement import disagreement
+from ..grading.agreement import dialect_hint, disagreement
 from ..grading.judge import tolerance_for
 from ..grading.rules import read_rule
 from ..problems.conditions import Axis, noise_level
@@ -80,8 +80,9 @@ def note_fit(record: Record, data: CaseData, fit: FitResult, judge: str) -> None
         record.front = fit.front
         record.front_r2 = [None if y is None else r_squared(data.test.y, y) for y in values]
     grade(record, judge)
-    if record.status == "ok" and fit.formula is not None and fit.predicted is not None:
-        _note_disagreement(record, fit.formula, data.test.X, fit.predicted[: len(data.test.y)])
+    if fit.formula is not None:
+        inside = None if fit.predicted is None else fit.predicted[: len(data.test.y)]
+        _check_reading(record, fit.formula, data.test.X, inside)
 
 
 def _values(record: Record, text: str, X: Array) -> Array | None:
@@ -99,7 +100,12 @@ def _note_accuracy(record: Record, data: CaseData, predicted: Array) -> None:
         record.extrapolation_error = relative_error(data.extrapolation.y, beyond)
 
 
-def _note_disagreement(record: Record, text: str, X: Array, predicted: Array) -> None:
-    found = disagreement(text, as_written(record, text), X, predicted, record.names, record.dialect)
-    if found is not None:
-        record.disagreement = {"error": found.error, "message": found.message}
+def _check_reading(record: Record, text: str, X: Array, predicted: Array | None) -> None:
+    """Say so if the text is not what `predict` computes, or would read in another dialect."""
+    names, dialect = record.names, record.dialect
+    if record.status == "invalid":
+        record.reason += dialect_hint(text, X, predicted, names, dialect)
+    elif predicted is not None:
+        found = disagreement(text, as_written(record, text), X, predicted, names, dialect)
+        if found is not None:
+            record.disagreement = {"error": found.error, "message": found.message}

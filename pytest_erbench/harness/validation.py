@@ -26,7 +26,7 @@ def check_settings(settings: Settings) -> None:
         numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", settings.shard)
         if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
             raise UsageError(
-                f"cannot read the shard {settings.shard!r}. Write I/N with I from 1 to N, as in 1/4."
+                f"cannot read the shard {settings.shard!r}. Write I/N, I from 1 to N, as in 1/4."
             )
     if settings.perturb_kinds and not (settings.perturb or settings.perturb_replay):
         raise UsageError("--erbench-perturb-kinds needs a search: add --erbench-perturb=150.")

@@ -1,4 +1,4 @@
-"""Gather the records, apply the gate and write the reports, in the process that the user started."""
+"""Gather the records, apply the gate and write the reports, in the process the user started."""
 
 from __future__ import annotations
 
@@ -128,7 +128,7 @@ class Controller:
             complete = bool(selected) and all(name in self.ledger.records for name in selected)
             picked_for_failing = self._config.getoption("lf", False) and self._is_subset()
             self._results = self.ledger.settle(complete and not picked_for_failing)
-            self._outcome = self.gate and self.gate.decide(self._results)
+            self._outcome = self.gate.decide(self._results) if self.gate else None
         return self._results
 
     def _is_subset(self) -> bool:

@@ -31,7 +31,11 @@ class Cases(pytest.Collector):
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
         if self._depth == len(_LEVELS):
-            return [Case.from_parent(self, name=j.name, job=j, run=self._run) for j in self._jobs]
+            # Given whole, the id is split at its bracket, as --lf splits the ids in its cache.
+            return [
+                Case.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
+                for job in self._jobs
+            ]
         groups: dict[str, list[Job]] = {}
         for job in self._jobs:
             groups.setdefault(_LEVELS[self._depth](job), []).append(job)

@@ -128,7 +128,7 @@ def _from_ini(config: pytest.Config, option: Option) -> Any:
             value = config.getini(name)
             if value not in (None, "", []):
                 return list(map(str, value)) if option.kind is list else option.kind(value)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, pytest.UsageError) as error:
             raise pytest.UsageError(
                 f"cannot read {name} in {config.inipath}: {error}. "
                 f"It takes {option.metavar or 'true or false'}, as {option.flag} does."

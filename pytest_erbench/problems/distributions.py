@@ -55,7 +55,8 @@ def _log_uniform_column(variable: Variable, rng: np.random.Generator, rows: int)
     ends = np.where(negative, variable.low, variable.high)
     if variable.integer:
         return np.sign(ends) * np.floor((np.floor(np.abs(ends)) + 2) ** unit - 1)
-    return ends * 10.0 ** (-_DECADES_TO_ZERO * unit)
+    values: Array = ends * 10.0 ** (-_DECADES_TO_ZERO * unit)
+    return values
 
 
 def grid(window: Window, rng: np.random.Generator) -> PointSource:

@@ -70,7 +70,7 @@ class Equation:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Equation:
         box = data["extrapolation"]
-        nested = {
+        nested: dict[str, Any] = {
             "variables": tuple(Variable.from_json(spec) for spec in data["variables"]),
             "extrapolation": box and tuple((low, high) for low, high in box),
             "flaws": tuple(data["flaws"]),

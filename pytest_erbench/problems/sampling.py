@@ -51,6 +51,11 @@ class CaseData:
     decoys: list[int]
     """For each irrelevant column in turn, the variable whose values it resamples."""
 
+    @property
+    def column_names(self) -> list[str]:
+        """What a formula over the data calls each of the truth's variables."""
+        return [f"x{self.columns.index(variable)}" for variable in range(len(self.window))]
+
 
 def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     rng = np.random.default_rng(case.seed_for("data"))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..harness.plan import Plan
 from ..results.record import Record
 from ..results.run import Results
+from .columns import counted
 from .text import one_line
 
 _MOST_WARNINGS = 10
@@ -18,10 +19,6 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
     return f"{seconds:.0f} s"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
@@ -49,7 +46,7 @@ def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
     left_out = environment["left_out"]
     lines = [
         f"regressor {', '.join(regressors)}",
-        f"suite {', '.join(suites)}; {'; '.join(filter(None, set_up))}",
+        f"suite {', '.join(suites)}; {'; '.join(part for part in set_up if part)}",
         _size(results, plan, done),
         *(f"warning: {warning}" for warning in left_out[:_MOST_WARNINGS]),
     ]

@@ -1,0 +1,151 @@
+"""`erbench challenge new`, `issue`, `solve` and `grade`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..challenge import requests
+from ..challenge.files import read_answers, read_bundle
+from ..challenge.solving import earlier_answers, solve
+from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
+from ..harness.environment import usable_cores
+from ..problems.catalog import load_suites
+from ..problems.equation import Equation
+from ..problems.generation import generate
+from ..problems.selection import select
+from ..reports.columns import rate_text
+from ..reports.text import one_line
+from ..results.file import check_writable
+from ..results.statistics import Rate
+from ..running.runner import Limits, Runner
+from ..running.specs import resolve_regressors
+from .values import add_regressor_arguments, positive_float, positive_int
+
+_DEFAULT_COUNT = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    steps = parser.add_subparsers(metavar="STEP", required=True)
+    for name, summary, add, step in (
+        ("new", "organiser: make a key and hidden equations", _add_new, _new),
+        ("issue", "organiser: write a bundle with a single-use request id", _add_issue, _issue),
+        ("solve", "entrant: run a regressor on a bundle", _add_solve, _solve),
+        ("grade", "organiser: score a file of answers, once", _add_grade, _grade),
+    ):
+        subparser = steps.add_parser(name, help=summary, description=summary)
+        add(subparser)
+        subparser.set_defaults(step=step)
+
+
+def run(args: argparse.Namespace) -> int:
+    args.step(args)
+    return 0
+
+
+def _add_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the organiser's secret folder")
+
+
+def _add_output(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default=default, metavar="FILE", help=f"default: {default}"
+    )
+
+
+def _add_new(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    parser.add_argument(
+        "--count",
+        type=positive_int,
+        metavar="N",
+        help=f"the number of equations (default: {_DEFAULT_COUNT}, or all of --suite)",
+    )
+    parser.add_argument(
+        "--suite",
+        action="append",
+        metavar="NAME_OR_FILE",
+        help="hide these equations, not new random ones; repeatable",
+    )
+
+
+def _new(args: argparse.Namespace) -> None:
+    key = new_key()
+    equations = tqdm(_equations(args, key), unit=" equations", disable=None, leave=False)
+    vault, left_out = create_vault(args.folder, key, equations)
+    if left_out:
+        print(f"erbench: warning: left out as infeasible: {', '.join(left_out)}", file=sys.stderr)
+    print(f"Made a challenge of {len(vault.problems)} problems. Keep {args.folder} secret.")
+
+
+def _equations(args: argparse.Namespace, key: str) -> Iterable[Equation]:
+    seed = secret_seed(key, "equations")
+    if args.suite is None:
+        yield from generate(args.count or _DEFAULT_COUNT, seed)
+    else:
+        for suite in select(load_suites(args.suite, seed), sample=args.count, seed=seed):
+            yield from suite.equations
+
+
+def _add_issue(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    _add_output(parser, "bundle.zip")
+
+
+def _issue(args: argparse.Namespace) -> None:
+    check_writable(args.output)
+    request = requests.issue(open_vault(args.folder), args.output)
+    print(f"Wrote {args.output}, with the request id {request}. It can be graded once.")
+
+
+def _add_solve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="the organiser's zip file")
+    parser.add_argument("--regressor", required=True, metavar="SPEC", help="as in a pytest run")
+    add_regressor_arguments(parser)
+    _add_output(parser, "answers.json")
+    parser.add_argument(
+        "--timeout", type=positive_float, default=60.0, metavar="SECONDS", help="of one fit (60)"
+    )
+    parser.add_argument("--memory", type=positive_float, metavar="GB", help="of one fit (no limit)")
+    parser.add_argument(
+        "-n", "--workers", type=positive_int, metavar="N", help="fits at once (one for each core)"
+    )
+    parser.add_argument("--resume", action="store_true", help="keep the answers in the output")
+
+
+def _solve(args: argparse.Namespace) -> None:
+    (spec,) = resolve_regressors([args.regressor], args.regressor_param, args.regressor_python)
+    bundle = read_bundle(args.bundle)
+    check_writable(args.output)
+    answers = earlier_answers(bundle, args.output, args.resume)
+    workers = args.workers or usable_cores()
+    limits = Limits(args.timeout, args.memory, threads=max(1, usable_cores() // workers))
+    faults = solve(bundle, answers, args.output, lambda: Runner(spec, limits, Path.cwd()), workers)
+    total, done = len(bundle.problems), len(answers.formulas)
+    with closing(faults):
+        for fault in filter(None, tqdm(faults, total=total, initial=done, disable=None)):
+            tqdm.write(f"erbench: warning: {one_line(fault)}", file=sys.stderr)
+    answered = sum(formula is not None for formula in answers.formulas.values())
+    print(f"Wrote {args.output}, with a formula for {answered} of {total} problems.")
+
+
+def _add_grade(parser: argparse.ArgumentParser) -> None:
+    _add_folder(parser)
+    parser.add_argument("answers", type=Path, metavar="ANSWERS", help="the entrant's JSON file")
+    parser.add_argument("--json", action="store_true", help="print the score as JSON")
+
+
+def _grade(args: argparse.Namespace) -> None:
+    score = requests.grade(open_vault(args.folder), read_answers(args.answers))
+    if args.json:
+        print(json.dumps(score))
+        return
+    print(f"recovered {rate_text(Rate(**score['recovered']))}")
+    print(f"mean Jaccard index {score['jaccard']}, mean tree distance {score['tree_distance']}")
+    print(", ".join(f"{score[kind]} {kind}" for kind in ("missing", "invalid", "undecided")))

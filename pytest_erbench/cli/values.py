@@ -1,0 +1,39 @@
+"""Arguments that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import math
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def positive_float(text: str) -> float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return number
+
+
+def add_regressor_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--regressor-param",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a constructor argument; VALUE is a Python literal, else a string (repeatable)",
+    )
+    parser.add_argument(
+        "--regressor-python",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="run the regressor under another interpreter",
+    )

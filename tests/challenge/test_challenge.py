@@ -1,0 +1,130 @@
+import json
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from pytest_erbench import parse
+from pytest_erbench.challenge.files import read_bundle
+from pytest_erbench.challenge.vault import new_key, open_vault
+from pytest_erbench.cli.main import main
+from pytest_erbench.grading.accuracy import r_squared
+from pytest_erbench.results.reading import truth_of
+
+STORED = Path(__file__).with_name("format-1")
+
+
+@pytest.fixture
+def challenge(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.path)
+    monkeypatch.setattr("pytest_erbench.cli.challenge.new_key", lambda: "5eed" * 16)
+
+    def step(*arguments, status=0):
+        assert main(["challenge", *arguments]) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return step
+
+
+def answer(formulas, bundle="bundle.zip", **more):
+    request = read_bundle(Path(bundle)).request
+    Path("answers.json").write_text(json.dumps({"request": request, "answers": formulas} | more))
+
+
+def true_answers():
+    """What only the organiser could write."""
+    vault, request = open_vault(Path("secret")), read_bundle(Path("bundle.zip")).request
+    formulas = {}
+    for name, place in json.loads(vault.request_file(request).read_text())["problems"].items():
+        problem = vault.problems[place["problem"]].with_columns(place["columns"])
+        formulas[name] = truth_of(problem.record).text(problem.data.column_names)
+    return formulas
+
+
+def test_from_new_to_grade_with_a_real_regressor(challenge):
+    challenge("new", "secret", "--suite=tiny.toml")
+    challenge("issue", "secret")
+    solved = challenge("solve", "bundle.zip", "--regressor=sparse", "-n", "2")
+    assert "3 of 3 problems" in solved
+    assert challenge("grade", "secret", "answers.json").startswith("recovered 3/3")
+    assert "has been used" in challenge("grade", "secret", "answers.json", status=4)
+
+
+def test_the_truth_scores_all_and_a_missing_answer_is_a_miss(challenge):
+    challenge("new", "secret", "--count=20")
+    challenge("issue", "secret")
+    formulas = true_answers()
+    for name, (X, y) in read_bundle(Path("bundle.zip")).problems.items():
+        assert r_squared(y, parse(formulas[name]).evaluate(X)) > 0.5
+    del formulas["0001"]
+    answer(formulas | {"0002": None, "0003": "cub(x0)"})
+    score = json.loads(challenge("grade", "secret", "answers.json", "--json"))
+    assert (score["recovered"]["successes"], score["recovered"]["total"]) == (17, 20)
+    assert (score["missing"], score["invalid"], score["jaccard"]) == (2, 1, 0.85)
+    assert "x0" not in json.dumps(score)
+
+
+def test_bundles_hold_numbers_only_and_each_is_permuted_anew(challenge):
+    challenge("new", "secret", "--suite=smoke")
+    for name in ("a.zip", "b.zip"):
+        challenge("issue", "secret", f"--output={name}")
+    with zipfile.ZipFile("a.zip") as archive:
+        assert set(json.loads(archive.read("manifest.json"))) == {"format", "request", "problems"}
+        for name in set(archive.namelist()) - {"manifest.json"}:
+            assert re.fullmatch(r"(x\d+,)+y\n[-+.,e\d\n]+", archive.read(name).decode())
+    a, b = (
+        {tuple(sorted(y)): (X, y) for X, y in read_bundle(Path(name)).problems.values()}
+        for name in ("a.zip", "b.zip")
+    )
+    assert set(a) == set(b)
+    assert list(a) != list(b)
+    assert all((a[key][1] != b[key][1]).any() for key in a)
+    assert any((a[key][0].max(axis=0) != b[key][0].max(axis=0)).any() for key in a)
+    assert Path("secret").stat().st_mode & 0o077 == 0
+
+
+def test_keys_differ():
+    assert new_key() != new_key()
+
+
+def test_a_foreign_id_is_refused_and_a_bad_file_does_not_use_up_the_id(challenge):
+    for folder in ("secret", "other"):
+        challenge("new", folder, "--suite=tiny.toml")
+    challenge("issue", "secret")
+    grade = ("grade", "secret", "answers.json")
+    answer({})
+    assert "was not issued" in challenge("grade", "other", "answers.json", status=4)
+    answer({"1": "x0"})
+    assert "unknown problem '1'" in challenge(*grade, status=4)
+    answer({"0001": ["x0", "x1"]})
+    assert "neither text nor null" in challenge(*grade, status=4)
+    answer({}, dialect="operan")
+    assert "'operon'" in challenge(*grade, status=4)
+    answer({}, request="../challenge")
+    assert "not the id" in challenge(*grade, status=4)
+    answer({}, dialect="dso")
+    assert "3 missing" in challenge(*grade)
+
+
+def test_nothing_is_overwritten_and_solve_resumes(challenge):
+    challenge("new", "secret", "--suite=tiny.toml")
+    assert "no empty folder" in challenge("new", "secret", status=4)
+    challenge("issue", "secret")
+    assert "exists" in challenge("issue", "secret", status=4)
+    solve = ("solve", "bundle.zip", "--regressor=methods:product", "-n", "1")
+    answer({"0001": "kept"})
+    assert "--resume" in challenge(*solve, status=4)
+    challenge(*solve, "--resume")
+    formulas = json.loads(Path("answers.json").read_text())["answers"]
+    assert formulas == {"0001": "kept", "0002": "x0*x1", "0003": "x0*x1"}
+    assert "not a bundle" in challenge("solve", "tiny.toml", "--regressor=linear", status=4)
+
+
+def test_a_challenge_of_format_1_can_still_be_graded_and_issued(challenge):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    assert list(read_bundle(Path("bundle.zip")).problems) == ["0001"]
+    assert challenge("grade", "secret", "answers.json").startswith("recovered 1/1")
+    challenge("issue", "secret", "--output=next.zip")
