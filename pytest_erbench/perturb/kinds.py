@@ -1,0 +1,181 @@
+"""The kinds of perturbation: their levels, and how each is put in words."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from ..errors import UsageError, unknown_name
+from ..problems.conditions import Level
+from ..problems.domain import Variable, bounds
+from ..results.settings import Settings
+from . import changes
+from .confirmation import LEAST_FITS
+from .problem import Problem
+
+Ladder: TypeAlias = Sequence[Sequence[Level | None]]
+"""Rungs from the mildest up. The levels on one rung are equally harsh, as 100 and 0.01 are."""
+
+
+class Levels(NamedTuple):
+    """The levels that a kind accepts, on its ladder or not."""
+
+    wanted: str
+    accepts: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    change: Callable[[Problem, changes.Change], Problem]
+    ladder: Callable[[Sequence[Variable], int], Ladder]
+    """From the equation's variables, and the one that is changed."""
+    levels: Levels
+    words: Callable[[Any, str], str]
+    """From the level and the variable's name, a clause that can follow "when"."""
+    stage: int
+    """Steps are applied in the order of their stages."""
+    has_variable: bool = False
+    loses_information: bool = False
+
+
+def _rungs(*levels: Level | None) -> Callable[[Sequence[Variable], int], Ladder]:
+    return lambda *_: [[level] for level in levels]
+
+
+def _factors(*_: object) -> Ladder:
+    return [[10**power, float(f"1e-{power}")] for power in range(1, 7)]
+
+
+def _offsets(variables: Sequence[Variable], variable: int) -> Ladder:
+    """Round numbers, from about the width of the range to a thousand times that."""
+    low, high = bounds(variables)[variable]
+    first = math.floor(math.log10(high - low)) if 0 < high - low < math.inf else 0
+    sizes = (float(f"1e{power}") for power in range(first, min(first + 4, 300)))
+    return [[plain_level(size), plain_level(-size)] for size in sizes]
+
+
+def _row_orders(variables: Sequence[Variable], _: int) -> Ladder:
+    return [["shuffled", "by-y", "by-y-descending", *(f"by-x{v}" for v in range(len(variables)))]]
+
+
+def _column_orders(variables: Sequence[Variable], _: int) -> Ladder:
+    if len(variables) > 2:
+        return [["swapped", "rotated", "reversed"]]
+    return [["swapped"]] if len(variables) == 2 else []
+
+
+def _row_words(level: str, _: str) -> str:
+    key = level.replace("-y", " the target").replace("-descending", ", largest first")
+    return f"the rows are {'' if level == 'shuffled' else 'sorted '}{key.replace('-', ' ')}"
+
+
+_COLUMN_WORDS = {
+    "swapped": "the first two columns are swapped",
+    "rotated": "the last column is moved to the front",
+    "reversed": "the columns are in reverse order",
+}
+
+
+def _shift_words(level: float, name: str) -> str:
+    return f"{level_text(abs(level))} is {'added to' if level > 0 else 'taken from'} {name}"
+
+
+def _column_words(count: int, _: str) -> str:
+    return f"{count} irrelevant {'column is' if count == 1 else 'columns are'} added"
+
+
+def _whole(low: int, high: int) -> Levels:
+    wanted = f"a whole number from {low} to {high}"
+    return Levels(wanted, lambda level: isinstance(level, int) and low <= level <= high)
+
+
+def _number(wanted: str, accepts: Callable[[float], bool]) -> Levels:
+    return Levels(wanted, lambda level: isinstance(level, int | float) and accepts(level))
+
+
+_NOT_ZERO = _number("a number other than 0", lambda level: 1e-300 <= abs(level) <= 1e300)
+_SHARE = _number("a share above 0 and below 1", lambda level: 0 < level < 1)
+_NO_LEVEL = Levels("no level", lambda level: level is None)
+_ROW_ORDER = Levels(
+    "shuffled, by-y, by-y-descending, by-x0, by-x1, ...",
+    lambda level: re.fullmatch(r"shuffled|by-y(-descending)?|by-x[0-9]{1,4}", str(level)),
+)
+_COLUMN_ORDER = Levels("swapped, rotated or reversed", _COLUMN_WORDS.__contains__)
+
+# In the order of the search: what a method should mind least comes first.
+# fmt: off
+KINDS = {kind.name: kind for kind in (
+    Kind("reorder-rows", changes.reorder_rows, _row_orders, _ROW_ORDER, _row_words, stage=7),
+    Kind("reorder-columns", changes.reorder_columns, _column_orders, _COLUMN_ORDER,
+         lambda level, _: _COLUMN_WORDS[level], stage=12),
+    Kind("repeat-rows", changes.repeat_rows, _rungs(2, 3, 5, 10), _whole(2, 1000),
+         lambda level, _: f"each row occurs {level} times", stage=6),
+    Kind("add-columns", changes.add_columns, _rungs(1, 2, 3, 5, 10), _whole(1, 1000),
+         _column_words, stage=5),
+    Kind("flip-sign", changes.flip_sign, _rungs(None), _NO_LEVEL,
+         lambda _, name: f"the sign of {name} is flipped", stage=10, has_variable=True),
+    Kind("scale-target", changes.scale_target, _factors, _NOT_ZERO,
+         lambda level, _: f"the target is multiplied by {level_text(level)}", stage=11),
+    Kind("scale-input", changes.scale_input, _factors, _NOT_ZERO,
+         lambda level, name: f"{name} is multiplied by {level_text(level)}", stage=9,
+         has_variable=True),
+    Kind("shift-input", changes.shift_input, _offsets, _NOT_ZERO, _shift_words, stage=8,
+         has_variable=True),
+    Kind("fewer-rows", changes.keep_rows, _rungs(50, 30, 20, 10), _whole(2, 1_000_000),
+         lambda level, _: f"only {level} rows are kept", stage=1, loses_information=True),
+    Kind("narrow", changes.narrow, _rungs(0.5, 0.2, 0.1, 0.03, 0.01), _SHARE,
+         lambda level, _: f"the data cover only the middle {100 * level:g}% of each range",
+         stage=0, loses_information=True),
+    Kind("round", changes.round_values, _rungs(6, 5, 4, 3, 2), _whole(1, 16),
+         lambda level, _: f"the data are rounded to {level} significant digits",
+         stage=4, loses_information=True),
+    Kind("noise", changes.add_noise, _rungs(0.0001, 0.001, 0.01, 0.03, 0.1), _SHARE,
+         lambda level, _: f"the target has noise of {100 * level:g}% of its RMS",
+         stage=2, loses_information=True),
+    Kind("outliers", changes.add_outliers, _rungs(0.01, 0.02, 0.05, 0.1), _SHARE,
+         lambda level, _: f"{100 * level:g}% of the targets are outliers",
+         stage=3, loses_information=True),
+)}
+# fmt: on
+_GROUPS = {
+    "default": [name for name, kind in KINDS.items() if not kind.loses_information],
+    "all": list(KINDS),
+}
+
+
+def plain_level(number: float) -> int | float:
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number
+
+
+def level_text(level: Level) -> str:
+    """Short, and with every digit."""
+    if isinstance(level, str):
+        return level
+    short = f"{level:g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", short if float(short) == level else repr(level))
+
+
+def chosen_kinds(names: Sequence[str]) -> list[Kind]:
+    """The kinds with these names or in these groups; with no names, the default ones."""
+    for name in names:
+        if name not in KINDS and name not in _GROUPS:
+            raise unknown_name("perturbation kind", name, [*KINDS, *_GROUPS])
+    wanted = {each for name in names or ["default"] for each in _GROUPS.get(name, [name])}
+    return [kind for name, kind in KINDS.items() if name in wanted]
+
+
+def check_options(settings: Settings) -> None:
+    from .perturbation import Perturbation  # which is built from this module's kinds
+
+    chosen_kinds(settings.perturb_kinds)
+    if settings.perturb_replay is not None:
+        Perturbation.read(settings.perturb_replay)
+    elif settings.perturb is not None and settings.perturb < LEAST_FITS:
+        raise UsageError(
+            f"--erbench-perturb={settings.perturb} is too few fits to find a failure and confirm "
+            f"it on fresh seeds. Give {LEAST_FITS} or more; 150 is a good budget."
+        )

@@ -1,0 +1,103 @@
+"""A perturbation: some steps, as data, as text to replay, and in words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import UsageError, unknown_name
+from ..problems.conditions import Level
+from .changes import Change
+from .kinds import KINDS, level_text, plain_level
+from .problem import Problem
+
+_STEP = re.compile(r"(?P<kind>[^:=]+)(?::x(?P<variable>[0-9]{1,4}))?(?:=(?P<level>.+))?")
+_EXAMPLE = "scale-input:x1=1000,flip-sign:x0"
+
+
+class Step(NamedTuple):
+    kind: str
+    variable: int | None = None
+    """One of the truth's variables, whichever column it is in."""
+    level: Level | None = None
+
+    def __str__(self) -> str:
+        variable = "" if self.variable is None else f":x{self.variable}"
+        return self.kind + variable + ("" if self.level is None else f"={level_text(self.level)}")
+
+    def words(self, names: Sequence[str]) -> str:
+        name = f"x{self.variable}"
+        if self.variable is not None and names[self.variable] != name:
+            name += f" ({names[self.variable]})"
+        return KINDS[self.kind].words(self.level, name)
+
+
+@dataclass(frozen=True, repr=False)
+class Perturbation:
+    steps: tuple[Step, ...] = ()
+    """In the order in which they are applied. With none, the problem stays clean."""
+
+    @classmethod
+    def of(cls, steps: Iterable[Step]) -> Perturbation:
+        return cls(tuple(sorted(steps, key=lambda s: (KINDS[s.kind].stage, s.variable or 0))))
+
+    @classmethod
+    def read(cls, text: str) -> Perturbation:
+        """The inverse of `str`."""
+        steps = [_read_step(part.strip()) for part in text.split(",")]
+        if len({(step.kind, step.variable) for step in steps}) < len(steps):
+            raise UsageError(f"the perturbation {text!r} makes one change twice. Keep one of them.")
+        return cls.of(steps)
+
+    def __str__(self) -> str:
+        return ",".join(map(str, self.steps))
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [{k: v for k, v in step._asdict().items() if v is not None} for step in self.steps]
+
+    @classmethod
+    def from_json(cls, steps: Iterable[Mapping[str, Any]]) -> Perturbation:
+        return cls(
+            tuple(Step(str(s.get("kind")), s.get("variable"), s.get("level")) for s in steps)
+        )
+
+    def words(self, names: Sequence[str]) -> str:
+        *first, last = (step.words(names) for step in self.steps)
+        return f"{', '.join(first)} and {last}" if first else last
+
+    def apply(self, clean: Problem) -> Problem:
+        """Raises Infeasible if it does not apply, or leaves a problem that no method could solve."""
+        problem = clean
+        for kind, variable, level in self.steps:
+            # A stream for each kind: dropping one step must not change what another does.
+            rng = np.random.default_rng(clean.case.seed_for(kind))
+            problem = KINDS[kind].change(problem, Change(level, variable or 0, rng))
+        if self.steps:
+            problem.check_fair(clean)
+        return problem
+
+
+def _read_step(text: str) -> Step:
+    parts = _STEP.fullmatch(text)
+    if parts is None:
+        raise UsageError(f"cannot read the perturbation {text!r}. One looks like {_EXAMPLE}.")
+    if parts["kind"] not in KINDS:
+        raise unknown_name("perturbation kind", parts["kind"], KINDS)
+    kind, level = KINDS[parts["kind"]], parts["level"]
+    with suppress(TypeError, ValueError):
+        level = plain_level(float(level))
+    if kind.has_variable != bool(parts["variable"]) or not kind.levels.accepts(level):
+        variable = f"a variable, as in {kind.name}:x0," if kind.has_variable else "no variable,"
+        raise UsageError(
+            f"cannot read the perturbation {text!r}: {kind.name} takes {variable} and "
+            f"{kind.levels.wanted}. A whole one looks like {_EXAMPLE}."
+        )
+    return Step(kind.name, int(parts["variable"]) if kind.has_variable else None, level)
