@@ -20,7 +20,7 @@ from ..problems.catalog import load_suites
 from ..problems.equation import Equation
 from ..problems.generation import generate
 from ..problems.selection import select
-from ..reports.columns import rate_text
+from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.file import check_writable
 from ..results.statistics import Rate
@@ -81,7 +81,7 @@ def _new(args: argparse.Namespace) -> None:
     vault, left_out = create_vault(args.folder, key, equations)
     if left_out:
         print(f"erbench: warning: left out as infeasible: {', '.join(left_out)}", file=sys.stderr)
-    print(f"Made a challenge of {len(vault.problems)} problems. Keep {args.folder} secret.")
+    print(f"Wrote {counted(len(vault.problems), 'problem')} to {args.folder}/. Show it to nobody.")
 
 
 def _equations(args: argparse.Namespace, key: str) -> Iterable[Equation]:

@@ -51,6 +51,7 @@ def new_record(job: Job, settings: Settings, axes: Mapping[str, Axis]) -> Record
 def note_data(record: Record, data: CaseData) -> None:
     window = [list(ends) for ends in bounds(data.window)]
     record.columns, record.decoys = data.columns, data.decoys or None
+    record.no_extrapolation_set = data.extrapolation is None or None
     record.window = None if window == record.domain else window
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 
 from ..errors import UsageError, unknown_name
@@ -22,12 +21,6 @@ def check_settings(settings: Settings) -> None:
     check_choice("judge", settings.judge, JUDGES)
     if settings.require != PROTOCOL_RULE:
         read_rule(settings.require)
-    if settings.shard is not None:
-        numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", settings.shard)
-        if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
-            raise UsageError(
-                f"cannot read the shard {settings.shard!r}. Write I/N, I from 1 to N, as in 1/4."
-            )
     if settings.perturb_kinds and not (settings.perturb or settings.perturb_replay):
         raise UsageError("--erbench-perturb-kinds needs a search: add --erbench-perturb=150.")
     if settings.in_process and settings.memory is not None:

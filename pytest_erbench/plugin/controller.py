@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Generator, Iterable, Mapping
 from typing import Any
 
@@ -71,7 +72,7 @@ class Controller:
         self._display.progress.total = len(self._selected)
         for name in self._selected:
             if name in self.ledger.records:
-                self._display.progress.add(self.ledger.records[name], earlier=True)
+                self._display.progress.add(self.ledger.records[name])
         self._display.restart()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -104,7 +105,7 @@ class Controller:
         else:
             return
         if record.id not in self.ledger.records:
-            self._display.progress.add(record)
+            self._display.progress.add(record, time.monotonic())
             self.ledger.add(record, line or record_line(record))
 
     @pytest.hookimpl(wrapper=True)

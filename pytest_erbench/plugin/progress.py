@@ -11,7 +11,7 @@ import pytest
 
 from ..reports.run_text import Progress
 
-_FIRST_SECONDS = 5.0
+_FIRST_SECONDS = 10.0
 _LONGEST_PAUSE = 60.0
 
 
@@ -39,7 +39,7 @@ class ProgressDisplay:
         elapsed = time.monotonic() - self._started
         if elapsed < self._next_line or self.progress.done == self.progress.total:
             return
-        line = self.progress.line(elapsed)
+        line = self.progress.line(time.monotonic())
         if self.in_place:
             writer = self._config.get_terminal_writer()
             # On the row below pytest's own, to which the cursor then returns.

@@ -72,20 +72,24 @@ def _size(results: Results, plan: Plan, done: int) -> str:
 class Progress:
     total: int = 0
     done: int = 0
-    done_earlier: int = 0
     counted: int = 0
     recovered: int = 0
+    _first: tuple[float, int] | None = None
+    """The time and the count at this run's first record. Before it lies the warm-up."""
 
-    def add(self, record: Record, earlier: bool = False) -> None:
+    def add(self, record: Record, now: float | None = None) -> None:
+        """A record of an earlier run comes without a time."""
         self.done += 1
-        self.done_earlier += earlier
         self.counted += record.counts
         self.recovered += record.counts and record.recovered
+        if self._first is None and now is not None:
+            self._first = now, self.done
 
-    def line(self, elapsed: float) -> str:
+    def line(self, now: float) -> str:
         parts = [f"{self.done:,}/{self.total:,} cases done"]
         if self.counted:
             parts.append(f"{self.recovered / self.counted:.0%} recovered so far")
-        if timed := self.done - self.done_earlier:
-            parts.append(f"about {duration(elapsed / timed * (self.total - self.done))} left")
+        if self._first is not None and self.done > self._first[1]:
+            pace = (now - self._first[0]) / (self.done - self._first[1])
+            parts.append(f"about {duration(pace * (self.total - self.done))} left")
         return f"erbench: {', '.join(parts)}"

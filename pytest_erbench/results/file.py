@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
-from .record import Record, plain
+from .plain_data import plain
+from .record import Record
 from .run import Results
 from .settings import Settings
 from .summary import summarize

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
-import types
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 from ..problems.case import SEARCH_NAME
 from ..problems.conditions import Condition
 from ..problems.domain import Variable
+from .plain_data import field_types, known_fields, plain
 
 Status: TypeAlias = Literal["ok", "invalid", "error", "crash", "timeout", "infeasible", "skipped"]
 STATUSES: tuple[Status, ...] = typing.get_args(Status)
@@ -55,6 +54,7 @@ class Record:
     field: str | None = None
     window: list[list[float]] | None = None
     """The training range, where it is not the domain."""
+    no_extrapolation_set: bool | None = None
     decoys: list[int] | None = None
     """For each irrelevant column in turn, the variable whose values it resamples."""
     names: list[str] | None = None
@@ -106,37 +106,12 @@ class Record:
         for name in _REQUIRED:
             if name not in data:
                 raise ValueError(f"it has no {name!r}")
-        known = {name: value for name, value in data.items() if name in _TYPES}
-        for name, value in known.items():
-            if not isinstance(value, _TYPES[name]) or (name == "status" and value not in STATUSES):
-                raise ValueError(f"its {name!r} cannot be {value!r:.60}")
-        return cls(**known)
+        if data["status"] not in STATUSES:
+            raise ValueError(f"its 'status' cannot be {data['status']!r:.60}")
+        return cls(**known_fields(data, _TYPES))
 
 
-def plain(value: Any) -> Any:
-    """The value in JSON's own types, with None for a number that is not finite."""
-    kind = type(value)
-    if kind is str or kind is int or kind is bool or value is None:
-        return value
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {str(key): plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
-
-
-def _json_types(hint: Any) -> tuple[type, ...]:
-    origin = typing.get_origin(hint)
-    if origin in (types.UnionType, typing.Union):
-        return tuple(kind for part in typing.get_args(hint) for kind in _json_types(part))
-    if origin is Literal:
-        return (str,)
-    return (int, float) if hint is float else (origin or hint,)
-
-
-_TYPES = {name: _json_types(hint) for name, hint in typing.get_type_hints(Record).items()}
+_TYPES = field_types(Record)
 _WRITTEN_IF_SET = frozenset(list(_TYPES)[list(_TYPES).index("variables") :])
 _REQUIRED = [
     *(f.name for f in dataclasses.fields(Record) if f.default is dataclasses.MISSING),

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..errors import UsageError
 from ..running.specs import RegressorSpec
-from .record import plain
+from .plain_data import field_types, known_fields, plain
 
 DEFAULT_SUITES = ("smoke",)
 PROTOCOL_RULE = "protocol"
@@ -43,6 +45,13 @@ class Settings:
     """Empty for the default kinds."""
     perturb_replay: str | None = None
 
+    def __post_init__(self) -> None:
+        numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", "1/1" if self.shard is None else self.shard)
+        if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+            raise UsageError(
+                f"cannot read the shard {self.shard!r}. Write I/N, I from 1 to N, as in 1/4."
+            )
+
     @property
     def shard_numbers(self) -> tuple[int, int] | None:
         """The part, from 1, and the number of parts."""
@@ -63,10 +72,7 @@ class Settings:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Settings:
-        values: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in data.items()
-            if name in cls.__dataclass_fields__
-        }
+        frozen = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items()}
+        values = known_fields(frozen, field_types(cls))
         regressors = tuple(map(RegressorSpec.from_json, values.pop("regressors", ())))
         return cls(regressors=regressors, **values)

@@ -98,7 +98,7 @@ def extrapolation_errors(records: Iterable[Record]) -> dict[str, float]:
     return {
         record.id: math.inf if record.extrapolation_error is None else record.extrapolation_error
         for record in records
-        if record.counts and (record.extrapolation_error is not None or not record.recovered)
+        if record.counts and not record.no_extrapolation_set
     }
 
 

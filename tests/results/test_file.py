@@ -40,6 +40,8 @@ def test_numbers_that_json_lacks_become_null(tmp_path):
         (lambda d: d["cases"][0].update(status="fine"), "its 'status' cannot be 'fine'"),
         (lambda d: d["cases"].append(d["cases"][0]), "twice"),
         (lambda d: d.update(settings=[]), "damaged"),
+        (lambda d: d["settings"].update(require=3), "its 'require' cannot be 3"),
+        (lambda d: d["settings"].update(shard="first"), "cannot read the shard"),
     ],
 )
 def test_damage_is_named(tmp_path, damage, message):

@@ -75,7 +75,7 @@ class Project:
         path.write_text(textwrap.dedent(text), encoding="utf-8")
         return path
 
-    def pytest(self, *args, folder="."):
+    def pytest(self, *args, folder=".", benchmark=False):
         """In this process, which saves a second of imports for each run."""
         output = io.StringIO()
         with (
@@ -83,7 +83,8 @@ class Project:
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
         ):
-            status = pytest.main(["-p", "no:benchmark", "-p", "no:faulthandler", *args])
+            unused = ["faulthandler"] if benchmark else ["faulthandler", "benchmark"]
+            status = pytest.main([*(f"-pno:{plugin}" for plugin in unused), *args])
         return Run(int(status), output.getvalue())
 
     def grade(self, regressor, *args):
