@@ -205,6 +205,18 @@ def rule_for(node: Node) -> Rule:
     return Rule(guarded(plain.value, fallback), tuple(guarded(s, "0") for s in plain.slopes))
 
 
+_WHERE_FINITE: dict[str, Callable[..., arb]] = {"pow": operator.pow, "sqrt": arb.sqrt}
+
+
+def apply_to_all(node: Node, operands: list[list[arb]]) -> list[arb]:
+    """An operator's value at each point."""
+    if node.op in _WHERE_FINITE:  # the common case, without a Python call for each point
+        values = list(map(_WHERE_FINITE[node.op], *operands))
+        if all(map(arb.is_finite, values)):
+            return values
+    return list(map(rule_for(node).value, *operands))
+
+
 _NAMED = {"pi": arb.pi, "e": arb.const_e, "nan": arb.nan}
 
 

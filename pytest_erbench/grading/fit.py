@@ -10,12 +10,12 @@ from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE, ZERO
-from .law import TRUTH_TOLERANCE, Trial
-from .polish import Polisher, Solution
+from .law import TRUTH_TOLERANCE, Law, Trial, is_tame
+from .polish import CLOSE, Polisher, Solution
 from .program import Constants, Key, Point, Program, Step, number
 from .surfaces import landmarks
 from .verdict import Match
-from .work import Undecided, rounding_level
+from .work import Unsettled, rounding_level
 
 FACTOR, OFFSET = "factor", "offset"
 _FREELY = 1e6
@@ -50,6 +50,15 @@ class Allowance:
         large = [f / t for f, t in pairs[: len(pairs) // 2 + 1] if not t.is_zero()]
         return cls(factor=_median([ratio for ratio in large if not ratio.contains(0)], ONE))
 
+    @classmethod
+    def widest(cls, trial: Trial, matches: Collection[Match]) -> Allowance:
+        """One that covers each of these matches."""
+        if "scale" not in matches:
+            return cls.guess(trial, "offset" if "offset" in matches else "exact")
+        if "offset" not in matches:
+            return cls.guess(trial, "scale")
+        return cls(ONE, cls.guess(trial, "offset").offset)
+
     @property
     def magnitude(self) -> arb:
         return ONE if self.factor is None else abs(self.factor)
@@ -69,15 +78,17 @@ class Fit:
         *,
         gated: Collection[Key] = (),
         bounded: bool = True,
+        truth_moves: bool = False,
     ) -> None:
         self._trial, self._law, self._formula = trial, trial.law, formula
         self._bounded, self._magnitude = bounded, allowance.magnitude
-        self.gap = _gap(trial, formula, allowance, gated)
+        self.came_close = False
+        self.gap = _gap(formula, trial.law, allowance, gated, truth_moves)
         self._origin = dict(self.gap.constants)
         tolerance = trial.tolerance if bounded else 1
         shares = dict.fromkeys(formula.decimals if bounded else coefficients(formula), tolerance)
         shares |= dict.fromkeys(map(gate_key, gated), 2)
-        if bounded:
+        if truth_moves:
             shares |= dict.fromkeys(map(truth_key, self._law.program.decimals), TRUTH_TOLERANCE)
         self._units = {
             k: abs(self._origin[k] * share).mid() for k, share in shares.items() if share
@@ -93,12 +104,14 @@ class Fit:
         """The constants that moved; None if no choice within reach closes the gap."""
         constants = {k: self._origin[k] for k in (FACTOR, OFFSET) if k in self._origin} | start
         units = dict(self._units)
-        probes, scales = self._first_probes(constants)
+        probes = self._first_probes(constants)
+        scales = self._ceilings(probes)
         while 0 < len(probes) <= _MOST_POINTS:
             polisher = Polisher(
                 self.gap, probes, scales, units, self._origin, self._bounded, self._trial.budget
             )
             solution = polisher.solve(constants)
+            self.came_close |= polisher.closest < CLOSE
             if solution is None or self._has_collapsed(solution.constants):
                 return None
             constants = solution.constants
@@ -107,7 +120,7 @@ class Fit:
                 constants |= at_limit
                 units = {key: unit for key, unit in units.items() if key not in at_limit}
                 continue
-            failing = self._counterexamples(solution)
+            failing = self._counterexamples(solution, len(probes))
             if not failing:
                 return constants
             self._trial.witnesses.extend(probe for probe, _ in failing)
@@ -115,21 +128,23 @@ class Fit:
             probes = probes + [probe for probe, _ in failing]
             scales = scales + [scale for _, scale in failing]
         if probes:
-            raise Undecided("the formula has too many independent constants")
+            raise Unsettled("the formula has too many independent constants")
         return None
 
-    def _first_probes(self, constants: Constants) -> tuple[list[Point], list[arb]]:
+    def _first_probes(self, constants: Constants) -> list[Point]:
         """A few more probes than constants, among those where the formula is defined."""
-        wanted = min(len(self._units) + 3, 24)
+        wanted = min(len(self._units) + 3, 20)
         for probes in self._law.probes[:wanted], self._law.probes:
-            measured = [
-                (p, scale)
-                for p, gap, scale in self._measure(probes, constants)
-                if _known(gap, scale)
+            table = self.gap.resolve(probes, constants, self._trial.budget, self._ceilings(probes))
+            known = [
+                p for p, gap in zip(probes, table[self.gap.root], strict=True) if gap.is_finite()
             ]
-            if len(measured) > wanted // 2:
+            if len(known) > wanted // 2:
                 break
-        return [probe for probe, _ in measured[:wanted]], [scale for _, scale in measured[:wanted]]
+        return known[:wanted]
+
+    def _ceilings(self, probes: list[Point]) -> list[arb]:
+        return [(self._magnitude * self._law.size_at(probe)).mid() for probe in probes]
 
     def _measure(self, probes: list[Point], constants: Constants) -> list[tuple[Point, arb, arb]]:
         """The gap at each probe, and the scale to judge it by.
@@ -138,7 +153,7 @@ class Fit:
         constants cancel, as in 2.0 - 2.0*cos(x), it is their reach, up to the law's size.
         """
         budget = self._trial.budget
-        ceilings = [self._magnitude * self._law.size_at(probe) for probe in probes]
+        ceilings = self._ceilings(probes)
         table = self.gap.resolve(probes, constants, budget, ceilings)
         slopes = self.gap.slopes(table, self._units, [ONE] * len(probes), budget)
         scales = []
@@ -157,7 +172,9 @@ class Fit:
 
     def _has_collapsed(self, constants: Constants) -> bool:
         """A formula that can be made zero is not zero times the law."""
-        return FACTOR in constants and not abs(constants[FACTOR]) > self._magnitude * 1e-6
+        if FACTOR not in constants or OFFSET in constants:
+            return False
+        return not abs(constants[FACTOR]) > self._magnitude * 1e-6
 
     def _clamped(self, constants: Constants, units: Constants) -> Constants:
         """Each constant that has moved too far, at its limit."""
@@ -170,16 +187,20 @@ class Fit:
             if abs(move) > units[key] * (1 + 1e-9)
         }
 
-    def _counterexamples(self, solution: Solution) -> list[tuple[Point, arb]]:
+    def _counterexamples(self, solution: Solution, used: int) -> list[tuple[Point, arb]]:
         limit = (solution.error * 1e20).max(rounding_level() * 16)
-        for probes in self._checkpoints(solution.constants):
+        for probes in self._checkpoints(solution.constants, used):
             if failing := self._failing(probes, solution.constants, limit):
                 return failing
         return []
 
-    def _checkpoints(self, constants: Constants) -> Iterator[list[Point]]:
+    def _checkpoints(self, constants: Constants, used: int) -> Iterator[list[Point]]:
         law = self._law
         yield law.probes
+        if min(used, len(self._units)) > len(law.probes) - 8:
+            yield law.many_probes
+        if law.is_tame and is_tame(self._formula, law.variables):
+            return
         yield law.rim
         adjusted = self._formula.expression(constants)
         marks = [landmarks(expression, law.reach) for expression in (law.truth, adjusted)]
@@ -207,7 +228,7 @@ class Fit:
                 continue
             if not abs(gap) <= limit * scale:
                 if gap.is_finite() and gap.contains(0):
-                    raise Undecided("the formula cancels beyond the limit on precision")
+                    raise Unsettled("the formula cancels beyond the limit on precision")
                 failing.append((probe, scale))
         return failing
 
@@ -231,15 +252,13 @@ def coefficients(formula: Program) -> list[Key]:
     ]
 
 
-def _known(gap: arb, scale: arb) -> bool:
-    return bool(gap.is_finite() and (gap.rad() < scale or not gap.contains(0)))
-
-
 def _median(values: list[arb], otherwise: arb) -> arb:
     return sorted(value.mid() for value in values)[len(values) // 2] if values else otherwise
 
 
-def _gap(trial: Trial, formula: Program, allowance: Allowance, gated: Collection[Key]) -> Program:
+def _gap(
+    formula: Program, law: Law, allowance: Allowance, gated: Collection[Key], truth_moves: bool
+) -> Program:
     steps: dict[Key, Step] = {}
     for key, (node, operands) in formula.steps.items():
         steps[key] = Step(node, tuple(("gated", k) if k in gated else k for k in operands))
@@ -247,12 +266,11 @@ def _gap(trial: Trial, formula: Program, allowance: Allowance, gated: Collection
             steps[gate_key(key)] = number(1)
             steps["gated", key] = Step(Node("mul"), (key, gate_key(key)))
     left = next(reversed(steps))
-    truth = trial.law.program
-    if truth.decimals:
-        for key, (node, operands) in truth.steps.items():
+    if truth_moves:
+        for key, (node, operands) in law.program.steps.items():
             steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
     else:  # its value is the probe's last item
-        steps["truth"] = Step(Node("var", len(trial.law.variables)))
+        steps["truth"] = Step(Node("var", len(law.variables)))
     for key, op, guess in (FACTOR, "mul", allowance.factor), (OFFSET, "add", allowance.offset):
         if guess is not None:
             right = next(reversed(steps))

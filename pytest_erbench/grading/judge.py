@@ -14,11 +14,12 @@ from ..errors import UsageError
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
+from .form import find_form
 from .guards import drop_idle_guards
 from .law import NowhereDefined, Trial, law_of
 from .program import Program
 from .reasons import explain_difference, explain_finding
-from .recovery import find_form, find_recovery
+from .recovery import find_recovery
 from .verdict import Match, Verdict
 from .work import Budget, Undecided, precision
 

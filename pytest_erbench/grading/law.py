@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from flint import arb
 from ..formula.expression import Expression
 from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
-from .balls import ONE, ZERO
+from .balls import NAN, ONE, ZERO
 from .guards import drop_idle_guards
-from .program import Point, Program
+from .program import Key, Point, Program
 from .work import BASE_BITS, Budget, Undecided, precision, rounding_level
 
 NEGLIGIBLE = 1e-4
@@ -24,6 +25,9 @@ TRUTH_TOLERANCE = 1e-6
 """How far the truth's own decimals may move, relative to their values."""
 
 _MOST_BITS = 3584
+_PROBES = 24
+_CORNERS = 12
+_STEEP = 100
 _STEPS = 20_000_000
 _NOT_CURVED = frozenset({"add", "sub", "mul", "div", "pow", "neg", "abs", "sqrt", "log"})
 
@@ -40,15 +44,15 @@ class Law:
         self.reach = points.extended(variables)
         self.truth = drop_idle_guards(truth, variables)
         self.program = Program.of(self.truth)
-        first = points.typical_points(variables, points.spread(12, len(variables)))
+        rows = points.typical_points(variables, points.spread(_PROBES, len(variables)))
         with precision(BASE_BITS):
-            self._faintest = self._faintest_detail(first)
+            self._faintest = self._faintest_detail(rows)
         # A series in a quantity of 10**-n gains n digits with each term; ten terms must not pass.
         self.bits = min(BASE_BITS + 64 * max(0, math.ceil(self._faintest) - 3), _MOST_BITS)
         with precision(self.bits):
-            inside = self._defined_probes(first)
-            self.size = _size([probe[-1] for probe in inside])
-            beyond = self.probes_at(self._points_beyond()) if self.reach != variables else []
+            inside = self._defined_probes(rows, _PROBES)
+            self.size, self.low_size = self._sizes(inside)
+            beyond = self.probes_at(self._points_beyond(24)) if self.reach != variables else []
         self.probes: list[Point] = inside + beyond
         self.few_probes: list[Point] = inside[:8] + (beyond or inside[8:])[:4]
 
@@ -76,6 +80,24 @@ class Law:
         return abs(probe[-1]).max(self.size).mid()
 
     @cached_property
+    def effect_weights(self) -> list[arb]:
+        """At the few probes, what scales an effect so that below one it may be negligible."""
+        return [1 / (2 * NEGLIGIBLE * self.size_at(probe)) for probe in self.few_probes]
+
+    @cached_property
+    def small_effects(self) -> list[list[arb]]:
+        """The scaled effects of the law's own small terms, which a formula must keep."""
+        program, budget = self.program, Budget(_STEPS)
+        table = program.run(self.few_probes, {}, budget)
+        slopes = program.slopes(table, program.terms, self.effect_weights, budget)
+        effects = (list(map(mul, slopes[key], table[key])) for key in program.terms)
+        return [effect for effect in effects if all(abs(share) < 2 for share in effect)]
+
+    @cached_property
+    def is_tame(self) -> bool:
+        return is_tame(self.program, self.variables)
+
+    @cached_property
     def active_variables(self) -> frozenset[int]:
         """The columns on which the truth is seen to depend; one that occurs may cancel."""
         first, last = self.probes[0], self.probes[-1]
@@ -84,9 +106,20 @@ class Law:
         return frozenset(c for c, v in zip(moved, values, strict=True) if not v.overlaps(first[-1]))
 
     @cached_property
+    def _many_inside(self) -> list[Point]:
+        rows = points.typical_points(self.variables, points.spread(160, len(self.variables)))
+        return self._defined_probes(rows, len(rows))
+
+    @cached_property
+    def many_probes(self) -> list[Point]:
+        """More than any fit uses, so that no formula passes by interpolation."""
+        beyond = self.probes_at(self._points_beyond(192)) if self.reach != self.variables else []
+        return self._many_inside + beyond
+
+    @cached_property
     def rim(self) -> list[Point]:
         """Probes in the corners, and at the small scales of wide ranges."""
-        corners = points.corners(8, len(self.variables), points.EDGE)
+        corners = points.corners(_CORNERS, len(self.variables), points.EDGE)
         rows = [
             from_unit(domain, corners) for domain in dict.fromkeys([self.variables, self.reach])
         ]
@@ -119,24 +152,29 @@ class Law:
             return [probe[-1] for probe in self.few_probes]
         return enclose(self.program, self.few_probes, TRUTH_TOLERANCE, Budget(_STEPS))
 
-    def _defined_probes(self, first: Array) -> list[Point]:
-        """Some 40 probes, even if the truth is defined on only a small part of the box."""
-        columns = len(self.variables)
-        rows = np.vstack([first, points.typical_points(self.variables, points.spread(28, columns))])
+    def _defined_probes(self, rows: Array, wanted: int) -> list[Point]:
+        """Probes at these points, and at others if the truth is defined on only part of the box."""
         probes = self.probes_at(rows)
-        for count in 256, 32768:
-            if len(probes) >= 32 or (probes and all(v.integer for v in self.variables)):
+        for count in 512, 32768:
+            if len(probes) >= 0.8 * wanted or (probes and all(v.integer for v in self.variables)):
                 break
-            more = points.typical_points(self.variables, points.spread(count, columns))
+            more = points.typical_points(self.variables, points.spread(count, len(self.variables)))
             finite = np.isfinite(self.truth.evaluate(more))
-            rows = np.vstack([rows, more[finite][:40], more[:16]])
+            rows = np.vstack([rows, more[finite][: wanted - len(probes)], more[:8]])
             probes = self.probes_at(rows)
         if not probes:
             raise NowhereDefined("the truth has no real value at any point tried in the domain")
         return probes
 
-    def _points_beyond(self) -> Array:
-        rows = points.typical_points(self.reach, points.spread(32, len(self.reach)))
+    def _sizes(self, probes: list[Point]) -> tuple[arb, arb]:
+        """The median magnitude, which no pole can inflate; and a lower one for steep laws."""
+        quartile, median = _quartiles(probes)
+        if median > _STEEP * quartile:  # then a few points give the median only roughly
+            quartile, median = _quartiles(self._many_inside)
+        return median, median.min(_STEEP * quartile).mid()
+
+    def _points_beyond(self, count: int) -> Array:
+        rows = points.typical_points(self.reach, points.spread(count, len(self.reach)))
         low, high = np.transpose(bounds(self.variables))
         rows = rows[((rows < low) | (rows > high)).any(axis=1)]
         return rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
@@ -145,7 +183,7 @@ class Law:
         """How many digits down lies the smallest term, function argument or range of the law."""
         digits = self._faintest_step(first[:6])
         if digits > 6:  # perhaps only at those points
-            corners = points.corners(16, len(self.variables), points.MARGIN)
+            corners = points.corners(_CORNERS, len(self.variables), points.EDGE)
             digits = self._faintest_step(np.vstack([first, from_unit(self.variables, corners)]))
         for column, (low, high) in enumerate(bounds(self.variables)):
             if column in self.truth.variables and high > low:
@@ -178,13 +216,37 @@ def _lower_peak(faintest: arb, parts: list[arb], wholes: list[arb]) -> arb:
     return peak if ZERO < peak < faintest else faintest
 
 
-def _size(values: list[arb]) -> arb:
-    """The root mean square, with the top tenth capped so that a pole does not decide it."""
-    sizes = sorted(abs(value).mid() for value in values if not value.is_zero())
-    if not sizes:
-        return ONE
-    cap = sizes[len(sizes) * 9 // 10 - 1]
-    return (sum(min(size, cap) ** 2 for size in sizes) / len(sizes)).sqrt().mid()
+def _quartiles(probes: list[Point]) -> tuple[arb, arb]:
+    """The lower quartile and the median of the magnitudes that are not zero."""
+    sizes = sorted(abs(probe[-1]).mid() for probe in probes if not probe[-1].is_zero()) or [ONE]
+    return sizes[len(sizes) // 4], sizes[len(sizes) // 2]
+
+
+def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
+    """Whether it has no pieces, edges or steep tails, so that any points speak for all."""
+    if any(variable.integer for variable in variables):
+        return False
+    box = bounds(variables)
+    positive: set[Key] = set()
+    for key, (node, operands) in program.steps.items():
+        if node.op == "const":
+            is_positive = program.constants[key] > 0
+        elif node.op == "var":
+            is_positive = box[node.value][0] >= 0 and box[node.value][1] > 0
+        elif node.op == "pow":
+            is_positive, exponent = operands[0] in positive, program.constants.get(operands[1], NAN)
+            if not (abs(exponent) < 20 and (is_positive or exponent.is_integer())):
+                return False
+        elif node.op in ("sub", "neg", "sin", "cos", "tan"):
+            is_positive = False
+        else:
+            is_positive = positive.issuperset(operands) and node.op != "log"
+            needs_positive = node.op in ("sqrt", "log", "abs") and operands[0] in positive
+            if node.op not in ("add", "mul", "div") and not needs_positive:
+                return False
+        if is_positive:
+            positive.add(key)
+    return True
 
 
 def enclose(program: Program, probes: list[Point], tolerance: float, budget: Budget) -> list[arb]:

@@ -3,66 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 
 from ..problems.domain import bounds
+from .balls import ZERO
 from .law import NEGLIGIBLE, Law, Trial
 from .program import Key, Point, Program
 from .surfaces import landmarks
 
 _SHIFT = 1e-6
-_FACTORS = frozenset({"mul", "div", "neg"})
 _CHECKED_SINGLY = 12
 
 
-def small_terms(trial: Trial, magnitude: arb) -> list[Key]:
-    """The outermost terms that look negligible at a few probes, beside `magnitude` times the law.
+class SmallTerms(NamedTuple):
+    all: list[Key]
+    foreign: list[Key]
+    """Those that have no twin in the law."""
 
-    Function arguments and exponents count as terms: cos(1e-9*x) is cos(0 + 1e-9*x).
-    """
+
+def small_terms(trial: Trial, factor: arb) -> SmallTerms:
+    """The outermost terms that look negligible at a few probes, beside `factor` times the law."""
     formula, probes = trial.formula, trial.law.few_probes
-    terms = _terms(formula)
+    terms = formula.terms - _visible_offsets(trial, abs(factor))
     if not terms:
-        return []
+        return SmallTerms([], [])
     table = formula.resolve(probes, {}, trial.budget)
     results = table[formula.root]
     rows = [row for row, result in enumerate(results) if result.is_finite()]
-    weights = [1 / (2 * NEGLIGIBLE * magnitude * trial.law.size_at(probe)) for probe in probes]
+    weights = [weight / factor for weight in trial.law.effect_weights]
     slopes = formula.slopes(table, terms, weights, trial.budget)
 
     def looks_small(key: Key) -> bool:
         values = table[key]
-        return not any(abs(slopes[key][row] * values[row]) > 1 for row in rows) and not all(
-            value.is_zero() for value in values
-        )
+        if any(abs(slopes[key][row] * values[row]) > 1 for row in rows):
+            return False
+        return not all(map(arb.is_zero, values))
 
     def is_small(key: Key) -> bool:
         """The slope misleads where a function has levelled off, as tanh(50*x) has."""
-        rest = formula.without([key])
-        values = rest.values(probes, {}, trial.budget)
+        values = formula.without([key]).values(probes, {}, trial.budget)
         return all(abs((values[row] - results[row]) * weights[row]) < 1 for row in rows)
+
+    def has_twin(key: Key) -> bool:
+        effect = {row: slopes[key][row] * table[key][row] for row in rows}
+        return any(
+            all(not abs(effect[row] - twin[row]) > abs(twin[row]) / 2 for row in rows)
+            for twin in trial.law.small_effects
+        )
 
     small: list[Key] = []
     covered: set[Key] = set()
+    outer = _outer_terms(formula)  # for these the slope is exact
     for key, step in reversed(formula.steps.items()):
         if key not in covered:
             if not (rows and key in terms and looks_small(key)):
                 continue
-            if len(small) < _CHECKED_SINGLY and not is_small(key):
+            if key not in outer and len(small) < _CHECKED_SINGLY and not is_small(key):
                 continue
-            small.append(key)
+            small.insert(0, key)
         covered.update(step.operands)
-    return small[::-1]
+    return SmallTerms(small, [key for key in small if not has_twin(key)])
 
 
-def _terms(formula: Program) -> set[Key]:
-    terms: set[Key] = set()
-    for node, operands in formula.steps.values():
-        if node.op not in _FACTORS:
-            terms.update(operands[1:] if node.op == "where" else operands)
-    return terms
+def _outer_terms(formula: Program) -> set[Key]:
+    outer = {formula.root}
+    for key, (node, operands) in reversed(formula.steps.items()):
+        if key in outer and node.op in ("add", "sub", "neg"):
+            outer.update(operands)
+    return outer
+
+
+def _visible_offsets(trial: Trial, magnitude: arb) -> set[Key]:
+    """Added constants that swamp a steep law on much of its domain, however large its median."""
+    constants, limit = trial.formula.constants, NEGLIGIBLE * magnitude * trial.law.low_size
+    return {key for key in _outer_terms(trial.formula) if abs(constants.get(key, ZERO)) > limit}
 
 
 def are_negligible(trial: Trial, terms: Collection[Key], magnitude: arb) -> bool:

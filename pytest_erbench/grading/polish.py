@@ -7,8 +7,8 @@ the smallest step that serves, and keeps a faint constant still until the residu
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from operator import mul
 from typing import NamedTuple
 
@@ -16,10 +16,10 @@ from flint import arb, arb_mat
 
 from .balls import ONE, ZERO
 from .program import Constants, Point, Program, Table
-from .work import Budget, Undecided, epsilon, rounding_level
+from .work import Budget, Unsettled, epsilon, rounding_level
 
-_DAMPING = 0.01
 _MOST_STEPS = 40
+CLOSE = 1e-14
 _OVERSHOOT = 4
 """A least-squares path may leave the allowed box by this factor although a solution lies inside."""
 
@@ -37,6 +37,30 @@ class _State(NamedTuple):
     error: arb
 
 
+class _System:
+    """The normal equations at one state, in whichever of their two forms is smaller."""
+
+    def __init__(self, jacobian: arb_mat, state: _State, budget: Budget) -> None:
+        rows, columns = jacobian.nrows(), jacobian.ncols()
+        budget.spend(min(rows, columns) ** 2 * (rows + columns) / 3)
+        self._jacobian, self._across, self._error = jacobian, jacobian.transpose(), state.error
+        self._residuals = arb_mat(rows, 1, state.residuals)
+        self._tall = columns <= rows
+        self._square = self._across * jacobian if self._tall else jacobian * self._across
+
+    def step(self, damping: float) -> tuple[arb_mat, arb]:
+        """The step, and the share of the residual that the linear model says it will leave."""
+        square = arb_mat(self._square)
+        ridge = (damping * self._error.min(ONE)).max(epsilon(0.46)) ** 2
+        for index in range(square.nrows()):
+            square[index, index] += ridge
+        right = self._across * self._residuals if self._tall else self._residuals
+        solved = square.solve(right, nonstop=True, algorithm="approx")
+        step = -(solved if self._tall else self._across * solved).mid()
+        left = self._residuals + self._jacobian * step
+        return step, (left.transpose() * left)[0, 0].mid().sqrt() / self._error
+
+
 @dataclass
 class Polisher:
     program: Program
@@ -49,18 +73,44 @@ class Polisher:
     bounded: bool
     """If not, the units are only orders of magnitude, and the start may be far off."""
     budget: Budget
+    closest: arb = field(default_factory=lambda: ONE)
+    """The smallest relative residual so far."""
 
     def solve(self, start: Constants) -> Solution | None:
-        state = self._state(start)
-        fall = ONE
+        state = best = self._state(start)
+        fall, record = ONE, [state.error]
         for _ in range(_MOST_STEPS):
             if state.error <= rounding_level() or (state.error < epsilon(0.445) and fall < 1e-10):
                 return Solution(state.constants, state.error)
-            better = self._improve(state) if self.units and state.error < 1e300 else None
-            if better is None or (self.bounded and self._has_strayed(better.constants)):
+            # A wandering fit is given longer the closer it has come.
+            patience = 3 if self.bounded and best.error > CLOSE else 8
+            if len(record) > patience and best.error > record[-1 - patience] / 4:
                 return None
-            state, fall = better, better.error / state.error
-        raise Undecided("the constants did not settle within the step limit")
+            following = self._improve(state) if self.units and state.error < 1e300 else None
+            if following is None or self._farthest(following.constants) > _OVERSHOOT:
+                return None
+            state, fall = following, following.error / state.error
+            if state.error < best.error:
+                state, best = self._extrapolated(best, state), state
+                self.closest = best.error
+            record.append(best.error)
+        if best.error > CLOSE:
+            return None
+        raise Unsettled("the constants did not settle within the step limit")
+
+    def _extrapolated(self, before: _State, after: _State) -> _State:
+        """At a double root, such as that of cos(c) = -1, each step goes only part of the way."""
+        ratio = after.error / before.error
+        if not (after.error < 1e-6 and 0.15 < ratio < 0.4):
+            return after
+        rest = 1 / (1 / ratio.sqrt() - 1)
+        ahead = {
+            key: (value + (value - before.table[key][0]) * rest).mid()
+            for key, value in after.constants.items()
+            if key in self.units
+        }
+        state = self._state(after.constants | ahead)
+        return state if state.error < 1e-5 else after
 
     def _state(self, constants: Constants) -> _State:
         table = self.program.resolve(self.points, constants, self.budget, self.scales)
@@ -74,22 +124,30 @@ class Polisher:
         units, jacobian = self._jacobian(state)
         if not units:
             return None
-        residuals = arb_mat(len(state.residuals), 1, state.residuals)
-        damping = (_DAMPING * state.error.min(ONE)).max(epsilon(0.46))
-        for attempt in range(6):
-            step = self._step(jacobian, residuals, damping * 6**attempt)
-            left = residuals + jacobian * step
-            promised = (left.transpose() * left)[0, 0].mid().sqrt() / state.error
-            if not promised < (0.97 if attempt or not self.bounded else 0.5):
-                return None
+        system = _System(jacobian, state, self.budget)
+        for damping, enough, may_stall in self._dampings(state):
+            step, promised = system.step(damping)
+            if not promised < enough:
+                if may_stall:
+                    return None
+                continue
             moved = self._moved(state, units, step)
-            if state.error < 1e-3 and 0.2 < moved.error / state.error < 0.3:
-                # A double root, such as that of cos(c) = -1: each step goes only half the way.
-                moved = min(moved, self._moved(state, units, step * 2), key=lambda s: s.error)
             # Along a curved valley the residual rises before it plunges.
             if moved.error < state.error.max(arb(1e-5)):
                 return moved
         return None
+
+    def _dampings(self, state: _State) -> Iterator[tuple[float, float, bool]]:
+        """Each damping to try, the most residual it may leave, and whether more means a stall."""
+        if not self.bounded:
+            yield from ((0.01 * 6**power, 0.97, True) for power in range(6))
+            return
+        if state.error > 100 * self.closest:  # back to the valley's floor, not along it
+            yield float(1e-4 / state.error.sqrt()), 0.1, False
+        # Constants that have hardly moved are likely to be near, and long steps would lose them.
+        if 1e-15 < (moved := self._farthest(state.constants)) < 0.1:
+            yield 0.03 / moved, 0.1, False
+        yield from ((0.02, 0.5, True), (0.2, 0.9, True), (1.0, 0.97, True))
 
     def _jacobian(self, state: _State) -> tuple[Constants, arb_mat]:
         seed = [1 / scale for scale in self.scales]
@@ -101,18 +159,6 @@ class Polisher:
                 columns += map(units[key].__mul__, slopes[key])
         return units, arb_mat(len(units), len(seed), columns).transpose().mid()
 
-    def _step(self, jacobian: arb_mat, residuals: arb_mat, damping: arb) -> arb_mat:
-        """Solve the normal equations in whichever of their two forms is smaller."""
-        rows, columns = jacobian.nrows(), jacobian.ncols()
-        size, across = min(rows, columns), jacobian.transpose()
-        self.budget.spend(size * size * (rows + columns) / 4)
-        square = across * jacobian if columns <= rows else jacobian * across
-        for index in range(size):
-            square[index, index] += damping * damping
-        if columns <= rows:
-            return -square.solve(across * residuals, nonstop=True, algorithm="approx")
-        return -(across * square.solve(residuals, nonstop=True, algorithm="approx")).mid()
-
     def _moved(self, state: _State, units: Constants, step: arb_mat) -> _State:
         moved = {
             key: (state.table[key][0] + unit * change).mid()
@@ -120,9 +166,11 @@ class Polisher:
         }
         return self._state(state.constants | moved)
 
-    def _has_strayed(self, constants: Constants) -> bool:
-        return any(
-            abs(constants[key] - self.origin[key]) > _OVERSHOOT * unit
+    def _farthest(self, constants: Constants) -> float:
+        """The longest move so far, in units, if moves are bounded."""
+        moves = (
+            abs(float((constants[key] - self.origin[key]) / unit))
             for key, unit in self.units.items()
-            if key in constants
+            if self.bounded and key in constants
         )
+        return max(moves, default=0.0)

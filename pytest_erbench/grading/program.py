@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
-from operator import mul
+from functools import cached_property, lru_cache
+from operator import add, mul
 from typing import NamedTuple, TypeAlias
 
 from flint import arb, ctx
 
 from ..formula.expression import Expression
 from ..formula.operators import Node
-from .balls import ZERO, constant, rule_for
+from .balls import ZERO, apply_to_all, constant, rule_for
 from .work import Budget, precision, rounding_level
 
 Key: TypeAlias = Hashable
@@ -71,7 +71,9 @@ class Program:
         """The constants' values at the working precision."""
         if ctx.prec not in self._constants:
             written = self.constants_as_written
-            self._constants[ctx.prec] = {key: written[key].fold(constant) for key in written}
+            self._constants[ctx.prec] = {
+                key: _value(written[key].nodes, ctx.prec) for key in written
+            }
         return self._constants[ctx.prec]
 
     @cached_property
@@ -87,6 +89,15 @@ class Program:
     @cached_property
     def variables(self) -> frozenset[int]:
         return frozenset([node.value for node, _ in self.steps.values() if node.op == "var"])
+
+    @cached_property
+    def terms(self) -> set[Key]:
+        """All but factors. Arguments and exponents count: cos(1e-9*x) is cos(0 + 1e-9*x)."""
+        terms: set[Key] = set()
+        for node, operands in self.steps.values():
+            if node.op not in ("mul", "div", "neg"):
+                terms.update(operands[1:] if node.op == "where" else operands)
+        return terms
 
     @cached_property
     def _cost(self) -> int:
@@ -123,7 +134,7 @@ class Program:
         table: Table = {}
         for key, (node, operands) in self.steps.items():
             if operands:
-                table[key] = list(map(rule_for(node).value, *[table[k] for k in operands]))
+                table[key] = apply_to_all(node, [table[k] for k in operands])
             elif node.op == "var":
                 column = node.value
                 table[key] = [point[column] for point in points]
@@ -191,8 +202,17 @@ class Program:
             for index, operand in enumerate(operands):
                 if operand in wanted:
                     inputs = [table[k] for k in operands]
-                    slopes[operand] = _chain(node, index, slopes[key], table[key], inputs)
+                    slope = _chain(node, index, slopes[key], table[key], inputs)
+                    if operand in slopes:  # a constant may be shared
+                        slope = list(map(add, slopes[operand], slope))
+                    slopes[operand] = slope
         return slopes
+
+
+@lru_cache(maxsize=4096)
+def _value(nodes: tuple[Node, ...], bits: int) -> arb:
+    with precision(bits):
+        return Expression(nodes).fold(constant)
 
 
 def _chain(

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from flint import arb
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 from .balls import ONE
 from .fit import FACTOR, Allowance, Fit, gate_key
 from .law import Trial
-from .negligible import are_negligible, small_terms
-from .program import Constants, Key, Program
+from .negligible import SmallTerms, are_negligible, small_terms
+from .program import Constants, Key
 from .screen import possible_matches
-from .starts import starts
+from .starts import other_starts, stiffened
 from .verdict import Match
-from .work import Undecided
+from .work import Unsettled
 
+Fits: TypeAlias = Iterator[tuple[Fit, Constants]]
+"""Fits to try in turn, each with its start."""
 _TRIED_SINGLY = 6
 
 
@@ -29,83 +30,92 @@ class Finding(NamedTuple):
 
 def find_recovery(trial: Trial) -> Finding | None:
     """The best sense in which the formula recovers the law, if there is one."""
-    open_question = None
-    small: dict[bool, list[Key]] = {}
-    for match in possible_matches(trial):
-        allowance = Allowance.guess(trial, match)
-        scaled = match == "scale"
-        if scaled not in small:
-            small[scaled] = small_terms(trial, allowance.magnitude)
-        for dropped in _choices(trial, small[scaled], allowance):
-            try:
-                constants = _adjust(trial, trial.formula.without(dropped), allowance)
-            except Undecided as limit:
-                open_question = limit
-                continue
-            if constants is None:
-                continue
-            if are_negligible(trial, dropped, abs(constants.get(FACTOR, ONE))):
-                return Finding(match, dropped, constants)
-    if open_question:
-        raise open_question
-    return None
+    matches = possible_matches(trial)
+    return _Search(trial, matches).run() if matches else None
 
 
-def _adjust(trial: Trial, formula: Program, allowance: Allowance) -> Constants | None:
-    fit = Fit(trial, formula, allowance)
-    for start in starts(trial, formula):
-        if (constants := fit.solve(start)) is not None:
-            return constants
-    return None
+class _Search:
+    def __init__(self, trial: Trial, matches: list[Match]) -> None:
+        self._trial, self._matches = trial, matches
+        self._small: dict[bool, SmallTerms] = {}
+        self._hope: dict[tuple[Key, ...], bool] = {}
+        self._came_close = False
+        self._unsettled: Unsettled | None = None
 
-
-def _choices(trial: Trial, small: list[Key], allowance: Allowance) -> Iterator[list[Key]]:
-    """Which small terms to drop: not all, if the law has small terms of its own."""
-    yield small
-    if not small:
-        return
-    yield []
-    if len(small) == 1:
-        return
-    try:
-        gates = Fit(trial, trial.formula, allowance, gated=small).solve({})
-    except Undecided:
-        gates = {}
-    if gates is None:
-        return
-    closed = [key for key in small if abs(gates.get(gate_key(key), ONE)) < 0.5]
-    if 0 < len(closed) < len(small):
-        yield closed
-    if len(small) <= _TRIED_SINGLY:  # gates on like terms share the move between them
-        yield from ([key] for key in small if [key] != closed)
-
-
-def find_form(trial: Trial) -> Finding | None:
-    """Constants, however far off, for which the formula is the law with none of its terms idle."""
-    if not trial.law.active_variables <= trial.formula.variables:
+    def run(self) -> Finding | None:
+        for match in self._matches:
+            allowance = Allowance.guess(self._trial, match)
+            for dropped, fits in self._attempts(allowance, is_first=match == self._matches[0]):
+                constants = self._solve(fits)
+                if constants is None:
+                    continue
+                if are_negligible(self._trial, dropped, abs(constants.get(FACTOR, ONE))):
+                    return Finding(match, dropped, constants)
+        if self._unsettled:
+            raise self._unsettled
         return None
-    allowance = Allowance.guess(trial, "scale")
-    small = small_terms(trial, allowance.magnitude.min(ONE))
-    for dropped in [small, []] if small else [small]:
-        formula = trial.formula.without(dropped)
-        if not trial.law.active_variables <= formula.variables <= trial.law.truth.variables:
-            continue
-        fit = Fit(trial, formula, allowance, bounded=False)
-        for start in starts(trial, formula, bounded=False):
-            constants = fit.solve(start)
-            if constants is None or _has_idle_part(trial, formula, constants):
-                continue
-            if are_negligible(trial, dropped, allowance.magnitude.min(ONE)):
-                return Finding("form", dropped, constants)
-    return None
 
+    def _attempts(self, allowance: Allowance, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
+        """Terms to drop, each with its fits. Most recoveries end at the first."""
+        if allowance == Allowance() and self._agrees_as_written():
+            yield [], self._stiff_fit([], allowance)
+        is_scaled = allowance.factor is not None
+        if is_scaled not in self._small:
+            self._small[is_scaled] = small_terms(self._trial, allowance.factor or ONE)
+        small, foreign = self._small[is_scaled]
+        if is_first:
+            yield foreign, self._stiff_fit(foreign, allowance)
+        if not self._has_hope(small):
+            return
+        tried = []
+        for dropped in self._choices(small, foreign, allowance):
+            if dropped not in tried:
+                tried.append(dropped)
+                stiff = self._stiff_fit(dropped, allowance)
+                yield dropped, chain(stiff, self._free_fits(dropped, allowance, []))
 
-def _has_idle_part(trial: Trial, formula: Program, constants: Constants) -> bool:
-    """Whether the fit made some part of the formula vanish: that part was an extra term."""
-    probes = trial.law.few_probes
-    before, after = (formula.run(probes, changed, trial.budget) for changed in ({}, constants))
-    return any(_peak(after[key]) < _peak(before[key]) * 1e-30 for key in formula.steps)
+    def _choices(
+        self, small: list[Key], foreign: list[Key], allowance: Allowance
+    ) -> Iterator[list[Key]]:
+        """Not every small term may go: the law may have them too, in another shape."""
+        yield from (foreign, small, [])
+        gates = self._solve(self._free_fits([], allowance, small)) if len(small) > 1 else None
+        if gates is not None:
+            yield [key for key in small if abs(gates.get(gate_key(key), ONE)) < 0.5]
+            if len(small) <= _TRIED_SINGLY:  # gates on like terms share the move between them
+                yield from ([key] for key in small)
 
+    def _agrees_as_written(self) -> bool:
+        formula, probe = self._trial.formula, self._trial.law.probes[0]
+        (value,) = formula.run([probe], {}, self._trial.budget)[formula.root]
+        return bool(value.is_finite() and value.overlaps(probe[-1]))
 
-def _peak(values: list[arb]) -> arb:
-    return max((abs(value).mid() for value in values if value.is_finite()), default=ONE)
+    def _has_hope(self, small: list[Key]) -> bool:
+        """One fit with all that any attempt may do; if it stays far off, so would they."""
+        if tuple(small) not in self._hope:
+            before, widest = self._unsettled, Allowance.widest(self._trial, self._matches)
+            found = self._solve(self._free_fits([], widest, small))
+            self._hope[tuple(small)] = found is not None or self._came_close
+            self._unsettled = before
+        return self._hope[tuple(small)]
+
+    def _solve(self, fits: Fits) -> Constants | None:
+        for fit, start in fits:
+            try:
+                if (constants := fit.solve(start)) is not None:
+                    return constants
+            except Unsettled as limit:
+                self._unsettled, self._came_close = limit, True
+            self._came_close |= fit.came_close
+        return None
+
+    def _stiff_fit(self, dropped: list[Key], allowance: Allowance) -> Fits:
+        yield Fit(self._trial, stiffened(self._trial.formula.without(dropped)), allowance), {}
+
+    def _free_fits(self, dropped: list[Key], allowance: Allowance, gated: list[Key]) -> Fits:
+        trial, formula = self._trial, self._trial.formula.without(dropped)
+        truth_moves = bool(trial.law.program.decimals)
+        fit = Fit(trial, formula, allowance, gated=gated, truth_moves=truth_moves)
+        yield fit, {}
+        for start in other_starts(trial, formula, fit.came_close):
+            yield fit, start

@@ -6,7 +6,9 @@ local best for each turn of the phase.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 from flint import arb
 
@@ -16,6 +18,7 @@ from .fit import coefficients, truth_key
 from .law import Trial
 from .polish import Polisher
 from .program import Constants, Key, Program, Step, number
+from .work import Unsettled
 
 _TESTS = frozenset({"lt", "le", "gt", "ge", "eq", "ne", "sign"})
 _STEPPED = frozenset({"floor", "ceil", "mod", "binomial"})
@@ -24,20 +27,33 @@ _RIGID = _TESTS | _STEPPED | _PERIODIC | {"pow", "exp"}
 _MOST_ALIGNMENTS = 12
 
 
-def starts(trial: Trial, formula: Program, *, bounded: bool = True) -> Iterator[Constants]:
-    """Changes to the formula's constants, the most promising first."""
-    if not bounded:
-        if aligned := _aligned(trial, formula, bounded=False):
-            yield aligned
-        yield {}
-        return
-    yield {}
-    if _may_mislead(trial, formula):
+def other_starts(trial: Trial, formula: Program, came_close: bool) -> Iterator[Constants]:
+    """Changes to the formula's decimals, for when a fit from their own values has failed."""
+    if _may_mislead(trial, formula, came_close):
         snapped = _snapped(trial, formula)
         if snapped:
             yield snapped
-        if aligned := _aligned(trial, formula, bounded=True):
-            yield snapped | aligned
+        if inner := aligned(trial, formula, bounded=True):
+            yield snapped | inner
+
+
+def stiffened(formula: Program) -> Program:
+    """The formula with whole decimals exact, and equal ones moving together.
+
+    Copies of a constant that may drift apart make the solution singular, and a fit slow to end.
+    """
+    steps: dict[Key, Step] = {}
+    leaders: dict[float, Key] = {}
+    decimals, constants = set(formula.decimals), formula.constants
+    for key, step in formula.steps.items():
+        size = abs(float(constants[key])) if key in decimals else 0.0
+        if size and size < 1000 and constants[key].is_integer():
+            step = number(int(float(constants[key])))
+        elif 0 < size < math.inf and (leader := leaders.setdefault(size, key)) != key:
+            steps["sign", key] = number(1 if constants[key] / constants[leader] > 0 else -1)
+            step = Step(Node("mul"), (leader, ("sign", key)))
+        steps[key] = step
+    return Program(steps) if steps != formula.steps else formula
 
 
 def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
@@ -51,7 +67,7 @@ def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
                 yield node.op, program.part(operand)
 
 
-def _may_mislead(trial: Trial, formula: Program) -> bool:
+def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
     """Whether slopes alone could have failed to find constants within the tolerance."""
     if not formula.decimals or not any(step.node.op in _RIGID for step in formula.steps.values()):
         return False
@@ -64,7 +80,7 @@ def _may_mislead(trial: Trial, formula: Program) -> bool:
         if node.op == "pow" and any(base < 0 for base in table[operands[0]]):
             if formula.part(operands[1]).decimals:
                 return True
-        elif node.op in _PERIODIC or node.op == "exp":
+        elif (node.op in _PERIODIC or node.op == "exp") and not came_close:
             if any(abs(value) * trial.tolerance > 0.1 for value in table[operands[0]]):
                 return True
     return False
@@ -86,14 +102,14 @@ def _snapped(trial: Trial, formula: Program) -> Constants:
     return snapped
 
 
-def _aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
+def aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
     """Constants that make the arguments of rigid operators equal to those in the law."""
     targets = list(_inner_parts(trial.law.program))
     free = set(formula.decimals if bounded else coefficients(formula))
-    aligned: Constants = {}
+    changed: Constants = {}
     attempts = 0
     for op, part in _inner_parts(formula) if targets else ():
-        keys = [key for key in part.constants if key in free and key not in aligned]
+        keys = [key for key in part.constants if key in free and key not in changed]
         options = []
         for other_op, target in targets if keys else ():
             if (
@@ -102,13 +118,13 @@ def _aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
                 and attempts < _MOST_ALIGNMENTS
             ):
                 attempts += 1
-                options.append(_match(trial, part, target, keys, aligned, any_factor=op == "sign"))
+                options.append(_match(trial, part, target, keys, changed, any_factor=op == "sign"))
         moves = [(_largest_move(part, option), option) for option in options if option]
         if moves:
             move, nearest = min(moves, key=lambda pair: pair[0])
             if not bounded or move <= trial.tolerance:
-                aligned |= nearest
-    return aligned if aligned and _largest_move(formula, aligned) > 1e-30 else {}
+                changed |= nearest
+    return changed if changed and _largest_move(formula, changed) > 1e-30 else {}
 
 
 def _largest_move(program: Program, changed: Constants) -> float:
@@ -141,7 +157,10 @@ def _match(
         start = start | {"factor": (sizes[0] / sizes[1]).mid()}
         units["factor"] = start["factor"] * 1e6
     points, scales = [probes[row] for row in rows], [sizes[0]] * len(rows)
-    solution = Polisher(Program(steps), points, scales, units, {}, False, trial.budget).solve(start)
+    solution = None
+    with suppress(Unsettled):
+        polisher = Polisher(Program(steps), points, scales, units, {}, False, trial.budget)
+        solution = polisher.solve(start)
     if solution is None:
         return {}
     return {key: solution.constants.get(key, part.constants[key]) for key in keys}

@@ -16,6 +16,10 @@ class Undecided(Exception):
     """A limit was reached; the message says which."""
 
 
+class Unsettled(Undecided):
+    """One fit gave no answer, though another may."""
+
+
 class Budget:
     """Steps left. A step is about one operation on one number at the base precision."""
 
