@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ..errors import FormulaError, did_you_mean
@@ -58,10 +59,8 @@ def _definitions(dialect: Dialect) -> dict[str, dict[int, _Definition]]:
 
 
 def _without_module(word: str) -> str:
-    parts = word.split(".")
-    while len(parts) > 1 and parts[0] in vocabulary.MODULES:
-        del parts[0]
-    return ".".join(parts)
+    *path, name = word.split(".")
+    return ".".join([*dropwhile(vocabulary.MODULES.__contains__, path), name])
 
 
 @lru_cache(maxsize=1024)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .expression import Expression
 
 _MAX_HEIGHT = 24  # SymPy recurses several frames for each level
+_MAX_CONSTANT_HEIGHT = 5  # each level of an exact constant doubles the work to evaluate it
 _MAX_TERMS = 16  # of an operand, if it were multiplied out over complex variables
 _MAX_BITS = 1100  # of a number: a little more than the range of float64
 _MAX_WHOLE = 100  # for an exponent, or the argument of a factorial
@@ -155,12 +156,18 @@ class _BoundedBuilder(Builder):
 
     def _tame(self, operand: Any) -> Any:
         """The operand, with its costly factors hidden, so that signs and roots still come out."""
-        if operand.is_number and not operand.is_Atom and not abs(complex(operand.n(2))) < 1e300:
+        if operand.is_number and not operand.is_Atom and not self._is_plain_constant(operand):
             return self._hide(operand)
         if self._measure(operand).terms <= _MAX_TERMS:
             return operand
         factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(operand)]
         return sympy.Mul(*[self._tame_power(base, exponent) for base, exponent in factors])
+
+    def _is_plain_constant(self, constant: Any) -> bool:
+        if self._measure(constant).height > _MAX_CONSTANT_HEIGHT:
+            return False
+        value = complex(constant.n(2))
+        return value.imag == 0 and abs(value.real) < 1e15
 
     def _tame_power(self, base: Any, exponent: Any) -> Any:
         if not (exponent.is_Rational and abs(exponent) <= _MAX_WHOLE):

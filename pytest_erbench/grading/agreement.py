@@ -158,5 +158,6 @@ def _rounding_explains(
     trials = np.broadcast_to(expression.fold(visit), (_TRIALS, len(X)))
     defined = np.isfinite(trials)
     on_an_edge = defined.any(axis=0) & ~defined.all(axis=0)
-    explained: NDArray[np.bool_] = gaps <= 2 * np.abs(trials - values).max(axis=0)
-    return explained | on_an_edge | out_of_range
+    within_reach = gaps <= 2 * np.abs(trials - values).max(axis=0)
+    explained: NDArray[np.bool_] = within_reach | on_an_edge | out_of_range
+    return explained

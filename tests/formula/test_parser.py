@@ -119,6 +119,7 @@ def test_reads(text, expected):
         pytest.param("x0" + "+1" * (MAX_NODES // 2), "too large", id="size"),
         pytest.param("(" * (MAX_DEPTH + 1) + "x0", "nested", id="depth"),
         pytest.param("sinc(" * 50 + "x0" + ")" * 50, "too large", id="growth"),
+        pytest.param("np." * 100_000 + "f(x0)", "unknown function", id="prefixes"),
         (None, "not NoneType"),
         (["x0"], "not list"),
         (True, "not bool"),

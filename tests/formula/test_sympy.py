@@ -109,6 +109,8 @@ def test_a_guard_is_not_counted():
         "sqrt(1/((x0 + x1 + x2 + x3)**90 + 1))",
         "min(7.0, ceil(max(0.3*x0 - 2.1, 4.2 - 0.7*x1)) - 0.25)",
         pytest.param("log(tanh(" * 20 + "x0" + "))" * 20, id="nested functions"),
+        pytest.param("sqrt(-" * 20 + "2.5" + ")" * 20, id="complex constants"),
+        pytest.param("exp(-" * 30 + "3" + ")" * 30, id="exact constants"),
         pytest.param("(x1 + " * 12 + "x0" + " > 1)" * 12, id="nested conditions"),
     ],
 )
