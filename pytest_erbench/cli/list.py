@@ -15,6 +15,9 @@ from ..running.specs import registered_regressors
 from .columns import print_columns
 from .selecting import add_selection_arguments, named_suites, selected_suites
 
+_MOST_COUNTED = 500
+"""SymPy needs a minute for the official set, so a long list shows only stated complexities."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection_arguments(parser, positional=True)
@@ -51,20 +54,23 @@ def _print_equations(suites: list[Suite]) -> None:
     for index, suite in enumerate(suites):
         count = len(suite.equations)
         print("\n" * bool(index) + f"{suite.name}: {count} equation{'s' * (count != 1)}")
+        uncounted = sum(equation.stated_complexity is None for equation in suite.equations)
+        rows = [_row(equation, uncounted <= _MOST_COUNTED) for equation in suite.equations]
         header = ("id", "complexity", "field", "formula", "variables", "flaws")
-        columns = zip(header, *map(_row, suite.equations), strict=True)
+        columns = zip(header, *rows, strict=True)
         print_columns(list(zip(*(c for c in columns if any(c[1:])), strict=True)), indent="  ")
 
 
-def _row(equation: Equation) -> tuple[str, ...]:
-    complexity = "?" if equation.complexity is None else str(equation.complexity)
+def _row(equation: Equation, count_operators: bool) -> tuple[str, ...]:
+    operators = equation.complexity if count_operators else equation.stated_complexity
+    complexity = "" if operators is None else str(operators)
     variables = ", ".join(map(_describe, equation.variables))
     flaws = ", ".join(equation.flaws)
     return equation.id, complexity, equation.field, equation.formula, variables, flaws
 
 
 def _describe(variable: Variable) -> str:
-    sign = {"positive": "", "negative": "-", "both": "±"}[variable.sign]
+    sign = {"positive": "", "negative": "-", "both": "+/-"}[variable.sign]
     tie = f"*{variable.tie}" if variable.tie else ""
     notes = " log" * (variable.scale == "log") + " integer" * variable.integer
     return f"{variable.name} {sign}[{variable.low:g}, {variable.high:g}]{tie}{notes}"

@@ -72,8 +72,15 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
             yield "undefined", f"the law has a real value on {defined.mean():.1%} of the domain"
         return
     idle = _idle_variables(equation, seen)
-    if len(idle) == len(equation.variables) or not _differ(values, values[0], 0.0):
-        yield "constant", f"y is about {np.median(values):.6g}; only rounding errors change it"
+    is_flat = not _differ(values, values[0], 0.0)
+    if is_flat or len(idle) == len(equation.variables):
+        if is_flat or len(np.unique(values)) < len(values) / 2:
+            yield (
+                "constant",
+                f"y is {np.median(values):.6g} on the whole domain, apart from rounding",
+            )
+        else:  # as in sin(exp(x)) for a large x
+            yield "rounding", "float64's rounding errors hide the effect of every variable"
         return
     if idle:
         yield "no-effect", f"y does not change with {', '.join(idle)}"

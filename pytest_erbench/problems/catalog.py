@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 from collections import Counter
@@ -50,7 +51,19 @@ def suite_files(name: str) -> list[Path]:
 
 def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
     text = read_text(path)
-    return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
+    collecting = gc.isenabled()
+    gc.disable()  # on a large file, its passes over what has been read cost a third of the time
+    try:
+        return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def synthetic_formulas() -> list[str]:
+    """The published random laws, which a draw of new ones avoids. Nothing is parsed."""
+    text = "".join(map(read_text, suite_files("synthetic")))
+    return re.findall(r'^formula = "(.*)"$', text, re.MULTILINE)
 
 
 def is_toml(path: Path, text: str) -> bool:
@@ -121,15 +134,16 @@ def _join(name: str, files: list[SuiteFile]) -> Suite:
 
 
 def _fresh(spec: str, seed: int) -> Suite:
+    from tqdm import tqdm
+
     from .generation import generate
 
     count = spec.partition(":")[2].strip()
     if not count.isdecimal() or int(count) < 1:
         raise UsageError(f"{spec!r} needs a number of equations, at least 1, as in {FRESH}:100.")
-    shipped = "".join(map(read_text, suite_files("synthetic")))
-    published = re.findall(r'^formula = "(.*)"$', shipped, re.MULTILINE)
-    laws = generate(int(count), f"{FRESH}-{seed}", unlike=published)
-    return Suite(FRESH, spec, tuple(laws), f"Random laws from the seed {seed}")
+    laws = generate(int(count), f"{FRESH}-{seed}", unlike=synthetic_formulas())
+    progress = tqdm(laws, spec, int(count), leave=False, disable=None, delay=2)
+    return Suite(FRESH, spec, tuple(progress), f"Random laws from the seed {seed}")
 
 
 def _official(spec: str, file: SuiteFile) -> Suite:

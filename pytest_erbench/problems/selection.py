@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -69,18 +70,23 @@ def _keep(suites: list[Suite], wanted: Callable[[Equation], bool]) -> list[Suite
 
 
 def _by_field(suites: list[Suite], fields: Sequence[str]) -> list[Suite]:
-    known = {e.field.casefold(): e.field for e in _equations(suites) if e.field}
+    known = {_fold(e.field): e.field for e in _equations(suites) if e.field}
     if not known:
         raise UsageError(
             f"no equation of {_listed(suites)} states a field, so the field filter leaves none."
         )
     wanted = set()
     for option in fields:
-        for field in [option] if option.casefold() in known else option.split(","):
-            if field.strip().casefold() not in known:
+        for field in [option] if _fold(option) in known else option.split(","):
+            if _fold(field) not in known:
                 raise unknown_name("field", field.strip(), sorted(known.values()))
-            wanted.add(field.strip().casefold())
-    return _keep(suites, lambda equation: equation.field.casefold() in wanted)
+            wanted.add(_fold(field))
+    return _keep(suites, lambda equation: _fold(equation.field) in wanted)
+
+
+def _fold(field: str) -> str:
+    """The same for `Earth sciences`, `earth-sciences` and `EARTH_SCIENCES.`"""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", field).casefold()))
 
 
 def _by_count(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
+_CODE_FENCE = re.compile(r"(\s*)```\w* *(\n.*)```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,24 @@ def read_text(path: Path) -> str:
         except UnicodeError:
             continue
         if "\0" not in text:
-            text = text.lstrip("\ufeff").removesuffix("\x1a")
-            return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+            return _plain(text)
+        if text.count("\0") < len(text) // 100:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise UsageError(
+                f"{path}, line {line}: a NUL character. Remove it, or save the file again."
+            )
     raise UsageError(
         f"{path} is not a text file in an encoding that can be read. "
         "Save it as TOML or CSV, in UTF-8."
     )
+
+
+def _plain(text: str) -> str:
+    """Without what copying and pasting adds. Line numbers stay as they were."""
+    text = unicodedata.normalize("NFC", text.lstrip("\ufeff").removesuffix("\x1a"))
+    text = re.sub(r"\r(?:\r?\n)?", "\n", text).replace("\xa0", " ")
+    fenced = _CODE_FENCE.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _likely_encodings(data: bytes) -> tuple[str, ...]:

@@ -14,7 +14,16 @@ from ..formula.parser import parse
 from .domain import Variable
 from .equation import Equation
 
-FLAWS = ("constant", "no-effect", "few-integers", "overflow", "undefined", "duplicate", "weak")
+FLAWS = (
+    "constant",
+    "no-effect",
+    "few-integers",
+    "overflow",
+    "undefined",
+    "rounding",
+    "duplicate",
+    "weak",
+)
 
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
 _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")

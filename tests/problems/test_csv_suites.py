@@ -34,6 +34,8 @@ def test_columns_become_equations(path):
 VARIANTS = {
     "bom": CSV.encode("utf-8-sig"),
     "utf-16 with tabs": saved(ROWS, delimiter="\t").encode("utf-16"),
+    "pasted with its fence": f"```csv\n{CSV}```\n",
+    "pasted from a page": CSV.replace(" ", "\xa0").replace("É", "E\u0301"),
     "cp1252": CSV.encode("cp1252"),
     "crlf": CSV.replace("\n", "\r\n"),
     "semicolons": saved(ROWS, delimiter=";"),
@@ -111,6 +113,7 @@ def test_a_bad_row_can_be_skipped(path):
     [
         ("", "no header row"),
         (BODY, "no header row"),
+        (CSV.replace("signs", "signs\0"), "line 4: a NUL"),
         (HEADER, "no equations"),
         (CSV.replace("support", "suport"), "Rename 'suport'"),
         (CSV.replace("dtype", "dtpye"), "Rename 'dtpye'"),

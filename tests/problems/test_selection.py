@@ -43,7 +43,7 @@ def test_filters_combine_and_empty_suites_are_dropped():
 
 
 def test_fields_are_case_blind_and_comma_separated():
-    suites = [suite("a", 1, "Physics"), suite("b", 1, "physics"), suite("c", 1, "x"), *SUITES[2:]]
+    suites = [suite("a", 1, "Physics"), suite("b", 1, "physics."), suite("c", 1, "x"), *SUITES[2:]]
     assert [equation.id for equation in chosen(suites, fields=["PHYSICS, x"])] == ["a0", "b0", "c0"]
 
 
