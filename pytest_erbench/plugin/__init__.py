@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from . import hookspecs
+from . import fixture, hookspecs
 from .options import add_options, value_of
 
 WORKER_INPUT = "erbench"
@@ -25,6 +25,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "erbench(suite='smoke', ...): an equation-recovery case; on a test that takes the erbench "
         "fixture, runs it on each case of a suite.",
     )
+    config.pluginmanager.register(fixture, "erbench-fixture")
     if hasattr(config, "workerinput"):
         if WORKER_INPUT in config.workerinput:
             from .activation import start_worker

@@ -13,6 +13,7 @@ import pytest
 from ..errors import UsageError
 from ..harness.node_ids import Pasted
 from ..harness.validation import check_settings
+from ..perturb.kinds import check_options
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable
 from ..results.settings import PROTOCOL_RULE, Settings
@@ -52,6 +53,7 @@ def read_settings(config: pytest.Config, pasted: Sequence[Pasted] = ()) -> Setti
     given = {name: value for name, value in values.items() if value is not None}
     settings = Settings(regressors=tuple(read_regressors(config)), **given)
     check_settings(settings)
+    check_options(settings)
     return settings
 
 

@@ -15,12 +15,12 @@ from ..harness.plan import Plan
 from ..harness.recording import new_record
 from ..problems.case import ID_ROOT
 from ..problems.conditions import Axis
+from ..reports.findings_text import ranking_lines
 from ..reports.gate_text import gate_lines
 from ..reports.outputs import Outputs
 from ..reports.run_text import header_lines
 from ..reports.terminal import summary_lines
 from ..reports.text import printable
-from ..results.file import record_line
 from ..results.gate import Gate, GateOutcome
 from ..results.ledger import Ledger
 from ..results.record import Record
@@ -106,7 +106,7 @@ class Controller:
             return
         if record.id not in self.ledger.records:
             self._display.progress.add(record, time.monotonic())
-            self.ledger.add(record, line or record_line(record))
+            self.ledger.add(record, line or record.to_line())
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -175,16 +175,16 @@ class Controller:
             terminalreporter.write_line(
                 f"... and {len(hidden):,} more misses. --erbench-html=FILE shows them all."
             )
-        if self._results is not None and self._results.records:
+        if (results := self._results) is not None and results.records:
             terminalreporter.write_sep("=", "equation recovery")
-            for line in [*summary_lines(self._results), *self._gate_summary(self._results)]:
+            for line in summary_lines(results) + ranking_lines(results) + self._gate_lines(results):
                 terminalreporter.write_line(line)
         for note in self.ledger.notes:
             terminalreporter.write_line(printable(note))
         for error in self._errors:
             terminalreporter.write_line(f"ERROR: {printable(error)}", red=True)
 
-    def _gate_summary(self, results: Results) -> list[str]:
+    def _gate_lines(self, results: Results) -> list[str]:
         if self._outcome is None:
             return []
         lines = gate_lines(self._outcome, results)

@@ -7,13 +7,13 @@ from collections.abc import Generator, Mapping, Sequence
 import pytest
 
 from ..errors import UsageError
-from ..harness.bench import Bench
+from ..harness.bench import Bench, Graded
 from ..harness.node_ids import is_node_id
 from ..harness.plan import Job
 from ..problems.case import ID_ROOT
 from ..reports.case_text import headline, miss_text
+from ..reports.findings_text import finding_text
 from ..reports.text import printable
-from ..results.file import record_line
 from ..results.record import Record
 from ..results.replay import replay_command
 from ..results.run import Results
@@ -56,16 +56,24 @@ class Executor:
         return report
 
     def _run(self, item: Case) -> None:
-        record = self._done.get(item.nodeid)
-        output = ""
-        if record is None:
-            record, output = self._bench.run(item.job)
+        record, output = self._graded(item.job)
         item.record = record
         if record.passed or not record.is_graded or self._gated:
             return
         if output:
             item.add_report_section("call", "regressor output", printable(output))
+        if record.is_search:
+            raise Miss(finding_text(self._results, record))
         raise Miss(miss_text(record, replay_command(self._results, record)))
+
+    def _graded(self, job: Job) -> Graded:
+        if job.id in self._done:
+            return Graded(self._done[job.id])
+        if job.case.is_search:
+            from ..perturb.search import run_search  # which imports Hypothesis
+
+            return run_search(self._bench, job)
+        return self._bench.run(job)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -87,5 +95,5 @@ class Executor:
             report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, headline(record))
         elif self._gated and not record.passed:
             report.outcome, report.wasxfail = "skipped", headline(record)
-        setattr(report, RECORD_ATTRIBUTE, record_line(record))
+        setattr(report, RECORD_ATTRIBUTE, record.to_line())
         return report

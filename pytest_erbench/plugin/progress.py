@@ -47,7 +47,9 @@ class ProgressDisplay:
             self._write_raw(f"\n{line[: writer.fullwidth - 1]}\x1b[K\x1b[A\x1b[{column}G")
             self._shown = True
         elif self._reporter is not None:
-            self._reporter.write_line(line)
+            self._reporter.ensure_newline()
+            after_dots = self._config.get_terminal_writer().width_of_current_line > 0  # under -q
+            self._reporter.write_line("\n" * after_dots + line)
             self._next_line = elapsed + min(elapsed, _LONGEST_PAUSE)
 
     def hide(self) -> None:

@@ -28,10 +28,6 @@ def header(results: Results) -> dict[str, Any]:
     }
 
 
-def record_line(record: Record) -> str:
-    return json.dumps(record.to_json(), allow_nan=False)
-
-
 def write_results(results: Results, path: Path) -> None:
     write_whole(path, _lines(results))
 
@@ -42,7 +38,7 @@ def _lines(results: Results) -> Iterator[str]:
     yield "{" + ",\n ".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in head.items())
     yield ',\n "cases": ['
     for index, record in enumerate(results.records):
-        yield f"{',' if index else ''}\n  {record_line(record)}"
+        yield f"{',' if index else ''}\n  {record.to_line()}"
     yield "\n ]}\n"
 
 

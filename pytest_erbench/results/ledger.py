@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import UsageError
-from .file import cannot_write, header, read_results, record_line, write_results, write_whole
+from .file import cannot_write, header, read_results, write_results, write_whole
 from .record import Record
 from .run import Results
 
@@ -84,7 +84,7 @@ class Ledger:
         head["summary"]["complete"] = False
         yield json.dumps({"journal": True} | head) + "\n"
         for record in self.records.values():
-            yield record_line(record) + "\n"
+            yield record.to_line() + "\n"
 
     def _append(self, journal: BinaryIO, line: str) -> None:
         rest = f"{line}\n".encode()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import json
+import operator
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -94,9 +96,16 @@ class Record:
         return tuple(Variable(f"x{i}", low, high) for i, (low, high) in enumerate(self.domain))
 
     def to_json(self) -> dict[str, Any]:
-        """Built-in types only, and no NaN: fit for a file and for xdist's wire."""
-        values = ((name, getattr(self, name)) for name in _TYPES)
-        return {k: plain(v) for k, v in values if v is not None or k not in _WRITTEN_IF_SET}
+        """Built-in types only, and no NaN."""
+        return dict(json.loads(self.to_line()))
+
+    def to_line(self) -> str:
+        values = zip(_TYPES, _all_values(self), strict=True)
+        data = {k: v for k, v in values if v is not None or k not in _WRITTEN_IF_SET}
+        try:
+            return json.dumps(data, allow_nan=False)
+        except (ValueError, TypeError):  # rare, and walking every record would be slow
+            return json.dumps(plain(data))
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Record:
@@ -112,6 +121,7 @@ class Record:
 
 
 _TYPES = field_types(Record)
+_all_values = operator.attrgetter(*_TYPES)
 _WRITTEN_IF_SET = frozenset(list(_TYPES)[list(_TYPES).index("variables") :])
 _REQUIRED = [
     *(f.name for f in dataclasses.fields(Record) if f.default is dataclasses.MISSING),
