@@ -170,13 +170,10 @@ class _BoundedBuilder(Builder):
         return value.imag == 0 and abs(value.real) < 1e15
 
     def _tame_power(self, base: Any, exponent: Any) -> Any:
-        if not (exponent.is_Rational and abs(exponent) <= _MAX_WHOLE):
-            return self._hide(base**exponent)
-        if base.is_Number or (base.is_Atom and abs(exponent) <= _MAX_TERMS):
-            return base**exponent
-        if abs(exponent) <= _MAX_TERMS:
-            return self._hide(base) ** exponent
-        return self._hide(base ** abs(exponent)) ** sympy.sign(exponent)
+        if exponent.is_Rational and abs(exponent) <= _MAX_TERMS:
+            return (base if base.is_Atom else self._hide(base)) ** exponent
+        sign = -1 if exponent.as_coeff_Mul()[0] < 0 else 1  # a divisor stays a divisor
+        return self._hide(base ** (sign * exponent)) ** sign
 
     def _without_large_numbers(self, operand: Any) -> Any:
         large = any(max(abs(n.p), n.q) > _MAX_WHOLE for n in operand.atoms(sympy.Rational))
