@@ -6,29 +6,33 @@ import base64
 import gzip
 import json
 import shlex
+import textwrap
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import FormulaError
+from ..errors import ErbenchError
+from ..perturb.replay import finding_command
 from ..problems.domain import Variable
 from ..results import reading
 from ..results.record import Record, plain
 from ..results.replay import replay_prefix
-from ..results.rows import condition_name
+from ..results.rows import condition_name, perturbation_name
 from ..results.summary import miss_kind
+from .findings_text import finding_text
 from .heat_map import HeatMap
 from .overview import Entry, Overview
 from .text import printable
 from .typeset import Plot, tape
 
-TYPESET_CHARACTERS = 2_000_000
+TYPESET_CHARACTERS = 3_000_000
 """Reading formulas is most of a report's cost. Past this much text, they are shown as written."""
 _OVERHEAD = 40
 """What any formula costs, however short, in characters."""
 _LONGEST_TEXT = 6000
+_LONGEST_TYPESET = 20_000
 _LONGEST_PLAIN_JSON = 2_000_000
 
 
@@ -79,13 +83,14 @@ class _Law:
             self.data["plot"] = self._plot.frame()
 
     def training(self, record: Record) -> tuple[float, ...] | None:
-        return self._plot and self._plot.places((record.window or record.domain)[0])
+        return self._plot.places((record.window or record.domain)[0]) if self._plot else None
 
     def formula(self, record: Record) -> tuple[str | None, str | None]:
         """The tape and the curve of the record's formula, over the truth's variables."""
         formula = reading.mapped_back(record, reading.as_written(record, record.formula or ""))
-        irrelevant = reading.judged_variables(record)[1:] if self._plot else ()
-        return tape(formula), self._plot and self._plot.curve(formula, irrelevant)
+        if self._plot is None:
+            return tape(formula), None
+        return tape(formula), self._plot.curve(formula, reading.judged_variables(record)[1:])
 
 
 class _Table:
@@ -110,7 +115,7 @@ class _Table:
         key = (record.suite, record.equation, record.truth, *map(tuple, record.domain))
         if key not in self._laws:
             self._laws[key] = law = _Law(record, len(self._laws))
-            with suppress(FormulaError):
+            with suppress(ErbenchError):
                 law.typeset(record)
         return self._laws[key]
 
@@ -118,16 +123,17 @@ class _Table:
         """Changes come first and then misses, since those are what an author opens."""
         room = TYPESET_CHARACTERS
         readable = [r for r in overview.records if r.status == "ok" and r.formula]
-        readable.sort(key=lambda r: (r.id not in self._changes[r.regressor], r.passed))
+        readable.sort(key=lambda r: (r.id not in self._changes[r.regressor], r.passed, r.case))
         for record in readable:
             length = len(record.formula or "")
-            if record.is_search or length > 10 * _LONGEST_TEXT:  # a search changes the columns
+            # A finding's formula is over changed columns, so it cannot take the truth's names.
+            if record.perturbation or length > _LONGEST_TYPESET:
                 continue
             room -= length + _OVERHEAD
             if room < 0:
                 self.not_typeset += 1
                 continue
-            with suppress(FormulaError):
+            with suppress(ErbenchError):
                 self._drawn[id(record)] = self._law(record).formula(record)
 
     def _row(self, place: int, entry: Entry, record: Record) -> dict[str, Hashable]:
@@ -140,7 +146,7 @@ class _Table:
             "law": law.index,
             "condition": condition_name(record),
             "seed": record.seed,
-            "result": result_of(record),
+            "result": _result(record),
             "match": record.match,
             "passed": record.passed,
             "rule": record.rule,
@@ -161,7 +167,9 @@ class _Table:
             "heatColumn": heat_column,
             "command": self._command(entry, record),
             "id": shlex.quote(record.id),
-        }
+            "kinds": perturbation_name(record),
+            "finding": None,
+        } | (_finding(entry, record) if record.perturbation else {})
 
     def _command(self, entry: Entry, record: Record) -> str:
         """The replay command, up to the node id."""
@@ -188,11 +196,11 @@ def payload(overview: Overview, heat: HeatMap) -> Payload:
     return Payload(base64.b64encode(packed).decode(), True, table.not_typeset)
 
 
-def result_of(record: Record) -> str:
+def _result(record: Record) -> str:
     if not record.is_graded:
         return record.status
     if record.is_search:
-        return "no finding" if record.passed else "finding"
+        return "finding" if record.perturbation else "no finding" if record.passed else "broke off"
     return miss_kind(record) or "recovered"
 
 
@@ -206,7 +214,17 @@ def _changes(entry: Entry) -> Iterator[tuple[str, tuple[str, str | None]]]:
         yield record.id, ("new finding", None)
     for word, pairs in (("lost", entry.change.lost), ("gained", entry.change.gained)):
         for before, after in pairs:
-            yield after.id, (word, f"{result_of(before)}: {before.formula or before.reason}")
+            yield after.id, (word, f"{_result(before)}: {before.formula or before.reason}")
+
+
+def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
+    results, as_in_run = entry.run.results, entry.as_in_run(record)
+    evidence = finding_text(results, as_in_run).removeprefix(printable(record.reason))
+    command = finding_command(results, as_in_run)
+    return {
+        "finding": textwrap.dedent(evidence.partition("\n  replay:")[0]).strip(),
+        "command": command.removesuffix(f" {shlex.quote(record.id)}"),
+    }
 
 
 def _notes(record: Record) -> Iterator[str]:

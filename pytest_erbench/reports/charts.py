@@ -23,15 +23,15 @@ from .palette import GREY, INK, RESULT_STYLES, Style, style_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PANEL = (3.7, 2.7)
+PANEL = (3.3, 2.4)
 """Inches: one column of a paper, or the width of a telephone."""
 MOST_POINTS = 300
 _MOST_BANDS = 4
 _MOST_TICKS = 20
-_LETTERS_ACROSS = 44
+_LETTERS_ACROSS = 40
 _LETTER_WIDTH = 0.07
-_R2_MARKS = (0, 0.9, 0.99, CLOSE_FIT_R2, 0.999999)
-_R2_BINS = ("≤ 0", "to .9", "to .99", "to .999", "to 1−10⁻⁶", "above")
+_R2_MARKS = (0, 0.9, 0.99, CLOSE_FIT_R2, 0.99999)
+_R2_BINS = ("−∞", "0", ".9", ".99", ".999", ".99999")
 _MOST_NINES = 10
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _AXIS_TITLES = {
@@ -64,7 +64,7 @@ class Chart:
 
 def curves(overview: Overview, outcome: Outcome = "recovered") -> Iterator[Chart]:
     """ERBench's diagnostic curves."""
-    for part in overview.breakdowns(outcome):
+    for part in overview.breakdowns[outcome]:
         if len(part.rates) > 1 or part.name == "complexity":
             name = f"{outcome}-{'axis-' * part.is_axis}{part.name}"
             title = _AXIS_TITLES.get(part.name, short_name(part.name))
@@ -74,8 +74,8 @@ def curves(overview: Overview, outcome: Outcome = "recovered") -> Iterator[Chart
 def _curve_chart(overview: Overview, name: str, title: str, part: Breakdown, outcome: str) -> Chart:
     levels = [short_name(level) for level in part.rates]
     widest = max(map(len, levels))
-    is_crowded = widest * len(levels) > _LETTERS_ACROSS + 10 * (name == "recovered-r2")
-    extra = 0.75 * _LETTER_WIDTH * widest if is_crowded else 0.0
+    crowding = (widest + 1) * len(levels) / _LETTERS_ACROSS
+    extra = 0.7 * _LETTER_WIDTH * widest if crowding > 1.2 else 0.0
 
     def draw(axes: Axes) -> None:
         series = _styles(overview)
@@ -87,6 +87,7 @@ def _curve_chart(overview: Overview, name: str, title: str, part: Breakdown, out
         step = math.ceil(len(levels) / _MOST_TICKS)
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(range(0, len(levels), step), levels[::step], **(slant if extra else {}))
+        axes.tick_params("x", labelsize="small" if crowding > 1 else "medium")
         axes.set(xlim=(-0.4, len(levels) - 0.6), xlabel=title)
         _share_axis(axes, outcome)
 
@@ -109,7 +110,7 @@ def _draw_rates(
         axes.fill_between(x, low, high, color=style.colour, alpha=0.14, linewidth=0)
     else:
         axes.vlines(x, low, high, color=style.colour, alpha=0.3, linewidth=5 if is_band else 4)
-    line = style.line | ({} if is_joined else {"linestyle": "none"})
+    line: dict[str, Any] = style.line | ({} if is_joined else {"linestyle": "none"})
     axes.plot(x, value, label=short_name(label), clip_on=False, zorder=3, **line)
 
 
@@ -132,8 +133,8 @@ def misses(overview: Overview) -> Chart:
         corner = axes.figure.transFigure
         axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=corner)
 
-    margins = Margins(left=_room_for(labels), bottom=0.95, right=0.25)
-    size = (max(PANEL[0], margins.left + 2.2), max(1.1 + 0.3 * len(labels), 2.0))
+    margins = Margins(left=_room_for(labels), bottom=0.9, right=0.25)
+    size = (max(PANEL[0], margins.left + 2.2), max(1.1 + 0.3 * len(labels), PANEL[1]))
     return Chart("misses", "What became of the cases", draw, size, margins)
 
 
@@ -150,10 +151,12 @@ def fit_charts(overview: Overview) -> Iterator[Chart]:
         for i, name in enumerate(_R2_BINS)
     }
     part = Breakdown("r2", False, True, rates)
-    yield _curve_chart(overview, "recovered-r2", "test R²", part, "recovered")
+    yield _curve_chart(
+        overview, "recovered-r2", "test R², from this value to the next", part, "recovered"
+    )
     labels = [short_name(entry.label) for entry in overview.graded]
     margins = Margins(left=_room_for(labels), top=0.3, right=0.2)
-    size = (max(PANEL[0], margins.left + 2.6), max(0.8 + 0.4 * len(labels), PANEL[1]))
+    size = (max(PANEL[0], margins.left + 2.2), max(0.8 + 0.4 * len(labels), PANEL[1]))
     yield Chart("r2", "The test R² of each case", partial(_draw_r2, overview), size, margins)
 
 
@@ -161,22 +164,17 @@ def _draw_r2(overview: Overview, axes: Axes) -> None:
     jitter = np.random.default_rng(0)
     most = max(2 * MOST_POINTS // len(overview.graded), 30)
     for row, entry in enumerate(overview.graded):
+        colour = _styles(overview)[entry.label].colour
         for recovered, marker, shift in ((True, "o", -0.2), (False, "x", 0.2)):
             own = (r for r in entry.records if r.counts and r.recovered == recovered)
             nines = _thinned([_nines(r.r2) for r in own if r.r2 is not None], most)
-            name = "recovered" if recovered else "missed"
-            axes.plot(
-                nines,
-                row + shift + jitter.uniform(-0.15, 0.15, len(nines)),
-                marker,
-                color=RESULT_STYLES["recovered" if recovered else "wrong"][0],
-                markersize=3.5,
-                alpha=0.6,
-                label=None if row else name,
-            )
+            heights = row + shift + jitter.uniform(-0.15, 0.15, len(nines))
+            axes.plot(nines, heights, marker, color=colour, markersize=3.5, alpha=0.6)
+    for name, marker in (("recovered", "o"), ("missed", "x")):
+        axes.plot([], [], marker, color=INK, markersize=3.5, label=name)
     axes.axvline(_nines(CLOSE_FIT_R2), color=GREY, linewidth=0.8, linestyle=":")
     _label_rows(axes, [short_name(entry.label) for entry in overview.graded])
-    axes.set_xticks([0, 3, 6, _MOST_NINES], ["≤ 0", ".999", "1−10⁻⁶", "1"])
+    axes.set_xticks([0, 3, 6, _MOST_NINES], ["≤ 0", ".999", ".999999", "1"])
     axes.set(xlim=(-0.4, _MOST_NINES + 0.4), xlabel="test R²")
     axes.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 0.98))
 
@@ -228,7 +226,7 @@ def _draw_shares(
 
 
 def _power_of_ten(power: int) -> str:
-    return f"{10.0**power:g}" if abs(power) < 4 else "10" + str(power).translate(_SUPERSCRIPTS)
+    return f"{10.0**power:g}" if abs(power) < 3 else "10" + str(power).translate(_SUPERSCRIPTS)
 
 
 def heat_chart(heat: HeatMap) -> Chart:

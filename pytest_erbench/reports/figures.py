@@ -44,7 +44,9 @@ _LOOK: dict[str, Any] = {
     "lines.linewidth": 1.6,
     "lines.markersize": 4.5,
     "legend.frameon": False,
-    "legend.columnspacing": 1.2,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.5,
+    "hatch.linewidth": 0.5,
 }
 _PNG_DPI = 300
 _LONGEST_PNG_SIDE = 6000

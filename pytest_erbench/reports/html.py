@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
+from ..perturb.ranking import rank_kinds
 from ..results.compare import compare
 from ..results.gate import GateOutcome
 from ..results.run import Results
@@ -60,6 +61,7 @@ def _context(overview: Overview) -> dict[str, Any]:
         "charts": charts,
         "heat": heat,
         "comparison": compare(graded) if 1 < len(graded) <= _MOST_COMPARED else None,
+        "rank_kinds": rank_kinds,
         "gate_lines": gate_lines,
         "close_fits": _close_fits,
         "run_facts": _run_facts,

@@ -49,7 +49,7 @@ def render_latex(overview: Overview) -> str:
 
 def _rows(overview: Overview, outcome: Outcome) -> Iterator[_Row]:
     yield _Row("all cases", "", {e.label: getattr(e.totals, outcome) for e in overview.graded})
-    for part in overview.breakdowns(outcome):
+    for part in overview.breakdowns[outcome]:
         if len(part.rates) > 1:
             yield from (_Row(part.name, name, rates) for name, rates in part.rates.items())
 

@@ -80,10 +80,13 @@ def _misses(entry: Entry) -> str:
 def _gates(overview: Overview) -> Iterator[str]:
     gated = [(run, run.outcome) for run in overview.runs if run.outcome is not None]
     for run, outcome in gated[:_MOST_COLUMNS]:
-        where = f" for {_name(run.name)}" if len(overview.runs) > 1 else ""
-        yield f"### The gate {'passed' if outcome.passed else 'failed'}{where}"
-        lines = gate_lines(outcome, run.results)
-        yield _code(_first(lines, max(_MOST_GATE_LINES // len(gated), 4), "line"))
+        verdict, *grounds = gate_lines(outcome, run.results)
+        where = f"For {_name(run.name)}: " if len(overview.runs) > 1 else ""
+        yield f"**{where}{_escape(verdict, _LONGEST_LINE)}**"
+        if grounds:
+            yield f"<details{'' if outcome.passed else ' open'}><summary>What changed</summary>"
+            yield _code(_first(grounds, max(_MOST_GATE_LINES // len(gated), 8), "line"))
+            yield "</details>"
     yield from _left_off(len(gated) - _MOST_COLUMNS, "gate")
 
 
@@ -92,9 +95,10 @@ def _findings(overview: Overview) -> Iterator[str]:
     findings = [record for entry in overview.entries for record in entry.findings]
     if not any(entry.searches for entry in overview.entries):
         return
-    yield f"### Perturbations: {counted(len(findings), 'finding')} in " + counted(
-        searches, "search", "searches"
-    )
+    searched = counted(searches, "search", "searches")
+    yield f"### Perturbations: {counted(len(findings), 'finding')} in {searched}"
+    if broken := sum(entry.broken_searches for entry in overview.entries):
+        yield f"{counted(broken, 'search', 'searches')} broke off."
     if findings:
         yield "\n".join(
             f"- **{_name(record.regressor)}** on {_name(record.equation)}: "
@@ -106,7 +110,7 @@ def _findings(overview: Overview) -> Iterator[str]:
 
 def _breakdown(overview: Overview, outcome: Outcome) -> Iterator[str]:
     labels = [entry.label for entry in overview.graded[:_MOST_COLUMNS]]
-    parts = [part for part in overview.breakdowns(outcome) if len(part.rates) > 1]
+    parts = [part for part in overview.breakdowns[outcome] if len(part.rates) > 1]
     rows = [
         [
             "" if index else f"**{_name(part.name)}**",
@@ -143,7 +147,7 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _code(lines: Iterable[str]) -> str:
     shown = (line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..." for line in lines)
-    text = printable("\n".join(shown))
+    text = printable("\n".join(shown)).strip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"
 
@@ -152,7 +156,8 @@ def _name(name: str) -> str:
     return _escape(short_name(name))
 
 
-def _escape(text: str) -> str:
+def _escape(text: str, limit: int = 300) -> str:
     """For use inside a line. GitHub makes no mention, reference or emoji of what is in `code`."""
-    escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), one_line(text))
+    line = one_line(text, limit)
+    escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), line)
     return _MENTION.sub(r"<code>\g<0></code>", escaped)

@@ -56,7 +56,12 @@ class Entry:
 
     @cached_property
     def findings(self) -> list[Record]:
-        return [record for record in self.searches if record.is_graded and not record.passed]
+        return [record for record in self.searches if record.perturbation]
+
+    @property
+    def broken_searches(self) -> int:
+        """Those that ended in a fault, with no finding."""
+        return sum(r.is_graded and not (r.passed or r.perturbation) for r in self.searches)
 
 
 @dataclass(frozen=True)
@@ -103,15 +108,18 @@ class Overview:
         if len(problems) > 1:
             yield "The regressors were not all given the same cases, so compare with care."
 
-    def breakdowns(self, outcome: Outcome = "recovered") -> list[Breakdown]:
-        """By complexity, number of variables, each axis that was moved, and suite."""
-        return [
-            Breakdown(name, is_axis, is_ordered, _rates(groups, outcome))
-            for name, is_axis, is_ordered, groups in self._groups
-            if groups
-        ]
-
     @cached_property
+    def breakdowns(self) -> dict[Outcome, list[Breakdown]]:
+        """By complexity, number of variables, each axis that was moved, and suite."""
+        groups = [each for each in self._groups() if each[-1]]
+        return {
+            outcome: [
+                Breakdown(name, is_axis, is_ordered, _rates(rows, outcome))
+                for name, is_axis, is_ordered, rows in groups
+            ]
+            for outcome in self.outcomes
+        }
+
     def _groups(self) -> list[tuple[str, bool, bool, breakdown.Groups]]:
         axes = breakdown.by_axis(self.records)
         if BASE in axes.get("samples", ()):

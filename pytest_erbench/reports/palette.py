@@ -15,7 +15,7 @@ RESULT_STYLES = {
     "recovered": ("#0f4577", ""),
     "right form": ("#56b4e9", "//"),
     "close fit": ("#f0c05a", ""),
-    "wrong": ("#d55e00", ""),
+    "wrong": ("#b5532a", ""),
     "undecided": ("#009e73", ".."),
     "invalid": ("#cc79a7", "\\\\"),
     "timeout": ("#98a0ab", "||"),

@@ -74,15 +74,18 @@ def training_rows(record: Record) -> int:
 
 
 def _derived(record: Record) -> dict[str, Any]:
-    kinds = (str(step.get("kind")) for step in record.perturbation or ())
     return {
         "condition": condition_name(record),
         "variables": len(record.domain),
         "counted": record.counts,
         "miss": miss_kind(record),
         "disagreement": (record.disagreement or {}).get("error"),
-        "perturbation": "+".join(kinds) or None,
+        "perturbation": perturbation_name(record),
     }
+
+
+def perturbation_name(record: Record) -> str | None:
+    return "+".join(str(step.get("kind")) for step in record.perturbation or ()) or None
 
 
 def condition_name(record: Record) -> str:

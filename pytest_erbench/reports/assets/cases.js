@@ -15,7 +15,8 @@ function r2Text(r2) {
   if (r2 === null) return "–";
   if (r2 <= -100) return r2.toExponential(0);
   if (r2 === 1) return "1";
-  return r2.toFixed(r2 > 0.99 ? Math.min(Math.ceil(-Math.log10(1 - r2)) + 1, 11) : 3);
+  if (r2 > 0.999999) return `1 − ${(1 - r2).toExponential(0)}`;
+  return r2.toFixed(r2 > 0.99 ? Math.ceil(-Math.log10(1 - r2)) + 1 : 3);
 }
 
 function numberText(value) {
@@ -32,6 +33,9 @@ class Cases {
     this.laws = laws;
     this.columns = columns;
     this.all = Array.from(columns.id?.at ?? columns.id?.values ?? [], (_, index) => index);
+    // The regressors' answers to one case stand together.
+    const [law, row, seed] = ["law", "heatRow", "seed"].map((name) => this.all.map((i) => this.get(name, i)));
+    this.all.sort((a, b) => law[a] - law[b] || row[a] - row[b] || seed[a] - seed[b]);
   }
 
   get(name, index) {
@@ -62,6 +66,7 @@ class Cases {
       const isGraded = this.where(name, (result) => !["infeasible", "skipped"].includes(result));
       return (index) => isGraded(index) && !this.get("passed", index);
     }
+    if (name === "kinds") return this.where(name, (kinds) => kinds?.split("+").includes(wanted));
     if (name !== "text") return this.where(name, (value) => String(value) === String(wanted));
     const words = wanted.toLowerCase().split(/\s+/).filter(Boolean).map((each) => this.mentions(each));
     return (index) => words.every((mentioned) => mentioned(index));
@@ -85,7 +90,7 @@ class Cases {
     const tests = Object.entries(filters).map(([name, wanted]) => this.test(name, wanted));
     const chosen = this.all.filter((index) => tests.every((test) => test(index)));
     if (!key) return chosen;
-    const keys = this.all.map((index) => this.sortKey(key, index));
+    const keys = this.all.map((_, index) => this.sortKey(key, index));
     const distinct = [...new Set(keys)].filter((value) => value !== null);
     const { compare } = new Intl.Collator("en", { numeric: true });
     distinct.sort(typeof distinct[0] === "string" ? compare : (a, b) => a - b);
@@ -116,7 +121,7 @@ function summaryRow(record) {
     "tr",
     { class: "case" },
     cell("equation", element("button", { type: "button", "aria-expanded": false }, law.equation), small(law.suite)),
-    cell("condition", record.condition, small(record.seed ? `seed ${record.seed}` : "")),
+    cell("condition", record.condition, small(record.seed ? `seed ${record.seed}` : record.kinds)),
     cell("regressor", regressorName(record.regressor)),
     cell("result", element("span", { "data-result": record.result }, record.result), small(remarks.filter(Boolean).join(", "))),
     cell("complexity", element("div", { class: "math" }, formulaOf(law.tape, law.truth, law.names))),
@@ -149,14 +154,17 @@ function detailRow(record) {
   const isNamed = law.names.some((name, i) => name !== `x${i}`);
   const where = (names) => element("small", {}, `where ${legend(names)}`);
   const command = code(`${record.command} ${record.id}`.trim());
-  const facts = {
-    Reason: record.reason,
-    Note: record.notes,
+  const answer = {
     Truth: [code(law.truth), isNamed && where(law.names)],
     Domain: law.domain,
     Formula: record.formula && [code(record.formula), Boolean(held) && where(held)],
-    Baseline: code(record.before),
     Accuracy: record.r2 !== null && `R² ${r2Text(record.r2)}; in extrapolation ${r2Text(record.r2Beyond)}`,
+  };
+  const facts = {
+    Reason: record.reason,
+    Note: record.notes,
+    ...(record.finding ? { Finding: code(record.finding) } : answer),
+    Baseline: code(record.before),
     Replay: [command, " ", copyButton(command)],
   };
   const items = Object.entries(facts)
@@ -181,7 +189,7 @@ function caseRow(record) {
 
 class Table {
   controls = [...byId("filters").querySelectorAll("[name]")];
-  cell = {}; // the filters of a heat-map cell, which have no control
+  others = {}; // filters that a link set, and that have no control
   order = { key: null, direction: 1 };
 
   constructor(cases) {
@@ -203,13 +211,14 @@ class Table {
     this.update();
   }
 
-  show(filters, cell = {}) {
+  show(filters) {
+    this.others = { ...filters };
     for (const control of this.controls) {
       const wanted = String(filters[control.name] ?? "");
+      delete this.others[control.name];
       control.value = wanted;
       if (control.value !== wanted) control.append(new Option(wanted, wanted, false, true));
     }
-    this.cell = cell;
     this.update();
   }
 
@@ -223,9 +232,10 @@ class Table {
 
   update() {
     const set = this.controls.filter((control) => control.value).map(({ name, value }) => [name, value]);
-    const filters = { ...Object.fromEntries(set), ...this.cell };
+    const filters = { ...Object.fromEntries(set), ...this.others };
     byId("clear").hidden = !Object.keys(filters).length;
-    byId("clear").textContent = "heatRow" in filters ? "Clear (one cell of the map)" : "Clear";
+    byId("clear").textContent = ["Clear", this.others.kinds, "heatRow" in filters && "one cell of the map"]
+      .filter(Boolean).join(": ");
     this.chosen = this.cases.select(filters, this.order.key, this.order.direction);
     this.first = 0;
     this.draw();
@@ -258,7 +268,7 @@ function linkHeatMap(heat, table) {
   });
   onCell("click", (cell, line) => {
     const place = { heatRow: line.sectionRowIndex - 1, heatColumn: cell.cellIndex - 1 };
-    table.show({ regressor: line.parentNode.dataset.regressor }, place);
+    table.show({ regressor: line.parentNode.dataset.regressor, ...place });
     byId("cases").scrollIntoView();
   });
 }

@@ -19,16 +19,23 @@ function create(namespace, tag, attributes, children) {
   return node;
 }
 
-const math = (tag, ...children) => create("1998/Math/MathML", tag, {}, children);
+const mathWith = (tag, attributes, ...children) => create("1998/Math/MathML", tag, attributes, children);
+const math = (tag, ...children) => mathWith(tag, {}, ...children);
 const operator = (sign) => math("mo", sign);
-const thinSpace = () => create("1998/Math/MathML", "mspace", { width: "0.17em" }, []);
-const word = (text) => create("1998/Math/MathML", "mi", { mathvariant: "normal" }, [text]);
+const thinSpace = () => mathWith("mspace", { width: "0.17em" });
+const word = (text) => mathWith("mi", { mathvariant: "normal" }, text);
 
 // A part is a run of nodes, with how tightly it binds and how deeply it nests.
 const part = (nodes, level = ATOM, more = {}) => ({ nodes, level, ...more });
 const row = (piece) => math("mrow", piece.nodes);
-const fenced = (nodes, [open, close] = "()") => math("mrow", operator(open), nodes, operator(close));
 const within = (piece, level) => (piece.level >= level ? piece.nodes : [fenced(piece.nodes)]);
+
+function fenced(nodes, signs = "()") {
+  const content = math("mrow", nodes);
+  const stretchy = Boolean(content.querySelector("mfrac"));
+  const [open, close] = [...signs].map((sign) => mathWith("mo", { stretchy }, sign));
+  return math("mrow", open, content, close);
+}
 
 function symbol(name) {
   const [, stem, under, digits] = /^(.+?)(?:_(.+)|(\d+))?$/su.exec(name) ?? [name, name];
@@ -47,7 +54,7 @@ function sum(left, right, isMinus) {
   // a + (-b) reads better as a - b.
   const rest = right.positive ?? right;
   const sign = operator(isMinus === Boolean(right.positive) ? "+" : "−");
-  const nodes = within(rest, isMinus || right.positive ? SIGN : SUM);
+  const nodes = within(rest, isMinus || right.positive ? PRODUCT : SUM);
   const breaks = [...(left.level === SUM ? left.breaks : []), sign, ...(nodes === rest.nodes && rest.breaks || [])];
   return part([...within(left, SUM), sign, ...nodes], SUM, { breaks });
 }
@@ -63,6 +70,11 @@ function product(left, right) {
   return part(nodes, PRODUCT, { isNumber: left.isNumber });
 }
 
+function fraction(top, bottom) {
+  if (top.positive) return negative(fraction(top.positive, bottom));
+  return part([math("mfrac", row(top), row(bottom))], POWER, { isNumber: top.isNumber && bottom.isNumber });
+}
+
 function operation(op, operands) {
   const [a, b] = operands;
   if (Object.hasOwn(RELATIONS, op)) {
@@ -73,7 +85,7 @@ function operation(op, operands) {
     case "add": case "sub": return sum(a, b, op === "sub");
     case "neg": return negative(a);
     case "mul": return product(a, b);
-    case "div": return part([math("mfrac", row(a), row(b))], POWER, { isNumber: a.isNumber && b.isNumber });
+    case "div": return fraction(a, b);
     case "pow": return part([math("msup", math("mrow", within(a, ATOM)), row(b))], POWER, { isNumber: a.isNumber });
     case "sqrt": return part([math("msqrt", a.nodes)], POWER);
     case "cbrt": return part([math("mroot", row(a), math("mn", "3"))], POWER);
@@ -110,7 +122,7 @@ function typeset(tape, names) {
     terms.at(-1).push(node);
   }
   return terms.flatMap((term) => [
-    create("1998/Math/MathML", "math", { displaystyle: "true" }, term),
+    mathWith("math", { displaystyle: true }, term),
     document.createElement("wbr"),
   ]);
 }

@@ -4,7 +4,14 @@ const OVERSHOOT = 4;
 const FRAME = { left: 62, top: 8, width: 290, height: 180 };
 
 const drawing = (tag, attributes, ...children) => create("2000/svg", tag, attributes, children);
-const decodeBase64 = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+
+function decodeBase64(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  // Uint8Array.from takes seconds over the data of a large run.
+  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+  return bytes;
+}
 
 function curvePath(packed) {
   const steps = new Uint16Array(decodeBase64(packed).buffer);

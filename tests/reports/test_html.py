@@ -1,0 +1,193 @@
+import base64
+import re
+
+import matplotlib
+import numpy as np
+import pytest
+
+from pytest_erbench.perturb.replay import finding_command
+from pytest_erbench.reports import case_table
+from pytest_erbench.reports.heat_map import MOST_COLUMNS, Cell, HeatMap
+from pytest_erbench.reports.html import render_html
+from pytest_erbench.reports.overview import Overview, Run
+from pytest_erbench.reports.text import printable
+from pytest_erbench.results.gate import Gate
+from pytest_erbench.results.record import STATUSES
+from pytest_erbench.results.replay import replay_command
+from support.awkward_runs import HOSTILE, ONE_VARIABLE, Page, awkward_run, hostile_run, unpacked
+from support.large_runs import large_run
+from support.records import make_record, make_records, make_results
+
+
+def table_of(*runs):
+    overview = Overview([run if isinstance(run, Run) else Run(run) for run in runs])
+    return unpacked(case_table.payload(overview, HeatMap(overview)).text)
+
+
+@pytest.fixture(scope="module")
+def page():
+    first = make_records([[1] * 6, [1, 1, 1, 0, 0, 0]], regressor="first")
+    second = make_records([[0] * 6, [1, 0, 0, 0, 0, 0]], regressor="second")
+    earlier = make_records([[1] * 6] * 2, regressor="first")
+    results = make_results(first + second)
+    gate = Gate(baseline=make_results(earlier), mode="strict")
+    return Page(render_html(results, gate.decide(results)))
+
+
+def test_the_headline_has_each_rate_with_its_interval(page):
+    assert re.search(r"first 75\.0% recovered \[\d+, \d+\] 9 of 12 cases, on 2 eq", page.text)
+    assert re.search(r"second 8\.3% recovered \[\d+, \d+\] 1 of 12 cases", page.text)
+    assert "first alone recovered 8, and ■ second alone 0" in page.text
+
+
+def test_there_is_a_chart_for_each_question(page):
+    axes = ["dimension", "samples", "distribution", "domain", "noise"]
+    assert page.values("data-chart") == [
+        "recovered-complexity",
+        *(f"recovered-axis-{axis}" for axis in axes),
+        *("misses", "recovered-r2", "r2", "extrapolation", "fit-time"),
+    ]
+    assert page.values("data-count").count("1 of 1") == 10
+    assert page.values("data-count").count("0 of 1") == 14
+
+
+def test_the_page_refers_to_nothing_outside_itself(page):
+    links = [*page.values("href"), *page.values("xlink:href"), *page.values("src")]
+    ids = page.values("id")
+    assert len(ids) == len(set(ids))
+    assert {link.removeprefix("#") for link in links} - set(ids) == {"data:,"}
+
+
+def test_changes_against_the_baseline_are_shown_and_marked_in_the_table(page):
+    assert "The gate failed: first lost 3 cases" in page.text
+    lost = [case for case in page.cases() if case["change"] == "lost"]
+    assert [case["before"] for case in lost] == ["recovered: x0*x1"] * 3
+
+
+def test_an_awkward_run_keeps_every_record_and_says_how_it_was_graded():
+    results = awkward_run()
+    page = Page(render_html(results))
+    assert len(page.cases()) == len(results.records)
+    assert {case["result"] for case in page.cases()} >= {*STATUSES[1:], "undecided", "right form"}
+    for words in ("is incomplete", "Hints were on", "judge sympy", "rule r2:0.99", "% passed"):
+        assert words in page.text
+    assert "passed-complexity" in page.values("data-chart")
+    assert not re.search(r"\b(nan|None|inf)\b", page.text)
+
+
+@pytest.mark.parametrize("records", [[], [make_record(status="infeasible")]])
+def test_a_run_that_graded_nothing_shows_no_rate(records):
+    page = Page(render_html(make_results(records)))
+    assert "No case was graded." in page.text
+    assert "% recovered" not in page.text
+    assert len(page.cases()) == len(records)
+
+
+def test_one_case_with_no_number_makes_a_report():
+    page = Page(render_html(make_results([make_record(status="crash", fit_seconds=None)])))
+    assert "0 of 1 case, on 1 equation" in page.text
+    assert page.values("data-chart") == ["recovered-complexity", "misses"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_hostile_text_stays_text():
+    results = hostile_run()
+    html = render_html(results, Gate(min_recovery=1).decide(results))
+    page = Page(html)
+    assert len(page.scripts) == 2
+    assert "img" not in [tag for tag, _ in page.tags]
+    assert "evil" not in page.values("id")
+    assert printable(html) == html
+    assert HOSTILE[3] in page.text
+    assert {case["formula"] for case in page.cases()} == set(map(printable, HOSTILE))
+
+
+def test_the_users_matplotlib_settings_and_the_report_leave_each_other_alone():
+    results = make_results([make_record(status="crash", fit_seconds=None)])
+    plain = render_html(results)
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        before = dict(matplotlib.rcParams)
+        assert render_html(results) == plain
+        assert dict(matplotlib.rcParams) == before
+
+
+def test_a_formula_is_typeset_over_the_truths_variables():
+    record = make_record(formula="1.23456789*x2 - x0/x1", columns=[1, None, 0], decoys=[0])
+    (case,) = table_of(make_results([record]))
+    assert case["tape"] == "#1.2346 $0 mul/2 $1 $2 div/2 sub/2"
+    assert case["formula"] == record.formula
+    assert case["columns"] == [1, None, 0]
+
+
+def test_a_law_of_one_variable_has_both_curves():
+    shuffled = ONE_VARIABLE | {"columns": [None, 0], "decoys": [0], "window": [[0.0, 1.5]]}
+    same, cut = table_of(
+        make_results(
+            [
+                make_record(formula="sin(x1)", **shuffled),
+                make_record(formula="sqrt(x0)", seed=1, **ONE_VARIABLE),
+            ]
+        )
+    )
+    assert same["curve"] == same["plot"]["truth"]
+    assert same["training"] == [0.167, 0.5]
+    is_defined = np.frombuffer(base64.b64decode(cut["curve"]), "<u2") > 0
+    assert list(is_defined) == list(np.linspace(-0.75, 3.75, len(is_defined)) >= 0)
+
+
+def test_each_file_keeps_its_own_replay_command():
+    old, new = (make_results([make_record()], seed=seed) for seed in (1, 2))
+    cases = table_of(Run(old, name="old"), Run(new, name="new"))
+    assert [f"{case['command']} {case['id']}" for case in cases] == [
+        replay_command(results, results.records[0]) for results in (old, new)
+    ]
+
+
+def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
+    flip, noise = {"kind": "flip-sign", "variable": 0}, {"kind": "noise", "level": 0.1}
+    evidence = {"search": True, "reason": "Not when flipped."}
+    searches = [
+        make_record("a", False, perturbation=[noise, flip], **evidence),
+        make_record("b", False, perturbation=[flip], **evidence),
+        make_record("c", search=True),
+        make_record("d", search=True, status="crash"),
+        make_record("e", search=True, status="skipped"),
+    ]
+    searches[0].search = {"truth": "-x0*x1"}
+    results = make_results(searches, perturb=50)
+    page = Page(render_html(results))
+    assert "2 findings in 4 searches, of which 1 broke off; 1 more had nothing" in page.text
+    assert re.search("flip-sign broke 2 equations Not when.* noise broke 1 equation", page.text)
+    cases = page.cases()
+    assert [c["result"] for c in cases] == [*["finding"] * 2, "no finding", "broke off", "skipped"]
+    assert f"{cases[0]['command']} {cases[0]['id']}" == finding_command(results, searches[0])
+    assert re.search(r"^perturbed truth: +-x0\*x1$", cases[0]["finding"], re.MULTILINE)
+
+
+def test_a_large_table_is_compressed_and_typesets_its_misses_first(monkeypatch):
+    monkeypatch.setattr(case_table, "TYPESET_CHARACTERS", 5000)
+    results = large_run(800)
+    overview = Overview([Run(results)])
+    payload = case_table.payload(overview, HeatMap(overview))
+    cases = unpacked(payload.text)
+    assert payload.is_compressed
+    assert [case["formula"] for case in cases] == [r.formula for r in overview.records]
+    assert {case["passed"] for case in cases if case["tape"]} == {False}
+    assert payload.not_typeset == sum(not case["tape"] for case in cases)
+
+
+def test_a_pooled_heat_map_is_bounded_and_drops_no_case():
+    records = [
+        make_record(f"eq{n}", n < 100, complexity=n, condition={"samples": 2 + n % 90})
+        for n in range(500)
+    ]
+    heat = HeatMap(Overview([Run(make_results(records))]))
+    cells = [cell for line in heat.cells["method"] for cell in line]
+    assert len(heat.columns) <= MOST_COLUMNS
+    assert len(heat.rows) <= 40
+    assert (sum(c.successes for c in cells), sum(c.total for c in cells)) == (100, 500)
+    assert heat.columns[0].name == "eq0 +4"
+
+
+def test_only_all_and_none_take_the_heat_maps_extreme_shades():
+    assert [Cell(n, 1000).shade for n in (0, 1, 500, 999, 1000)] == [0, 1, 2, 3, 4]
