@@ -5,7 +5,8 @@ from __future__ import annotations
 from flint import arb
 
 from .balls import ONE
-from .fit import Allowance, Fit
+from .fit import Fit
+from .gap import Allowance, factor_of
 from .law import Trial
 from .negligible import are_negligible, small_terms
 from .program import Constants, Key, Program
@@ -17,8 +18,8 @@ def find_form(trial: Trial) -> Finding | None:
     """Constants, however far off, for which the formula is the law with none of its terms idle."""
     if not trial.law.active_variables <= trial.formula.variables:
         return None
-    allowance = Allowance.guess(trial, "scale")
-    magnitude = allowance.magnitude.min(ONE)
+    allowance = Allowance.guess(trial, ["scale"])
+    magnitude = abs(factor_of(allowance.constants)).min(ONE)
     small = small_terms(trial, magnitude).foreign
     for dropped in [small, []] if small else [small]:
         constants = _refit(trial, dropped, allowance)

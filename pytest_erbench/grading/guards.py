@@ -15,16 +15,22 @@ from .points import spread
 RARELY = 0.01
 
 
-def drop_idle_guards(expression: Expression, variables: Sequence[Variable]) -> Expression:
+def readings(expression: Expression, variables: Sequence[Variable]) -> list[Expression]:
+    """The formula without its idle guards, then with some or all: a guard may be part of the law."""
     if not any(node.op in UNGUARDED for node in expression.nodes):
-        return expression
+        return [expression]
     shares = _firing_shares(expression, variables, 1024)
     if any(RARELY / 4 < share < RARELY * 2.5 for share in shares):  # too close to call
         shares = _firing_shares(expression, variables, 32768)
+    plain, with_abs = (_unguarded(expression, shares, kept) for kept in (None, "guarded_abs"))
+    return list(dict.fromkeys([plain, with_abs, expression]))
+
+
+def _unguarded(expression: Expression, shares: list[float], kept: str | None) -> Expression:
     idle = (share < RARELY for share in shares)
     nodes = []
     for node in expression.nodes:
-        if node.op not in UNGUARDED or not next(idle):
+        if node.op not in UNGUARDED or not next(idle) or node.op == kept:
             nodes.append(node)
         elif plain := UNGUARDED[node.op]:
             nodes.append(Node(plain))

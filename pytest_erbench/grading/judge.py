@@ -15,7 +15,7 @@ from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
 from .form import find_form
-from .guards import drop_idle_guards
+from .guards import readings
 from .law import NowhereDefined, Trial, law_of
 from .program import Program
 from .reasons import explain_difference, explain_finding
@@ -92,9 +92,8 @@ def _judge(
     try:
         law = law_of(truth, variables)
         budget = Budget(_RECOVERY_STEPS)
-        # As written, a guarded formula may be the law even where a guard fires.
-        readings = dict.fromkeys([drop_idle_guards(formula, variables), formula])
-        trials = [Trial(law, Program.of(reading), tolerance, budget, []) for reading in readings]
+        programs = map(Program.of, readings(formula, variables))
+        trials = [Trial(law, program, tolerance, budget, []) for program in programs]
         with precision(law.bits):
             for trial in trials:
                 if finding := find_recovery(trial):

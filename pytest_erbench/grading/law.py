@@ -14,9 +14,10 @@ from flint import arb
 from ..formula.expression import Expression
 from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
-from .balls import NAN, ONE, ZERO
-from .guards import drop_idle_guards
-from .program import Key, Point, Program
+from .balls import ONE, ZERO
+from .guards import readings
+from .program import Point, Program
+from .surfaces import Landmarks, is_tame, landmarks
 from .work import BASE_BITS, Budget, Undecided, precision, rounding_level
 
 NEGLIGIBLE = 1e-4
@@ -42,7 +43,8 @@ class Law:
     def __init__(self, truth: Expression, variables: tuple[Variable, ...]) -> None:
         self.variables = variables
         self.reach = points.extended(variables)
-        self.truth = drop_idle_guards(truth, variables)
+        self._domains = dict.fromkeys([variables, self.reach])
+        self.truth = readings(truth, variables)[0]
         self.program = Program.of(self.truth)
         rows = points.typical_points(variables, points.spread(_PROBES, len(variables)))
         with precision(BASE_BITS):
@@ -94,6 +96,10 @@ class Law:
         return [effect for effect in effects if all(abs(share) < 2 for share in effect)]
 
     @cached_property
+    def landmarks(self) -> Landmarks:
+        return landmarks(self.truth, self.reach)
+
+    @cached_property
     def is_tame(self) -> bool:
         return is_tame(self.program, self.variables)
 
@@ -120,19 +126,19 @@ class Law:
     def rim(self) -> list[Point]:
         """Probes in the corners, and at the small scales of wide ranges."""
         corners = points.corners(_CORNERS, len(self.variables), points.EDGE)
-        rows = [
-            from_unit(domain, corners) for domain in dict.fromkeys([self.variables, self.reach])
-        ]
+        rows = [from_unit(box, corners) for box in self._domains]
         return self.probes_at(np.vstack([*rows, points.small_scale_points(self.variables, 8)]))
 
     @cached_property
-    def cloud(self) -> Array:
-        """Many probes in float64, among which to look for suspects."""
+    def _cloud(self) -> Array:
         unit = points.cloud(len(self.variables), points.MARGIN)
-        domains = dict.fromkeys([self.variables, self.reach])
-        return self.rough_probes(np.vstack([from_unit(domain, unit) for domain in domains]))
+        return self._rough_probes(np.vstack([from_unit(box, unit) for box in self._domains]))
 
-    def rough_probes(self, rows: Array) -> Array:
+    def cloud_with(self, *extra: Array) -> Array:
+        """Many probes in float64, among which to look for suspects, and these points too."""
+        return np.vstack([self._cloud, *(self._rough_probes(rows) for rows in extra if len(rows))])
+
+    def _rough_probes(self, rows: Array) -> Array:
         values = self.truth.evaluate(rows)
         return np.column_stack([rows, values])[np.isfinite(values)]
 
@@ -222,37 +228,10 @@ def _quartiles(probes: list[Point]) -> tuple[arb, arb]:
     return sizes[len(sizes) // 4], sizes[len(sizes) // 2]
 
 
-def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
-    """Whether it has no pieces, edges or steep tails, so that any points speak for all."""
-    if any(variable.integer for variable in variables):
-        return False
-    box = bounds(variables)
-    positive: set[Key] = set()
-    for key, (node, operands) in program.steps.items():
-        if node.op == "const":
-            is_positive = program.constants[key] > 0
-        elif node.op == "var":
-            is_positive = box[node.value][0] >= 0 and box[node.value][1] > 0
-        elif node.op == "pow":
-            is_positive, exponent = operands[0] in positive, program.constants.get(operands[1], NAN)
-            if not (abs(exponent) < 20 and (is_positive or exponent.is_integer())):
-                return False
-        elif node.op in ("sub", "neg", "sin", "cos", "tan"):
-            is_positive = False
-        else:
-            is_positive = positive.issuperset(operands) and node.op != "log"
-            needs_positive = node.op in ("sqrt", "log", "abs") and operands[0] in positive
-            if node.op not in ("add", "mul", "div") and not needs_positive:
-                return False
-        if is_positive:
-            positive.add(key)
-    return True
-
-
 def enclose(program: Program, probes: list[Point], tolerance: float, budget: Budget) -> list[arb]:
     """Balls that hold every value that the program takes as its decimals move."""
-    constants, leeway = program.constants, arb(1, tolerance)
-    moving = {key: constants[key] * leeway for key in program.decimals}
+    constants = program.constants
+    moving = {k: constants[k] * arb(1, n * tolerance) for k, n in program.decimals.items()}
     return program.run(probes, moving, budget)[program.root]
 
 

@@ -110,7 +110,7 @@ def _is_negligible(trial: Trial, rest: Program, magnitude: arb) -> bool:
 def _suspects(law: Law, formula: Program, rest: Program, magnitude: float) -> list[Point]:
     whole = formula.expression()
     marks = landmarks(whole, law.reach)
-    rough = np.vstack([law.cloud, law.rough_probes(np.vstack(marks))])
+    rough = law.cloud_with(marks.beside_switches, marks.others)
     with np.errstate(all="ignore"):
         return law.suspects(
             rough, (whole.evaluate(rough) - rest.expression().evaluate(rough)) / magnitude

@@ -20,6 +20,9 @@ from .work import Budget, Unsettled, epsilon, rounding_level
 
 _MOST_STEPS = 40
 CLOSE = 1e-14
+"""A fit that gets this close may have failed only for want of a better route."""
+FREELY = 1e6
+"""The unit, relative to its size, of a constant that should move before any other does."""
 _OVERSHOOT = 4
 """A least-squares path may leave the allowed box by this factor although a solution lies inside."""
 
@@ -80,7 +83,7 @@ class Polisher:
         state = best = self._state(start)
         fall, record = ONE, [state.error]
         for _ in range(_MOST_STEPS):
-            if state.error <= rounding_level() or (state.error < epsilon(0.445) and fall < 1e-10):
+            if self._has_converged(state.error, fall):
                 return Solution(state.constants, state.error)
             # A wandering fit is given longer the closer it has come.
             patience = 3 if self.bounded and best.error > CLOSE else 8
@@ -97,6 +100,11 @@ class Polisher:
         if best.error > CLOSE:
             return None
         raise Unsettled("the constants did not settle within the step limit")
+
+    def _has_converged(self, error: arb, fall: arb) -> bool:
+        """A plunge past 1e-60 will do, unless there are constants enough for a long series."""
+        has_plunged = error < epsilon(0.445) and fall < 1e-10 and len(self.units) <= 16
+        return bool(has_plunged or error <= rounding_level())
 
     def _extrapolated(self, before: _State, after: _State) -> _State:
         """At a double root, such as that of cos(c) = -1, each step goes only part of the way."""

@@ -21,6 +21,7 @@ Table: TypeAlias = dict[Key, list[arb]]
 """For each step, a number at each point."""
 
 MOST_BITS = 8192
+_IN_PRODUCTS = frozenset({"mul", "div", "neg", "dec", "int", "pi", "e"})
 _COSTLY = frozenset({"erf", "erfc", "gamma", "loggamma", "factorial", "harmonic", "binomial"})
 
 
@@ -77,14 +78,15 @@ class Program:
         return self._constants[ctx.prec]
 
     @cached_property
-    def decimals(self) -> list[Key]:
-        """The constants that may be adjusted: those with a decimal in them, other than zero."""
-        return [
-            key
-            for key, written in self.constants_as_written.items()
-            if any(node.op == "dec" for node in written.nodes)
-            and not self.constants[key].contains(0)
-        ]
+    def decimals(self) -> dict[Key, int]:
+        """The constants that may be adjusted, those with a decimal in them, and by how many
+        tolerances: one, or for a product of decimals one for each."""
+        found = {}
+        for key, written in self.constants_as_written.items():
+            ops = [node.op for node in written.nodes]
+            if "dec" in ops and not self.constants[key].contains(0):
+                found[key] = ops.count("dec") if _IN_PRODUCTS.issuperset(ops) else 1
+        return found
 
     @cached_property
     def variables(self) -> frozenset[int]:

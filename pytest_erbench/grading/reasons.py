@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flint import arb
 
-from .fit import FACTOR, OFFSET, truth_key
+from .gap import OFFSET, factor_of, truth_key
 from .law import Trial
 from .program import Constants, Key, Point, Program
 from .recovery import Finding
@@ -30,8 +30,8 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
         if items
     ]
     claim = "the law"
-    if FACTOR in constants and _differ(constants[FACTOR], arb(1), _VISIBLE):
-        claim = f"{_number(constants[FACTOR])} times the law"
+    if match == "scale" or _differ(factor_of(constants), arb(1), _VISIBLE):
+        claim = f"{_number(factor_of(constants))} times the law"
     if OFFSET in constants:
         sign = "plus" if constants[OFFSET] > 0 else "minus"
         claim = f"the law {sign} {_number(abs(constants[OFFSET]))}"
@@ -51,15 +51,15 @@ def explain_difference(trial: Trial, names: Sequence[str]) -> str:
         probe, value = pair
         if not value.is_finite():  # it may be a mere hole, or one that adjusting closes
             return probe in trial.witnesses, arb(1e-2)
-        gap = abs(value - probe[-1])
+        gap = abs(value - probe[-1]).abs_lower()
         return False, (gap / (gap + law.size_at(probe))).mid()
 
     probe, value = max(zip(probes, values, strict=True), key=distance)
     columns = sorted(law.truth.variables | trial.formula.variables)
     place = ", ".join(f"{names[column]} = {float(probe[column]):.15g}" for column in columns)
     start = (f"at {place} " if place else "") + f"the law is {_number(probe[-1])}"
-    if not value.is_finite():
-        return f"{start} and the formula has no finite real value"
+    if not value.is_finite() or value.rad() > abs(value.mid()).max(law.size) * 1e-10:
+        return f"{start} and the formula is undefined, complex or too large to evaluate"
     if _differ(value, probe[-1], 1e-7):
         return f"{start} and the formula is {_number(value)}"
     return f"{start} and the formula differs from it by {_number(value - probe[-1], 3)}"

@@ -7,7 +7,8 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from .balls import ONE
-from .fit import FACTOR, Allowance, Fit, gate_key
+from .fit import Fit
+from .gap import Allowance, factor_of, gate_key
 from .law import Trial
 from .negligible import SmallTerms, are_negligible, small_terms
 from .program import Constants, Key
@@ -44,12 +45,12 @@ class _Search:
 
     def run(self) -> Finding | None:
         for match in self._matches:
-            allowance = Allowance.guess(self._trial, match)
+            allowance = Allowance.guess(self._trial, [match])
             for dropped, fits in self._attempts(allowance, is_first=match == self._matches[0]):
                 constants = self._solve(fits)
                 if constants is None:
                     continue
-                if are_negligible(self._trial, dropped, abs(constants.get(FACTOR, ONE))):
+                if are_negligible(self._trial, dropped, abs(factor_of(constants))):
                     return Finding(match, dropped, constants)
         if self._unsettled:
             raise self._unsettled
@@ -57,11 +58,11 @@ class _Search:
 
     def _attempts(self, allowance: Allowance, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
         """Terms to drop, each with its fits. Most recoveries end at the first."""
-        if allowance == Allowance() and self._agrees_as_written():
+        if not allowance.constants and self._agrees_as_written():
             yield [], self._stiff_fit([], allowance)
-        is_scaled = allowance.factor is not None
+        is_scaled = allowance.multiplier is not None
         if is_scaled not in self._small:
-            self._small[is_scaled] = small_terms(self._trial, allowance.factor or ONE)
+            self._small[is_scaled] = small_terms(self._trial, factor_of(allowance.constants))
         small, foreign = self._small[is_scaled]
         if is_first:
             yield foreign, self._stiff_fit(foreign, allowance)
@@ -93,7 +94,7 @@ class _Search:
     def _has_hope(self, small: list[Key]) -> bool:
         """One fit with all that any attempt may do; if it stays far off, so would they."""
         if tuple(small) not in self._hope:
-            before, widest = self._unsettled, Allowance.widest(self._trial, self._matches)
+            before, widest = self._unsettled, Allowance.guess(self._trial, self._matches)
             found = self._solve(self._free_fits([], widest, small))
             self._hope[tuple(small)] = found is not None or self._came_close
             self._unsettled = before

@@ -9,14 +9,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE
-from .fit import coefficients, truth_key
+from .fit import coefficients
+from .gap import MULTIPLIER, gap_between
 from .law import Trial
-from .polish import Polisher
+from .polish import FREELY, Polisher
 from .program import Constants, Key, Program, Step, number
 from .work import Unsettled
 
@@ -67,6 +69,15 @@ def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
                 yield node.op, program.part(operand)
 
 
+def _inner_sums(program: Program) -> Iterator[tuple[str, Program]]:
+    """Sums in denominators and under powers: a fit cannot carry their zeros across the probes."""
+    for node, operands in program.steps.values():
+        if node.op in ("div", "pow"):
+            inner = operands[1 if node.op == "div" else 0]
+            if program.steps[inner].node.op in ("add", "sub"):
+                yield "sum", program.part(inner)
+
+
 def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
     """Whether slopes alone could have failed to find constants within the tolerance."""
     if not formula.decimals or not any(step.node.op in _RIGID for step in formula.steps.values()):
@@ -90,7 +101,9 @@ def _snapped(trial: Trial, formula: Program) -> Constants:
     """Decimals inside rigid operators, at the nearest of the law's constants or of simple ones."""
     known = [abs(value) for value in trial.law.program.constants.values() if value.is_finite()]
     snapped: Constants = {}
-    for key in {key for _, part in _inner_parts(formula) for key in part.decimals}:
+    has_pieces = trial.law.landmarks.has_pieces
+    parts = [part for op, part in _inner_parts(formula) if op != "sign" or has_pieces]
+    for key in dict.fromkeys(key for part in parts for key in part.decimals):
         value = formula.constants[key]
         size = abs(value)
         simple = [(size / unit + 0.5).mid().floor() * unit for unit in (ONE, ONE / 6, arb.pi() / 2)]
@@ -104,26 +117,26 @@ def _snapped(trial: Trial, formula: Program) -> Constants:
 
 def aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
     """Constants that make the arguments of rigid operators equal to those in the law."""
-    targets = list(_inner_parts(trial.law.program))
+    finders = [_inner_parts] if bounded else [_inner_parts, _inner_sums]
+    targets = [found for find in finders for found in find(trial.law.program)]
+    parts = (found for find in finders for found in find(formula)) if targets else ()
     free = set(formula.decimals if bounded else coefficients(formula))
     changed: Constants = {}
-    attempts = 0
-    for op, part in _inner_parts(formula) if targets else ():
+    attempts_left = _MOST_ALIGNMENTS
+    for kind, part in parts:
         keys = [key for key in part.constants if key in free and key not in changed]
-        options = []
-        for other_op, target in targets if keys else ():
-            if (
-                other_op == op
-                and target.variables == part.variables
-                and attempts < _MOST_ALIGNMENTS
-            ):
-                attempts += 1
-                options.append(_match(trial, part, target, keys, changed, any_factor=op == "sign"))
-        moves = [(_largest_move(part, option), option) for option in options if option]
-        if moves:
-            move, nearest = min(moves, key=lambda pair: pair[0])
-            if not bounded or move <= trial.tolerance:
-                changed |= nearest
+        alike = [t for k, t in targets if keys and k == kind and t.variables == part.variables]
+        options = [
+            option
+            for target in alike[:attempts_left]
+            if (option := _match(trial, part, target, keys, changed, kind in ("sign", "sum")))
+        ]
+        nearest = min(options, key=partial(_largest_move, part), default=None)
+        if nearest and (not bounded or _largest_move(part, nearest) <= trial.tolerance):
+            changed |= nearest
+        attempts_left -= len(alike)
+        if attempts_left <= 0:
+            break
     return changed if changed and _largest_move(formula, changed) > 1e-30 else {}
 
 
@@ -146,20 +159,15 @@ def _match(
     sizes = [sum((abs(values[row]) for row in rows), arb(0)).mid() for values in (ours, theirs)]
     if not all(size > 0 for size in sizes):
         return {}
-    steps = dict(part.steps)
-    for key, (node, operands) in target.steps.items():
-        steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
-    steps["factor"] = number(1)
-    steps["scaled"] = Step(Node("mul"), (truth_key(target.root), "factor"))
-    steps["gap"] = Step(Node("sub"), (part.root, "scaled"))
     units = {key: abs(part.constants[key]).mid() for key in keys}
     if any_factor:
-        start = start | {"factor": (sizes[0] / sizes[1]).mid()}
-        units["factor"] = start["factor"] * 1e6
-    points, scales = [probes[row] for row in rows], [sizes[0]] * len(rows)
+        start = start | {MULTIPLIER: (sizes[1] / sizes[0]).mid()}
+        units[MULTIPLIER] = start[MULTIPLIER] * FREELY
+    gap = gap_between(part, target, start)
+    points, scales = [probes[row] for row in rows], [sizes[1]] * len(rows)
     solution = None
     with suppress(Unsettled):
-        polisher = Polisher(Program(steps), points, scales, units, {}, False, trial.budget)
+        polisher = Polisher(gap, points, scales, units, {}, False, trial.budget)
         solution = polisher.solve(start)
     if solution is None:
         return {}

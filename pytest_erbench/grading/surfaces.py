@@ -6,7 +6,7 @@ The search runs in float64 and only proposes points: what holds there is settled
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -14,14 +14,17 @@ import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.operators import Node
-from ..problems.domain import Array, Variable, from_unit
+from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
+from .balls import NAN
+from .program import Key, Program
 from .work import Budget
 
 Tape: TypeAlias = tuple[Node, ...]
 Margin: TypeAlias = Callable[[Array], Array]
 
-_STEPS = 3_000_000
+_STEPS = 12_000_000
+_STARTS = 4
 _COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
 _SUB, _ABS, _NEG = Node("sub"), Node("abs"), Node("neg")
@@ -37,6 +40,8 @@ class Switch(NamedTuple):
 class Landmarks(NamedTuple):
     beside_switches: Array
     others: Array
+    has_pieces: bool
+    """Whether an explicit switch is thrown somewhere in the domain."""
 
 
 @lru_cache(maxsize=64)
@@ -53,7 +58,35 @@ def landmarks(expression: Expression, variables: tuple[Variable, ...]) -> Landma
     if len(explicit) > 1:
         others.append(_crossings(explicit, len(variables)))
     stacked = (np.vstack([none, *parts]) for parts in (explicit.values(), others))
-    return Landmarks(*(from_unit(variables, unit) if len(unit) else none for unit in stacked))
+    beside, rest = (from_unit(variables, unit) if len(unit) else none for unit in stacked)
+    return Landmarks(beside, rest, any(len(unit) > _STARTS for unit in explicit.values()))
+
+
+def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
+    """Whether it has no pieces, edges or steep tails, so that any points speak for all."""
+    if any(variable.integer for variable in variables):
+        return False
+    box = bounds(variables)
+    positive: set[Key] = set()
+    for key, (node, operands) in program.steps.items():
+        if node.op == "const":
+            is_positive = program.constants[key] > 0
+        elif node.op == "var":
+            is_positive = box[node.value][0] >= 0 and box[node.value][1] > 0
+        elif node.op == "pow":
+            is_positive, exponent = operands[0] in positive, program.constants.get(operands[1], NAN)
+            if not (abs(exponent) < 20 and (is_positive or exponent.is_integer())):
+                return False
+        elif node.op in ("sub", "neg", "sin", "cos", "tan"):
+            is_positive = False
+        else:
+            is_positive = positive.issuperset(operands) and node.op != "log"
+            needs_positive = node.op in ("sqrt", "log", "abs") and operands[0] in positive
+            if node.op not in ("add", "mul", "div") and not needs_positive:
+                return False
+        if is_positive:
+            positive.add(key)
+    return True
 
 
 def _switches(expression: Expression) -> Iterator[Switch]:
@@ -117,7 +150,7 @@ def _on_cube(margin: Expression, variables: tuple[Variable, ...], budget: Budget
 
 
 def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
-    """Points of the unit cube beside the surface, and deep in its smaller side."""
+    """Points of the unit cube deep in the smaller side and, if it is crossed, beside the surface."""
     unit = points.cloud(columns, points.EDGE if switch.explicit else points.MARGIN)
     values = margin(unit)
     unit, values = unit[np.isfinite(values)], values[np.isfinite(values)]
@@ -126,7 +159,7 @@ def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     side = 1.0 if np.mean(values > 0) >= np.mean(values < 0) else -1.0
     values = side * values
     common, rare = unit[values > 0], unit[values <= 0]
-    lowest = unit[np.argsort(values, kind="stable")[:4]]
+    lowest = unit[np.argsort(values, kind="stable")[:_STARTS]]
     # A margin that is lowest in a corner, or nowhere near zero, hides no piece in the interior.
     in_corner = bool(np.all(np.abs(lowest[0] - 0.5) >= 0.5 - 2 * points.MARGIN))
     if (

@@ -1,0 +1,102 @@
+"""The hunt for points where a polished formula still differs from the law."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from .balls import ONE, ZERO
+from .law import NEGLIGIBLE, Trial
+from .polish import Solution
+from .program import Constants, Key, Point, Program
+from .surfaces import is_tame, landmarks
+from .work import Unsettled, rounding_level
+
+
+class Measurement(NamedTuple):
+    probe: Point
+    gap: arb
+    scale: arb
+    """What the gap is judged against."""
+
+
+class Examiner:
+    def __init__(self, trial: Trial, formula: Program, gap: Program, moving: list[Key]) -> None:
+        self._law, self._budget = trial.law, trial.budget
+        self._formula, self._gap, self._moving = formula, gap, moving
+
+    def counterexamples(self, solution: Solution, fitted: int) -> list[Measurement]:
+        """The first ones found to a solution that was fitted at this many probes."""
+        limit = (solution.error * 1e15).max(rounding_level() * 16)
+        for probes in self._checkpoints(solution.constants, fitted):
+            if probes and (failing := self._failing(probes, solution.constants, limit)):
+                return failing
+        return []
+
+    def shows_extra_piece(self, failing: list[Measurement]) -> bool:
+        """A fit may move a switch of the law, but not push a foreign one off the domain."""
+        law = self._law
+        return (
+            any(abs(gap) > NEGLIGIBLE * law.size_at(probe) for probe, gap, _ in failing)
+            and not law.landmarks.has_pieces
+            and landmarks(self._formula.expression(), law.reach).has_pieces
+        )
+
+    def _checkpoints(self, constants: Constants, fitted: int) -> Iterator[list[Point]]:
+        law = self._law
+        yield law.probes
+        if min(fitted, len(self._moving)) > len(law.probes) - 8:
+            yield law.many_probes
+        if law.is_tame and is_tame(self._formula, law.variables):
+            return
+        yield law.rim
+        marks = [law.landmarks, landmarks(self._formula.expression(constants), law.reach)]
+        yield law.probes_at(np.vstack([mark.beside_switches for mark in marks]))
+        rough = law.cloud_with(*(mark.others for mark in marks))
+        yield law.suspects(rough, self._gap.expression(constants).evaluate(rough))
+
+    def _failing(self, probes: list[Point], constants: Constants, limit: arb) -> list[Measurement]:
+        gaps = self._gap.run(probes, constants, self._budget)[self._gap.root]
+        doubtful = [
+            p for p, g in zip(probes, gaps, strict=True) if not abs(g) <= limit * abs(p[-1])
+        ]
+        failing = []
+        for measurement in self._measure(doubtful, constants):
+            probe, gap, scale = measurement
+            if abs(gap) <= limit * scale:
+                continue
+            if gap.is_finite() and gap.contains(0):
+                raise Unsettled("the formula cancels beyond the limit on precision")
+            if gap.is_finite() or not self._is_a_hole(probe, constants, limit):
+                failing.append(measurement)
+        return failing
+
+    def _measure(self, probes: list[Point], constants: Constants) -> list[Measurement]:
+        """The scale is the law's value, so that small values count as much as large ones; but
+        where constants cancel, as in 2.0 - 2.0*cos(x), it is their reach, up to the law's size."""
+        if not probes:
+            return []
+        sizes = list(map(self._law.size_at, probes))
+        table = self._gap.resolve(probes, constants, self._budget, sizes)
+        slopes = self._gap.slopes(table, self._moving, [ONE] * len(probes), self._budget)
+        scales = []
+        for row, (probe, size) in enumerate(zip(probes, sizes, strict=True)):
+            reach = (abs(slopes[key][row] * table[key][row]) for key in self._moving)
+            scale = sum(filter(arb.is_finite, reach), abs(probe[-1])).mid()
+            scales.append(scale if ZERO < scale < size and not probe[-1].is_zero() else size)
+        gaps, level = table[self._gap.root], rounding_level()
+        if any(gap.rad() > level * scale for gap, scale in zip(gaps, scales, strict=True)):
+            gaps = self._gap.resolve(probes, constants, self._budget, scales)[self._gap.root]
+        return list(map(Measurement, probes, gaps, scales))
+
+    def _is_a_hole(self, probe: Point, constants: Constants, limit: arb) -> bool:
+        """Whether the formula is undefined at this very point only, as x**2/x is at zero."""
+        nudged = [
+            x + (ONE if x.is_zero() else abs(x)) * arb((7 + column, -80))
+            for column, x in enumerate(probe[:-1])
+        ]
+        beside = self._measure(self._law.probes_from([nudged]), constants)
+        return any(abs(gap) <= limit * scale for _, gap, scale in beside)

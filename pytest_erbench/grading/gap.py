@@ -1,0 +1,90 @@
+"""The gap `multiplier*formula - truth - offset`, as a program whose constants a fit may move."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from flint import arb
+
+from ..formula.operators import Node
+from .balls import ONE, ZERO
+from .law import Trial
+from .program import Constants, Key, Program, Step, number
+from .verdict import Match
+
+# With the factor on the truth's side instead, a fit could close the gap by shrinking both sides.
+MULTIPLIER, OFFSET = "multiplier", "offset"
+
+
+def truth_key(key: Key) -> Key:
+    return "truth", key
+
+
+def gate_key(key: Key) -> Key:
+    return "gate", key
+
+
+def factor_of(constants: Constants) -> arb:
+    """How many times the law the formula is."""
+    return 1 / constants.get(MULTIPLIER, ONE)
+
+
+class Allowance(NamedTuple):
+    """Which of multiplier and offset a kind of match allows, with a first guess at each."""
+
+    multiplier: arb | None = None
+    offset: arb | None = None
+
+    @classmethod
+    def guess(cls, trial: Trial, matches: Collection[Match]) -> Allowance:
+        """The allowance that covers each of these matches."""
+        if "scale" not in matches and "offset" not in matches:
+            return cls()
+        probes = trial.law.few_probes
+        values = trial.formula.values(probes, {}, trial.budget)
+        pairs = [(f, probe[-1]) for f, probe in zip(values, probes, strict=True) if f.is_finite()]
+        if "offset" in matches:
+            return cls(
+                ONE if "scale" in matches else None, _median([f - t for f, t in pairs], ZERO)
+            )
+        pairs.sort(key=lambda pair: -abs(pair[1]).mid())
+        ratios = [t / f for f, t in pairs[: len(pairs) // 2 + 1]]
+        return cls(_median([r for r in ratios if r.is_finite() and not r.contains(0)], ONE))
+
+    @property
+    def constants(self) -> Constants:
+        guesses: dict[Key, arb | None] = {MULTIPLIER: self.multiplier, OFFSET: self.offset}
+        return {key: guess for key, guess in guesses.items() if guess is not None}
+
+
+def _median(values: list[arb], otherwise: arb) -> arb:
+    return sorted(value.mid() for value in values)[len(values) // 2] if values else otherwise
+
+
+def gap_between(
+    formula: Program, truth: Program | int, free: Collection[Key], gated: Collection[Key] = ()
+) -> Program:
+    """`free` has MULTIPLIER, OFFSET, both or neither; `truth` may be a column that holds its value.
+
+    Each of the `gated` terms is multiplied by a further constant, which starts at one.
+    """
+    steps: dict[Key, Step] = {}
+    for key, (node, operands) in formula.steps.items():
+        steps[key] = Step(node, tuple(("gated", k) if k in gated else k for k in operands))
+        if key in gated:
+            steps[gate_key(key)] = number(1)
+            steps["gated", key] = Step(Node("mul"), (key, gate_key(key)))
+    left = formula.root
+    for key, op, neutral in (MULTIPLIER, "mul", 1), (OFFSET, "sub", 0):
+        if key in free:
+            steps[key] = number(neutral)
+            steps["with", key] = Step(Node(op), (left, key))
+            left = "with", key
+    if isinstance(truth, int):
+        steps["truth"] = Step(Node("var", truth))
+    else:
+        for key, (node, operands) in truth.steps.items():
+            steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
+    steps["gap"] = Step(Node("sub"), (left, next(reversed(steps))))
+    return Program(steps)
