@@ -83,7 +83,8 @@ def judge_formula(
     truth, variables = problem.case.equation.truth, judged_variables(record)
     verdict = verdict_on(truth, restored, variables, record.tolerance, judge)
     if judge == "default" and problem.units.entangle_constants and rank(verdict.match):
-        return _checked_by_values(verdict, problem, formula, record.tolerance)
+        with np.errstate(all="ignore"):
+            return _checked_by_values(verdict, problem, formula, record.tolerance)
     return verdict
 
 
@@ -97,16 +98,18 @@ def _checked_by_values(
     more than 0.1%, yet the formula is as good as it was.
     """
     X, y = (part[:_POINTS] for part in problem.data.test)
-    with np.errstate(all="ignore"):
-        values = formula.evaluate(problem.given.test.X[:_POINTS]) / float(problem.units.target)
-        strict = tolerance * sizes(y)
-        at_least = _match_of_values(values, y, strict)
-        if rank(at_least) > rank(verdict.match):
-            return Verdict(at_least, _BY_VALUES[at_least])
-        if rank(at_least) == rank(verdict.match):
-            return verdict
-        at_most = _match_of_values(values, y, strict + _leeway(problem.plain_truth, X, tolerance))
-    return Verdict(at_most, _BY_VALUES[at_most]) if rank(at_most) < rank(verdict.match) else verdict
+    values = formula.evaluate(problem.given.test.X[:_POINTS]) / float(problem.units.target)
+    strict = tolerance * sizes(y)
+    at_least = _match_of_values(values, y, strict)
+    if rank(at_least) > rank(verdict.match):
+        return Verdict(at_least, _BY_VALUES[at_least])
+    known = np.isfinite(values)  # (-2)**2.0000001 is no number, which says nothing of constants
+    if rank(at_least) < rank(verdict.match) and known.any():
+        loose = strict + _leeway(problem.plain_truth, X, tolerance)
+        at_most = _match_of_values(values[known], y[known], loose[known])
+        if rank(at_most) < rank(verdict.match):
+            return Verdict(at_most, _BY_VALUES[at_most])
+    return verdict
 
 
 def _match_of_values(values: Array, y: Array, allowed: Array) -> Match:

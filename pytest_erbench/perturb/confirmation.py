@@ -44,7 +44,7 @@ class Confirmation:
 
 
 def confirm(pairs: Iterable[tuple[bool, bool]]) -> Confirmation:
-    """Each pair says if a seed's control and its perturbed fit failed. Takes no more than needed."""
+    """Each pair says if a seed's control and its perturbed fit failed. Takes as few as it can."""
     counts = Confirmation()
     for control_failed, failed in pairs:
         counts.seeds += 1

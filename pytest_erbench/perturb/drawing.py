@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import hypothesis
 from hypothesis import configuration
@@ -16,7 +17,7 @@ from .space import Rungs, Space
 _MOST_STEPS = 4
 
 
-def combinations(space: Space, fewest: int = 1) -> st.SearchStrategy[Perturbation]:
+def combinations(space: Space) -> st.SearchStrategy[Perturbation]:
     """Shrinks to fewer steps, and to milder levels."""
 
     def along(rungs: Rungs) -> st.SearchStrategy[Step]:
@@ -26,7 +27,7 @@ def combinations(space: Space, fewest: int = 1) -> st.SearchStrategy[Perturbatio
     # `flatmap` gives each kind one chance, where `one_of` would give one to each variable.
     steps = st.sampled_from(by_kind).flatmap(lambda strategy: strategy)
     return st.lists(
-        steps, min_size=fewest, max_size=_MOST_STEPS, unique_by=lambda s: (s.kind, s.variable)
+        steps, min_size=1, max_size=_MOST_STEPS, unique_by=lambda s: (s.kind, s.variable)
     ).map(Perturbation.of)
 
 
@@ -57,7 +58,7 @@ def draw_combinations(space: Space, count: int, seed: int) -> list[Perturbation]
 @contextmanager
 def _scratch_home() -> Iterator[None]:
     """Even with no database, Hypothesis writes a cache, by default into the user's folder."""
-    home = configuration.storage_directory(intent_to_write=False)
+    home: Any = configuration.storage_directory(intent_to_write=False)  # once a plain path
     with tempfile.TemporaryDirectory(prefix="erbench-") as scratch:
         configuration.set_hypothesis_home_dir(scratch)
         try:

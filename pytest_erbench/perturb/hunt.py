@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from .confirmation import FEWEST_SEEDS, MOST_SEEDS, Confirmation, confirm
-from .perturbation import Perturbation
+from .perturbation import CLEAN, Perturbation
 from .space import Space
 
-CLEAN = Perturbation()
 _SEARCH_SEEDS = 3
 """A failure is followed up only if it repeats on each of these. All later seeds are fresh."""
 _SHRINKING_SHARE = 0.2
@@ -55,6 +54,9 @@ class Hunt:
                 if suspect.confirmation.is_confirmed:
                     return suspect
                 self.unconfirmed.append(suspect)
+                if self._budget - self._fits.used < FEWEST_SEEDS:
+                    self.ran_out = True
+                    return None
             if self.ran_out:
                 break
         return None

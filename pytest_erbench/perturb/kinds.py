@@ -51,10 +51,13 @@ def _factors(*_: object) -> Ladder:
 
 
 def _offsets(variables: Sequence[Variable], variable: int) -> Ladder:
-    """Round numbers, from about the width of the range to a thousand times that."""
+    """Round numbers, from at most the width of the range to at most a thousand times that.
+
+    Not powers of ten: in `c*x0 - 1000*c` both constants would be rounded alike, and still cancel.
+    """
     low, high = bounds(variables)[variable]
-    first = math.floor(math.log10(high - low)) if 0 < high - low < math.inf else 0
-    sizes = (float(f"1e{power}") for power in range(first, min(first + 4, 300)))
+    first = math.floor(math.log10((high - low) / 3)) if 1e-290 < high - low < math.inf else 0
+    sizes = (float(f"3e{power}") for power in range(first, min(first + 4, 300)))
     return [[plain_level(size), plain_level(-size)] for size in sizes]
 
 

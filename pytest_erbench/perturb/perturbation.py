@@ -37,28 +37,25 @@ class Step(NamedTuple):
         return KINDS[self.kind].words(self.level, name)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Perturbation:
     steps: tuple[Step, ...] = ()
     """In the order in which they are applied. With none, the problem stays clean."""
 
     @classmethod
     def of(cls, steps: Iterable[Step]) -> Perturbation:
-        return cls(tuple(sorted(steps, key=lambda s: (KINDS[s.kind].stage, s.variable or 0))))
+        made = cls(tuple(sorted(steps, key=lambda s: (KINDS[s.kind].stage, s.variable or 0))))
+        if len({(step.kind, step.variable) for step in made.steps}) < len(made.steps):
+            raise UsageError(f"the perturbation {made} makes one change twice. Keep one of them.")
+        return made
 
     @classmethod
     def read(cls, text: str) -> Perturbation:
         """The inverse of `str`."""
-        steps = [_read_step(part.strip()) for part in text.split(",")]
-        if len({(step.kind, step.variable) for step in steps}) < len(steps):
-            raise UsageError(f"the perturbation {text!r} makes one change twice. Keep one of them.")
-        return cls.of(steps)
+        return cls.of(_read_step(part.strip()) for part in str(text).split(","))
 
     def __str__(self) -> str:
         return ",".join(map(str, self.steps))
-
-    def __repr__(self) -> str:
-        return repr(str(self))
 
     def to_json(self) -> list[dict[str, Any]]:
         return [{k: v for k, v in step._asdict().items() if v is not None} for step in self.steps]
@@ -74,7 +71,7 @@ class Perturbation:
         return f"{', '.join(first)} and {last}" if first else last
 
     def apply(self, clean: Problem) -> Problem:
-        """Raises Infeasible if it does not apply, or leaves a problem that no method could solve."""
+        """Raises Infeasible if it does not apply, or leaves a problem that no method can solve."""
         problem = clean
         for kind, variable, level in self.steps:
             # A stream for each kind: dropping one step must not change what another does.
@@ -83,6 +80,9 @@ class Perturbation:
         if self.steps:
             problem.check_fair(clean)
         return problem
+
+
+CLEAN = Perturbation()
 
 
 def _read_step(text: str) -> Step:

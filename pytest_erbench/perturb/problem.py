@@ -53,7 +53,7 @@ class Problem:
         return replace(self, data=replace(self.data, train=Sample(X, y)))
 
     def check_fair(self, clean: Problem) -> None:
-        """Raises Infeasible if the changes to `clean` leave a problem that no method could solve."""
+        """Raises Infeasible if the changes to `clean` leave a problem that no method can solve."""
         if is_constant(self.data.train.y):
             raise Infeasible("it makes the target constant")
         if frozen := self._constant_variables() - clean._constant_variables():

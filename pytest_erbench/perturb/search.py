@@ -10,9 +10,9 @@ from ..harness.bench import Bench, Graded
 from ..harness.plan import Job
 from ..problems.sampling import Infeasible
 from ..results.record import Record
-from .hunt import CLEAN, Hunt, Suspect
+from .hunt import Hunt, Suspect
 from .kinds import chosen_kinds
-from .perturbation import Perturbation
+from .perturbation import CLEAN, Perturbation
 from .space import Space
 from .trials import Trials
 
@@ -45,7 +45,7 @@ def run_search(bench: Bench, job: Job) -> Graded:
         return _skipped(trials, "none of the chosen kinds applies to this equation")
     hunt = Hunt(trials, space, settings.perturb or 0)
     found = hunt.run(job.case.seed_for("search"))
-    course = {
+    course: dict[str, Any] = {
         "budget": settings.perturb,
         "out_of_budget": hunt.ran_out,
         "unconfirmed": [
@@ -66,7 +66,7 @@ def _replay(trials: Trials, perturbation: Perturbation) -> Graded:
         return _skipped(trials, f"{perturbation} does not apply: {why}")
     if trials.fails(perturbation, 0):
         reason = f"{_sentence(trials, perturbation)} This is one fit, not confirmed on other seeds."
-        return _outcome(trials, perturbation, reason, {"replay": str(perturbation)})
+        return _outcome(trials, perturbation, reason, {})
     words = perturbation.words(trials.problem(0).case.equation.names)
     reason = f"Does as well as on the clean problem when {words}."
     return _outcome(trials, CLEAN, reason, {"replay": str(perturbation)})
@@ -89,7 +89,10 @@ def _outcome(trials: Trials, found: Perturbation, reason: str, course: dict[str,
     }
     if found == CLEAN:
         return Graded(replace(record, reason=reason, search=search))
-    search |= {"truth": found.apply(trials.problem(0)).truth.text(), "verdict": record.reason}
+    truth = found.apply(trials.problem(0)).truth.text()
+    # The judge speaks of the law's own columns and units.
+    verdict = "mapped back, " * (record.match is not None and truth != record.truth) + record.reason
+    search |= {"truth": truth, "verdict": verdict, "replay": str(found)}
     finding = replace(record, passed=False, perturbation=found.to_json())
     return Graded(replace(finding, reason=reason, search=search), output)
 

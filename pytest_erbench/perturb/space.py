@@ -16,9 +16,9 @@ Rungs: TypeAlias = list[list[Step]]
 
 class Space:
     def __init__(self, problem: Problem, kinds: Sequence[Kind]) -> None:
-        self.problem = problem
+        self._problem = problem
         self.ladders: dict[str, list[Rungs]] = {}
-        """For each kind that applies, a ladder for each variable, or just one. A rung may be empty."""
+        """For each kind that applies, one ladder or one for each variable. Rungs may be empty."""
         variables = problem.case.equation.variables
         for kind in kinds:
             for variable in range(len(variables)) if kind.has_variable else [None]:
@@ -30,7 +30,7 @@ class Space:
 
     def is_fair(self, perturbation: Perturbation) -> bool:
         try:
-            perturbation.apply(self.problem)
+            perturbation.apply(self._problem)
         except Infeasible:
             return False
         return True

@@ -10,8 +10,7 @@ from ..harness.plan import Job
 from ..problems.sampling import Infeasible
 from ..results.record import Record
 from .assessment import assess, note_problem, rank
-from .hunt import CLEAN
-from .perturbation import Perturbation
+from .perturbation import CLEAN, Perturbation
 from .problem import Problem
 
 _CLOSE_FIT = 0.999

@@ -1,0 +1,131 @@
+"""A case as users' own tests see it, through the `erbench` fixture or a strategy."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass, fields, replace
+from types import SimpleNamespace
+from typing import Any
+
+from ..errors import UsageError
+from ..grading.verdict import Verdict
+from ..harness.plan import Job
+from ..harness.recording import new_record, probe_points
+from ..problems.conditions import Condition, label
+from ..problems.domain import Array
+from ..problems.equation import Equation
+from ..problems.sampling import Infeasible, Sample
+from ..results.reading import as_written
+from ..results.record import Record
+from ..results.settings import Settings
+from ..running.child.importing import add_to_path
+from ..running.child.regressors import Regressor
+from ..running.runner import FitResult, Limits
+from .assessment import assess, judge_formula, note_problem
+from .perturbation import CLEAN, Perturbation
+from .problem import Problem
+
+_LENT = SimpleNamespace()
+"""Holds an object for the moment in which it needs a spec."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What became of one fit; the fields mean what they do in a results file."""
+
+    recovered: bool
+    match: str | None
+    formula: str | None
+    reason: str
+    r2: float | None
+    r2_extrapolation: float | None
+    fit_seconds: float
+
+    def __bool__(self) -> bool:
+        # Otherwise `assert erbench.grade(...)` could never fail.
+        return self.recovered
+
+
+class Dataset:
+    """One case's data, with the law behind them."""
+
+    def __init__(self, clean: Problem, perturbation: Perturbation = CLEAN) -> None:
+        self._clean, self._perturbation = clean, perturbation
+        self._problem = problem = perturbation.apply(clean)
+        self.equation: Equation = clean.case.equation
+        self.condition: Condition = dict(clean.case.condition)
+        self.random_state: int = clean.case.random_state
+        self.truth: str = problem.truth.text()
+        """The law over the columns of `X`, in their units."""
+        # Copies, so that a method that changes its inputs cannot change a later verdict.
+        given = problem.given
+        self.X: Array = given.train.X.copy()
+        self.y: Array = given.train.y.copy()
+        self.test: Sample = _copied(given.test)
+        self.extrapolation: Sample | None = given.extrapolation and _copied(given.extrapolation)
+
+    def __repr__(self) -> str:
+        changed = f" with {self._perturbation}" if self._perturbation.steps else ""
+        case = f"{self.equation.id} {label(self.condition)}{changed}"
+        return f"<Dataset {case}: y = {self.truth}, {len(self.y)} rows>"
+
+    def judge(self, formula: Any, dialect: Any = None) -> Verdict:
+        """Judge text or SymPy over the columns of `X`. Bad text raises FormulaError."""
+        record = replace(self._record(), dialect=dialect)
+        return judge_formula(record, self._problem, as_written(record, formula))
+
+    def grade(self, regressor: Any, /, **params: Any) -> Grade:
+        """Fit a regressor, in this process and with no limits, and grade it as a run would.
+
+        It is a class, a factory, an instance, a function `(X, y) -> formula`, or a spec as
+        `--regressor` takes it. Whatever it raises is passed on.
+        """
+        __tracebackhide__ = True
+        limit, given = Limits().time_limit, self._problem.given
+        method = _method(regressor, params, limit)
+        method.warm_up()
+        started = time.perf_counter()
+        model = method.fit(*_copied(given.train), self.random_state, limit)
+        formula, seconds = model.formula(), time.perf_counter() - started
+        predicted = model.predict(probe_points(given)) if formula is None else None
+        record = self._record()
+        fit = FitResult("ok", formula, model.dialect, predicted, seconds=seconds)
+        assess(record, self._problem, fit)
+        return Grade(**{field.name: getattr(record, field.name) for field in fields(Grade)})
+
+    def perturbed(self, perturbation: str) -> Dataset:
+        """The data after a change such as `scale-input:x1=1000`, with the truth carried along."""
+        steps = (*self._perturbation.steps, *Perturbation.read(perturbation).steps)
+        try:
+            return Dataset(self._clean, Perturbation.of(steps))
+        except Infeasible as why:
+            raise UsageError(
+                f"{perturbation} does not apply to {self.equation.id}: {why}. Choose another, or "
+                "draw one from strategies.perturbations(dataset)."
+            ) from None
+
+    def _record(self) -> Record:
+        record = new_record(Job(self._clean.case, ""), Settings(), self._clean.axes)
+        note_problem(record, self._problem)
+        return record
+
+
+def origin(dataset: Dataset) -> tuple[Problem, Perturbation]:
+    """The clean problem, and what has been done to it."""
+    return dataset._clean, dataset._perturbation
+
+
+def _copied(sample: Sample) -> Sample:
+    return Sample(sample.X.copy(), sample.y.copy())
+
+
+def _method(regressor: Any, params: dict[str, Any], time_limit: float) -> Regressor:
+    if isinstance(regressor, str):
+        add_to_path([os.getcwd()] if ":" in regressor else [])
+        return Regressor(regressor, params, time_limit)
+    _LENT.regressor = regressor
+    try:
+        return Regressor(f"{__name__}:_LENT.regressor", params, time_limit)
+    finally:
+        del _LENT.regressor
