@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from .balls import ONE
 from .counterexamples import Examiner
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
 from .law import TRUTH_TOLERANCE, Trial
-from .polish import CLOSE, FREELY, Polisher
+from .polish import FREELY, Polisher
 from .program import Constants, Key, Point, Program
 from .work import Unsettled
 
@@ -16,7 +17,10 @@ _MOST_POINTS = 128
 
 
 class Fit:
-    """Polish on a few probes, look for counterexamples, add them, and polish again."""
+    """Polish on a few probes, look for counterexamples, add them, and polish again.
+
+    The decimals move within the tolerance, or else the `unbounded` constants move at will.
+    """
 
     def __init__(
         self,
@@ -25,18 +29,18 @@ class Fit:
         allowance: Allowance,
         *,
         gated: Collection[Key] = (),
-        bounded: bool = True,
+        unbounded: Collection[Key] | None = None,
         truth_moves: bool = False,
     ) -> None:
         law = trial.law
-        self._trial, self._bounded, self._guesses = trial, bounded, allowance.constants
+        self._trial, self._bounded, self._guesses = trial, unbounded is None, allowance.constants
         truth = law.program if truth_moves else len(law.variables)
         self._gap = gap_between(formula, truth, self._guesses, gated)
         self._origin = self._gap.constants | self._guesses
 
         shares: dict[Key, float] = dict.fromkeys(map(gate_key, gated), 2)
-        if not bounded:
-            shares |= dict.fromkeys(coefficients(formula), 1)
+        if unbounded is not None:
+            shares |= dict.fromkeys(unbounded, 1)
         elif trial.tolerance:
             shares |= {key: min(n * trial.tolerance, 0.99) for key, n in formula.decimals.items()}
         if truth_moves:
@@ -48,7 +52,8 @@ class Fit:
             self._units[OFFSET] = ((abs(allowance.offset) + law.size) * FREELY).mid()
 
         self._examiner = Examiner(trial, formula, self._gap, list(self._units))
-        self.came_close = False
+        self.closest = ONE
+        """The smallest relative residual that any start has reached."""
 
     def solve(self, start: Constants) -> Constants | None:
         """The constants that moved; None if no choice within reach closes the gap."""
@@ -60,7 +65,7 @@ class Fit:
                 self._gap, probes, scales, units, self._origin, self._bounded, trial.budget
             )
             solution = polisher.solve(constants)
-            self.came_close |= polisher.closest < CLOSE
+            self.closest = self.closest.min(polisher.closest)
             if solution is None or self._has_collapsed(solution.constants):
                 return None
             constants = solution.constants
@@ -109,14 +114,3 @@ class Fit:
             for key, move in moves.items()
             if abs(move) > units[key] * (1 + 1e-9)
         }
-
-
-def coefficients(formula: Program) -> list[Key]:
-    """The constants whose value is no part of the form: all but exact exponents."""
-    exponents = {step.operands[1] for step in formula.steps.values() if step.node.op == "pow"}
-    fixed = exponents.difference(formula.decimals)
-    return [
-        key
-        for key, value in formula.constants.items()
-        if key not in fixed and value.is_finite() and not value.contains(0)
-    ]

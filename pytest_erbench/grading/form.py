@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from contextlib import suppress
+
 from flint import arb
 
 from .balls import ONE
 from .fit import Fit
 from .gap import Allowance, factor_of
-from .law import Trial
+from .law import Law, Trial
 from .negligible import are_negligible, small_terms
 from .program import Constants, Key, Program
 from .recovery import Finding
 from .starts import aligned
+from .work import Undecided
+
+_PROMISING = 0.05
+_ARITHMETIC = frozenset({"const", "var", "add", "sub", "mul", "div", "neg"})
+_WAVES = frozenset({"sin", "cos", "tan"})
 
 
 def find_form(trial: Trial) -> Finding | None:
     """Constants, however far off, for which the formula is the law with none of its terms idle."""
-    if not trial.law.active_variables <= trial.formula.variables:
+    if _lacks_something(trial.formula, trial.law):
         return None
     allowance = Allowance.guess(trial, ["scale"])
     magnitude = abs(factor_of(allowance.constants)).min(ONE)
@@ -28,12 +36,53 @@ def find_form(trial: Trial) -> Finding | None:
     return None
 
 
+def _lacks_something(formula: Program, law: Law) -> bool:
+    """The plain cases, which need no fit: a variable is missing, or every curved function is."""
+    if not law.active_variables <= formula.variables:
+        return True
+    curved = _operators(law.program) - _ARITHMETIC - {"pow", "abs"}
+    return bool(curved) and _operators(formula) <= _ARITHMETIC
+
+
+def _has_something_more(formula: Program, law: Law) -> bool:
+    if not formula.variables <= law.truth.variables:
+        return True
+    is_real = not any(variable.integer for variable in law.variables)  # cos(pi*n) is (-1)**n
+    return is_real and bool(_operators(formula) & _WAVES) and not _operators(law.program) & _WAVES
+
+
+def _operators(program: Program) -> set[str]:
+    return {step.node.op for step in program.steps.values()}
+
+
 def _refit(trial: Trial, dropped: list[Key], allowance: Allowance) -> Constants | None:
     law, formula = trial.law, trial.formula.without(dropped)
-    if not law.active_variables <= formula.variables <= law.truth.variables:
+    if _lacks_something(formula, law) or _has_something_more(formula, law):
         return None
-    fit = Fit(trial, formula, allowance, bounded=False)
-    inner = aligned(trial, formula, bounded=False)
+    free = _coefficients(formula)
+    fit = Fit(trial, formula, allowance, unbounded=free)
+    constants = _solve(trial, formula, fit, free)
+    if formula.decimals and (constants is not None or fit.closest < _PROMISING):
+        # With the decimals alone, the fit is better behaved and its result easier to read.
+        fit = Fit(trial, formula, Allowance(), unbounded=formula.decimals)
+        with suppress(Undecided):
+            return _solve(trial, formula, fit, formula.decimals) or constants
+    return constants
+
+
+def _coefficients(formula: Program) -> list[Key]:
+    """The constants whose value is no part of the form: all but exact exponents."""
+    exponents = {step.operands[1] for step in formula.steps.values() if step.node.op == "pow"}
+    fixed = exponents.difference(formula.decimals)
+    return [
+        key
+        for key, value in formula.constants.items()
+        if key not in fixed and value.is_finite() and not value.contains(0)
+    ]
+
+
+def _solve(trial: Trial, formula: Program, fit: Fit, free: Collection[Key]) -> Constants | None:
+    inner = aligned(trial, formula, unbounded=free)
     for start in [inner, {}] if inner else [inner]:
         constants = fit.solve(start)
         if constants is not None and not _has_idle_part(trial, formula, constants):

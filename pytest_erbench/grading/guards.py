@@ -16,7 +16,7 @@ RARELY = 0.01
 
 
 def readings(expression: Expression, variables: Sequence[Variable]) -> list[Expression]:
-    """The formula without its idle guards, then with some or all: a guard may be part of the law."""
+    """The formula without its idle guards, then with some or all: the law may have them too."""
     if not any(node.op in UNGUARDED for node in expression.nodes):
         return [expression]
     shares = _firing_shares(expression, variables, 1024)

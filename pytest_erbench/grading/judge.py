@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -119,7 +118,8 @@ def _explain_miss(trial: Trial, names: Sequence[str]) -> tuple[Match, str]:
 def _variables(domain: Any, integer: Any) -> tuple[Variable, ...]:
     if not _is_list(domain) or not len(domain) or not all(map(_is_list, domain)):
         raise UsageError(
-            f"domain must have a [low, high] for each variable, as in [[1, 5], [0, 2]], not {domain!r}"
+            "domain must have a [low, high] for each variable, as in [[1, 5], [0, 2]], "
+            f"not {domain!r}"
         )
     flags = list(integer) if _is_list(integer) else [integer] * len(domain)
     if len(flags) != len(domain) or not all(isinstance(f, (int, np.bool_)) for f in flags):
@@ -150,4 +150,10 @@ def _is_list(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and bool(abs(value) < math.inf)
+    """Whether it is a real number that float64 can hold."""
+    if isinstance(value, (str, bytes, bool)) or np.iscomplexobj(value):
+        return False
+    try:
+        return math.isfinite(value)
+    except (TypeError, ValueError, OverflowError):
+        return False

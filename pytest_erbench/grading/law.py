@@ -183,7 +183,7 @@ class Law:
         rows = points.typical_points(self.reach, points.spread(count, len(self.reach)))
         low, high = np.transpose(bounds(self.variables))
         rows = rows[((rows < low) | (rows > high)).any(axis=1)]
-        return rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
+        return rows.take(np.argsort(np.abs(rows).max(axis=1), kind="stable"), axis=0)
 
     def _faintest_detail(self, first: Array) -> float:
         """How many digits down lies the smallest term, function argument or range of the law."""

@@ -81,7 +81,7 @@ class Polisher:
 
     def solve(self, start: Constants) -> Solution | None:
         state = best = self._state(start)
-        fall, record = ONE, [state.error]
+        fall, record, self.closest = ONE, [state.error], state.error
         for _ in range(_MOST_STEPS):
             if self._has_converged(state.error, fall):
                 return Solution(state.constants, state.error)
@@ -141,16 +141,17 @@ class Polisher:
                 continue
             moved = self._moved(state, units, step)
             # Along a curved valley the residual rises before it plunges.
-            if moved.error < state.error.max(arb(1e-5)):
+            is_bold = promised < 0.05 and state.error < 2 * self.closest
+            if moved.error < state.error.max(arb(1e-5)) or (is_bold and moved.error < 1e3):
                 return moved
         return None
 
     def _dampings(self, state: _State) -> Iterator[tuple[float, float, bool]]:
         """Each damping to try, the most residual it may leave, and whether more means a stall."""
         if not self.bounded:
-            yield from ((0.01 * 6**power, 0.97, True) for power in range(6))
+            yield from ((0.01 * 8**power, 0.97 if power else 0.75, True) for power in range(5))
             return
-        if state.error > 100 * self.closest:  # back to the valley's floor, not along it
+        if CLOSE > self.closest < state.error / 100:  # back to the valley's floor, not along it
             yield float(1e-4 / state.error.sqrt()), 0.1, False
         # Constants that have hardly moved are likely to be near, and long steps would lose them.
         if 1e-15 < (moved := self._farthest(state.constants)) < 0.1:
@@ -160,7 +161,8 @@ class Polisher:
     def _jacobian(self, state: _State) -> tuple[Constants, arb_mat]:
         seed = [1 / scale for scale in self.scales]
         slopes = self.program.slopes(state.table, self.units, seed, self.budget)
-        units, columns = {}, []
+        units: Constants = {}
+        columns: list[arb] = []
         for key, unit in self.units.items():
             if all(map(arb.is_finite, slopes[key])):
                 units[key] = unit if self.bounded else unit.max(abs(state.table[key][0]))

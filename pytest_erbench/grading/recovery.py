@@ -11,6 +11,7 @@ from .fit import Fit
 from .gap import Allowance, factor_of, gate_key
 from .law import Trial
 from .negligible import SmallTerms, are_negligible, small_terms
+from .polish import CLOSE
 from .program import Constants, Key
 from .screen import possible_matches
 from .starts import other_starts, stiffened
@@ -107,7 +108,7 @@ class _Search:
                     return constants
             except Unsettled as limit:
                 self._unsettled, self._came_close = limit, True
-            self._came_close |= fit.came_close
+            self._came_close |= fit.closest < CLOSE
         return None
 
     def _stiff_fit(self, dropped: list[Key], allowance: Allowance) -> Fits:
@@ -118,5 +119,5 @@ class _Search:
         truth_moves = bool(trial.law.program.decimals)
         fit = Fit(trial, formula, allowance, gated=gated, truth_moves=truth_moves)
         yield fit, {}
-        for start in other_starts(trial, formula, fit.came_close):
+        for start in other_starts(trial, formula, fit.closest < CLOSE):
             yield fit, start

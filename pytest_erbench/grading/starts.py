@@ -7,7 +7,7 @@ local best for each turn of the phase.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -15,7 +15,6 @@ from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE
-from .fit import coefficients
 from .gap import MULTIPLIER, gap_between
 from .law import Trial
 from .polish import FREELY, Polisher
@@ -35,7 +34,7 @@ def other_starts(trial: Trial, formula: Program, came_close: bool) -> Iterator[C
         snapped = _snapped(trial, formula)
         if snapped:
             yield snapped
-        if inner := aligned(trial, formula, bounded=True):
+        if inner := aligned(trial, formula):
             yield snapped | inner
 
 
@@ -88,12 +87,16 @@ def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
     for node, operands in formula.steps.values():
         if node.op in _TESTS or node.op in _STEPPED:
             return True
-        if node.op == "pow" and any(base < 0 for base in table[operands[0]]):
-            if formula.part(operands[1]).decimals:
-                return True
-        elif (node.op in _PERIODIC or node.op == "exp") and not came_close:
-            if any(abs(value) * trial.tolerance > 0.1 for value in table[operands[0]]):
-                return True
+        arguments = table[operands[0]] if operands else []
+        if (
+            node.op == "pow"
+            and any(a < 0 for a in arguments)
+            and formula.part(operands[1]).decimals
+        ):
+            return True
+        is_swift = node.op in _PERIODIC or node.op == "exp"
+        if is_swift and not came_close and any(abs(a) * trial.tolerance > 0.1 for a in arguments):
+            return True
     return False
 
 
@@ -115,12 +118,13 @@ def _snapped(trial: Trial, formula: Program) -> Constants:
     return snapped
 
 
-def aligned(trial: Trial, formula: Program, *, bounded: bool) -> Constants:
-    """Constants that make the arguments of rigid operators equal to those in the law."""
+def aligned(trial: Trial, formula: Program, unbounded: Collection[Key] | None = None) -> Constants:
+    """Decimals, or `unbounded` constants, that make rigid operators' arguments those of the law."""
+    bounded = unbounded is None
     finders = [_inner_parts] if bounded else [_inner_parts, _inner_sums]
     targets = [found for find in finders for found in find(trial.law.program)]
     parts = (found for find in finders for found in find(formula)) if targets else ()
-    free = set(formula.decimals if bounded else coefficients(formula))
+    free = set(unbounded or formula.decimals)
     changed: Constants = {}
     attempts_left = _MOST_ALIGNMENTS
     for kind, part in parts:
@@ -152,7 +156,7 @@ def _match(
     start: Constants,
     any_factor: bool,
 ) -> Constants:
-    """Values of these constants for which `part` is `target`, or a multiple; empty if none is found."""
+    """Values of these constants for which `part` is `target`, or a multiple of it, if any."""
     probes = trial.law.probes[: min(len(keys) + 3, 12)]
     ours, theirs = (program.values(probes, {}, trial.budget) for program in (part, target))
     rows = [row for row in range(len(probes)) if (ours[row] - theirs[row]).is_finite()]

@@ -90,7 +90,8 @@ def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
 
 
 def _switches(expression: Expression) -> Iterator[Switch]:
-    nodes, starts = expression.nodes, []
+    nodes = expression.nodes
+    starts: list[int] = []
     conditions: dict[int, Tape] = {}
     squared: dict[int, Tape] = {}
     for position, (node, operands) in enumerate(zip(nodes, expression.operands, strict=True)):
@@ -150,7 +151,7 @@ def _on_cube(margin: Expression, variables: tuple[Variable, ...], budget: Budget
 
 
 def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
-    """Points of the unit cube deep in the smaller side and, if it is crossed, beside the surface."""
+    """Points of the unit cube deep in the smaller side and, if one is found, by the surface."""
     unit = points.cloud(columns, points.EDGE if switch.explicit else points.MARGIN)
     values = margin(unit)
     unit, values = unit[np.isfinite(values)], values[np.isfinite(values)]
@@ -215,6 +216,6 @@ def _crossings(found: dict[Expression, Array], columns: int) -> Array:
     luck = points.spread(count, min(len(found), 32))
     for index, (margin, unit) in enumerate(found.items()):
         draws = (luck[:, index % 32] * 2 * len(unit)).astype(int)
-        rows, used = np.flatnonzero(draws < len(unit)), sorted(margin.variables)
+        rows, used = np.flatnonzero(draws < len(unit)), np.array(sorted(margin.variables))
         mixed[np.ix_(rows, used)] = unit[np.ix_(draws[rows], used)]
     return mixed
