@@ -48,7 +48,8 @@ class PySR(LibraryAdapter):
         X = np.random.default_rng(0).uniform(1, 2, (40, 2))
         trial = self.around(copy_instance(self.estimator), 0, None)
         vars(trial.estimator).update(niterations=2, timeout_in_seconds=600.0)
-        trial.fit(X, np.random.default_rng(1).uniform(1, 2, 40)).expression()
+        trial.fit(X, np.random.default_rng(1).uniform(1, 2, 40))
+        trial.expression()
 
     def fit(self, X: Any, y: Any) -> PySR:
         estimator = self.estimator

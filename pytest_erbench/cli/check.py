@@ -10,6 +10,7 @@ from pathlib import Path
 from ..harness.check import Outcome, check_regressor
 from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
+from .values import add_regressor_arguments, positive_float
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,23 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REGRESSOR",
         help="a registered name, module:Object, file.py:Object, srbench:DIR or cmd:COMMAND",
     )
-    parser.add_argument(
-        "--regressor-param",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="a constructor argument; VALUE is a Python literal, else a string (repeatable)",
-    )
-    parser.add_argument(
-        "--regressor-python",
-        action="append",
-        default=[],
-        metavar="COMMAND",
-        help="run the regressor under another interpreter",
-    )
+    add_regressor_arguments(parser)
     parser.add_argument(
         "--timeout",
-        type=float,
+        type=positive_float,
         default=10.0,
         metavar="SECONDS",
         help="the hard limit on one fit, of which the regressor is told 0.8 (default: 10)",

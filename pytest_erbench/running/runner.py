@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import sys
 import time
@@ -26,12 +25,7 @@ class Limits:
     timeout: float = 60.0
     memory_gb: float | None = None
     threads: int = 1
-    startup: float = 900.0  # seconds for the import, and again for warm_up
-
-    def __post_init__(self) -> None:
-        for name, seconds in (("timeout", self.timeout), ("start-up limit", self.startup)):
-            if not 0 < seconds < math.inf:
-                raise UsageError(f"the {name} must be a finite number above 0, not {seconds:g}.")
+    startup: float = 1800.0  # seconds for the import, and again for warm_up
 
     @property
     def time_limit(self) -> float:
@@ -58,7 +52,7 @@ class FitRequest:
 
 @dataclass(frozen=True, slots=True)
 class FitResult:
-    """With status `ok`, a `message` tells of an optional method that failed."""
+    """The first line of `message` sums it up. With `ok`, it tells of a failed optional method."""
 
     status: Literal["ok", "invalid", "error", "crash", "timeout"]
     formula: str | None = None

@@ -188,7 +188,7 @@ def test_real_ffx(tmp_path):
     with runner_for("ffx", tmp_path, python=python) as runner:
         result, hinged = runner.fit(request), runner.fit(problem("abs(x0 - 3)*x1", rows=30))
     assert_formula_is_the_model(result, request, 1e-12)
-    np.testing.assert_allclose(result.predicted, request.probe @ [2, 3], rtol=0.02)
+    np.testing.assert_allclose(result.predicted, request.probe @ [2, 3], rtol=0.05)  # it shrinks
     assert result.front[-1] == result.formula
     assert "max(0" in hinged.formula
     assert_formula_is_the_model(hinged, problem(rows=30), 1e-12)
