@@ -5,7 +5,7 @@ import pytest
 
 from pytest_erbench.problems.conditions import span
 from pytest_erbench.results import breakdown
-from pytest_erbench.results.record import plain
+from pytest_erbench.results.plain_data import plain
 from pytest_erbench.results.summary import miss_kind, summarize, totals
 from support.records import make_record, make_records, make_results
 
