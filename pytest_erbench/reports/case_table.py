@@ -17,7 +17,8 @@ from ..errors import ErbenchError
 from ..perturb.replay import finding_command
 from ..problems.domain import Variable
 from ..results import reading
-from ..results.record import Record, plain
+from ..results.plain_data import plain
+from ..results.record import Record
 from ..results.replay import replay_prefix
 from ..results.rows import condition_name, perturbation_name
 from ..results.summary import miss_kind
@@ -87,7 +88,10 @@ class _Law:
 
     def formula(self, record: Record) -> tuple[str | None, str | None]:
         """The tape and the curve of the record's formula, over the truth's variables."""
-        formula = reading.mapped_back(record, reading.as_written(record, record.formula or ""))
+        written = reading.as_written(record, record.formula or "")
+        if record.perturbation:  # its columns were changed, so they are not the truth's variables
+            return tape(written), None
+        formula = reading.mapped_back(record, written)
         if self._plot is None:
             return tape(formula), None
         return tape(formula), self._plot.curve(formula, reading.judged_variables(record)[1:])
@@ -126,8 +130,7 @@ class _Table:
         readable.sort(key=lambda r: (r.id not in self._changes[r.regressor], r.passed, r.case))
         for record in readable:
             length = len(record.formula or "")
-            # A finding's formula is over changed columns, so it cannot take the truth's names.
-            if record.perturbation or length > _LONGEST_TYPESET:
+            if length > _LONGEST_TYPESET:
                 continue
             room -= length + _OVERHEAD
             if room < 0:

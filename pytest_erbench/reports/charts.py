@@ -13,11 +13,11 @@ import numpy as np
 
 from ..results import breakdown
 from ..results.record import Record
-from ..results.statistics import Outcome, Rate, rate
+from ..results.statistics import Outcome, Rate
 from ..results.summary import CLOSE_FIT_R2, extrapolation_errors
 from .columns import short_name
 from .heat_map import SHADES, HeatMap
-from .overview import Breakdown, Overview
+from .overview import Breakdown, Overview, rates_by_row
 from .palette import GREY, INK, RESULT_STYLES, Style, style_of
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ _MOST_TICKS = 20
 _LETTERS_ACROSS = 40
 _LETTER_WIDTH = 0.07
 _R2_MARKS = (0, 0.9, 0.99, CLOSE_FIT_R2, 0.99999)
-_R2_BINS = ("−∞", "0", ".9", ".99", ".999", ".99999")
 _MOST_NINES = 10
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _AXIS_TITLES = {
@@ -66,52 +65,50 @@ def curves(overview: Overview, outcome: Outcome = "recovered") -> Iterator[Chart
     """ERBench's diagnostic curves."""
     for part in overview.breakdowns[outcome]:
         if len(part.rates) > 1 or part.name == "complexity":
-            name = f"{outcome}-{'axis-' * part.is_axis}{part.name}"
-            title = _AXIS_TITLES.get(part.name, short_name(part.name))
-            yield _curve_chart(overview, name, title, part, outcome)
+            yield _curve_chart(overview, part, outcome)
 
 
-def _curve_chart(overview: Overview, name: str, title: str, part: Breakdown, outcome: str) -> Chart:
+def _curve_chart(overview: Overview, part: Breakdown, outcome: Outcome) -> Chart:
+    name = f"{outcome}-{'axis-' * part.is_axis}{part.name}"
+    title = _AXIS_TITLES.get(part.name, short_name(part.name))
     levels = [short_name(level) for level in part.rates]
     widest = max(map(len, levels))
     crowding = (widest + 1) * len(levels) / _LETTERS_ACROSS
     extra = 0.7 * _LETTER_WIDTH * widest if crowding > 1.2 else 0.0
 
     def draw(axes: Axes) -> None:
-        series = _styles(overview)
-        for index, (label, style) in enumerate(series.items()):
-            rates = [row.get(label) for row in part.rates.values()]
-            is_band = part.is_ordered and len(series) <= _MOST_BANDS and len(levels) > 1
-            shift = 0 if is_band else min(0.5 / len(series), 0.16) * (index - (len(series) - 1) / 2)
-            _draw_rates(axes, rates, label, style, shift, is_band, part.is_ordered)
+        _draw_series(axes, overview, list(part.rates.values()), part.is_ordered)
         step = math.ceil(len(levels) / _MOST_TICKS)
         slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(range(0, len(levels), step), levels[::step], **(slant if extra else {}))
         axes.tick_params("x", labelsize="small" if crowding > 1 else "medium")
-        axes.set(xlim=(-0.4, len(levels) - 0.6), xlabel=title)
+        axes.set(xlabel=title)
         _share_axis(axes, outcome)
 
     size, margins = (PANEL[0], PANEL[1] + extra), Margins(bottom=0.5 + extra)
     return Chart(name, f"Cases {outcome} against {title}", draw, size, margins)
 
 
-def _draw_rates(
-    axes: Axes,
-    rates: Sequence[Rate | None],
-    label: str,
-    style: Style,
-    shift: float,
-    is_band: bool,
-    is_joined: bool,
+def _draw_series(
+    axes: Axes, overview: Overview, rows: Sequence[Mapping[str, Rate]], is_ordered: bool
 ) -> None:
-    known = [(x + shift, r.value, r.low, r.high) for x, r in enumerate(rates) if r is not None]
-    x, value, low, high = np.array(known).reshape(-1, 4).T
-    if is_band and len(x) > 1:
-        axes.fill_between(x, low, high, color=style.colour, alpha=0.14, linewidth=0)
-    else:
-        axes.vlines(x, low, high, color=style.colour, alpha=0.3, linewidth=5 if is_band else 4)
-    line: dict[str, Any] = style.line | ({} if is_joined else {"linestyle": "none"})
-    axes.plot(x, value, label=short_name(label), clip_on=False, zorder=3, **line)
+    """Bands along a scale; bars side by side where there is none, or bands would be a blur."""
+    styles = _styles(overview)
+    has_bands = is_ordered and len(styles) <= _MOST_BANDS and len(rows) > 1
+    gap = 0 if has_bands else min(0.6 / len(styles), 0.16)
+    for index, (label, style) in enumerate(styles.items()):
+        own = [(x, row[label]) for x, row in enumerate(rows) if label in row]
+        points = np.array([(x, rate.value, rate.low, rate.high) for x, rate in own])
+        x, value, low, high = points.reshape(-1, 4).T
+        x += gap * (index - (len(styles) - 1) / 2)
+        if has_bands and len(x) > 1:
+            axes.fill_between(x, low, high, color=style.colour, alpha=0.14, linewidth=0)
+        else:
+            width = 4 if len(styles) <= _MOST_BANDS else 1.2
+            axes.vlines(x, low, high, color=style.colour, alpha=0.3, linewidth=width)
+        line: dict[str, Any] = style.line | ({} if is_ordered else {"linestyle": "none"})
+        axes.plot(x, value, label=short_name(label), clip_on=False, zorder=3, **line)
+    axes.set(xlim=(-0.45, len(rows) - 0.55))
 
 
 def misses(overview: Overview) -> Chart:
@@ -120,12 +117,12 @@ def misses(overview: Overview) -> Chart:
     def draw(axes: Axes) -> None:
         totals = [entry.totals for entry in overview.graded]
         counts = [{"recovered": each.recovered.successes} | each.misses for each in totals]
-        start = np.zeros(len(totals))
+        start, thickness = np.zeros(len(totals)), min(0.15 + 0.2 * len(totals), 0.7)
         for kind, (colour, hatch) in RESULT_STYLES.items():
             shares = np.array([own.get(kind, 0) / sum(own.values()) for own in counts])
             if shares.any():
                 look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white"}
-                axes.barh(range(len(labels)), shares, 0.7, start, label=kind, **look)
+                axes.barh(range(len(labels)), shares, thickness, start, label=kind, **look)
             start += shares
         _label_rows(axes, labels)
         axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
@@ -146,14 +143,16 @@ def fit_charts(overview: Overview) -> Iterator[Chart]:
     )
     if not bins:
         return
-    rates = {
-        name: {label: rate(own) for label, own in breakdown.by_regressor(bins.get(i, ())).items()}
-        for i, name in enumerate(_R2_BINS)
-    }
-    part = Breakdown("r2", False, True, rates)
-    yield _curve_chart(
-        overview, "recovered-r2", "test R², from this value to the next", part, "recovered"
-    )
+    rates = rates_by_row({str(i): bins.get(i, []) for i in range(len(_R2_MARKS) + 1)}, "recovered")
+
+    def draw(axes: Axes) -> None:
+        _draw_series(axes, overview, list(rates.values()), is_ordered=True)
+        edges = np.arange(len(_R2_MARKS)) + 0.5
+        axes.set_xticks(edges, [f"{mark:g}".replace("0.", ".") for mark in _R2_MARKS], size="small")
+        axes.set(xlabel="test R², in bins")
+        _share_axis(axes, "recovered")
+
+    yield Chart("recovered-r2", "Cases recovered against test R²", draw)
     labels = [short_name(entry.label) for entry in overview.graded]
     margins = Margins(left=_room_for(labels), top=0.3, right=0.2)
     size = (max(PANEL[0], margins.left + 2.2), max(0.8 + 0.4 * len(labels), PANEL[1]))
@@ -248,7 +247,7 @@ def heat_chart(heat: HeatMap) -> Chart:
         axes.grid(visible=False)
         for edge in range(len(heat.rows), len(rows), len(heat.rows)):
             axes.axhline(edge, color=INK, linewidth=0.8)
-        keys = [Patch(color=colour, label=name) for name, colour in SHADES.items()]
+        keys = [Patch(color=colour, label=name) for name, colour in heat.legend.items()]
         axes.legend(handles=keys, title=heat.outcome, loc="upper left", bbox_to_anchor=(1, 1))
 
     margins = Margins(_room_for(rows), _room_for(names), 1.4)

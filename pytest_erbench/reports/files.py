@@ -30,6 +30,8 @@ def write_reports(
 ) -> Iterator[str]:
     """Write the `outputs`, given by format, with a line for each; by default, the HTML."""
     overview = Overview(_runs(inputs, baseline))
+    if not outputs and not inputs[0].is_file():
+        raise UsageError(f"no report can go beside {inputs[0]}. Name one, as in --html=FILE.")
     outputs = outputs or {"html": inputs[0].with_suffix(".html")}
     _check(outputs, [*inputs, *([baseline] if baseline else [])])
     for kind, path in outputs.items():
@@ -57,8 +59,9 @@ def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
     """Refuse before anything is written."""
     taken: dict[Path, str] = {}
     for kind, path in outputs.items():
-        if path.exists() and any(path.samefile(each) for each in inputs):
-            raise UsageError(f"--{kind} would overwrite the results file {path}. Name another.")
+        for file in [*path.glob("*.pdf"), *path.glob("*.png")] if kind == "figures" else [path]:
+            if file.exists() and any(map(file.samefile, inputs)):
+                raise UsageError(f"--{kind} would overwrite the results file {file}. Name another.")
         if (other := taken.setdefault(path.resolve(), kind)) != kind:
             raise UsageError(f"--{other} and --{kind} both name {path}. Give each its own file.")
         check_writable(path / "figure.pdf" if kind == "figures" else path)

@@ -19,8 +19,6 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 MOST_COLUMNS = 120
 _MOST_ROWS = 40
-_FEWEST_ROWS = 6
-_ROWS_IN_ALL = 120
 SHADES = {
     "none": "#fbe7cf",
     "under a third": "#bcd7ea",
@@ -57,9 +55,8 @@ class HeatMap:
         counted = [record for record in overview.records if record.counts]
         laws = sorted({equation_of(r): r for r in counted}.values(), key=_by_complexity)
         moves = sorted({label(r.condition): r for r in counted}.values(), key=_by_condition)
-        most_rows = _ROWS_IN_ALL // max(len(overview.graded), 1)
         columns = _pooled(laws, MOST_COLUMNS)
-        rows = _pooled(moves, min(max(most_rows, _FEWEST_ROWS), _MOST_ROWS))
+        rows = _pooled(moves, _MOST_ROWS)
         self._column_of = _places([list(map(equation_of, pool)) for pool in columns])
         self._row_of = _places([[label(r.condition) for r in pool] for pool in rows])
 
@@ -78,6 +75,13 @@ class HeatMap:
     def complexities(self) -> list[tuple[str, int]]:
         """Each complexity in turn, with the number of columns that have it."""
         return list(Counter(column.complexity for column in self.columns).items())
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """The part of `SHADES` that is in use, and always both ends."""
+        cells = (cell for grid in self.cells.values() for line in grid for cell in line)
+        used = {0, len(SHADES) - 1, *(cell.shade for cell in cells)}
+        return dict(shade for place, shade in enumerate(SHADES.items()) if place in used)
 
     def place(self, record: Record) -> tuple[int, int]:
         """The row and column of a record; -1 for one that does not count."""

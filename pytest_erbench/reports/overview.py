@@ -114,7 +114,7 @@ class Overview:
         groups = [each for each in self._groups() if each[-1]]
         return {
             outcome: [
-                Breakdown(name, is_axis, is_ordered, _rates(rows, outcome))
+                Breakdown(name, is_axis, is_ordered, rates_by_row(rows, outcome))
                 for name, is_axis, is_ordered, rows in groups
             ]
             for outcome in self.outcomes
@@ -144,7 +144,7 @@ def _entries(runs: Sequence[Run]) -> Iterator[Entry]:
                 yield Entry(unique, label, run, [replace(r, regressor=unique) for r in records])
 
 
-def _rates(groups: breakdown.Groups, outcome: Outcome) -> dict[str, dict[str, Rate]]:
+def rates_by_row(groups: breakdown.Groups, outcome: Outcome) -> dict[str, dict[str, Rate]]:
     return {
         row: {label: rate(own, outcome) for label, own in breakdown.by_regressor(records).items()}
         for row, records in groups.items()

@@ -5,18 +5,19 @@ from __future__ import annotations
 import base64
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.operators import ARITY
+from ..formula.printing import decimal_text
 from ..problems.domain import Array, Variable, from_unit
 
 _MOST_NODES = 400
-_DIGITS = 5
-_POINTS = 120
+_ROUNDING = Context(prec=5, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+_POINTS = 121
 _MARGIN = 0.25
 """How far a plot reaches past the domain, and past the law's values, as a share of their span."""
 _STEPS = 2**16 - 1
@@ -43,7 +44,7 @@ def _rounded(number: int | Decimal) -> str:
     if isinstance(number, int) and number < 10**12:
         return str(number)
     # Trailing zeros stay where they show that digits were cut: 1.0000 is not 1.
-    return f"{Decimal(number):.{_DIGITS}g}".replace("e+", "e")
+    return decimal_text(_ROUNDING.plus(Decimal(number)))
 
 
 class Plot:

@@ -60,6 +60,7 @@ def test_a_baseline_shows_what_was_lost():
         (["new.json", "--csv=a.csv", "--latex=./new.json"], "--latex would overwrite"),
         (["new.json", "--html=link"], "--html would overwrite"),
         (["new.json", "--baseline=old.json", "--csv=old.json"], "--csv would overwrite"),
+        (["misses.png", "--figures=."], "--figures would overwrite"),
         (["results.html"], "--html would overwrite"),
         (["new.json", "--csv=a", "--latex=a"], "both name a"),
         (["new.json", "--csv=."], "it is a folder"),
@@ -71,7 +72,8 @@ def test_a_baseline_shows_what_was_lost():
 def test_misuse_is_refused_before_anything_is_written(arguments, message, capsys):
     Path("link").symlink_to("new.json")
     Path("notes.txt").write_text("notes")
-    Path("results.html").write_bytes(Path("new.json").read_bytes())
+    for name in ("results.html", "misses.png"):
+        Path(name).write_bytes(Path("new.json").read_bytes())
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert main(["report", *arguments]) == 4
     assert message in capsys.readouterr().err

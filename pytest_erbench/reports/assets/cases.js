@@ -3,6 +3,7 @@
 const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const element = (tag, attributes, ...children) => create("1999/xhtml", tag, attributes, children);
+const small = (text) => (text ? element("small", {}, text) : null);
 
 async function readData() {
   const { type, textContent } = byId("data");
@@ -108,7 +109,6 @@ function regressorName(place) {
 function summaryRow(record) {
   const { law } = record;
   const cell = (name, ...content) => element("td", { class: name }, ...content);
-  const small = (text) => (text ? element("small", {}, text) : null);
   const isOtherRule = record.rule !== "recovered" && record.heatRow >= 0;
   const remarks = [
     record.result === "recovered" && record.match !== "exact" && record.match,
@@ -116,7 +116,7 @@ function summaryRow(record) {
     record.change,
     record.notes && "see note",
   ];
-  const formula = formulaOf(record.tape, record.formula, law.names);
+  const formula = formulaOf(record.tape, record.formula, record.kinds ? null : law.names);
   return element(
     "tr",
     { class: "case" },
@@ -149,15 +149,14 @@ function copyButton(source) {
 function detailRow(record) {
   const { law } = record;
   const code = (text) => text && element("code", {}, text);
-  const legend = (names) => names.map((name, i) => `x${i} = ${name}`).join(", ");
+  const legend = law.names.map((name, i) => `x${i} = ${name}`).join(", ");
   const held = record.columns?.map((variable) => law.names[variable] ?? "irrelevant");
   const isNamed = law.names.some((name, i) => name !== `x${i}`);
-  const where = (names) => element("small", {}, `where ${legend(names)}`);
   const command = code(`${record.command} ${record.id}`.trim());
   const answer = {
-    Truth: [code(law.truth), isNamed && where(law.names)],
+    Truth: [code(law.truth), isNamed && small(`where ${legend}`)],
     Domain: law.domain,
-    Formula: record.formula && [code(record.formula), Boolean(held) && where(held)],
+    Formula: record.formula && [code(record.formula), small(held && `its columns hold, in turn: ${held.join(", ")}`)],
     Accuracy: record.r2 !== null && `R² ${r2Text(record.r2)}; in extrapolation ${r2Text(record.r2Beyond)}`,
   };
   const facts = {

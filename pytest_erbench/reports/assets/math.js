@@ -2,7 +2,7 @@
 // Typesets a tape (see typeset.py) as MathML. Text only ever enters the page as text nodes.
 
 const [LOGIC, COMPARISON, SUM, SIGN, PRODUCT, POWER, ATOM] = [0, 1, 2, 3, 4, 5, 6];
-const DEEPEST = 14; // browsers take very long to lay out deeply nested brackets
+const DEEPEST = 24; // browsers take very long to lay out deeply nested brackets
 const RELATIONS = { lt: "<", le: "≤", gt: ">", ge: "≥", eq: "=", ne: "≠" };
 const FENCES = { abs: "||", floor: "⌊⌋", ceil: "⌈⌉" };
 const CONSTANTS = { pi: "π", e: "e", nan: "undefined" };
@@ -21,20 +21,21 @@ function create(namespace, tag, attributes, children) {
 
 const mathWith = (tag, attributes, ...children) => create("1998/Math/MathML", tag, attributes, children);
 const math = (tag, ...children) => mathWith(tag, {}, ...children);
-const operator = (sign) => math("mo", sign);
-const thinSpace = () => mathWith("mspace", { width: "0.17em" });
+const operator = (sign) => mathWith("mo", { form: "infix", class: "break" }, sign);
+const tight = (sign, stretchy = false) => mathWith("mo", { stretchy, lspace: 0, rspace: 0 }, sign);
+const thinSpace = (mayBreak) => mathWith("mspace", { width: "0.17em", class: mayBreak ? "break" : "" });
 const word = (text) => mathWith("mi", { mathvariant: "normal" }, text);
 
-// A part is a run of nodes, with how tightly it binds and how deeply it nests.
+// A part is a run of nodes, with how tightly it binds. A negation keeps its `positive` part.
 const part = (nodes, level = ATOM, more = {}) => ({ nodes, level, ...more });
 const row = (piece) => math("mrow", piece.nodes);
-const within = (piece, level) => (piece.level >= level ? piece.nodes : [fenced(piece.nodes)]);
+const within = (piece, level) => (piece.level >= level ? piece.nodes : fenced(piece.nodes));
 
+/** Brackets that need not grow stay in the run, so that a line can break inside them. */
 function fenced(nodes, signs = "()") {
-  const content = math("mrow", nodes);
-  const stretchy = Boolean(content.querySelector("mfrac"));
-  const [open, close] = [...signs].map((sign) => mathWith("mo", { stretchy }, sign));
-  return math("mrow", open, content, close);
+  const isTall = nodes.some((node) => node.matches("mfrac") || node.querySelector("mfrac"));
+  const run = [tight(signs[0], isTall), ...nodes, tight(signs[1], isTall)];
+  return isTall ? [math("mrow", run)] : run;
 }
 
 function symbol(name) {
@@ -47,25 +48,26 @@ function number(text) {
   const [digits, power] = text.split("e");
   if (power === undefined) return part([math("mn", digits)], ATOM, { isNumber: true });
   const ten = math("msup", math("mn", "10"), math("mn", power.replace("-", "−")));
-  return part([math("mn", digits), operator("×"), ten], PRODUCT, { isNumber: true });
+  return part([math("mn", digits), tight("×"), ten], PRODUCT, { isNumber: true });
 }
 
 function sum(left, right, isMinus) {
   // a + (-b) reads better as a - b.
+  if (!isMinus && right.level === SUM && right.nodes[0].textContent === "−") {
+    return part([...within(left, SUM), operator("−"), ...right.nodes.slice(1)], SUM);
+  }
   const rest = right.positive ?? right;
   const sign = operator(isMinus === Boolean(right.positive) ? "+" : "−");
-  const nodes = within(rest, isMinus || right.positive ? PRODUCT : SUM);
-  const breaks = [...(left.level === SUM ? left.breaks : []), sign, ...(nodes === rest.nodes && rest.breaks || [])];
-  return part([...within(left, SUM), sign, ...nodes], SUM, { breaks });
+  return part([...within(left, SUM), sign, ...within(rest, isMinus || right.positive ? PRODUCT : SUM)], SUM);
 }
 
 function negative(piece) {
-  return part([math("mrow", operator("−"), within(piece, PRODUCT))], SIGN, { positive: piece });
+  return part([tight("−"), ...within(piece, PRODUCT)], SIGN, { positive: piece });
 }
 
 function product(left, right) {
   if (left.positive) return negative(product(left.positive, right));
-  const between = right.isNumber ? operator("·") : thinSpace();
+  const between = right.isNumber ? operator("·") : thinSpace(right.nodes.length > 1 || right.level < POWER);
   const nodes = [...within(left, PRODUCT), between, ...within(right, PRODUCT)];
   return part(nodes, PRODUCT, { isNumber: left.isNumber });
 }
@@ -80,7 +82,7 @@ function operation(op, operands) {
   if (Object.hasOwn(RELATIONS, op)) {
     return part([...within(a, SUM), operator(RELATIONS[op]), ...within(b, SUM)], COMPARISON);
   }
-  if (Object.hasOwn(FENCES, op)) return part([fenced(a.nodes, FENCES[op])]);
+  if (Object.hasOwn(FENCES, op)) return part(fenced(a.nodes, FENCES[op]));
   switch (op) {
     case "add": case "sub": return sum(a, b, op === "sub");
     case "neg": return negative(a);
@@ -92,33 +94,34 @@ function operation(op, operands) {
     case "and": case "or":
       return part([...within(a, COMPARISON), operator(op === "or" ? "∨" : "∧"), ...within(b, COMPARISON)], LOGIC);
     default: {
-      const list = operands.flatMap((each, i) => (i ? [operator(","), row(each)] : each.nodes));
-      return part([word(op), fenced(list)], POWER);
+      const list = operands.flatMap((each, i) => (i ? [tight(","), thinSpace(true), ...each.nodes] : each.nodes));
+      return part([word(op), ...fenced(list)], POWER);
     }
   }
 }
 
-function depthOf(node) {
-  const own = node.localName === "mrow" && node.lastChild?.localName !== "mo" ? 0 : 1;
-  return own + Math.max(0, ...[...node.children].map(depthOf));
+function nameOf(column, names) {
+  return names ? names[column] ?? `irrelevant_${column - names.length + 1}` : `x${column}`;
 }
 
-/** One element for each term, since a browser breaks lines only between them; null if too deep. */
+const depthOf = (node) => 1 + Math.max(0, ...[...node.children].map(depthOf));
+
+/** Several elements, since a browser breaks lines only between them; null if it nests too deeply. */
 function typeset(tape, names) {
   const stack = [];
   for (const token of tape.split(" ")) {
     const [op, arity] = token.split("/");
     const rest = token.slice(1);
     if (token[0] === "#") stack.push(number(rest));
-    else if (token[0] === "$") stack.push(part([symbol(names[rest] ?? `irrelevant_${rest - names.length + 1}`)]));
+    else if (token[0] === "$") stack.push(part([symbol(nameOf(rest, names))]));
     else if (arity === "0") stack.push(part([word(CONSTANTS[op])]));
     else stack.push(operation(op, stack.splice(-arity)));
   }
-  const [{ nodes, breaks = [] }] = stack;
+  const [{ nodes }] = stack;
   if (nodes.some((node) => depthOf(node) > DEEPEST)) return null;
   const terms = [[]];
   for (const node of nodes) {
-    if (breaks.includes(node)) terms.push([math("mi")]); // keeps the sign a binary one
+    if (node.matches(".break")) terms.push([math("mi")]); // a lone sign would lose its spacing
     terms.at(-1).push(node);
   }
   return terms.flatMap((term) => [
