@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from ..perturb.replay import finding_command
 from ..results.comparable import LIMIT_SETTINGS, contrast, differing
 from ..results.gate import Failure, GateOutcome
 from ..results.pairing import Pair, Pairing
 from ..results.record import Record
 from ..results.regression import OVERALL, SHORTEST_FIT, Change, FlipTest
-from ..results.replay import replay_command
 from ..results.run import Results
 from .columns import counted, p_text, paragraph, percent, table
 from .text import one_line, printable
@@ -157,7 +157,7 @@ def _lists(change: Change, results: Results) -> list[str]:
 
 def _entry(record: Record, results: Results, **facts: str) -> list[str]:
     shown = {name: one_line(text, 400) for name, text in facts.items()}
-    shown["replay"] = printable(replay_command(results, record))  # whole, or it would not run
+    shown["replay"] = printable(finding_command(results, record))  # whole, or it would not run
     return [*_name(record), *(f"    {name + ':':8}{text}" for name, text in shown.items())]
 
 

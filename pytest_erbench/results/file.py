@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
-from .plain_data import plain
+from .plain_data import field_checks, known_fields, plain
 from .record import Record
 from .run import Results
 from .settings import Settings
@@ -17,6 +17,16 @@ from .summary import summarize
 
 FORMAT = 1
 JOURNAL_START = '{"journal": true'
+
+
+class _Head:
+    """The entries of `summary` and `environment` that are read back."""
+
+    complete: bool
+    planned: int | None
+    regressors: dict[str, Any]
+    suites: dict[str, str]
+    left_out: list[str]
 
 
 def header(results: Results) -> dict[str, Any]:
@@ -128,15 +138,17 @@ def _results(document: Any, path: Path) -> Results:
     for number, data in enumerate(document["cases"], start=1):
         try:
             record = Record.from_json(data)
+            record.check_consistent()
         except ValueError as error:
             raise ValueError(f"case {number} is no record, as {error}") from error
         if records.setdefault(record.id, record) is not record:
             raise ValueError(f"it holds {record.id} twice")
-    summary = document.get("summary", {})
+    summary, environment = document.get("summary", {}), document.get("environment", {})
+    known_fields({**summary, **environment}, field_checks(_Head))
     return Results(
         settings=Settings.from_json(document.get("settings", {})),
         records=list(records.values()),
-        environment=dict(document.get("environment", {})),
+        environment=environment,
         complete=bool(summary.get("complete", True)),
         planned=summary.get("planned"),
     )

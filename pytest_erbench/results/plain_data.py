@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import types
 import typing
-from collections.abc import Mapping
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeAlias
+
+Check: TypeAlias = Callable[[Any], bool]
 
 
 def plain(value: Any) -> Any:
@@ -23,24 +25,34 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
-def field_types(cls: type) -> dict[str, tuple[type, ...]]:
-    """For each field, the types that its value may have, without looking inside it."""
-    return {name: _json_types(hint) for name, hint in typing.get_type_hints(cls).items()}
+def field_checks(cls: type) -> dict[str, Check]:
+    """For each annotated field, whether a value from JSON has its type."""
+    return {name: _check_for(hint) for name, hint in typing.get_type_hints(cls).items()}
 
 
-def _json_types(hint: Any) -> tuple[type, ...]:
-    origin = typing.get_origin(hint)
-    if origin in (types.UnionType, typing.Union):
-        return tuple(kind for part in typing.get_args(hint) for kind in _json_types(part))
+def _check_for(hint: Any) -> Check:
+    origin, parts = typing.get_origin(hint), typing.get_args(hint)
+    if hint is Any:
+        return lambda value: True
     if origin is Literal:
-        return (str,)
-    return (int, float) if hint is float else (origin or hint,)
+        return parts.__contains__
+    if origin in (types.UnionType, typing.Union):
+        first, rest = _check_for(parts[0]), _check_for(typing.Union[parts[1:]])  # noqa: UP007
+        return lambda value: first(value) or rest(value)
+    if origin is dict:
+        entry = _check_for(parts[1])
+        return lambda value: isinstance(value, dict) and all(map(entry, value.values()))
+    if origin in (list, tuple):
+        element = _check_for(parts[0])
+        return lambda value: isinstance(value, origin) and all(map(element, value))
+    kinds = (int, float) if hint is float else hint
+    return lambda value: isinstance(value, kinds)
 
 
-def known_fields(data: Mapping[str, Any], kinds: Mapping[str, tuple[type, ...]]) -> dict[str, Any]:
+def known_fields(data: Mapping[str, Any], checks: Mapping[str, Check]) -> dict[str, Any]:
     """The entries that are fields. Raises ValueError if one has the wrong type."""
-    known = {name: value for name, value in data.items() if name in kinds}
+    known = {name: value for name, value in data.items() if name in checks}
     for name, value in known.items():
-        if not isinstance(value, kinds[name]):
+        if not checks[name](value):
             raise ValueError(f"its {name!r} cannot be {value!r:.60}")
     return known

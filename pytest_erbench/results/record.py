@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 from ..problems.case import SEARCH_NAME
 from ..problems.conditions import Condition
 from ..problems.domain import Variable
-from .plain_data import field_types, known_fields, plain
+from .plain_data import field_checks, known_fields, plain
 
 Status: TypeAlias = Literal["ok", "invalid", "error", "crash", "timeout", "infeasible", "skipped"]
 STATUSES: tuple[Status, ...] = typing.get_args(Status)
@@ -95,12 +95,27 @@ class Record:
             return tuple(map(Variable.from_json, self.variables))
         return tuple(Variable(f"x{i}", low, high) for i, (low, high) in enumerate(self.domain))
 
+    def check_consistent(self) -> None:
+        """Raises ValueError if the fields, each of the right type, do not fit together."""
+        size = len(self.domain)
+        if not size or any(len(ends) != 2 for ends in (*self.domain, *(self.window or ()))):
+            raise ValueError("its 'domain' or 'window' is no list of ranges")
+        if sorted(c for c in self.columns if c is not None) != list(range(size)):
+            raise ValueError("its 'columns' do not hold each variable once")
+        try:
+            variables = self.truth_variables
+            sound = len(variables) == size and all(v.scale != "log" or v.low > 0 for v in variables)
+        except (KeyError, TypeError):
+            sound = False
+        if not sound:
+            raise ValueError("its 'variables' do not describe its domain")
+
     def to_json(self) -> dict[str, Any]:
         """Built-in types only, and no NaN."""
         return dict(json.loads(self.to_line()))
 
     def to_line(self) -> str:
-        values = zip(_TYPES, _all_values(self), strict=True)
+        values = zip(_CHECKS, _all_values(self), strict=True)
         data = {k: v for k, v in values if v is not None or k not in _WRITTEN_IF_SET}
         try:
             return json.dumps(data, allow_nan=False)
@@ -115,14 +130,12 @@ class Record:
         for name in _REQUIRED:
             if name not in data:
                 raise ValueError(f"it has no {name!r}")
-        if data["status"] not in STATUSES:
-            raise ValueError(f"its 'status' cannot be {data['status']!r:.60}")
-        return cls(**known_fields(data, _TYPES))
+        return cls(**known_fields(data, _CHECKS))
 
 
-_TYPES = field_types(Record)
-_all_values = operator.attrgetter(*_TYPES)
-_WRITTEN_IF_SET = frozenset(list(_TYPES)[list(_TYPES).index("variables") :])
+_CHECKS = field_checks(Record)
+_all_values = operator.attrgetter(*_CHECKS)
+_WRITTEN_IF_SET = frozenset(list(_CHECKS)[list(_CHECKS).index("variables") :])
 _REQUIRED = [
     *(f.name for f in dataclasses.fields(Record) if f.default is dataclasses.MISSING),
     "recovered",

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import UsageError
 from ..running.specs import RegressorSpec
-from .plain_data import field_types, known_fields, plain
+from .plain_data import field_checks, known_fields, plain
 
 DEFAULT_SUITES = ("smoke",)
 PROTOCOL_RULE = "protocol"
@@ -73,6 +73,5 @@ class Settings:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Settings:
         frozen = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items()}
-        values = known_fields(frozen, field_types(cls))
-        regressors = tuple(map(RegressorSpec.from_json, values.pop("regressors", ())))
-        return cls(regressors=regressors, **values)
+        frozen["regressors"] = tuple(map(RegressorSpec.from_json, data.get("regressors", ())))
+        return cls(**known_fields(frozen, field_checks(cls)))
