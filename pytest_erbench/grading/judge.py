@@ -96,8 +96,6 @@ def _judge(
         with precision(law.bits):
             for trial in trials:
                 if finding := find_recovery(trial):
-                    if law.is_too_faint:
-                        raise Undecided("a term of the law is below the limit on precision")
                     return Verdict(finding.match, explain_finding(trial, finding, labels))
     except NowhereDefined:
         raise

@@ -16,7 +16,7 @@ from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
 from .balls import ONE, ZERO
 from .guards import readings
-from .program import Point, Program
+from .program import Constants, Point, Program
 from .surfaces import Landmarks, is_tame, landmarks
 from .work import BASE_BITS, Budget, Undecided, precision, rounding_level
 
@@ -89,11 +89,14 @@ class Law:
     @cached_property
     def small_effects(self) -> list[list[arb]]:
         """The scaled effects of the law's own small terms, which a formula must keep."""
-        program, budget = self.program, Budget(_STEPS)
-        table = program.run(self.few_probes, {}, budget)
-        slopes = program.slopes(table, program.terms, self.effect_weights, budget)
-        effects = (list(map(mul, slopes[key], table[key])) for key in program.terms)
+        effects = self.effects(self.program, {}, Budget(_STEPS))
         return [effect for effect in effects if all(abs(share) < 2 for share in effect)]
+
+    def effects(self, program: Program, changed: Constants, budget: Budget) -> list[list[arb]]:
+        """For each term, its first-order effect at the few probes, times the `effect_weights`."""
+        table = program.run(self.few_probes, changed, budget)
+        slopes = program.slopes(table, program.terms, self.effect_weights, budget)
+        return [list(map(mul, slopes[key], table[key])) for key in program.terms]
 
     @cached_property
     def landmarks(self) -> Landmarks:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from flint import arb
 
 from ..problems.domain import bounds
 from .balls import ZERO
+from .gap import factor_of
 from .law import NEGLIGIBLE, Law, Trial
-from .program import Key, Point, Program
+from .program import Constants, Key, Point, Program
 from .surfaces import landmarks
+from .work import rounding_level
 
 _SHIFT = 1e-6
 _CHECKED_SINGLY = 12
@@ -48,11 +51,8 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
         return all(abs((values[row] - results[row]) * weights[row]) < 1 for row in rows)
 
     def has_twin(key: Key) -> bool:
-        effect = {row: slopes[key][row] * table[key][row] for row in rows}
-        return any(
-            all(not abs(effect[row] - twin[row]) > abs(twin[row]) / 2 for row in rows)
-            for twin in trial.law.small_effects
-        )
+        effect = list(map(mul, slopes[key], table[key]))
+        return any(_are_twins(effect, twin) for twin in trial.law.small_effects)
 
     small: list[Key] = []
     covered: set[Key] = set()
@@ -66,6 +66,22 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
             small.insert(0, key)
         covered.update(step.operands)
     return SmallTerms(small, [key for key in small if not has_twin(key)])
+
+
+def _are_twins(effect: list[arb], other: list[arb]) -> bool:
+    return not any(abs(a - b) > abs(b) / 2 for a, b in zip(effect, other, strict=True))
+
+
+def keeps_faint_terms(trial: Trial, dropped: list[Key], constants: Constants) -> bool:
+    """Whether each term of the law that is too small to show in any sum has a twin."""
+    law, level = trial.law, rounding_level()
+    if not law.is_too_faint:
+        return True
+    factor = factor_of(constants)
+    effects = law.effects(trial.formula.without(dropped), constants, trial.budget)
+    kept = [[share / factor for share in effect] for effect in effects]
+    faint = (effect for effect in law.small_effects if all(abs(share) < level for share in effect))
+    return all(any(_are_twins(ours, effect) for ours in kept) for effect in faint)
 
 
 def _outer_terms(formula: Program) -> set[Key]:

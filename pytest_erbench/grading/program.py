@@ -37,10 +37,14 @@ def number(value: int) -> Step:
 
 
 class Program:
-    """A tree of steps by key, operands first. Each part without variables is one constant."""
+    """A tree of steps by key, operands first. Each part without variables is one constant.
 
-    def __init__(self, steps: dict[Key, Step]) -> None:
+    The `held` constants count as exact, however they are written.
+    """
+
+    def __init__(self, steps: dict[Key, Step], held: Collection[Key] = ()) -> None:
         self.steps = steps
+        self._held = held
         self.root = next(reversed(steps))
         self._constants: dict[int, Constants] = {}
 
@@ -84,7 +88,7 @@ class Program:
         found = {}
         for key, written in self.constants_as_written.items():
             ops = [node.op for node in written.nodes]
-            if "dec" in ops and not self.constants[key].contains(0):
+            if "dec" in ops and key not in self._held and not self.constants[key].contains(0):
                 found[key] = ops.count("dec") if _IN_PRODUCTS.issuperset(ops) else 1
         return found
 

@@ -10,7 +10,7 @@ from .balls import ONE
 from .fit import Fit
 from .gap import Allowance, factor_of, gate_key
 from .law import Trial
-from .negligible import SmallTerms, are_negligible, small_terms
+from .negligible import SmallTerms, are_negligible, keeps_faint_terms, small_terms
 from .polish import CLOSE
 from .program import Constants, Key
 from .screen import possible_matches
@@ -51,8 +51,11 @@ class _Search:
                 constants = self._solve(fits)
                 if constants is None:
                     continue
-                if are_negligible(self._trial, dropped, abs(factor_of(constants))):
+                if not are_negligible(self._trial, dropped, abs(factor_of(constants))):
+                    continue
+                if keeps_faint_terms(self._trial, dropped, constants):
                     return Finding(match, dropped, constants)
+                self._unsettled = Unsettled("a term of the law is below the limit on precision")
         if self._unsettled:
             raise self._unsettled
         return None
@@ -112,7 +115,8 @@ class _Search:
         return None
 
     def _stiff_fit(self, dropped: list[Key], allowance: Allowance) -> Fits:
-        yield Fit(self._trial, stiffened(self._trial.formula.without(dropped)), allowance), {}
+        trial = self._trial
+        yield Fit(trial, stiffened(trial.formula.without(dropped), trial.law), allowance), {}
 
     def _free_fits(self, dropped: list[Key], allowance: Allowance, gated: list[Key]) -> Fits:
         trial, formula = self._trial, self._trial.formula.without(dropped)

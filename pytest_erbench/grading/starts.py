@@ -16,7 +16,7 @@ from flint import arb
 from ..formula.operators import Node
 from .balls import ONE
 from .gap import MULTIPLIER, gap_between
-from .law import Trial
+from .law import Law, Trial
 from .polish import FREELY, Polisher
 from .program import Constants, Key, Program, Step, number
 from .work import Unsettled
@@ -38,23 +38,25 @@ def other_starts(trial: Trial, formula: Program, came_close: bool) -> Iterator[C
             yield snapped | inner
 
 
-def stiffened(formula: Program) -> Program:
-    """The formula with whole decimals exact, and equal ones moving together.
+def stiffened(formula: Program, law: Law) -> Program:
+    """The formula with fewer free decimals: equal ones move together, and some not at all.
 
-    Copies of a constant that may drift apart make the solution singular, and a fit slow to end.
+    Those are the whole numbers and the law's own. Copies of a constant that may drift apart make
+    the solution singular, and a fit slow to end.
     """
     steps: dict[Key, Step] = {}
     leaders: dict[float, Key] = {}
-    decimals, constants = set(formula.decimals), formula.constants
+    constants, held = formula.constants, set()
+    right = {abs(float(law.program.constants[key])) for key in law.program.decimals}
     for key, step in formula.steps.items():
-        size = abs(float(constants[key])) if key in decimals else 0.0
-        if size and size < 1000 and constants[key].is_integer():
-            step = number(int(float(constants[key])))
-        elif 0 < size < math.inf and (leader := leaders.setdefault(size, key)) != key:
+        size = abs(float(constants[key])) if key in formula.decimals else 0.0
+        if size in right or (size < 1000 and size.is_integer()):
+            held.add(key)
+        elif size < math.inf and (leader := leaders.setdefault(size, key)) != key:
             steps["sign", key] = number(1 if constants[key] / constants[leader] > 0 else -1)
             step = Step(Node("mul"), (leader, ("sign", key)))
         steps[key] = step
-    return Program(steps) if steps != formula.steps else formula
+    return Program(steps, held)
 
 
 def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
