@@ -21,6 +21,8 @@ _PATIENCE = 3000
 """Operators that failed drafts may use up in a row, before we take it that no law is left."""
 _LEAST_DRAFTS = 100
 _MOST_OPERATORS = 200
+_LONGEST_REWRITTEN = 20
+"""Multiplying a longer law out can take minutes."""
 
 
 class _Kind(NamedTuple):
@@ -30,16 +32,30 @@ class _Kind(NamedTuple):
     complexity: str
     variables: str
     most_variables: int
+    rewrites: tuple[str, ...]
+    """The SymPy functions that must not find a shorter form."""
     tolerated: tuple[str, ...] = ()
 
 
 KINDS = {
     "synthetic": _Kind(
-        random_laws.random_law, random_laws.settle, "syn", "1-15", "1-5", MOST_VARIABLES
+        draft=random_laws.random_law,
+        settle=random_laws.settle,
+        prefix="syn",
+        complexity="1-15",
+        variables="1-5",
+        most_variables=MOST_VARIABLES,
+        rewrites=("expand_mul", "together"),
     ),
-    # The last term of an exponential sequence always outweighs the others.
     "sequences": _Kind(
-        sequences.random_sequence, sequences.settle, "seq", "1-12", "1", 1, (HEAVY_TAIL,)
+        draft=sequences.random_sequence,
+        settle=sequences.settle,
+        prefix="seq",
+        complexity="1-12",
+        variables="1",
+        most_variables=1,
+        rewrites=("expand", "factor"),
+        tolerated=(HEAVY_TAIL,),  # an exponential's last term outweighs the others
     ),
 }
 
@@ -112,10 +128,22 @@ class _Source:
         if law is None or any(found.kind not in self.kind.tolerated for found in inspect(law)):
             return None
         self._written.add(law.formula)
-        if law.truth.complexity() != law.stated_complexity or self._functions.find(law):
+        if self._functions.find(law) or not _states_its_complexity(law, self.kind.rewrites):
             return None
         self._functions.add(law)
         return law
+
+
+def _states_its_complexity(law: Equation, rewrites: tuple[str, ...]) -> bool:
+    import sympy
+
+    counted = law.truth.complexity()
+    if counted is None or counted != law.stated_complexity:
+        return False
+    if counted > _LONGEST_REWRITTEN:
+        return True
+    written = law.truth.to_sympy()
+    return all(sympy.count_ops(getattr(sympy, name)(written)) >= counted for name in rewrites)
 
 
 def _ingredients(formula: str) -> tuple[str, ...]:

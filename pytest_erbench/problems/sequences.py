@@ -30,20 +30,12 @@ def random_sequence(rng: Random, complexity: int, n_variables: int) -> Equation 
 
 
 def settle(law: Equation) -> Equation | None:
-    """The law up to the index where it grows too large; None if that is soon, or it is padded."""
+    """The law up to the index where it grows too large; None if that is too soon."""
     values = law.truth.evaluate(np.arange(_LAST_INDEX + 1.0)[:, None])
     count = int(np.cumprod(np.abs(values) <= _LARGEST_VALUE).sum())
-    if count < _FEWEST_POINTS or _has_shorter_form(law):
+    if count < _FEWEST_POINTS:
         return None
     return replace(law, variables=(replace(law.variables[0], high=count - 1),))
-
-
-def _has_shorter_form(law: Equation) -> bool:
-    import sympy
-
-    written = law.truth.to_sympy()
-    rewrites = (sympy.expand, sympy.factor if written.is_polynomial() else sympy.factor_terms)
-    return any(sympy.count_ops(rewrite(written)) < law.stated_complexity for rewrite in rewrites)
 
 
 def _closed_form(rng: Random, complexity: int) -> str:
