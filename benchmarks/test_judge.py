@@ -1,7 +1,7 @@
 """Both judges on the reference pairs: accuracy, and total time to `recovered`.
 
 Times, and SymPy's limit, are CPU time, and the judges take turns, so that other work on the machine
-favours neither. It takes some minutes; each pair's outcome is kept in pytest's cache, in `d/judge/`.
+favours neither. It takes some minutes. Each pair's outcome is kept in pytest's cache: `d/judge/`.
 """
 
 import json

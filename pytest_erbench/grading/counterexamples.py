@@ -15,6 +15,8 @@ from .program import Constants, Key, Point, Program
 from .surfaces import is_tame, landmarks
 from .work import Unsettled, rounding_level
 
+_MOST_AT_ONCE = 160  # bounds the memory; the other points are still looked at in float64
+
 
 class Measurement(NamedTuple):
     probe: Point
@@ -54,8 +56,9 @@ class Examiner:
             return
         yield law.rim
         marks = [law.landmarks, landmarks(self._formula.expression(constants), law.reach)]
-        yield law.probes_at(np.vstack([mark.beside_switches for mark in marks]))
-        rough = law.cloud_with(*(mark.others for mark in marks))
+        beside = np.vstack([mark.beside_switches for mark in marks])
+        yield law.probes_at(beside[:: len(beside) // _MOST_AT_ONCE + 1])
+        rough = law.cloud_with(beside, *(mark.others for mark in marks))
         yield law.suspects(rough, self._gap.expression(constants).evaluate(rough))
 
     def _failing(self, probes: list[Point], constants: Constants, limit: arb) -> list[Measurement]:

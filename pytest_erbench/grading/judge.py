@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import UsageError
+from ..errors import FormulaError, UsageError
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
@@ -52,11 +52,9 @@ def judge(
     variables = _variables(domain, integer)
     if not _is_number(tolerance) or not 0 <= tolerance < 1:
         raise UsageError(f"tolerance must be a number from 0 to below 1, not {tolerance!r}")
-    for what, count in ("names", names and len(names)), ("n_features", n_features):
-        if count is not None and count != len(variables):
-            raise UsageError(
-                f"{what} gives {count} variables, but the domain has {len(variables)} ranges"
-            )
+    for what, count in ("names", None if names is None else len(names)), ("n_features", n_features):
+        if count not in (None, len(variables)):
+            raise UsageError(f"{what} gives {count} variables, but domain gives {len(variables)}")
     law = parse(truth, n_features=len(variables), names=names)
     candidate = parse(formula, n_features=len(variables), names=names, dialect=dialect)
     try:
@@ -72,6 +70,8 @@ def judge_on(
     tolerance: float = DEFAULT_TOLERANCE,
 ) -> Verdict:
     """`judge` for the engine: on any domain, which may have columns that the truth does not use."""
+    if max(truth.variables | formula.variables, default=-1) >= len(variables):
+        raise FormulaError(f"a formula uses a column beyond the domain's {len(variables)}")
     try:
         return _judge(truth, formula, tuple(variables), tolerance, None)
     except NowhereDefined as error:
@@ -87,7 +87,7 @@ def _judge(
 ) -> Verdict:
     if formula == truth:
         return Verdict("exact", "the formula is the law")
-    labels = list(names or (f"x{column}" for column in range(len(variables))))
+    labels = [f"x{column}" for column in range(len(variables))] if names is None else list(names)
     try:
         law = law_of(truth, variables)
         budget = Budget(_RECOVERY_STEPS)
@@ -149,9 +149,7 @@ def _is_list(value: Any) -> bool:
 
 def _is_number(value: Any) -> bool:
     """Whether it is a real number that float64 can hold."""
-    if isinstance(value, (str, bytes, bool)) or np.iscomplexobj(value):
-        return False
     try:
-        return math.isfinite(value)
+        return not isinstance(value, bool) and not np.iscomplexobj(value) and math.isfinite(value)
     except (TypeError, ValueError, OverflowError):
         return False

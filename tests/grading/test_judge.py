@@ -299,6 +299,8 @@ def test_the_engines_domains_have_scales_signs_ties_and_unused_columns():
     ]
     truth = parse("x1 - x0")
     assert judge_on(truth, parse("Abs(x0 - x1)*(1.00001 + 1e-9*x2)"), variables).match == "exact"
+    with pytest.raises(FormulaError, match="beyond"):
+        judge_on(truth, parse("x3"), variables)
     assert judge_on(truth, parse("Abs(x0 + x1)"), variables).match == "none"
     assert judge_on(truth, parse("Min(x1 - x0, 8e19)"), variables).match == "none"
     assert judge_on(truth, parse("(x1 - x0)*(1 + 0.01*x2)"), variables).match == "none"
