@@ -16,7 +16,7 @@ from ..challenge.files import read_answers, read_bundle
 from ..challenge.solving import earlier_answers, solve
 from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
 from ..harness.environment import usable_cores
-from ..problems.catalog import load_suites
+from ..problems.catalog import load_suites, synthetic_formulas
 from ..problems.equation import Equation
 from ..problems.generation import generate
 from ..problems.selection import select
@@ -87,7 +87,7 @@ def _new(args: argparse.Namespace) -> None:
 def _equations(args: argparse.Namespace, key: str) -> Iterable[Equation]:
     seed = secret_seed(key, "equations")
     if args.suite is None:
-        yield from generate(args.count or _DEFAULT_COUNT, seed)
+        yield from generate(args.count or _DEFAULT_COUNT, seed, unlike=synthetic_formulas())
     else:
         for suite in select(load_suites(args.suite, seed), sample=args.count, seed=seed):
             yield from suite.equations
