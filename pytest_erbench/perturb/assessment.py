@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import math
-from decimal import Decimal
-
-import numpy as np
 
 from ..errors import FormulaError
 from ..formula.expression import Expression
-from ..formula.operators import Node
 from ..grading.accuracy import r_squared
 from ..grading.judge import tolerance_for
 from ..grading.rules import read_rule
-from ..grading.verdict import Match, Verdict
+from ..grading.verdict import Verdict
 from ..harness.recording import note_data, probe_points
 from ..harness.scoring import counts_as_recovered, verdict_on
 from ..problems.conditions import noise_level
@@ -21,22 +17,9 @@ from ..problems.domain import Array
 from ..results.reading import as_written, judged_variables, mapped_back
 from ..results.record import Record
 from ..running.runner import FitResult
-from .problem import Problem, sizes
-
-_RANKS = {"exact": 3, "scale": 2, "offset": 2, "form": 1}
-_AGREEING = 0.9
-"""The share of points on which values must agree; the rest may lie beside a pole or a jump."""
-_POINTS = 200
-_BY_VALUES: dict[Match, str] = {
-    "exact": "the law, with its constants combined in another way",
-    "scale": "the law's form, but its values are off by a factor",
-    "offset": "the law's form, but its values are off by an offset",
-    "form": "the law's form, but its constants are too rough to cancel as they must",
-}
-
-
-def rank(match: str | None) -> int:
-    return _RANKS.get(match or "", 0)
+from .expansion import multiplied_out
+from .problem import Problem
+from .values import Values, rank
 
 
 def note_problem(record: Record, problem: Problem) -> None:
@@ -82,51 +65,11 @@ def judge_formula(
     restored = problem.units.mapped_back(mapped_back(record, formula))
     truth, variables = problem.case.equation.truth, judged_variables(record)
     verdict = verdict_on(truth, restored, variables, record.tolerance, judge)
-    if judge == "default" and problem.units.entangle_constants and rank(verdict.match):
-        with np.errstate(all="ignore"):
-            return _checked_by_values(verdict, problem, formula, record.tolerance)
-    return verdict
-
-
-def _checked_by_values(
-    verdict: Verdict, problem: Problem, formula: Expression, tolerance: float
-) -> Verdict:
-    """The formula has the law's form; its values say whether its constants are close enough.
-
-    A tolerance on each constant misleads here, both ways. The 1000.9 in `x0 - 1000.9` is within
-    0.1% of a shift by 1000, yet far off. And in `c*x0**1.5001`, a scale of 1e6 moves the best c by
-    more than 0.1%, yet the formula is as good as it was.
-    """
-    X, y = (part[:_POINTS] for part in problem.data.test)
-    values = formula.evaluate(problem.given.test.X[:_POINTS]) / float(problem.units.target)
-    strict = tolerance * sizes(y)
-    at_least = _match_of_values(values, y, strict)
-    if rank(at_least) > rank(verdict.match):
-        return Verdict(at_least, _BY_VALUES[at_least])
-    known = np.isfinite(values)  # (-2)**2.0000001 is no number, which says nothing of constants
-    if rank(at_least) < rank(verdict.match) and known.any():
-        loose = strict + _leeway(problem.plain_truth, X, tolerance)
-        at_most = _match_of_values(values[known], y[known], loose[known])
-        if rank(at_most) < rank(verdict.match):
-            return Verdict(at_most, _BY_VALUES[at_most])
-    return verdict
-
-
-def _match_of_values(values: Array, y: Array, allowed: Array) -> Match:
-    known = np.isfinite(values) & (y != 0)
-    readings: dict[Match, Array] = {"exact": values}
-    if known.any():
-        readings["scale"] = values / np.median(values[known] / y[known])
-        readings["offset"] = values - np.median(values[known] - y[known])
-    agreeing = (m for m in readings if np.mean(np.abs(readings[m] - y) <= allowed) >= _AGREEING)
-    return next(agreeing, "form")
-
-
-def _leeway(law: Expression, X: Array, tolerance: float) -> Array:
-    """How far the law's values could move if every part of it had a constant within tolerance."""
-    nudge = (Node("dec", Decimal(1 + tolerance)), Node("mul"))
-    y, total = law.evaluate(X), np.zeros(len(X))
-    for end in range(1, law.size + 1):
-        moved = Expression([*law.nodes[:end], *nudge, *law.nodes[end:]]).evaluate(X)
-        total += np.nan_to_num(np.abs(moved - y))
-    return total
+    if judge != "default" or not problem.units.entangle_constants:
+        return verdict
+    evidence = Values(problem, formula, record.tolerance)
+    if not rank(verdict.match) and problem.units.offsets and evidence.at_least != "form":
+        # After a shift, a negligible term can be spread over several that are not.
+        again = verdict_on(truth, multiplied_out(restored), variables, record.tolerance, judge)
+        verdict = again if rank(again.match) else verdict
+    return evidence.corrected(verdict) if rank(verdict.match) else verdict

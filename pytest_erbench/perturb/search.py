@@ -37,7 +37,7 @@ def run_search(bench: Bench, job: Job) -> Graded:
     except Infeasible as why:
         return Graded(replace(bench.new_record(job), status="infeasible", reason=str(why)))
     if not clean.passed:
-        return _skipped(trials, f"the clean problem is missed ({_miss(clean)})")
+        return _skipped(trials, f"the clean problem is missed on {clean.equation} ({_miss(clean)})")
     if settings.perturb_replay is not None:
         return _replay(trials, Perturbation.read(settings.perturb_replay))
     space = Space(trials.problem(0), chosen_kinds(settings.perturb_kinds))

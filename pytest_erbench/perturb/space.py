@@ -36,15 +36,11 @@ class Space:
         return True
 
     def extremes(self, room: int) -> list[Perturbation]:
-        """Each step from the top of a ladder, alone: kind by kind, but all kinds within `room`."""
-        tops = [
-            [step for rungs in ladders for step in next(filter(None, reversed(rungs)))]
-            for ladders in self.ladders.values()
-        ]
-        in_turns = [step for turn in itertools.zip_longest(*tops) for step in turn if step]
+        """The harshest of each kind: kind by kind, but so that every kind is within `room`."""
+        by_kind = list(map(_harshest, self.ladders.values()))
+        in_turns = [each for turn in itertools.zip_longest(*by_kind) for each in turn if each]
         first = set(in_turns[:room])
-        steps = sorted(itertools.chain(*tops), key=lambda step: step not in first)
-        return [Perturbation((step,)) for step in steps]
+        return sorted(itertools.chain(*by_kind), key=lambda each: each not in first)
 
     def milder(self, perturbation: Perturbation) -> Iterator[Perturbation]:
         """What to try in its place, the greatest gain first."""
@@ -65,4 +61,15 @@ class Space:
         yield from itertools.chain(*own[:height])
         for rungs in ladders:
             if rungs is not own:
-                yield from next(filter(None, reversed(rungs[:height])), ())
+                yield from _top(rungs[:height])
+
+
+def _top(rungs: Rungs) -> list[Step]:
+    return next(filter(None, reversed(rungs)), [])
+
+
+def _harshest(ladders: list[Rungs]) -> list[Perturbation]:
+    """On each variable alone, and then on all of them."""
+    tops = list(map(_top, ladders))
+    alone = [(step,) for top in tops for step in top]
+    return list(map(Perturbation, dict.fromkeys([*alone, *zip(*tops, strict=False)])))

@@ -9,9 +9,10 @@ from ..harness.bench import Bench, Graded, _column_names
 from ..harness.plan import Job
 from ..problems.sampling import Infeasible
 from ..results.record import Record
-from .assessment import assess, note_problem, rank
+from .assessment import assess, note_problem
 from .perturbation import CLEAN, Perturbation
 from .problem import Problem
+from .values import rank
 
 _CLOSE_FIT = 0.999
 

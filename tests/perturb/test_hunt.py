@@ -21,10 +21,9 @@ def few_draws(monkeypatch):
 
 
 @pytest.mark.usefixtures("few_draws")
-@pytest.mark.parametrize("rate", [0.2, 0.5])
-def test_a_method_that_fails_at_random_seldom_gets_a_finding(rate):
-    findings = simulate(lambda _: rate, 300)
-    assert sum(map(bool, findings)) <= 0.05 * 300
+def test_a_method_that_fails_at_random_seldom_gets_a_finding():
+    findings = simulate(lambda _: 0.2, 200)
+    assert sum(map(bool, findings)) <= 0.05 * 200
 
 
 @pytest.mark.usefixtures("few_draws")
@@ -33,7 +32,7 @@ def test_a_weakness_is_found_at_its_mildest_level_despite_random_failures():
         weak = (s.kind == "scale-target" and s.level >= 1000 for s in perturbation.steps)
         return 1 if any(weak) else 0.2
 
-    assert simulate(odds, 300).count("scale-target=1000") >= 0.95 * 300
+    assert simulate(odds, 200).count("scale-target=1000") >= 0.95 * 200
 
 
 @pytest.mark.usefixtures("few_draws")

@@ -40,6 +40,8 @@ def test_the_carried_truth_gives_the_data_and_is_judged_exact(name):
         ("a + b", "shift-input:x0=1000", "x0 + x1", "offset"),
         ("a + b", "shift-input:x0=1000", "x0 + x1 - 1000.9", "offset"),
         ("a*b", "shift-input:x0=1000", "(x0 - 1000.5)*x1", "form"),
+        ("b", "shift-input:x0=3000", "x1 + 1e-6*x0**2 - 0.006*x0 + 9.0", "exact"),
+        ("b", "shift-input:x0=3000", "x1 + 1e-3*x0**2 - 6.0*x0 + 9000.0", "none"),
         ("a*b", "shift-input:x0=1", "x0*x1", "none"),
         ("a*b", "scale-input:x0=1e6", "1.0000001e-6*x0*x1", "exact"),
         ("a*b", "scale-input:x0=1e6", "1.01e-6*x0*x1", "scale"),

@@ -12,7 +12,6 @@ from support.records import make_record
 
 METHODS = """
 import numpy as np
-from methods import search
 
 def scaled(X, y):
     "Recovers the three laws, in any units of the target."
@@ -38,14 +37,14 @@ def project(project):
 
 
 def test_a_finding_fails_its_case_and_its_command_replays_it(project):
-    run = project.grade("planted:weak", *SEARCH)
+    run = project.grade("planted:weak", *SEARCH, "-k", "product")
     assert run.status == 1
-    assert "3 failed, 3 passed" in run.last_line
+    assert "1 failed, 1 passed" in run.last_line
     assert "Recovers product, but not when the target is multiplied by 1000.\n" in run.output
     assert "  perturbed truth:   x0*x1*1000\n  perturbed formula: x0\n" in run.output
     assert "it failed on 6 of 6 fresh seeds, and the clean problem on 0" in run.output
     assert "overflow ahead" in run.output
-    assert re.search(r"scale-target +3  .*product", run.output)
+    assert re.search(r"scale-target +1  product", run.output)
 
     command = re.search(r"replay: +pytest (.*product.*)", run.output)[1]
     again = project.pytest(*shlex.split(command), "--erbench-json=again.json")

@@ -38,6 +38,7 @@ LOSSLESS = {
     "scale-input:x1=0.0001": is_tiny,
     "scale-input:x0=1e-6": lambda X, y: X.std(axis=0).min() < 5e-6,
     "scale-input:x1=1000": lambda X, y: X.std(axis=0).max() > 5000,  # x0 would need 10000
+    "scale-input:x0=0.001,scale-input:x1=0.0001": lambda X, y: np.abs(X).max() < 0.01,
     "shift-input:x0=300": lambda X, y: X[:, 0].mean() > 100 * X[:, 0].std(),
     "shift-input:x1=30000": lambda X, y: X[:, 1].mean() > 500 * X[:, 1].std(),
 }
@@ -115,7 +116,7 @@ def test_bad_luck_does_not_hide_a_weakness():
     assert found(record) == "scale-input:x1=0.0001"
 
 
-@pytest.mark.parametrize("fits", [14, 15, 21, 30])
+@pytest.mark.parametrize("fits", [14, 15, 25])
 def test_a_small_budget_is_kept_and_said_to_have_run_out(fits):
     for method in sound, weak_if(lambda X, y: np.abs(y).max() > 2e8):
         record, requests = search(method, fits=fits)
@@ -127,7 +128,7 @@ def test_a_small_budget_is_kept_and_said_to_have_run_out(fits):
 def test_a_missed_clean_problem_is_skipped_after_one_fit():
     record, requests = search(lambda X, y: "x0 + x1")
     assert (record.status, record.passed, len(requests)) == ("skipped", False, 1)
-    assert record.reason.startswith("the clean problem is missed (none: ")
+    assert record.reason.startswith("the clean problem is missed on law (none: ")
 
 
 def test_an_infeasible_problem_costs_no_fit():

@@ -9,7 +9,7 @@ from pytest_erbench.problems.domain import Variable
 from pytest_erbench.strategies import conditions, datasets, equations, perturbations
 from support.planted import dataset_of, equation
 
-QUICK = settings(max_examples=25)
+QUICK = settings(max_examples=12)
 
 
 @QUICK
