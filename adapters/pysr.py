@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+import time
 from typing import Any, Mapping
 
 import numpy as np
@@ -17,6 +18,7 @@ class PySR(LibraryAdapter):
     package = "pysr"
     extra = "pysr"
     estimator_class = "pysr:PySRRegressor"
+    _overhead = 0.0  # seconds of each fit that PySR's own timeout does not count
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
         operators = {
@@ -37,7 +39,8 @@ class PySR(LibraryAdapter):
             settings = {"procs": 0, "multithreading": False}
         settings.update(deterministic=True, cluster_manager=None, progress=False, warm_start=False)
         if self.time_limit is not None:
-            limit = shorter_limit(estimator.timeout_in_seconds, self.time_limit)
+            search = max(self.time_limit - PySR._overhead, self.time_limit / 4)
+            limit = shorter_limit(estimator.timeout_in_seconds, search)
             settings["timeout_in_seconds"] = float(limit)
         if estimator.random_state is None:  # a deterministic search insists on a seed
             settings["random_state"] = 0
@@ -45,11 +48,15 @@ class PySR(LibraryAdapter):
 
     def warm_up(self) -> None:
         """Have Julia compile the search for these operators, on data that mean nothing."""
-        X = np.random.default_rng(0).uniform(1, 2, (40, 2))
-        trial = self.around(copy_instance(self.estimator), 0, None)
-        vars(trial.estimator).update(niterations=2, timeout_in_seconds=600.0)
-        trial.fit(X, np.random.default_rng(1).uniform(1, 2, 40))
-        trial.expression()
+        rng = np.random.default_rng(0)
+        X, y = rng.uniform(1, 2, (40, 2)), rng.uniform(1, 2, 40)
+        for iterations in (2, 1):  # the first compiles, and the second shows what any fit costs
+            started = time.monotonic()
+            trial = self.around(copy_instance(self.estimator), 0, None)
+            vars(trial.estimator).update(niterations=iterations, timeout_in_seconds=600.0)
+            trial.fit(X, y)
+            trial.expression()
+        PySR._overhead = time.monotonic() - started
 
     def fit(self, X: Any, y: Any) -> PySR:
         estimator = self.estimator
