@@ -59,7 +59,7 @@ class Bench:
         note_data(record, data)
         fit = self.answer(job, data)
         if self.settings.hints:  # or its x1 is a column, even where a variable is called x1
-            record.names = _column_names(job.case.equation, data)
+            record.names = hinted_names(job.case.equation, data)
         note_fit(record, data, fit, self.settings.judge)
         return Graded(record, fit.output)
 
@@ -67,7 +67,7 @@ class Bench:
         equation = job.case.equation
         request = FitRequest(*data.train, job.case.random_state, probe_points(data))
         if self.settings.hints:
-            names = _column_names(equation, data)
+            names = hinted_names(equation, data)
             request = replace(request, variable_names=names, description=equation.description)
         return self.fit(job.regressor, request)
 
@@ -94,7 +94,7 @@ class Bench:
         return self._runners[regressor].fit(request)
 
 
-def _column_names(equation: Equation, data: CaseData) -> list[str]:
+def hinted_names(equation: Equation, data: CaseData) -> list[str]:
     names = equation.names
     unused = (name for n in itertools.count(1) if (name := f"u{n}") not in names)
     return [next(unused) if variable is None else names[variable] for variable in data.columns]

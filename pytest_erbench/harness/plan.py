@@ -80,7 +80,7 @@ def cases_of(
                     conditions = [c for base in bases for c in span(base, levels, settings.grid)]
                 for condition in conditions:
                     yield Case(suite.name, equation, condition, repeat, settings.seed)
-            if settings.perturb:
+            if settings.perturb or settings.perturb_replay:
                 yield Case(suite.name, equation, {}, 0, settings.seed, is_search=True)
 
 

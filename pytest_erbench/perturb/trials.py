@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..grading.rules import read_rule
-from ..harness.bench import Bench, Graded, _column_names
+from ..harness.bench import Bench, Graded, hinted_names
 from ..harness.plan import Job
 from ..problems.sampling import Infeasible
 from ..results.record import Record
@@ -67,7 +67,7 @@ class Trials:
         blank = replace(self._blank)
         note_problem(blank, problem)
         if settings.hints:
-            blank.names = _column_names(problem.case.equation, problem.data)
+            blank.names = hinted_names(problem.case.equation, problem.data)
         # The literature's judge rounds constants, so new units alone can make it refuse the law.
         for judge in dict.fromkeys(["default"] * (perturbation != CLEAN) + [settings.judge]):
             record = replace(blank)
