@@ -58,7 +58,7 @@ class Bench:
             return Graded(record)
         note_data(record, data)
         fit = self.answer(job, data)
-        if self.settings.hints:  # or its x1 is a column, even where a variable is called x1
+        if fit.took_names:
             record.names = hinted_names(job.case.equation, data)
         note_fit(record, data, fit, self.settings.judge)
         return Graded(record, fit.output)

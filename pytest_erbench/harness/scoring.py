@@ -53,6 +53,8 @@ def _judge_formula(record: Record, text: str, judge: str) -> None:
 
 
 def _candidate_recovers(record: Record, text: str, r2: float | None, judge: str) -> bool:
+    if judge == "sympy" and not _fits(r2):  # it could not count, and this judge is slow
+        return False
     try:
         formula = mapped_back(record, as_written(record, text))
     except FormulaError:
@@ -62,8 +64,11 @@ def _candidate_recovers(record: Record, text: str, r2: float | None, judge: str)
 
 def counts_as_recovered(verdict: Verdict, r2: float | None, judge: str = "default") -> bool:
     # The literature's rule asks for the fit in every case, since it rounds small laws to zero.
-    fits = r2 is not None and r2 > LOWEST_R2
-    return verdict.recovered and (fits or (judge == "default" and verdict.match == "exact"))
+    return verdict.recovered and (_fits(r2) or (judge == "default" and verdict.match == "exact"))
+
+
+def _fits(r2: float | None) -> bool:
+    return r2 is not None and r2 > LOWEST_R2
 
 
 def _verdict(record: Record, formula: Expression, judge: str) -> Verdict:

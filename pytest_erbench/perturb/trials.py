@@ -66,7 +66,7 @@ class Trials:
         fit = self._bench.answer(self._job_at(seed), problem.given)
         blank = replace(self._blank)
         note_problem(blank, problem)
-        if settings.hints:
+        if fit.took_names:
             blank.names = hinted_names(problem.case.equation, problem.data)
         # The literature's judge rounds constants, so new units alone can make it refuse the law.
         for judge in dict.fromkeys(["default"] * (perturbation != CLEAN) + [settings.judge]):

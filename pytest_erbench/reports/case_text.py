@@ -14,13 +14,6 @@ _MATCHES = {
     "none": "another function",
     "undecided": "the judge reached its work limit",
 }
-_STATUSES = {
-    "ok": "no formula",
-    "invalid": "invalid formula",
-    "error": "error",
-    "crash": "crash",
-    "timeout": "timeout",
-}
 
 
 def headline(record: Record) -> str:
@@ -28,20 +21,16 @@ def headline(record: Record) -> str:
     if not record.is_graded:
         return one_line(f"{record.status}: {record.reason}")
     if record.status != "ok" or record.is_search:
-        return one_line(record.reason.partition("\n")[0] if record.is_search else _fault(record))
+        summary = record.reason.partition("\n")[0]
+        return one_line(summary if record.perturbation else f"{record.status}: {summary}")
     kind, _, threshold = record.rule.partition(":")
     if threshold:
         name, score = ("R²", record.r2)
         if kind == "extrapolation":
             name, score = "extrapolation R²", record.r2_extrapolation
         return f"{name} is {_number(score)}, and must be above {threshold}"
-    found = _MATCHES.get(record.match or "", _STATUSES["ok"])
+    found = _MATCHES.get(record.match or "", "no formula")
     return f"{'not exact' if record.recovered else 'not recovered'}: {found}"
-
-
-def _fault(record: Record) -> str:
-    last_line = record.reason.strip().rpartition("\n")[2]
-    return f"{_STATUSES[record.status]}: {last_line}"
 
 
 def miss_text(record: Record, replay: str) -> str:

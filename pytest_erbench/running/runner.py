@@ -64,6 +64,7 @@ class FitResult:
     output: str = ""
     seconds: float = 0.0
     changed_inputs: bool = False
+    took_names: bool = False
 
 
 class Runner:

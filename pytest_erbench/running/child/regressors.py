@@ -43,8 +43,9 @@ _ADAPTERS = {
 class Model:
     """A fitted estimator, whose answers are checked."""
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, took_names: bool) -> None:
         self.estimator = estimator
+        self.took_names = took_names  # or its x1 is a column, even where a variable is called x1
 
     @property
     def dialect(self) -> Any:
@@ -132,7 +133,8 @@ class Regressor:
         fit = estimator.fit
         signature = _method_signature(fit.__func__) if inspect.ismethod(fit) else Signature(fit)
         fit(X, y, **signature.offer(variable_names=variable_names, description=description))
-        return Model(estimator)
+        receiver = estimator.signature if isinstance(estimator, _Function) else signature
+        return Model(estimator, bool(variable_names) and "variable_names" in receiver.names)
 
     def _build(self, seed: int, time_limit: float) -> Any:
         estimator = self._factory(seed, time_limit)
@@ -201,12 +203,12 @@ def _takes_data(signature: Signature, params: Mapping[str, Any]) -> bool:
 
 class _Function:
     def __init__(self, function: Any, signature: Signature, arguments: dict[str, Any]) -> None:
-        self._function, self._signature, self._arguments = function, signature, arguments
+        self._function, self.signature, self._arguments = function, signature, arguments
         self.dialect = getattr(function, "dialect", None)
         self.warm_up = getattr(function, "warm_up", None)
 
     def fit(self, X: Any, y: Any, variable_names: Any = None, description: Any = None) -> None:
-        hints = self._signature.offer(variable_names=variable_names, description=description)
+        hints = self.signature.offer(variable_names=variable_names, description=description)
         self._formula = self._function(X, y, **{**hints, **self._arguments})
 
     def expression(self) -> Any:

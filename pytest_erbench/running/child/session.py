@@ -64,7 +64,9 @@ class Session:
             model = self._regressor.fit(
                 X, y, request["seed"], self._setup["time_limit"], **request["hints"]
             )
-            reply.update(formula=model.formula(), dialect=model.dialect)
+            reply.update(
+                formula=model.formula(), dialect=model.dialect, took_names=model.took_names
+            )
         except self._caught as error:
             reply["status"] = error.status if isinstance(error, CaseFailure) else "error"
             notes.append(describe(error))
