@@ -10,7 +10,7 @@ from flint import arb
 
 from .balls import ONE, ZERO
 from .law import NEGLIGIBLE, Trial
-from .polish import Solution
+from .polish import BARELY, Solution
 from .program import Constants, Key, Point, Program
 from .surfaces import is_tame, landmarks
 from .work import Unsettled, rounding_level
@@ -31,12 +31,15 @@ class Examiner:
         self._formula, self._gap, self._moving = formula, gap, moving
 
     def counterexamples(self, solution: Solution, fitted: int) -> list[Measurement]:
-        """The first ones found to a solution that was fitted at this many probes."""
+        """Some to a solution that was fitted at this many probes; plain ones if there are any."""
         limit = (solution.error * 1e15).max(rounding_level() * 16)
+        faint: list[Measurement] = []
         for probes in self._checkpoints(solution.constants, fitted):
-            if probes and (failing := self._failing(probes, solution.constants, limit)):
-                return failing
-        return []
+            failing = self._failing(probes, solution.constants, limit) if probes else []
+            if plain := [found for found in failing if not abs(found.gap) < BARELY * found.scale]:
+                return plain
+            faint += failing
+        return faint
 
     def shows_extra_piece(self, failing: list[Measurement]) -> bool:
         """A fit may move a switch of the law, but not push a foreign one off the domain."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from flint import arb
+
 from .balls import ONE
 from .counterexamples import Examiner
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
 from .law import TRUTH_TOLERANCE, Trial
-from .polish import FREELY, Polisher
+from .polish import BARELY, FREELY, Polisher
 from .program import Constants, Key, Point, Program
-from .work import Unsettled
+from .work import Unsettled, rounding_level
 
 _FIRST_POINTS = 20
 _MOST_POINTS = 128
@@ -90,13 +92,23 @@ class Fit:
     def _first_probes(self, constants: Constants) -> list[Point]:
         """A few more probes than constants, among those where the formula is defined."""
         law, wanted = self._trial.law, min(len(self._units) + 3, _FIRST_POINTS)
-        for probes in law.probes[:wanted], law.probes:
-            sizes = list(map(law.size_at, probes))
-            gaps = self._gap.resolve(probes, constants, self._trial.budget, sizes)[self._gap.root]
-            defined = [probe for probe, gap in zip(probes, gaps, strict=True) if gap.is_finite()]
-            if len(defined) > wanted // 2:
-                break
-        return defined[:wanted]
+        gaps = self._relative_gaps(law.probes[:wanted], constants)
+        if len(gaps) <= wanted // 2:
+            gaps = self._relative_gaps(law.probes, constants)
+        if gaps and rounding_level() < max(gap for gap, _ in gaps) < BARELY:
+            # The term that is off has all but died away here; a fit needs to see it alive.
+            gaps = self._relative_gaps(law.probes + law.rim, constants)
+            gaps.sort(key=lambda pair: -pair[0])
+        return [probe for _, probe in gaps[:wanted]]
+
+    def _relative_gaps(self, probes: list[Point], constants: Constants) -> list[tuple[arb, Point]]:
+        sizes = list(map(self._trial.law.size_at, probes))
+        gaps = self._gap.resolve(probes, constants, self._trial.budget, sizes)[self._gap.root]
+        return [
+            (abs(gap / size).mid(), probe)
+            for gap, size, probe in zip(gaps, sizes, probes, strict=True)
+            if gap.is_finite()
+        ]
 
     def _has_collapsed(self, constants: Constants) -> bool:
         """Zero times any formula is the law zero."""

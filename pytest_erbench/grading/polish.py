@@ -21,6 +21,8 @@ from .work import Budget, Unsettled, epsilon, rounding_level
 _MOST_STEPS = 40
 CLOSE = 1e-14
 """A fit that gets this close may have failed only for want of a better route."""
+BARELY = 1e-30
+"""A difference this small gives a fit too little to hold on to."""
 FREELY = 1e6
 """The unit, relative to its size, of a constant that should move before any other does."""
 _OVERSHOOT = 4

@@ -99,6 +99,8 @@ def test_decimals_move_within_a_relative_tolerance(truth, formula, domain, match
     ("x0 + 1e-12*x1", "1.00001*x0 + 1.0001e-12*x1 + 1e-9", TWO, "exact"),
     ("x0 + 1e-12*(x1 + 1)**2", "x0 + 1e-12*x1**2 + 2e-12*x1 + 1e-12 + 1e-9*sin(x1)", TWO, "exact"),
     ("x0 + exp(-x0)", "exp(-x0) + 1.00001*x0", [[3000, 4000]], "exact"),
+    ("x0 + exp(-x1)", "x0 + 1.00001*exp(-x1)", [[1, 5], [-25, 1000]], "exact"),
+    ("x0 + exp(-x1)", "x0 + 1.00001*exp(-1.00001*x1)", [[1, 5], [-25, 10000]], "exact"),
     ("x0 + 1e-9", "x0 + 1.00001e-9", ONE, "exact"),
 )
 def test_only_the_formulas_terms_are_negligible_and_by_effect(truth, formula, domain, match):
