@@ -44,11 +44,8 @@ class Examiner:
     def shows_extra_piece(self, failing: list[Measurement]) -> bool:
         """A fit may move a switch of the law, but not push a foreign one off the domain."""
         law = self._law
-        return (
-            any(abs(gap) > NEGLIGIBLE * law.size_at(probe) for probe, gap, _ in failing)
-            and not law.landmarks.has_pieces
-            and landmarks(self._formula.expression(), law.reach).has_pieces
-        )
+        is_visible = any(abs(gap) > NEGLIGIBLE * law.size_at(probe) for probe, gap, _ in failing)
+        return is_visible and law.lacks_pieces_of(self._formula)
 
     def _checkpoints(self, constants: Constants, fitted: int) -> Iterator[list[Point]]:
         law = self._law

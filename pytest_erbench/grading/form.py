@@ -32,7 +32,8 @@ def find_form(trial: Trial) -> Finding | None:
     for dropped in [small, []] if small else [small]:
         constants = _refit(trial, dropped, allowance)
         if constants is not None and are_negligible(trial, dropped, magnitude):
-            return Finding("form", dropped, constants)
+            is_extra = trial.law.lacks_pieces_of(trial.formula.without(dropped))
+            return None if is_extra else Finding("form", dropped, constants)
     return None
 
 

@@ -77,6 +77,12 @@ class Law:
             if value.is_finite() and value.rad() <= level * abs(value)
         ]
 
+    def lacks_pieces_of(self, formula: Program) -> bool:
+        """Whether the formula switches somewhere in the domain, and the law nowhere."""
+        if self.landmarks.has_pieces:
+            return False
+        return landmarks(formula.expression(), self.reach).has_pieces
+
     def size_at(self, probe: Point) -> arb:
         """What a term's effect is measured against: the law's size, or its value if larger."""
         return abs(probe[-1]).max(self.size).mid()
@@ -186,7 +192,8 @@ class Law:
         rows = points.typical_points(self.reach, points.spread(count, len(self.reach)))
         low, high = np.transpose(bounds(self.variables))
         rows = rows[((rows < low) | (rows > high)).any(axis=1)]
-        return rows.take(np.argsort(np.abs(rows).max(axis=1), kind="stable"), axis=0)
+        nearest_first: Array = rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
+        return nearest_first
 
     def _faintest_detail(self, first: Array) -> float:
         """How many digits down lies the smallest term, function argument or range of the law."""

@@ -114,6 +114,7 @@ def test_only_the_formulas_terms_are_negligible_and_by_effect(truth, formula, do
     ("sin(x0)", "sin(1.25*x0)", [[0, 180]], "form"),
     ("sin(x0)", "1e-9 + sin(1.25*x0)", ONE, "form"),
     ("sin(x0)", "sin(x0 + 0.3)", ONE, "none"),
+    ("sin(x0)", "Min(sin(x0), 99999/100000)", ONE, "none"),
     ("x0*x1", "x0*x1 + 0.5*x1", TWO, "none"),
     ("Piecewise((x0, x0 > 3), (1, True))", "Piecewise((x0, x0 > 3.1), (1, True))", ONE, "form"),
 )
