@@ -4,6 +4,7 @@ Times, and SymPy's limit, are CPU time, and the judges take turns, so that other
 favours neither. It takes some minutes. Each pair's outcome is kept in pytest's cache: `d/judge/`.
 """
 
+import gc
 import json
 import signal
 import time
@@ -79,11 +80,14 @@ def test_the_judge_is_right_and_100_times_as_fast_as_sympy(benchmark, cache):
         with (cache.mkdir("judge") / "outcomes.jsonl").open("w", buffering=1) as log:
             for turn in range(TURNS):
                 for name in JUDGES:
+                    gc.collect()
+                    gc.freeze()  # or each judge would pay for walking the other's caches
                     rows = [outcome(name, index, pair) for index, pair in pairs[turn::TURNS]]
                     log.writelines(json.dumps(row) + "\n" for row in rows)
                     outcomes.extend(rows)
 
     benchmark.pedantic(take_turns, rounds=1)
+    gc.unfreeze()
     ours, theirs = (totals(outcomes, name) for name in JUDGES)
     ratio = theirs["seconds"] / ours["seconds"]
     benchmark.extra_info.update(pairs=len(pairs), default=ours, sympy=theirs, ratio=ratio)

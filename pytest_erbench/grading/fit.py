@@ -55,7 +55,7 @@ class Fit:
 
         self._examiner = Examiner(trial, formula, self._gap, list(self._units))
         self.closest = ONE
-        """The smallest relative residual that any start has reached."""
+        """The smallest relative residual of the latest polish; earlier ones saw fewer probes."""
 
     def solve(self, start: Constants) -> Constants | None:
         """The constants that moved; None if no choice within reach closes the gap."""
@@ -67,7 +67,7 @@ class Fit:
                 self._gap, probes, scales, units, self._origin, self._bounded, trial.budget
             )
             solution = polisher.solve(constants)
-            self.closest = self.closest.min(polisher.closest)
+            self.closest = polisher.closest
             if solution is None or self._has_collapsed(solution.constants):
                 return None
             constants = solution.constants

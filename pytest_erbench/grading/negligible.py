@@ -18,7 +18,7 @@ from .surfaces import landmarks
 from .work import rounding_level
 
 _SHIFT = 1e-6
-_CHECKED_SINGLY = 12
+_CHECKED_SINGLY = 4
 
 
 class SmallTerms(NamedTuple):

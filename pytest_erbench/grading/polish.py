@@ -88,7 +88,7 @@ class Polisher:
             if self._has_converged(state.error, fall):
                 return Solution(state.constants, state.error)
             # A wandering fit is given longer the closer it has come.
-            patience = 3 if self.bounded and best.error > CLOSE else 8
+            patience = 2 if self.bounded and best.error > CLOSE else 8
             if len(record) > patience and best.error > record[-1 - patience] / 4:
                 return None
             following = self._improve(state) if self.units and state.error < 1e300 else None
@@ -104,7 +104,7 @@ class Polisher:
         raise Unsettled("the constants did not settle within the step limit")
 
     def _has_converged(self, error: arb, fall: arb) -> bool:
-        """A plunge past 1e-60 will do, unless there are constants enough for a long series."""
+        """A plunge past 1e-51 will do, unless there are constants enough for a long series."""
         has_plunged = error < epsilon(0.445) and fall < 1e-10 and len(self.units) <= 16
         return bool(has_plunged or error <= rounding_level())
 
@@ -143,7 +143,7 @@ class Polisher:
                 continue
             moved = self._moved(state, units, step)
             # Along a curved valley the residual rises before it plunges.
-            is_bold = promised < 0.05 and state.error < 2 * self.closest
+            is_bold = not self.bounded and promised < 0.05 and state.error < 2 * self.closest
             if moved.error < state.error.max(arb(1e-5)) or (is_bold and moved.error < 1e3):
                 return moved
         return None
@@ -158,7 +158,7 @@ class Polisher:
         # Constants that have hardly moved are likely to be near, and long steps would lose them.
         if 1e-15 < (moved := self._farthest(state.constants)) < 0.1:
             yield 0.03 / moved, 0.1, False
-        yield from ((0.02, 0.5, True), (0.2, 0.9, True), (1.0, 0.97, True))
+        yield from ((0.02, 0.3, True), (0.2, 0.9, True), (1.0, 0.97, True))
 
     def _jacobian(self, state: _State) -> tuple[Constants, arb_mat]:
         seed = [1 / scale for scale in self.scales]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from flint import arb, ctx
 
-BASE_BITS = 448
+BASE_BITS = 384
 _precision_lock = threading.RLock()  # python-flint has one precision for the whole process
 
 
@@ -48,5 +48,5 @@ def epsilon(share: float) -> arb:
 
 
 def rounding_level() -> arb:
-    """Relative differences below this may be rounding: 1e-102 at the base precision."""
+    """Relative differences below this may be rounding: 1e-88 at the base precision."""
     return epsilon(0.76)
