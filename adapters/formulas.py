@@ -10,7 +10,6 @@ import numpy as np
 from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.running.child.parameters import Signature
 from pytest_erbench.running.child.regressors import Regressor
 
 from .least_squares import magnitudes
@@ -67,9 +66,7 @@ class InnerMethod:
         limit = _NO_LIMIT if seconds is None else min(seconds, _NO_LIMIT)
         # Copies, because the caller goes on to use the data and some methods scale them in place.
         self._model = self._regressor.fit(X.copy(), y.copy(), self._seed, limit, names, description)
-        # Only a method that took the names can mean them; to any other, `x1` is the second column.
-        took_names = "variable_names" in Signature(self._model.estimator.fit).names
-        self._width, self._names = X.shape[1], names if took_names else None
+        self._width, self._names = X.shape[1], names if self._model.took_names else None
         return self
 
     def formula(self) -> Expression | None:
