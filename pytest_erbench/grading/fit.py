@@ -11,7 +11,7 @@ from .counterexamples import Examiner
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
 from .law import TRUTH_TOLERANCE, Trial
 from .polish import BARELY, FREELY, Polisher
-from .program import Constants, Key, Point, Program
+from .program import Constants, Key, Point, Program, Table
 from .work import Unsettled, rounding_level
 
 _FIRST_POINTS = 20
@@ -60,13 +60,13 @@ class Fit:
     def solve(self, start: Constants) -> Constants | None:
         """The constants that moved; None if no choice within reach closes the gap."""
         trial, constants, units = self._trial, self._guesses | start, self._units
-        probes = self._first_probes(constants)
+        probes, table = self._first_probes(constants)
         scales = list(map(trial.law.size_at, probes))
         while 0 < len(probes) <= _MOST_POINTS:
             polisher = Polisher(
                 self._gap, probes, scales, units, self._origin, self._bounded, trial.budget
             )
-            solution = polisher.solve(constants)
+            solution, table = polisher.solve(constants, table), None
             self.closest = polisher.closest
             if solution is None or self._has_collapsed(solution.constants):
                 return None
@@ -89,26 +89,28 @@ class Fit:
             raise Unsettled("the formula has too many independent constants")
         return None
 
-    def _first_probes(self, constants: Constants) -> list[Point]:
-        """A few more probes than constants, among those where the formula is defined."""
-        law, wanted = self._trial.law, min(len(self._units) + 3, _FIRST_POINTS)
-        gaps = self._relative_gaps(law.probes[:wanted], constants)
-        if len(gaps) <= wanted // 2:
-            gaps = self._relative_gaps(law.probes, constants)
+    def _first_probes(self, constants: Constants) -> tuple[list[Point], Table | None]:
+        """A few more probes than constants, where the formula is defined; their table, if known."""
+        law, wanted = self._trial.law, min(len(self._units) + 2, _FIRST_POINTS)
+        probes = law.probes[:wanted]
+        table, gaps = self._relative_gaps(probes, constants)
         if gaps and rounding_level() < max(gap for gap, _ in gaps) < BARELY:
             # The term that is off has all but died away here; a fit needs to see it alive.
-            gaps = self._relative_gaps(law.probes + law.rim, constants)
+            _, gaps = self._relative_gaps(law.probes + law.rim, constants)
             gaps.sort(key=lambda pair: -pair[0])
-        return [probe for _, probe in gaps[:wanted]]
+        elif len(gaps) == len(probes):
+            return probes, table
+        else:
+            _, gaps = self._relative_gaps(law.probes, constants)
+        return [probe for _, probe in gaps[:wanted]], None
 
-    def _relative_gaps(self, probes: list[Point], constants: Constants) -> list[tuple[arb, Point]]:
+    def _relative_gaps(
+        self, probes: list[Point], constants: Constants
+    ) -> tuple[Table, list[tuple[arb, Point]]]:
         sizes = list(map(self._trial.law.size_at, probes))
-        gaps = self._gap.resolve(probes, constants, self._trial.budget, sizes)[self._gap.root]
-        return [
-            (abs(gap / size).mid(), probe)
-            for gap, size, probe in zip(gaps, sizes, probes, strict=True)
-            if gap.is_finite()
-        ]
+        table = self._gap.resolve(probes, constants, self._trial.budget, sizes)
+        rows = zip(table[self._gap.root], sizes, probes, strict=True)
+        return table, [(abs(gap / size).mid(), p) for gap, size, p in rows if gap.is_finite()]
 
     def _has_collapsed(self, constants: Constants) -> bool:
         """Zero times any formula is the law zero."""

@@ -56,7 +56,7 @@ class Law:
             self.size, self.low_size = self._sizes(inside)
             beyond = self.probes_at(self._points_beyond(24)) if self.reach != variables else []
         self.probes: list[Point] = inside + beyond
-        self.few_probes: list[Point] = inside[:8] + (beyond or inside[8:])[:4]
+        self.few_probes: list[Point] = inside[:5] + (beyond or inside[5:])[:3]
 
     @property
     def is_too_faint(self) -> bool:

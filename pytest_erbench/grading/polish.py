@@ -81,8 +81,9 @@ class Polisher:
     closest: arb = field(default_factory=lambda: ONE)
     """The smallest relative residual so far."""
 
-    def solve(self, start: Constants) -> Solution | None:
-        state = best = self._state(start)
+    def solve(self, start: Constants, table: Table | None = None) -> Solution | None:
+        """`table` is the program's at the start, if the caller has it."""
+        state = best = self._state(start, table)
         fall, record, self.closest = ONE, [state.error], state.error
         for _ in range(_MOST_STEPS):
             if self._has_converged(state.error, fall):
@@ -122,8 +123,8 @@ class Polisher:
         state = self._state(after.constants | ahead)
         return state if state.error < 1e-5 else after
 
-    def _state(self, constants: Constants) -> _State:
-        table = self.program.resolve(self.points, constants, self.budget, self.scales)
+    def _state(self, constants: Constants, table: Table | None = None) -> _State:
+        table = table or self.program.resolve(self.points, constants, self.budget, self.scales)
         results = table[self.program.root]
         residuals = [(r / scale).mid() for r, scale in zip(results, self.scales, strict=True)]
         error = sum(map(mul, residuals, residuals), ZERO).sqrt().mid()
