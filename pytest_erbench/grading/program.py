@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from operator import add, mul
+from operator import add, itemgetter, mul
 from typing import NamedTuple, TypeAlias
 
 from flint import arb, ctx
@@ -138,14 +138,20 @@ class Program:
         budget.spend(self._cost * (len(points) + 2))
         constants = self.constants
         table: Table = {}
+        known: dict[Hashable, list[arb]] = {}  # equal subtrees share one list
         for key, (node, operands) in self.steps.items():
             if operands:
-                table[key] = apply_to_all(node, [table[k] for k in operands])
+                inputs = [table[k] for k in operands]
+                if (values := known.get(same := (node, *map(id, inputs)))) is None:
+                    values = known[same] = apply_to_all(node, inputs)
             elif node.op == "var":
-                column = node.value
-                table[key] = [point[column] for point in points]
+                if (values := known.get(node)) is None:
+                    values = known[node] = list(map(itemgetter(node.value), points))
             else:
-                table[key] = [changed[key] if key in changed else constants[key]] * len(points)
+                value = changed[key] if key in changed else constants[key]
+                if (values := known.get(id(value))) is None:
+                    values = known[id(value)] = [value] * len(points)
+            table[key] = values
         return table
 
     def resolve(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from flint import arb, ctx
 
@@ -44,7 +45,12 @@ def precision(bits: int) -> Iterator[None]:
 
 def epsilon(share: float) -> arb:
     """A relative error that leaves this share of the working precision intact."""
-    return arb((1, -int(share * ctx.prec)))
+    return _power_of_half(int(share * ctx.prec))
+
+
+@cache
+def _power_of_half(bits: int) -> arb:
+    return arb((1, -bits))
 
 
 def rounding_level() -> arb:

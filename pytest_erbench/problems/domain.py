@@ -29,6 +29,18 @@ class Variable:
     sign: Literal["positive", "negative", "both"] = "positive"
     tie: str | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        return self.scale == "linear" and self.sign == "positive" and not (self.integer or self.tie)
+
+    @property
+    def signed_range(self) -> Range:
+        """The least and the greatest value (for a tied variable, factor)."""
+        return (
+            self.low if self.sign == "positive" else -self.high,
+            -self.low if self.sign == "negative" else self.high,
+        )
+
     def from_unit(self, unit: Array) -> Array:
         """The values (for a tied variable, the factors) at these quantiles, which lie in [0, 1]."""
         signs: Array | float = -1.0 if self.sign == "negative" else 1.0
@@ -44,7 +56,7 @@ class Variable:
         if self.integer:
             values, high = np.floor(values), high - 1
         signed: Array = signs * np.minimum(np.maximum(values, low), high)
-        return signed
+        return signed + 0.0  # turns -0.0 into 0.0
 
     def to_json(self) -> dict[str, Any]:
         """The name and range, and whatever else differs from a plain variable."""
@@ -76,6 +88,10 @@ def apply_ties(variables: Sequence[Variable], points: Array) -> Array:
 
 def from_unit(variables: Sequence[Variable], unit: Array) -> Array:
     """Map rows of the unit cube to points of the domain, honouring scale, sign and ties."""
+    if all(variable.is_plain for variable in variables):  # the common case, all columns at once
+        low, high = np.array([(v.low, v.high) for v in variables], dtype=np.float64).T
+        spread: Array = low * (1 - unit) + high * unit
+        return np.minimum(np.maximum(spread, low, out=spread), high, out=spread)
     points = np.empty_like(unit)
     for column, variable in enumerate(variables):
         points[:, column] = variable.from_unit(unit[:, column])
@@ -84,13 +100,7 @@ def from_unit(variables: Sequence[Variable], unit: Array) -> Array:
 
 def bounds(variables: Sequence[Variable]) -> list[Range]:
     """The smallest box that holds the domain."""
-    signed = {
-        v.name: (
-            v.low if v.sign == "positive" else -v.high,
-            -v.low if v.sign == "negative" else v.high,
-        )
-        for v in variables
-    }
+    signed = {variable.name: variable.signed_range for variable in variables}
     box = []
     for variable in variables:
         factors = (1.0,) if variable.tie is None else signed[variable.tie]
