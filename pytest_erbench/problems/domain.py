@@ -88,7 +88,7 @@ def apply_ties(variables: Sequence[Variable], points: Array) -> Array:
 
 def from_unit(variables: Sequence[Variable], unit: Array) -> Array:
     """Map rows of the unit cube to points of the domain, honouring scale, sign and ties."""
-    if all(variable.is_plain for variable in variables):  # the common case, all columns at once
+    if variables and all(v.is_plain for v in variables):  # the common case, all columns at once
         low, high = np.array([(v.low, v.high) for v in variables], dtype=np.float64).T
         spread: Array = low * (1 - unit) + high * unit
         return np.minimum(np.maximum(spread, low, out=spread), high, out=spread)
