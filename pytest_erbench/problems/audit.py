@@ -14,6 +14,7 @@ from .domain import Array, Variable
 from .duplicates import FunctionIndex
 from .equation import Equation
 from .probe import Probe, domain_points, probe
+from .sampling import ROWS_PER_VARIABLE
 
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
@@ -22,7 +23,6 @@ _VISIBLE = 1e-12
 _NOISE_MARGIN = 10
 _LEAST_DEFINED_SHARE = 0.02
 _LARGEST_SQUARABLE = 1e154
-_BASE_ROWS_PER_VARIABLE = 100
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
         return
     if idle:
         yield "no-effect", f"y does not change with {', '.join(idle)}"
-    base_sample = values[: _BASE_ROWS_PER_VARIABLE * len(equation.variables)]
+    base_sample = values[: ROWS_PER_VARIABLE * len(equation.variables)]
     squares = (base_sample / np.abs(base_sample).max()) ** 2
     if squares.sum() < 2:
         yield HEAVY_TAIL, f"one point holds {1 / squares.sum():.0%} of the sum of y²"

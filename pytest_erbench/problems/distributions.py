@@ -47,16 +47,16 @@ def _log_uniform_column(variable: Variable, rng: np.random.Generator, rows: int)
     if variable.low > 0:
         return replace(variable, scale="log").from_unit(unit)
     if variable.high < 0:
-        return -replace(variable, low=-variable.high, high=-variable.low, scale="log").from_unit(
-            unit
-        )
+        mirrored = replace(variable, low=-variable.high, high=-variable.low, scale="log")
+        return -mirrored.from_unit(unit)
     # No logarithm reaches zero, so each side covers a few decades below its own end.
-    negative = rng.random(rows) * (variable.high - variable.low) < -variable.low
-    ends = np.where(negative, variable.low, variable.high)
+    low, high = variable.signed_range
+    ends = np.where(rng.random(rows) * (high - low) < -low, low, high)
     if variable.integer:
-        return np.sign(ends) * np.floor((np.floor(np.abs(ends)) + 2) ** unit - 1)
-    values: Array = ends * 10.0 ** (-_DECADES_TO_ZERO * unit)
-    return values
+        values: Array = np.sign(ends) * np.floor((np.floor(np.abs(ends)) + 2) ** unit - 1)
+    else:
+        values = ends * 10.0 ** (-_DECADES_TO_ZERO * unit)
+    return values + 0.0  # turns -0.0 into 0.0
 
 
 def grid(window: Window, rng: np.random.Generator) -> PointSource:

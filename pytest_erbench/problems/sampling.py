@@ -105,10 +105,15 @@ def _windows(case: Case) -> tuple[Window, Window]:
 def _training_set(case: Case, window: Window, rows: int, rng: np.random.Generator) -> Sample:
     level = case.condition.get("distribution")
     distribution = DISTRIBUTIONS[None if level is None else str(level)]
+    usable = None
     for _ in range(_DRAWS):
         train = _valid_rows(case.equation, distribution(window, rng), rows)
         if len(train.y) == rows and not is_constant(train.y):
-            return train
+            usable = train
+            if (train.X[0] != train.X).any(axis=0).all():  # a constant column hides its part
+                break
+    if usable is not None:
+        return usable
     if len(train.y) < rows:
         raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
     raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")

@@ -24,6 +24,8 @@ _WIDE_GROWTH = 1e6
 
 def stretch(variable: Variable, start: float, stop: float) -> Variable:
     """The range between two shares of the variable's own, on its scale; 0 and 1 are its ends."""
+    if variable.integer:  # or a window could lie between an end and the first integer
+        variable = replace(variable, low=math.ceil(variable.low), high=math.floor(variable.high))
     low, high = _at_share(variable, start), _at_share(variable, stop)
     # A range of one sign keeps it: beyond zero lie poles and other branches of the law.
     if variable.scale == "linear" and variable.low >= 0:
@@ -33,8 +35,8 @@ def stretch(variable: Variable, start: float, stop: float) -> Variable:
     if variable.integer:
         low = math.floor(low) if variable.low <= 0 else max(math.floor(low), 1)
         high = math.ceil(high) if variable.high >= 0 else min(math.ceil(high), -1)
-        low = max(low, math.ceil(variable.low)) if start >= 0 else low
-        high = min(high, math.floor(variable.high)) if stop <= 1 else high
+        low = max(low, variable.low) if start >= 0 else low
+        high = min(high, variable.high) if stop <= 1 else high
     return replace(variable, low=float(low), high=float(high))
 
 
@@ -42,9 +44,14 @@ def _at_share(variable: Variable, share: float) -> float:
     if share in (0, 1):
         return variable.high if share else variable.low
     if variable.scale == "log":
-        exponent = math.log(variable.low) * (1 - share) + math.log(variable.high) * share
-        return math.exp(min(max(exponent, -700), 700))
-    return min(max(variable.low * (1 - share) + variable.high * share, -1e307), 1e307)
+        return math.exp(_along(math.log(variable.low), math.log(variable.high), share, 700))
+    return _along(variable.low, variable.high, share, 1e307)
+
+
+def _along(low: float, high: float, share: float, limit: float) -> float:
+    """A range grows no further than ±`limit`, where float64 is about to end."""
+    point = low * (1 - share) + high * share
+    return min(max(min(low, -limit), point), max(high, limit))
 
 
 def domain_window(equation: Equation, level: str) -> Window:

@@ -93,6 +93,26 @@ def test_log_uniform_across_zero_covers_decades_on_both_sides():
     assert 0.3 < np.mean(x < 0) < 0.7
 
 
+@pytest.mark.parametrize("integer", [False, True])
+@pytest.mark.parametrize(("sign", "signs"), [("negative", {-1}), ("both", {-1, 1})])
+def test_log_uniform_keeps_the_sign_of_a_magnitude_from_zero(sign, signs, integer):
+    law = one_variable("x", 0, 9, sign=sign, integer=integer)
+    x = data_of(law, distribution="log-uniform").train.X
+    assert set(np.sign(x[x != 0])) == signs
+
+
+@pytest.mark.parametrize("condition", [{}, {"distribution": "log-uniform"}])
+def test_zero_has_no_sign(condition):
+    x = data_of(one_variable("x", 0, 3, sign="both", integer=True), **condition).train.X
+    assert set(map(repr, x[x == 0].tolist())) == {"0.0"}
+
+
+def test_a_mixture_that_holds_a_variable_constant_is_drawn_again():
+    law = Equation("law", "a*n", (Variable("a", 1, 5), Variable("n", 1, 4, integer=True)))
+    drawn = (data_of(law, repeat, distribution="mixture").train.X for repeat in range(40))
+    assert all(np.ptp(X[:, 1]) for X in drawn)
+
+
 def test_a_grid_is_a_thinned_lattice():
     X = data_of(distribution="grid").train.X
     assert np.allclose(np.unique(X[:, 0]), np.linspace(1, 5, 15))
@@ -122,6 +142,20 @@ def test_integer_windows_round_outwards():
     data = data_of(one_variable("x**2", 0, 9, integer=True), domain="middle")
     assert set(data.train.X.flat) == {2, 3, 4, 5, 6, 7}
     assert set(data.extrapolation.X.flat) == {0, 1, 8, 9}
+
+
+def test_integer_windows_are_shares_of_the_integers():
+    law = one_variable("x**2", 0.0001, 100, scale="log", integer=True)
+    assert set(data_of(law, domain="low").train.X.flat) >= set(range(1, 11))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "scale"), [(2e307, 1.7e308, "linear"), (1e-305, 1e305, "log")]
+)
+def test_windows_hold_at_the_ends_of_float64(low, high, scale):
+    law = one_variable("log(x)", low, high, scale=scale)
+    (half,), (wide,) = (data_of(law, domain=level).window for level in ("low", "wide"))
+    assert wide.low <= low == half.low < half.high < high <= wide.high
 
 
 def test_wide_stops_where_the_law_does():
