@@ -91,7 +91,8 @@ def from_unit(variables: Sequence[Variable], unit: Array) -> Array:
     if variables and all(v.is_plain for v in variables):  # the common case, all columns at once
         low, high = np.array([(v.low, v.high) for v in variables], dtype=np.float64).T
         spread: Array = low * (1 - unit) + high * unit
-        return np.minimum(np.maximum(spread, low, out=spread), high, out=spread)
+        np.minimum(np.maximum(spread, low, out=spread), high, out=spread)
+        return spread
     points = np.empty_like(unit)
     for column, variable in enumerate(variables):
         points[:, column] = variable.from_unit(unit[:, column])

@@ -93,7 +93,7 @@ def _widened(variable: Variable) -> Variable:
         low, high = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
     if variable.integer or variable.sign != "positive":  # such a range means nothing further down
         low = variable.low
-    return replace(variable, low=low, high=high)
+    return replace(variable, low=low, high=high) if np.isfinite(high - low) else variable
 
 
 def _frame(values: Array) -> tuple[float, float]:
