@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from ..errors import UsageError
 from ..problems.sampling import Sample
@@ -20,6 +20,8 @@ from ..results.file import cannot_write, write_whole
 FORMAT = 1
 _MANIFEST = "manifest.json"
 _REQUEST_ID = re.compile(r"[0-9a-f]{32}")
+# zipfile raises RuntimeError for a password or an unknown compression.
+_DAMAGE = (ValueError, LookupError, TypeError, EOFError, RuntimeError, BadZipFile, zlib.error)
 
 
 @dataclass
@@ -43,9 +45,9 @@ def reading(path: Path, what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}. Name {what}.") from error
-    except (ValueError, KeyError, TypeError, RecursionError, zipfile.BadZipFile, zlib.error) as e:
-        fault = f"it has no {e}" if isinstance(e, KeyError) else e
-        raise UsageError(f"{path} is not {what}, or it is damaged: {fault}.") from e
+    except _DAMAGE as error:
+        fault = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise UsageError(f"{path} is not {what}, or it is damaged: {fault}.") from error
 
 
 def document(raw: bytes, path: Path) -> dict[str, Any]:
@@ -83,18 +85,21 @@ def write_bundle(bundle: Bundle, path: Path) -> None:
     manifest = {"format": FORMAT, "request": bundle.request, "problems": list(bundle.problems)}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
             for name, sample in bundle.problems.items():
                 archive.writestr(f"{name}.csv", to_csv(sample))
     except OSError as error:
+        with suppress(OSError):  # half a bundle would stand in the way of the next try
+            path.unlink()
         raise cannot_write(path, error) from error
 
 
 def read_bundle(path: Path) -> Bundle:
-    with reading(path, "a bundle from `erbench challenge issue`"), zipfile.ZipFile(path) as archive:
-        manifest = document(archive.read(_MANIFEST), path)
-        tables = {name: archive.read(f"{name}.csv").decode() for name in manifest["problems"]}
+    with reading(path, "a bundle from `erbench challenge issue`"), ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+        manifest = document(members[_MANIFEST], path)
+        tables = {name: members[f"{name}.csv"].decode() for name in manifest["problems"]}
         return Bundle(_request_id(manifest), {name: from_csv(t) for name, t in tables.items()})
 
 

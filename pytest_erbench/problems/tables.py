@@ -14,5 +14,9 @@ def to_csv(sample: Sample) -> str:
 
 
 def from_csv(text: str) -> Sample:
-    table = np.loadtxt(text.splitlines(), delimiter=",", skiprows=1, ndmin=2)
+    """Raises ValueError for any text that `to_csv` cannot have written."""
+    rows = text.strip().splitlines()[1:]
+    table = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2) if rows else np.empty((0, 0))
+    if table.shape[1] < 2 or not np.isfinite(table).all():
+        raise ValueError("a table lacks rows of finite numbers for x0, x1, ..., y")
     return Sample(table[:, :-1], table[:, -1])

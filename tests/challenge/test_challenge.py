@@ -123,6 +123,42 @@ def test_nothing_is_overwritten_and_solve_resumes(challenge):
     assert "not a bundle" in challenge("solve", "tiny.toml", "--regressor=linear", status=4)
 
 
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [(None, "no '0001.csv'"), *((t, "finite") for t in ("", "x0,y\n", "y\n1", "x0,y\n1,nan"))],
+)
+def test_a_bundle_with_a_damaged_table_is_refused(challenge, table, cause):
+    with zipfile.ZipFile("bundle.zip", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"request": "0" * 32, "problems": ["0001"]}))
+        if table is not None:
+            archive.writestr("0001.csv", table)
+    assert cause in challenge("solve", "bundle.zip", "--regressor=linear", status=4)
+
+
+@pytest.mark.parametrize(("offset", "value", "cause"), [(8, 1, "password"), (10, 9, "compression")])
+def test_a_bundle_that_was_packed_in_another_way_is_refused(challenge, offset, value, cause):
+    raw = bytearray((STORED / "bundle.zip").read_bytes())
+    raw[raw.index(b"PK\1\2") + offset] = value  # the first entry's flags, or its method
+    Path("bundle.zip").write_bytes(raw)
+    assert cause in challenge("solve", "bundle.zip", "--regressor=linear", status=4)
+
+
+def test_a_challenge_whose_data_were_cut_off_is_refused(challenge):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    Path("secret/data.npz").write_bytes(b"")
+    assert "damaged" in challenge("grade", "secret", "answers.json", status=4)
+
+
+def test_a_bundle_that_cannot_be_finished_is_not_left_behind(challenge, monkeypatch):
+    def disk_full(sample):
+        raise OSError(28, "No space left on device")
+
+    shutil.copytree(STORED / "secret", "secret")
+    monkeypatch.setattr("pytest_erbench.challenge.files.to_csv", disk_full)
+    assert "No space" in challenge("issue", "secret", status=4)
+    assert not Path("bundle.zip").exists()
+
+
 def test_a_challenge_of_format_1_can_still_be_graded_and_issued(challenge):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
     assert list(read_bundle(Path("bundle.zip")).problems) == ["0001"]
