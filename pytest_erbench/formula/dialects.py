@@ -87,6 +87,8 @@ def resolve(dialect: object) -> Dialect:
                 f"a dialect has no key {key!r}.{did_you_mean(str(key), _KEYS)}"
                 f" Its keys are: {', '.join(_KEYS)}."
             )
+    if not isinstance(dialect.get("base") or "", str):
+        raise SetupError(f"a dialect's base is the name of another: {', '.join(DIALECTS)}")
     base = _by_name(dialect.get("base"))
     index_base = dialect.get("index_base", base.index_base)
     if index_base not in (0, 1):
@@ -99,7 +101,7 @@ def _by_name(name: object) -> Dialect:
     if name is None:
         return DEFAULT
     if not isinstance(name, str):
-        raise SetupError(f"a dialect is a name or a dict, not a {type(name).__name__}")
+        raise SetupError(f"a dialect is a name or a dict, not of type {type(name).__name__}")
     if name.lower() not in DIALECTS:
         raise SetupError(str(unknown_name("dialect", name, DIALECTS)))
     return DIALECTS[name.lower()]

@@ -177,8 +177,10 @@ class Reader:
             raise self._error(f"an operator is missing before {shorten(token)}")
         if not (token in _CLOSERS or token in "√∛" or self._scope.is_word(token)):
             raise self._error(f"unexpected {token!r}")
+        # x0^2x1 is a product, but e^2x0 is mostly meant as exp(2*x0).
+        follows_e = is_number(self._tokens[self._next - 2]) and self._tape[-2:-1] == [Node("e")]
         for operator in reversed(self._waiting):
-            if operator in _GREEDY:
+            if operator in _GREEDY or (follows_e and operator[0] == _POWER):
                 raise self._error("a product without a sign is ambiguous here; add * or brackets")
             if operator[0] < _SIGN:
                 break

@@ -86,6 +86,7 @@ def test_text_outside_a_dialect_is_refused(dialect, text):
         (3, "a name or a dict"),
         ({"operator": {}}, "Did you mean 'operators'"),
         ({"index_base": 2}, "0 or 1"),
+        ({"base": {"index_base": 1}}, "base is the name of another"),
         ({"operators": ["f"]}, "a dict"),
         ({"operators": {"f(": "1"}}, "cannot read the operator"),
         ({"operators": {"f(a)": math.sin}}, "cannot read the operator"),
