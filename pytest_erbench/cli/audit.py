@@ -14,7 +14,7 @@ from .selecting import add_selection_arguments, named_suites, selected_suites
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_selection_arguments(parser, positional=True)
+    add_selection_arguments(parser)
     parser.add_argument(
         "--heavy-tails",
         action="store_true",

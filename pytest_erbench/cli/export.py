@@ -11,13 +11,14 @@ from ..harness.export import INDEX, export
 from ..harness.plan import cases_of
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.protocols import PROTOCOLS
+from ..reports.columns import counted
 from ..results.settings import Settings
 from .selecting import add_selection_arguments, selected_suites
 from .values import positive_int
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_selection_arguments(parser, positional=True)
+    add_selection_arguments(parser)
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
@@ -44,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
     )
     cases = list(cases_of(selected_suites(args), settings, BUILT_IN_AXES))
     statuses = export(tqdm(cases, unit=" cases", disable=None, leave=False), args.output)
-    skipped = f"; {statuses['infeasible']} more are infeasible" if statuses["infeasible"] else ""
-    print(f"Wrote the data of {statuses['ok']} cases{skipped}. {args.output / INDEX} lists them.")
+    written = counted(statuses["ok"], "case")
+    if statuses["infeasible"]:
+        written += f", and none for {counted(statuses['infeasible'], 'infeasible case')}"
+    print(f"Wrote the data of {written}. {args.output / INDEX} lists every case.")
     return 0

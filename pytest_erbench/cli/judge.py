@@ -91,7 +91,7 @@ def _names(option: str | None, ranges: list[TypedRange]) -> list[str] | None:
 def _dialect(option: str | None) -> Any:
     try:
         dialect = json.loads(option) if option and option.lstrip().startswith("{") else option
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"--dialect is not valid JSON: {error}") from None
     resolve(dialect)
     return dialect

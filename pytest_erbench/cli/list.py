@@ -20,7 +20,7 @@ _MOST_COUNTED = 500
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_selection_arguments(parser, positional=True)
+    add_selection_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -9,18 +9,15 @@ from collections.abc import Iterable
 from ..problems.catalog import DEFAULT_SUITE, load_suites
 from ..problems.equation import Suite
 from ..problems.selection import select
+from ..reports.text import printable
 
 SPANS = "such as 3, 1-5, 8- or 2,4"
 
 
-def add_selection_arguments(parser: argparse.ArgumentParser, positional: bool = False) -> None:
-    """Add the options; with `positional`, suites can also be named without `--suite`."""
+def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("choosing equations")
     what = "a suite's name, a TOML or CSV file, or fresh:N"
-    if positional:
-        group.add_argument("suites", nargs="*", metavar="SUITE", help=what)
-    else:
-        parser.set_defaults(suites=[])
+    group.add_argument("suites", nargs="*", metavar="SUITE", help=what)
     group.add_argument(
         "--suite",
         action="append",
@@ -62,4 +59,4 @@ def selected_suites(args: argparse.Namespace) -> list[Suite]:
 
 def warn_of_bad_rows(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"erbench: warning: {warning}", file=sys.stderr)
+        print(f"erbench: warning: {printable(warning)}", file=sys.stderr)

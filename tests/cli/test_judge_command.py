@@ -36,6 +36,9 @@ from pytest_erbench.cli.main import main
         ("x0 ARG0 --domain=1:5", 4, 'dialect = "deap"'),
         ("x0 x0 --domain=1:5 --dialect=gplern", 4, "Did you mean 'gplearn'"),
         ("x0 x0 --domain=1:5 --dialect={", 4, "not valid JSON"),
+        pytest.param(
+            f"""x0 x0 --domain=1:5 --dialect='{{"a":{"[" * 10**5}'""", 4, "JSON", id="deep"
+        ),
         ("x0 x0 --domain=1:5 --tolerance=-1", 4, "tolerance"),
         ("x0 x0 --domain=1:5 --tolerence=1", 4, "--tolerence"),
     ],

@@ -36,6 +36,13 @@ def test_a_bad_row_stops_a_command_unless_it_is_skipped(capsys, tmp_path):
     assert f"warning: left out {path}, line 6, equation 'bad'" in errors
 
 
+def test_a_warning_about_a_bad_row_cannot_steer_the_terminal(capsys, tmp_path):
+    path = save(tmp_path / "mine.toml", entry("good") + entry("bad", "m + \\u001b[2J"))
+    _, _, errors = command(capsys, "list", path, "--skip-bad-rows")
+    assert "left out" in errors
+    assert "\x1b" not in errors
+
+
 @pytest.mark.parametrize(("marks", "status"), [("", 1), ("flaws = ['no-effect']", 0)])
 def test_audit_fails_on_a_flaw_unless_it_is_marked(capsys, tmp_path, marks, status):
     path = save(tmp_path / "mine.toml", entry("good") + entry("idle", "m + v - v", more=marks))

@@ -22,7 +22,7 @@ def test_the_files_hold_what_a_regressor_gets_in_a_run(project, monkeypatch, cap
     project.write("flat.toml", '[[equation]]\nid = "c"\nformula = "0*x"\nvariables = {x = [1, 2]}')
     project.grade("recorder:fit", "--erbench-axis=quick")
     assert main(["export", "tiny.toml", "flat.toml", "--output=data"]) == 0
-    assert "18 cases; 6 more are infeasible" in capsys.readouterr().out
+    assert "18 cases, and none for 6 infeasible cases" in capsys.readouterr().out
     with open("data/index.csv") as index:
         rows = [row for row in csv.DictReader(index) if row["status"] == "ok"]
     assert {row["case"] for row in rows} == {case["case"] for case in project.cases()}
