@@ -17,7 +17,7 @@ from ..results.record import Record
 from ..results.settings import Settings
 from ..running.runner import FitRequest, FitResult, Limits, Runner
 from .plan import Job
-from .recording import new_record, note_data, note_fit, probe_points
+from .recording import NO_EXTRAPOLATION, new_record, note_data, note_fit, probe_points
 
 
 class Graded(NamedTuple):
@@ -81,7 +81,7 @@ class Bench:
         kind = read_rule(rule).kind
         scored_on = {"r2": data.test, "extrapolation": data.extrapolation}.get(kind, data.train)
         if scored_on is None:
-            raise Infeasible("the law is not defined outside the training range")
+            raise Infeasible(NO_EXTRAPOLATION)
         if scored_on is not data.train and is_constant(scored_on.y):
             raise Infeasible(f"the target is constant on the points that the rule {rule} scores")
         return data

@@ -21,7 +21,10 @@ def usable_cores() -> int:
 
 
 def describe_environment(
-    suites: Iterable[Suite], versions: Mapping[str, str | None], workers: int
+    suites: Iterable[Suite],
+    versions: Mapping[str, str | None],
+    workers: int,
+    overridden: Iterable[str] = (),
 ) -> dict[str, Any]:
     suites = list(suites)
     return {
@@ -34,4 +37,5 @@ def describe_environment(
         "regressors": dict(versions),
         "suites": {suite.name: suite.spec for suite in suites},
         "left_out": [warning for suite in suites for warning in suite.warnings],
+        "overridden": list(overridden),
     }

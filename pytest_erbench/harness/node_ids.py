@@ -41,11 +41,16 @@ def is_node_id(argument: str) -> bool:
     return bool(_START.match(argument)) and not os.path.exists(argument)
 
 
+def from_root(argument: str) -> str:
+    """One of our ids without its leading `../`; anything else as it is."""
+    return _START.sub(ID_ROOT, argument, count=1) if _START.match(argument) else argument
+
+
 def read_node_id(argument: str) -> Pasted:
-    rest = _START.sub("", argument, count=1)
-    if ID_ROOT + rest == GATE_ID:  # the gate's verdict needs every case
+    node_id = from_root(argument)
+    if node_id == GATE_ID:  # the gate's verdict needs every case
         return Pasted()
-    parts = _REST.fullmatch(rest)
+    parts = _REST.fullmatch(node_id.removeprefix(ID_ROOT))
     if parts is None:
         raise UsageError(
             f"cannot read the node id {argument!r}. One looks like "

@@ -42,6 +42,8 @@ class Plan:
     """By id, in the order to run them."""
     planned: int
     """The number of jobs in all shards together."""
+    is_part: bool = False
+    """Whether node ids or a shard may have left some of the settings' cases out."""
 
 
 def make_plan(
@@ -58,7 +60,7 @@ def make_plan(
     planned = len(by_id)
     if settings.shard_numbers and not any(each.case for each in pasted):
         by_id = _shard(by_id, *settings.shard_numbers)
-    return Plan(suites, by_id, planned)
+    return Plan(suites, by_id, planned, bool(pasted or settings.shard))
 
 
 def chosen_equations(suites: Sequence[Suite], settings: Settings) -> list[Suite]:

@@ -22,6 +22,8 @@ from ..running.runner import FitResult
 from .plan import Job
 from .scoring import grade
 
+NO_EXTRAPOLATION = "the law is not defined outside the training range"
+
 
 def new_record(job: Job, settings: Settings, axes: Mapping[str, Axis]) -> Record:
     """The record before any fit. It is an `error` until something says otherwise."""

@@ -8,6 +8,7 @@ from ..errors import FormulaError, UsageError
 from ..grading.rules import read_rule
 from ..results.record import Record
 from ..results.run import Results
+from .recording import NO_EXTRAPOLATION
 from .scoring import JUDGES, grade
 from .validation import check_choice
 
@@ -31,6 +32,10 @@ def _regraded(record: Record, judge: str, rule: str | None) -> Record:
     if not record.counts:
         return record
     again = replace(record, rule=rule or record.rule)
+    if record.no_extrapolation_set and read_rule(again.rule).kind == "extrapolation":
+        again.status, again.reason = "infeasible", NO_EXTRAPOLATION  # as in a run by this rule
+        again.match, again.recovered, again.passed = None, False, False
+        return again
     try:
         grade(again, judge)
     except (FormulaError, KeyError, TypeError, ValueError, IndexError) as error:

@@ -22,10 +22,10 @@ from ..results.ledger import Ledger
 from ..results.record import Record
 from ..results.run import Results
 from ..results.settings import Settings
-from .configuration import as_pytest_errors, base_folder, read_axes, read_settings
+from .configuration import as_pytest_errors, base_folder, read_axes, read_settings, regressor_folder
 from .controller import Controller
 from .executor import Executor
-from .options import on_command_line, value_of
+from .options import on_command_line, overridden, value_of
 from .workers import Workers, worker_specs
 
 
@@ -54,19 +54,19 @@ def _start_run(config: pytest.Config) -> None:
     if gate is not None:
         planned = ((j.regressor, j.case.id, j.case.fingerprint) for j in plan.jobs.values())
         gate.check_comparable(settings, planned)
-    results = Results(settings=settings, records=[], planned=plan.planned)
-    ledger = Ledger(results, outputs.json)
-    if option(config, "resume"):
-        ledger.resume({name: job.case.fingerprint for name, job in plan.jobs.items()})
 
     workers = worker_specs(config)
-    directory = base_folder(config, "regressor")
+    directory = regressor_folder(config, is_replay)
     bench = Bench(settings, axes, directory, threads=usable_cores())
     config.add_cleanup(bench.close)
     # Workers that are all on other machines may have what this one lacks; they check it then.
     loads_here = not workers or any(spec.startswith("popen") for spec in workers)
     versions = bench.load() if loads_here else {spec.label: None for spec in settings.regressors}
-    results.environment = describe_environment(plan.suites, versions, len(workers) or 1)
+    environment = describe_environment(plan.suites, versions, len(workers) or 1, overridden(config))
+    results = Results(settings=settings, records=[], environment=environment, planned=plan.planned)
+    ledger = Ledger(results, outputs.json)
+    if option(config, "resume"):
+        ledger.resume({name: job.case.fingerprint for name, job in plan.jobs.items()})
 
     controller = Controller(config, plan, axes, ledger, gate, outputs)
     config.pluginmanager.register(controller, "erbench-controller")

@@ -17,8 +17,8 @@ from ..perturb.kinds import check_options
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable
 from ..results.settings import PROTOCOL_RULE, Settings
-from ..running.specs import RegressorSpec, resolve_regressors
-from .options import on_command_line, value_of
+from ..running.specs import RegressorSpec, resolve_regressors, without_others
+from .options import in_ini, on_command_line, value_of
 
 _SAME_NAME = (
     "skip_bad_rows complexity variables sample grid protocol seeds seed shard timeout memory "
@@ -80,17 +80,30 @@ def read_regressors(config: pytest.Config) -> list[RegressorSpec]:
                 'such as {"mine": "mymodule:MySR"}.'
             )
         registered |= names
-    specs, params, pythons = (
-        value_of(config, name) or []
-        for name in ("regressor", "regressor_param", "regressor_python")
+    specs = value_of(config, "regressor")
+    if not specs:
+        return []
+    known = in_ini(config, "regressor") or []
+    params, pythons = (
+        on_command_line(config, name)
+        or without_others(in_ini(config, name) or [], mark, specs, known)
+        for name, mark in (("regressor_param", "."), ("regressor_python", "="))
     )
-    return resolve_regressors(specs, params, pythons, registered) if specs else []
+    return resolve_regressors(specs, params, pythons, registered)
 
 
 def read_axes(config: pytest.Config) -> dict[str, Axis]:
     returned = config.hook.pytest_erbench_axes(config=config)
     lists = (each if isinstance(each, list | tuple) else [each] for each in returned)
     return with_user_axes(axis for axes in lists for axis in axes)
+
+
+def regressor_folder(config: pytest.Config, is_replay: bool) -> Path:
+    """A replay command repeats the ini's regressor, which is still found from the ini's folder."""
+    repeats_ini = set(value_of(config, "regressor")) <= set(in_ini(config, "regressor") or ())
+    if is_replay and repeats_ini and config.inipath:
+        return config.inipath.parent
+    return base_folder(config, "regressor")
 
 
 def base_folder(config: pytest.Config, name: str) -> Path:

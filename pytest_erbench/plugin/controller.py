@@ -31,7 +31,8 @@ from .progress import ProgressDisplay
 
 _MOST_MISSES_SHOWN = 30
 """pytest's list of failures takes quadratic time, and nobody reads thousands."""
-_NOTHING_GRADED = "No case was graded, so the run cannot pass. -rs shows why each was skipped."
+_NOTHING_GRADED = "No case was graded, so the run cannot pass."
+_PICK_FAILURES = ("lf", "stepwise")
 
 
 class Controller:
@@ -46,7 +47,7 @@ class Controller:
     ) -> None:
         self.plan, self.ledger, self.gate = plan, ledger, gate
         self._config, self._axes, self._outputs = config, axes, outputs
-        self._selected: list[str] | None = None
+        self._selected: set[str] | None = None
         self._display = ProgressDisplay(config)
         self._results: Results | None = None
         self._outcome: GateOutcome | None = None
@@ -63,7 +64,7 @@ class Controller:
     def note_selection(self, ids: Iterable[str]) -> None:
         if self._selected is not None:  # each worker reports the same
             return
-        self._selected = [name for name in ids if name in self.plan.jobs]
+        self._selected = {name for name in ids if name in self.plan.jobs}
         if not self._selected and not self._config.getoption("lf", False):
             raise pytest.UsageError(
                 f"-k, -m, --deselect or the node ids left none of the {len(self.plan.jobs)} cases. "
@@ -103,6 +104,9 @@ class Controller:
             record = new_record(job, self.ledger.results.settings, self._axes)
             record.status, record.reason = "crash", report.longreprtext
         else:
+            if report.skipped and self._selected:  # by a mark: left out, as by --deselect
+                self._selected.discard(report.nodeid)
+                self._display.progress.total = len(self._selected)
             return
         if record.id not in self.ledger.records:
             self._display.progress.add(record, time.monotonic())
@@ -120,15 +124,19 @@ class Controller:
                 lines = gate_lines(self._outcome, results)
                 self._report_gate(session, None if self._outcome.passed else "\n".join(lines))
             elif not any(record.is_graded for record in results.records):
-                self._report_gate(session, _NOTHING_GRADED)
+                is_empty = self._config.getoption("lf", False) and not results.records
+                why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
+                self._report_gate(session, f"{_NOTHING_GRADED} {why}")
         return result
 
     def _settle(self) -> Results:
         if self._results is None:
-            selected = self._selected or []
+            selected = self._selected or set()
             complete = bool(selected) and all(name in self.ledger.records for name in selected)
-            picked_for_failing = self._config.getoption("lf", False) and self._is_subset()
-            self._results = self.ledger.settle(complete and not picked_for_failing)
+            picks_failures = any(self._config.getoption(name, False) for name in _PICK_FAILURES)
+            self._results = self.ledger.settle(
+                complete and not (picks_failures and self._is_subset())
+            )
             self._outcome = self.gate.decide(self._results) if self.gate else None
         return self._results
 
@@ -153,7 +161,7 @@ class Controller:
             return
         results = self._settle()
         try:
-            self.ledger.save(self._is_subset())
+            self.ledger.save(self.plan.is_part or self._is_subset())
             if results.records:
                 self.ledger.notes += self._outputs.write_reports(results, self._outcome)
         except UsageError as error:

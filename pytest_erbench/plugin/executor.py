@@ -8,7 +8,7 @@ import pytest
 
 from ..errors import UsageError
 from ..harness.bench import Bench, Graded
-from ..harness.node_ids import is_node_id
+from ..harness.node_ids import from_root, is_node_id
 from ..harness.plan import Job
 from ..problems.case import ID_ROOT
 from ..reports.case_text import headline, miss_text
@@ -40,6 +40,7 @@ class Executor:
         config = session.config
         typed = config.args_source == pytest.Config.ArgsSource.ARGS
         config.args = [argument for argument in config.args if typed and not is_node_id(argument)]
+        config.option.deselect = [from_root(prefix) for prefix in config.option.deselect or ()]
         return (yield)
 
     @pytest.hookimpl(wrapper=True)
@@ -91,6 +92,11 @@ class Executor:
         if record is None:  # an in-process regressor raised, or we did; the case counts anyway
             record = self._bench.new_record(item.job)
             record.reason = f"{type(error).__name__}: {error}"
+            debugs = item.config.getoption("usepdb", False)
+            if self._gated and self._bench.settings.in_process and not debugs:
+                report.outcome, report.wasxfail = "skipped", headline(record)
+            elif isinstance(error, pytest.skip.Exception):  # a regressor cannot excuse itself
+                report.outcome, report.longrepr = "failed", headline(record)
         elif not record.is_graded:
             report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, headline(record))
         elif self._gated and not record.passed:

@@ -119,18 +119,37 @@ def on_command_line(config: pytest.Config, name: str) -> Any:
 def value_of(config: pytest.Config, name: str) -> Any:
     """The value from the command line, else from the ini file, else None."""
     given = on_command_line(config, name)
-    return _from_ini(config, _BY_NAME[f"erbench_{name}"]) if given is None else given
+    return in_ini(config, name) if given is None else given
 
 
-def _from_ini(config: pytest.Config, option: Option) -> Any:
-    for name in option.ini_names:
+def in_ini(config: pytest.Config, name: str) -> Any:
+    option = _BY_NAME[f"erbench_{name}"]
+    for ini_name in option.ini_names:
         try:
-            value = config.getini(name)
+            value = config.getini(ini_name)
             if value not in (None, "", []):
                 return list(map(str, value)) if option.kind is list else option.kind(value)
         except (TypeError, ValueError, pytest.UsageError) as error:
+            cause = str(error).removeprefix(f"{config.inipath}: ")
             raise pytest.UsageError(
-                f"cannot read {name} in {config.inipath}: {error}. "
-                f"It takes {option.metavar or 'true or false'}, as {option.flag} does."
+                f"cannot read {ini_name} in {config.inipath}: {cause}. "
+                f"It takes {_ini_form(option, config)}."
             ) from None
     return None
+
+
+def _ini_form(option: Option, config: pytest.Config) -> str:
+    is_toml = config.inipath is not None and config.inipath.suffix == ".toml"
+    if is_toml and option.kind in (list, str):
+        return f'a list, ["{option.metavar}"]' if option.kind is list else f'"{option.metavar}"'
+    return f"{option.metavar or 'true or false'}, as {option.flag} does"
+
+
+def overridden(config: pytest.Config) -> list[str]:
+    """The options that the command line and the ini file both give."""
+    names = (name.removeprefix("erbench_") for name in _BY_NAME)
+    return [
+        name
+        for name in names
+        if on_command_line(config, name) is not None and in_ini(config, name) is not None
+    ]

@@ -96,4 +96,5 @@ def change_lines(changes: list[tuple[Record, Record]]) -> list[str]:
 
 
 def _outcome(record: Record) -> str:
-    return one_line(f"{record.match or record.status} ({'passed' if record.passed else 'missed'})")
+    result = "passed" if record.passed else "missed" if record.is_graded else "left out"
+    return one_line(f"{record.match or record.status} ({result})")

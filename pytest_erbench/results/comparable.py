@@ -39,6 +39,16 @@ def differing(
     }
 
 
+def differing_versions(first: Results, second: Results) -> dict[str, tuple[str, str]]:
+    """Likewise for the regressors' versions, where both runs know them."""
+    ours, theirs = (each.environment.get("regressors") or {} for each in (first, second))
+    return {
+        f"version of {label}": (str(version), str(theirs[label]))
+        for label, version in ours.items()
+        if version and theirs.get(label) not in (None, "", version)
+    }
+
+
 def _rule(settings: Settings) -> str:
     return PROTOCOL_RULE if settings.require == PROTOCOL_RULE else str(read_rule(settings.require))
 

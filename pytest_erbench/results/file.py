@@ -27,6 +27,7 @@ class _Head:
     regressors: dict[str, Any]
     suites: dict[str, str]
     left_out: list[str]
+    overridden: list[str]
 
 
 def header(results: Results) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import UsageError
+from .comparable import differing_versions
 from .file import cannot_write, header, read_results, write_results, write_whole
 from .record import Record
 from .run import Results
@@ -41,7 +43,8 @@ class Ledger:
         if source is None:
             return
         earlier = read_results(source)
-        if differences := earlier.settings.differences(self.results.settings):
+        differences = earlier.settings.differences(self.results.settings)
+        if differences := differences | differing_versions(earlier, self.results):
             listed = "; ".join(f"{k} was {a!r}, not {b!r}" for k, (a, b) in differences.items())
             raise UsageError(
                 f"cannot resume {source}, as it has other settings: {listed}. {_START_AGAIN}"
@@ -95,7 +98,11 @@ class Ledger:
             self._synced = time.monotonic()
 
     def _set_aside(self, path: Path, why: str) -> None:
-        aside = path.replace(path.with_name(f"{path.name}.previous"))
+        """Over an earlier copy only if that is no larger, so short runs never oust a long one."""
+        endings = (".previous" + f"-{n}" * (n > 1) for n in itertools.count(1))
+        places = (path.with_name(path.name + ending) for ending in endings)
+        size = path.stat().st_size
+        aside = path.replace(next(p for p in places if not p.exists() or p.stat().st_size <= size))
         self.notes.append(f"{path} {why}, which is now in {aside}")
 
     def settle(self, complete: bool) -> Results:
@@ -104,7 +111,7 @@ class Ledger:
         return self.results
 
     def save(self, is_subset: bool) -> None:
-        """Write the settled results. `is_subset` says that `-k` or the like left cases out."""
+        """Write the settled results. `is_subset`: `-k`, an id or a shard left cases out."""
         if self._journal is not None:
             self._journal.close()
         if self.path is None or not self.records:
@@ -117,13 +124,23 @@ class Ledger:
                 "from which --erbench-resume goes on."
             )
             return
-        if holds_another_run and is_subset:
-            self._set_aside(self.path, "held a run that may have had more cases")
+        if holds_another_run and is_subset and self._has_other_cases(self.path):
+            try:
+                self._set_aside(self.path, "held a run with other cases")
+            except OSError as error:
+                raise cannot_write(self.path, error) from error
         write_results(self.results, self.path)
         if self._journal is not None or self._resumed_from == journal:
             journal.unlink(missing_ok=True)
         unfinished = "" if self.results.complete else " (unfinished; --erbench-resume goes on)"
         self.notes.append(f"results: {self.path}{unfinished}")
+
+    def _has_other_cases(self, path: Path) -> bool:
+        try:
+            earlier = read_results(path)
+        except UsageError:
+            return True
+        return any(record.id not in self.records for record in earlier.records)
 
 
 def _journal_path(path: Path) -> Path:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..errors import UsageError
-from .comparable import NamedResults, contrast, differing
+from .comparable import NamedResults, contrast, differing, differing_versions
 from .run import Results
 
 _MOST_NAMED = 20
@@ -50,14 +49,8 @@ def _differences(first: Results, second: Results) -> dict[str, tuple[str, str]]:
         "number of shards": (_numbers(first)[1], _numbers(second)[1]),
         "cases in all shards": (first.planned, second.planned),
     }
-    ours, theirs = _versions(first), _versions(second)
-    facts |= {f"version of {name}": (ours[name], theirs[name]) for name in ours if name in theirs}
-    return found or {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
-
-
-def _versions(results: Results) -> dict[str, Any]:
-    versions = results.environment.get("regressors") or {}
-    return {label: version for label, version in versions.items() if version}
+    other_facts = {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
+    return found or other_facts | differing_versions(first, second)
 
 
 def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:

@@ -6,7 +6,7 @@ import shlex
 
 from .record import Record
 from .run import Results
-from .settings import DEFAULT_SUITES, PROTOCOL_RULE, Settings
+from .settings import DEFAULT_SUITES, Settings
 
 _DEFAULTS = Settings()
 _DECISIVE = ("seed", "timeout", "memory", "judge", "require", "hints", "skip_bad_rows")
@@ -24,11 +24,12 @@ def replay_prefix(results: Results, record: Record) -> list[str]:
     words = ["pytest", "--erbench"]
     words += spec.arguments() if spec else [f"--regressor={record.regressor}"]
     suite = results.environment.get("suites", {}).get(record.suite, record.suite)
-    if settings.suites != DEFAULT_SUITES:
+    overridden = results.environment.get("overridden", ())  # where the ini has another default
+    if settings.suites != DEFAULT_SUITES or "suite" in overridden:
         words.append(f"--erbench-suite={suite}")
     for name in (*_DECISIVE, *(("perturb", "perturb_kinds") if record.is_search else ())):
         value, flag = getattr(settings, name), f"--erbench-{name.replace('_', '-')}"
-        if value in (getattr(_DEFAULTS, name), PROTOCOL_RULE):
+        if value is None or (value == getattr(_DEFAULTS, name) and name not in overridden):
             continue
         text = ",".join(value) if isinstance(value, tuple) else str(value).removesuffix(".0")
         words.append(flag if value is True else f"{flag}={text}")

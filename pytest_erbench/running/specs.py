@@ -144,6 +144,15 @@ def resolve_regressors(
     ]
 
 
+def without_others(
+    options: Sequence[str], mark: str, chosen: Sequence[str], known: Sequence[str]
+) -> list[str]:
+    """Drop each option that starts with `mark` after the label of a spec that is not `chosen`."""
+    ours, theirs = ({_split_spec(text.strip())[0] for text in specs} for specs in (chosen, known))
+    labels, others = list(ours | theirs), theirs - ours
+    return [text for text in options if _split_label(text.strip(), labels, mark)[0] not in others]
+
+
 def _checked_registry(registered: Mapping[str, str]) -> dict[str, str]:
     for name, spec in registered.items():
         if not (

@@ -159,3 +159,16 @@ def test_regrade_needs_only_the_file(project, capsys):
     assert main(["regrade", source, output, "--judge=sympy"]) == 0
     assert project.results("new.json")["settings"]["judge"] == "sympy"
     assert {case["match"] for case in project.cases("new.json")} == {"scale"}
+
+
+def test_regrade_leaves_out_what_a_run_by_that_rule_would(project):
+    arc = '[[equation]]\nid = "arc"\nformula = "asin(x)"\nvariables = { x = [-1, 1] }\n'
+    project.write("arc.toml", arc)
+    options = ("methods:product", "--erbench-suite=arc.toml")
+    project.grade(*options)
+    source, output = str(project.path / "results.json"), f"--output={project.path / 'new.json'}"
+    assert main(["regrade", source, output, "--require=extrapolation:0.99"]) == 0
+    project.grade(*options, "--erbench-require=extrapolation:0.99")
+    assert project.by_equation("new.json")["arc"]["status"] == "infeasible"
+    for again, run in zip(project.cases("new.json"), project.cases(), strict=True):
+        assert (again["status"], again["passed"]) == (run["status"], run["passed"])

@@ -169,3 +169,11 @@ def test_progress_is_plain_when_not_on_a_terminal(project, monkeypatch):
     assert "\nerbench: 1/3 cases done, 100% recovered so far\n" in run.output
     assert "\nerbench: 2/3 cases done, 50% recovered so far, about " in run.output
     assert "\x1b" not in run.output
+
+
+@pytest.mark.parametrize("fault", ["1 / 0", "pytest.skip('too hard')"])
+def test_in_process_an_exception_is_a_miss_as_in_a_child(project, fault):
+    project.write("buggy.py", f"import pytest\ndef fit(X, y): {fault}")
+    assert "3 failed" in project.grade("buggy:fit", "--erbench-in-process").last_line
+    gated = project.grade("buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0")
+    assert "1 passed, 3 xfailed" in gated.last_line

@@ -158,3 +158,58 @@ def test_protocols_replace_the_default_axes(project):
     names = [node_id.split("::")[3].partition("-seed")[0] for node_id in ids]
     assert names == ["base", "noise-0.001", "noise-0.01", "noise-0.1"]
     assert len(collected(project.pytest(*options, "--erbench-protocol=erbench"))) == 9
+
+
+def replays(run):
+    return [shlex.split(line)[2:] for line in run.output.splitlines() if "replay:" in line]
+
+
+def test_replay_commands_hold_against_the_ini_and_from_a_subfolder(project):
+    project.write(
+        "pytest.ini",
+        """
+        [pytest]
+        erbench_regressor =
+            one=methods:fixed
+            two=methods:product
+        erbench_regressor_param = one.formula=x0
+        erbench_suite = tiny.toml
+        erbench_seed = 3
+        """,
+    )
+    project.write("sub/notes.txt", "")
+    options = ("--erbench-seed=0", "--erbench-axis=none", "-k", "sum", "--erbench-json=all.json")
+    commands = replays(project.pytest("--erbench", *options, folder="sub"))
+    for words, record in zip(commands, project.verdicts("sub/all.json"), strict=True):
+        assert project.pytest(*words, "--erbench-json=one.json", folder="sub").status == 1
+        assert project.verdicts("sub/one.json") == [record]
+
+
+def test_a_replay_keeps_the_protocols_own_rule(project):
+    options = ("--erbench-suite=core15", "--erbench-sample=1", "--erbench-protocol=hypatiax")
+    run = project.pytest(
+        "--erbench", "--regressor=methods:fixed", "--regressor-param=formula='0'", *options, "-x"
+    )
+    project.pytest(*replays(run)[0], "--erbench-json=results.json")
+    assert project.cases()[0]["rule"].startswith("r2:")
+
+
+def test_deselect_takes_an_id_as_it_is_printed_in_a_subfolder(project):
+    run = project.pytest(*PRODUCT, "--deselect=../erbench::tiny::sum::", "--collect-only", "-q")
+    assert len(collected(run)) == 2
+
+
+def test_a_skip_mark_leaves_a_case_out_and_says_so(project):
+    project.write(
+        "conftest.py", "def pytest_collection_modifyitems(items): items[0].add_marker('skip')"
+    )
+    run = project.grade("methods:search", "--erbench-min-recovery=1")
+    assert run.status == 0
+    assert "Only 2 of the 3 cases" in run.output
+
+
+def test_what_stepwise_picked_never_passes_the_gate(project):
+    project.grade("methods:product", "--sw")
+    run = project.grade("methods:product", "--sw", "--erbench-min-recovery=0")
+    assert run.status == 1
+    assert "the run is incomplete" in run.output

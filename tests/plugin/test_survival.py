@@ -139,3 +139,21 @@ def test_a_worker_that_dies_costs_one_counted_case(project):
     run = project.run(*RUN, "-n", "1", "--erbench-min-recovery=0.9")
     assert run.status == 1
     assert [case["status"] for case in project.cases()] == ["crash", "ok", "ok"]
+
+
+def test_no_series_of_partial_runs_loses_the_full_results(project):
+    project.grade("methods:product")
+    full = project.cases()
+    for part in ("erbench::tiny::sum", "--erbench-shard=1/2", "-kI.1"):
+        project.grade("methods:product", part)
+        assert project.cases("results.json.previous") == full
+    assert "previous" not in project.grade("methods:product", "-kI.1").output
+
+
+def test_resume_refuses_another_version_of_the_regressor(project):
+    project.write("versioned.py", "from methods import search\n__version__ = '1'")
+    project.grade("versioned:search", "-k", "sum")
+    project.write("versioned.py", "from methods import search\n__version__ = '2.0'")
+    run = project.grade("versioned:search", "--erbench-resume")
+    assert run.status == 4
+    assert "version of versioned:search was '1', not '2.0'" in run.output
