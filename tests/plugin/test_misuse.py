@@ -95,3 +95,12 @@ def test_help_explains_the_options_even_when_the_ini_turns_the_cases_on(project)
     run = project.pytest("--help")
     assert run.status == 0
     assert "--erbench-min-recovery=RATE" in run.output
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="the native table came with pytest 9")
+def test_the_native_toml_table_says_that_it_wants_a_list(project):
+    project.write("pyproject.toml", '[tool.pytest]\nerbench_suite = "tiny.toml"')
+    run = project.pytest("--erbench", "--regressor=linear")
+    assert run.status == 4
+    assert 'It takes a list, ["NAME_OR_FILE"]' in run.output
+    assert run.output.count("pyproject.toml") == 1
