@@ -11,6 +11,7 @@ from importlib import import_module, metadata
 from typing import NoReturn
 
 from ..errors import ErbenchError, UsageError, unknown_name
+from ..reports.text import printable
 
 EXIT_INTERRUPTED = 2
 EXIT_MISUSE = 4
@@ -64,11 +65,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = int(args.run(args))
         sys.stdout.flush()
     except ErbenchError as error:
-        print(f"erbench: error: {error}", file=sys.stderr)
+        print(f"erbench: error: {printable(str(error))}", file=sys.stderr)
         return EXIT_MISUSE
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
     except BrokenPipeError:  # as in `erbench list synthetic | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except OSError as error:  # a path that the system refuses, such as one that is too long
+        print(f"erbench: error: {printable(str(error))}. Name another path.", file=sys.stderr)
+        return EXIT_MISUSE
     return status

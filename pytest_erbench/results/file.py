@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from .summary import summarize
 
 FORMAT = 1
 JOURNAL_START = '{"journal": true'
+_LONGEST_NAME = 220
+"""Systems allow 255 bytes, and journals and drafts add to a name."""
 
 
 class _Head:
@@ -79,18 +82,21 @@ def _write_and_rename(path: Path, chunks: Iterable[str]) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> UsageError:
-    return UsageError(
-        f"cannot write {path}: {error.strerror or error}. Free some space, or name another file."
-    )
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = "Free some space, or name another file." if is_full else "Name another file."
+    return UsageError(f"cannot write {path}: {error.strerror or error}. {fix}")
 
 
 def check_writable(path: Path) -> None:
     """Fail now, not after the run, if no file can be written at `path`."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir():
+    folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
+    if os.path.isdir(path):
         raise UsageError(f"cannot write {path}: it is a folder. Name a file.")
-    if not folder.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+    target = path if os.path.exists(path) else folder
+    if not folder.is_dir() or not os.access(target, os.W_OK):
         raise UsageError(f"cannot write {path}: {folder} is no writable folder. Name another file.")
+    if max(len(os.fsencode(part)) for part in path.parts) > _LONGEST_NAME:
+        raise UsageError(f"cannot write {path}: the name is too long. Choose a shorter one.")
 
 
 def read_results(path: Path) -> Results:

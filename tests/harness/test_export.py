@@ -35,3 +35,11 @@ def test_the_files_hold_what_a_regressor_gets_in_a_run(project, monkeypatch, cap
         assert np.array_equal(parse(row["truth"]).evaluate(test[:, :-1]), test[:, -1])
         assert judge(row["truth"], row["truth"], json.loads(row["domain"])).recovered
     assert main(["export", "--output=data"]) == 4
+
+
+def test_a_path_that_the_system_refuses_is_one_printable_error(tmp_path, capsys):
+    assert main(["export", f"--output={tmp_path}/{'x' * 300}"]) == 4
+    assert main(["export", f"--output={tmp_path}", "--suite=\x1b[2J/a.toml"]) == 4
+    errors = capsys.readouterr().err
+    assert "Name another path" in errors
+    assert "\x1b" not in errors

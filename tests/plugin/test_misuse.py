@@ -44,6 +44,7 @@ class ColdStart:
         ("--erbench-baseline=a.json --erbench-json=a.json", "would overwrite"),
         ("--erbench-html=.", "it is a folder"),
         ("--erbench-json=tiny.toml/out.json", "no writable folder"),
+        pytest.param(f"--erbench-json={'x' * 300}", "too long", id="long-name"),
         ("--erbench-resume", "add --erbench-json"),
         ("--erbench-complexity=90-", "complexity"),
         ("-k nothing", "left none of the 3 cases"),
