@@ -34,7 +34,9 @@ MUTATIONS = ["sin(x0)", "x0*Abs(x0)", "x0 + x0**3/10", "tanh(x0)", "Min(x0, 1)",
 
 @cache
 def laws():
-    return [law for suite in load_suites(["feynman", "classic"]) for law in suite.equations]
+    """Without those whose values are chaos, such as sin(exp(exp(x))): see the judge's limits."""
+    shipped = (law for suite in load_suites(["feynman", "classic"]) for law in suite.equations)
+    return [law for law in shipped if not {"overflow", "rounding"} & set(law.flaws)]
 
 
 @st.composite

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -47,7 +48,9 @@ def fits(project):
 
 def stop_at_the_third_case(project, signal_number, *options):
     hang = project.write("hang", "")
-    process = project.spawn(*RUN, *options)
+    # A background job inherits an ignored SIGINT, which a user's terminal does not.
+    obey_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = project.spawn(*RUN, *options, preexec_fn=obey_ctrl_c)
     project.wait_for("pid")
     child = psutil.Process(int((project.path / "pid").read_text()))
     os.killpg(process.pid, signal_number)

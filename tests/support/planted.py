@@ -77,7 +77,9 @@ class FunctionBench(Bench):
     def fit(self, regressor, request):
         self.requests.append(request)
         answer = self._method(request.X, request.y)
-        return FitResult("ok", answer) if isinstance(answer, str) else answer
+        if not isinstance(answer, str):
+            return answer
+        return FitResult("ok", answer, took_names=bool(request.variable_names))
 
 
 def search(method, law=PRODUCT, fits=150, kinds=(), **settings):
