@@ -199,6 +199,8 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
     baseline = outcome.gate.baseline
     if baseline is None or not outcome.changes:
         return
+    if outcome.passed and any(len(c.lost) > len(c.gained) for c in outcome.changes.values()):
+        yield "If the method is deterministic, these losses are real: use the strict gate."
     if new := [label for label in outcome.rates if label not in outcome.changes]:
         yield f"New regressors, so not compared: {', '.join(new)}."
     compared = {change.baseline_regressor for change in outcome.changes.values()}

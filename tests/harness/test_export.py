@@ -41,5 +41,5 @@ def test_a_path_that_the_system_refuses_is_one_printable_error(tmp_path, capsys)
     assert main(["export", f"--output={tmp_path}/{'x' * 300}"]) == 4
     assert main(["export", f"--output={tmp_path}", "--suite=\x1b[2J/a.toml"]) == 4
     errors = capsys.readouterr().err
-    assert "Name another path" in errors
+    assert "too long" in errors
     assert "\x1b" not in errors

@@ -34,6 +34,12 @@ def test_the_first_line_is_the_verdict(gate, results, verdict):
     assert text_of(gate, results).startswith(f"The gate {verdict}")
 
 
+def test_losses_that_chance_could_explain_point_to_the_strict_gate():
+    one_lost = replace(GOOD, records=[BAD.records[0], *GOOD.records[1:]])
+    assert "use the strict gate" in text_of(Gate(None, GOOD), one_lost)
+    assert "use the strict gate" not in text_of(Gate(None, GOOD), GOOD)
+
+
 def test_a_slowdown_is_given_with_its_limit():
     text = text_of(Gate(None, GOOD, max_slowdown=3), BAD)
     assert "took 4.00 times as long, over the limit of 3" in text.splitlines()[0]
