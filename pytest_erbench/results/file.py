@@ -10,27 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
-from .plain_data import field_checks, known_fields, plain
+from .plain_data import plain
 from .record import Record
 from .run import Results
 from .settings import Settings
+from .soundness import check_head, sound_record
 from .summary import summarize
 
 FORMAT = 1
 JOURNAL_START = '{"journal": true'
 _LONGEST_NAME = 220
 """Systems allow 255 bytes, and journals and drafts add to a name."""
-
-
-class _Head:
-    """The entries of `summary` and `environment` that are read back."""
-
-    complete: bool
-    planned: int | None
-    regressors: dict[str, Any]
-    suites: dict[str, str]
-    left_out: list[str]
-    overridden: list[str]
 
 
 def header(results: Results) -> dict[str, Any]:
@@ -141,17 +131,16 @@ def _results(document: Any, path: Path) -> Results:
         )
     if version != FORMAT:
         raise ValueError(f'its "format" is {version!r}')
+    check_head(document)
     records: dict[str, Record] = {}
     for number, data in enumerate(document["cases"], start=1):
         try:
-            record = Record.from_json(data)
-            record.check_consistent()
+            record = sound_record(data)
         except ValueError as error:
             raise ValueError(f"case {number} is no record, as {error}") from error
         if records.setdefault(record.id, record) is not record:
             raise ValueError(f"it holds {record.id} twice")
     summary, environment = document.get("summary", {}), document.get("environment", {})
-    known_fields({**summary, **environment}, field_checks(_Head))
     return Results(
         settings=Settings.from_json(document.get("settings", {})),
         records=list(records.values()),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import types
 import typing
 from collections.abc import Callable, Mapping
@@ -45,8 +46,22 @@ def _check_for(hint: Any) -> Check:
     if origin in (list, tuple):
         element = _check_for(parts[0])
         return lambda value: isinstance(value, origin) and all(map(element, value))
-    kinds = (int, float) if hint is float else hint
-    return lambda value: isinstance(value, kinds)
+    if typing.is_typeddict(hint):
+        return _check_for_object(hint)
+    return _is_number if hint is float else lambda value: isinstance(value, hint)
+
+
+def _check_for_object(hint: Any) -> Check:
+    checks, required = field_checks(hint), hint.__required_keys__
+    return lambda value: (
+        isinstance(value, dict)
+        and required <= value.keys()
+        and all(checks[name](each) for name, each in value.items() if name in checks)
+    )
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, int) and abs(value) <= sys.float_info.max)
 
 
 def known_fields(data: Mapping[str, Any], checks: Mapping[str, Check]) -> dict[str, Any]:

@@ -95,21 +95,6 @@ class Record:
             return tuple(map(Variable.from_json, self.variables))
         return tuple(Variable(f"x{i}", low, high) for i, (low, high) in enumerate(self.domain))
 
-    def check_consistent(self) -> None:
-        """Raises ValueError if the fields, each of the right type, do not fit together."""
-        size = len(self.domain)
-        if not size or any(len(ends) != 2 for ends in (*self.domain, *(self.window or ()))):
-            raise ValueError("its 'domain' or 'window' is no list of ranges")
-        if sorted(c for c in self.columns if c is not None) != list(range(size)):
-            raise ValueError("its 'columns' do not hold each variable once")
-        try:
-            variables = self.truth_variables
-            sound = len(variables) == size and all(v.scale != "log" or v.low > 0 for v in variables)
-        except (KeyError, TypeError):
-            sound = False
-        if not sound:
-            raise ValueError("its 'variables' do not describe its domain")
-
     def to_json(self) -> dict[str, Any]:
         """Built-in types only, and no NaN."""
         return dict(json.loads(self.to_line()))
