@@ -151,7 +151,7 @@ def _lists(change: Change, results: Results) -> list[str]:
         *_listed("Lost", change.lost, swing, [pair.after for pair in change.lost[:MOST_NAMED]]),
         *_listed("New perturbation weaknesses", change.weaknesses, weakness),
         *_listed("Gained", change.gained, swing),
-        *_unpaired(change.pairing),
+        *_unpaired(change.pairing, results.settings.shard),
     ]
 
 
@@ -167,12 +167,17 @@ def _answer(record: Record) -> str:
     return f"{one_line(record.formula or 'no formula', 300)} ({record.match or 'not judged'})"
 
 
-def _unpaired(pairing: Pairing) -> list[str]:
+def _unpaired(pairing: Pairing, shard: str | None) -> list[str]:
     changed = [pair.after for pair in pairing.changed]
+    missing = _listed("In the baseline, but missing from this run", pairing.missing, _name)
+    if missing and shard:  # most belong to the other shards, and only a merge can tell which
+        absent = counted(len(pairing.missing), "case")
+        note = f"Not in shard {shard}: {absent} of the baseline. Gate all with `erbench merge`."
+        missing = ["", note]
     return [
         *_listed("New, so not compared", pairing.new, _name),
         *_listed("Changed since the baseline, so not compared", changed, _name),
-        *_listed("In the baseline, but missing from this run", pairing.missing, _name),
+        *missing,
     ]
 
 

@@ -66,6 +66,12 @@ def test_what_was_not_compared_is_named():
     assert "timeout: 9 in the baseline, 60 in this run" in text
 
 
+def test_a_shard_counts_the_other_cases_and_does_not_call_them_missing():
+    text = text_of(Gate(None, GOOD), make_results(GOOD.records[::2], shard="1/2"))
+    assert "Not in shard 1/2: 36 cases of the baseline" in text
+    assert "missing" not in text
+
+
 def test_a_new_weakness_is_shown_with_its_finding():
     weak = make_record(recovered=False, search=True, reason="breaks when x0 is doubled")
     text = text_of(Gate(None, GOOD), make_results([*GOOD.records, weak]))
