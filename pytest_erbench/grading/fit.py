@@ -10,10 +10,11 @@ from .balls import ONE
 from .counterexamples import Examiner
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
 from .law import TRUTH_TOLERANCE, Trial
-from .polish import BARELY, FREELY, Polisher
+from .polish import BARELY, CLOSE, FREELY, Polisher
 from .program import Constants, Key, Point, Program, Table
 from .work import Unsettled, rounding_level
 
+_FEW_POINTS = 6
 _FIRST_POINTS = 20
 _MOST_POINTS = 128
 
@@ -59,8 +60,17 @@ class Fit:
 
     def solve(self, start: Constants) -> Constants | None:
         """The constants that moved; None if no choice within reach closes the gap."""
-        trial, constants, units = self._trial, self._guesses | start, self._units
-        probes, table = self._first_probes(constants)
+        constants = self._guesses | start
+        wanted = min(len(self._units) + 2, _FIRST_POINTS)  # a few more probes than constants
+        solution = self._solve_from(constants, wanted)
+        if solution is None and self._bounded and self.closest < CLOSE and wanted <= _FEW_POINTS:
+            # So few probes may all lie where a constant has no slope, as at the top of a sine.
+            solution = self._solve_from(constants, _FIRST_POINTS)
+        return solution
+
+    def _solve_from(self, constants: Constants, wanted: int) -> Constants | None:
+        trial, units = self._trial, self._units
+        probes, table = self._first_probes(constants, wanted)
         scales = list(map(trial.law.size_at, probes))
         while 0 < len(probes) <= _MOST_POINTS:
             polisher = Polisher(
@@ -89,9 +99,9 @@ class Fit:
             raise Unsettled("the formula has too many independent constants")
         return None
 
-    def _first_probes(self, constants: Constants) -> tuple[list[Point], Table | None]:
-        """A few more probes than constants, where the formula is defined; their table, if known."""
-        law, wanted = self._trial.law, min(len(self._units) + 2, _FIRST_POINTS)
+    def _first_probes(self, constants: Constants, wanted: int) -> tuple[list[Point], Table | None]:
+        """Probes where the formula is defined; their table, if known."""
+        law = self._trial.law
         probes = law.probes[:wanted]
         table, gaps = self._relative_gaps(probes, constants)
         if gaps and rounding_level() < max(gap for gap, _ in gaps) < BARELY:

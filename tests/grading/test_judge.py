@@ -68,6 +68,7 @@ def test_one_factor_or_one_offset_is_forgiven(truth, formula, domain, match):
     ("x0", "x0 + 5.0001*x1 - 5.0*x1", TWO, "exact"),
     ("x0", "x0 + 1000*(5.004*x1 - 5.0*x1)**2", TWO, "exact"),
     ("sin(x0)", "cos(x0 - 1.5708)", ONE, "exact"),
+    ("x0 + cos(exp(x1))", "x0 + sin(exp(x1) + 1.5707963)", [[1, 5], [-438, 7]], "exact"),
     ("sin(x0)", "sin(1.0005*x0)", [[0, 1e5]], "exact"),
     ("sin(0.45*exp(x0))", "1.0000002*sin(0.45*exp(x0))", [[0, 700]], "exact"),
     ("x0**2", "x0**2.0000001", SIGNED, "exact"),
