@@ -25,8 +25,8 @@ class Rule(NamedTuple):
 
 def _tied(difference: arb, size: arb) -> bool:
     """Whether only rounding keeps a difference from zero, as in 0.1*10 - 1."""
-    if size.contains(0):
-        return bool(difference.contains(0) and abs(difference) < epsilon(0.4))
+    if size.contains(ZERO):
+        return bool(difference.contains(ZERO) and abs(difference) < epsilon(0.4))
     return bool(abs(difference) < epsilon(0.4) * abs(size))
 
 
@@ -76,7 +76,7 @@ def _power(base: arb, exponent: arb) -> arb:
     result = base**exponent
     if result.is_finite() or not base.is_finite():
         return result
-    if base.contains(0) and exponent > 0:
+    if base.contains(ZERO) and exponent > 0:
         return arb(0, (base.abs_upper() ** exponent).abs_upper())
     return base ** _whole(exponent)
 
@@ -107,7 +107,7 @@ def _flat(*_: arb) -> arb:
 
 def _over(numerator: arb | int, denominator: arb) -> arb:
     """A slope; at a cusp, such as that of sqrt(c*x) at x = 0, the constants have no say."""
-    return ZERO if denominator.contains(0) else numerator / denominator
+    return ZERO if denominator.contains(ZERO) else numerator / denominator
 
 
 def _numeric_slope(function: Callable[..., arb], operand: int) -> Callable[..., arb]:
@@ -139,7 +139,10 @@ RULES: dict[str, Rule] = {
     # Over a negative base the exponent's slope is NaN, which tells a fit to leave it alone.
     "pow": Rule(
         _power,
-        (lambda y, a, b: _over(b * y, a), lambda y, a, b: ZERO if a.contains(0) else y * a.log()),
+        (
+            lambda y, a, b: _over(b * y, a),
+            lambda y, a, b: ZERO if a.contains(ZERO) else y * a.log(),
+        ),
     ),
     "mod": Rule(
         lambda a, b: a - b * _floor(a / b), (lambda y, a, b: ONE, lambda y, a, b: (y - a) / b)

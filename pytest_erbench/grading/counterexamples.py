@@ -71,7 +71,7 @@ class Examiner:
             probe, gap, scale = measurement
             if abs(gap) <= limit * scale:
                 continue
-            if gap.is_finite() and gap.contains(0):
+            if gap.is_finite() and gap.contains(ZERO):
                 raise Unsettled("the formula cancels beyond the limit on precision")
             if gap.is_finite() or not self._is_a_hole(probe, constants, limit):
                 failing.append(measurement)

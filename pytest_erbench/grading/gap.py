@@ -41,8 +41,7 @@ class Allowance(NamedTuple):
         """The allowance that covers each of these matches."""
         if "scale" not in matches and "offset" not in matches:
             return cls()
-        probes = trial.law.few_probes
-        values = trial.formula.values(probes, {}, trial.budget)
+        probes, values = trial.law.few_probes, trial.as_written[trial.formula.root]
         pairs = [(f, probe[-1]) for f, probe in zip(values, probes, strict=True) if f.is_finite()]
         if "offset" in matches:
             return cls(
@@ -50,7 +49,7 @@ class Allowance(NamedTuple):
             )
         pairs.sort(key=lambda pair: -abs(pair[1]).mid())
         ratios = [t / f for f, t in pairs[: len(pairs) // 2 + 1]]
-        return cls(_median([r for r in ratios if r.is_finite() and not r.contains(0)], ONE))
+        return cls(_median([r for r in ratios if r.is_finite() and not r.contains(ZERO)], ONE))
 
     @property
     def constants(self) -> Constants:

@@ -16,9 +16,9 @@ from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
 from .balls import ONE, ZERO
 from .guards import readings
-from .program import Constants, Point, Program
+from .program import Constants, Point, Program, Table
 from .surfaces import Landmarks, is_tame, landmarks
-from .work import BASE_BITS, Budget, Undecided, precision, rounding_level
+from .work import BASE_BITS, Budget, Undecided, are_sharp, precision, rounding_level
 
 NEGLIGIBLE = 1e-4
 """A term is negligible below this share of the law's size."""
@@ -70,12 +70,15 @@ class Law:
     def probes_from(self, places: Sequence[Point]) -> list[Point]:
         level = rounding_level()
         values = self.program.values(places, {}, Budget(_STEPS))
-        values = [ZERO if v.contains(0) and v.rad() < level * level else v for v in values]
-        return [
-            (*place, value)
-            for place, value in zip(places, values, strict=True)
-            if value.is_finite() and value.rad() <= level * abs(value)
-        ]
+        if are_sharp(values):
+            return [(*place, value) for place, value in zip(places, values, strict=True)]
+        probes: list[Point] = []
+        for place, value in zip(places, values, strict=True):
+            if value.is_finite() and value.rad() <= level * abs(value):
+                probes.append((*place, value))
+            elif value.contains(ZERO) and value.rad() < level * level:
+                probes.append((*place, ZERO))
+        return probes
 
     def lacks_pieces_of(self, formula: Program) -> bool:
         """Whether the formula switches somewhere in the domain, and the law nowhere."""
@@ -156,7 +159,8 @@ class Law:
         with np.errstate(all="ignore"):
             shares = np.abs(differences) / np.maximum(np.abs(rough[:, -1]), float(self.size))
         undefined = np.flatnonzero(np.isnan(shares))
-        largest = [row for row in np.argsort(-shares, kind="stable")[:3] if shares[row] > 1e-9]
+        visible = np.flatnonzero(shares > 1e-9)
+        largest = visible[np.argsort(-shares[visible], kind="stable")[:3]]
         chosen = [*largest, *undefined[:: len(undefined) // 4 + 1]]
         return self.probes_at(rough[chosen, :-1]) if chosen else []
 
@@ -259,3 +263,8 @@ class Trial(NamedTuple):
     budget: Budget
     witnesses: list[Point]
     """Probes that have told the formula from the law."""
+
+    @property
+    def as_written(self) -> Table:
+        """The formula's steps at the law's few probes."""
+        return self.formula.table_at(self.law.few_probes, self.budget)

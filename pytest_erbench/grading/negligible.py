@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb
 
 from ..problems.domain import bounds
-from .balls import ZERO
+from .balls import ONE, ZERO
 from .gap import factor_of
 from .law import NEGLIGIBLE, Law, Trial
 from .program import Constants, Key, Point, Program
@@ -29,25 +29,25 @@ class SmallTerms(NamedTuple):
 
 def small_terms(trial: Trial, factor: arb) -> SmallTerms:
     """The outermost terms that look negligible at a few probes, beside `factor` times the law."""
-    formula, probes = trial.formula, trial.law.few_probes
+    formula = trial.formula
     terms = formula.terms - _visible_offsets(trial, abs(factor))
     if not terms:
         return SmallTerms([], [])
-    table = formula.resolve(probes, {}, trial.budget)
+    table = trial.as_written
     results = table[formula.root]
     rows = [row for row, result in enumerate(results) if result.is_finite()]
     weights = [weight / factor for weight in trial.law.effect_weights]
     slopes = formula.slopes(table, terms, weights, trial.budget)
 
     def looks_small(key: Key) -> bool:
-        values = table[key]
-        if any(abs(slopes[key][row] * values[row]) > 1 for row in rows):
+        slope, values = slopes[key], table[key]
+        if any(abs(slope[row] * values[row]) > ONE for row in rows):
             return False
         return not all(map(arb.is_zero, values))
 
     def is_small(key: Key) -> bool:
         """The slope misleads where a function has levelled off, as tanh(50*x) has."""
-        values = formula.without([key]).values(probes, {}, trial.budget)
+        values = formula.without([key]).values(trial.law.few_probes, {}, trial.budget)
         return all(abs((values[row] - results[row]) * weights[row]) < 1 for row in rows)
 
     def has_twin(key: Key) -> bool:

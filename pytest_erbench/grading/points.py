@@ -57,7 +57,8 @@ def corners(count: int, columns: int, inset: float) -> Array:
 @lru_cache(maxsize=32)
 def cloud(columns: int, inset: float) -> Array:
     """Points all over the cube, and after them its corners."""
-    unit = np.vstack([spread(CLOUD, columns), corners(256, columns, inset)])
+    rows = np.vstack([spread(CLOUD, columns), corners(256, columns, inset)])
+    unit = np.asfortranarray(rows)  # it is worked on column by column
     unit.flags.writeable = False
     return unit
 

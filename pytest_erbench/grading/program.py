@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
-from operator import add, itemgetter, mul
+from functools import cache, cached_property, lru_cache
+from operator import add, itemgetter, mul, neg, truediv
 from typing import NamedTuple, TypeAlias
 
 from flint import arb, ctx
@@ -12,7 +12,7 @@ from flint import arb, ctx
 from ..formula.expression import Expression
 from ..formula.operators import Node
 from .balls import ZERO, apply_to_all, constant, rule_for
-from .work import Budget, precision, rounding_level
+from .work import Budget, are_sharp, precision, rounding_level
 
 Key: TypeAlias = Hashable
 Point: TypeAlias = Sequence[arb]
@@ -32,6 +32,7 @@ class Step(NamedTuple):
     operands: tuple[Key, ...] = ()
 
 
+@cache
 def number(value: int) -> Step:
     return Step(Node("const", Expression([Node("int", value)])))
 
@@ -47,6 +48,7 @@ class Program:
         self._held = held
         self.root = next(reversed(steps))
         self._constants: dict[int, Constants] = {}
+        self._kept: tuple[Sequence[Point], Table] | None = None
 
     @classmethod
     def of(cls, expression: Expression) -> Program:
@@ -88,7 +90,7 @@ class Program:
         found = {}
         for key, written in self.constants_as_written.items():
             ops = [node.op for node in written.nodes]
-            if "dec" in ops and key not in self._held and not self.constants[key].contains(0):
+            if "dec" in ops and key not in self._held and not self.constants[key].contains(ZERO):
                 found[key] = ops.count("dec") if _IN_PRODUCTS.issuperset(ops) else 1
         return found
 
@@ -139,9 +141,10 @@ class Program:
         constants = self.constants
         table: Table = {}
         known: dict[Hashable, list[arb]] = {}  # equal subtrees share one list
+        column_of = table.__getitem__
         for key, (node, operands) in self.steps.items():
             if operands:
-                inputs = [table[k] for k in operands]
+                inputs = list(map(column_of, operands))
                 if (values := known.get(same := (node, *map(id, inputs)))) is None:
                     values = known[same] = apply_to_all(node, inputs)
             elif node.op == "var":
@@ -165,6 +168,8 @@ class Program:
         table = self.run(points, changed, budget)
         level, bits = rounding_level(), ctx.prec
         results = table[self.root]
+        if scales is None and are_sharp(results):
+            return table
         blurred: Iterable[int] = range(len(points))
         while bits < MOST_BITS:
             blurred = [
@@ -182,6 +187,12 @@ class Program:
                 for row, value in zip(blurred, values, strict=True):
                     table[key][row] = value
         return table
+
+    def table_at(self, points: Sequence[Point], budget: Budget) -> Table:
+        """`resolve` with no constant changed, kept for the next call with the same list."""
+        if self._kept is None or self._kept[0] is not points:
+            self._kept = points, self.resolve(points, {}, budget)
+        return self._kept[1]
 
     def values(
         self, points: Sequence[Point], changed: Mapping[Key, arb], budget: Budget
@@ -232,15 +243,29 @@ def _chain(
 ) -> list[arb]:
     if node.op == "add" or (node.op == "sub" and index == 0):
         return outer
-    inner = (
-        inputs[1 - index]
-        if node.op == "mul"
-        else map(rule_for(node).slopes[index], results, *inputs)
-    )
-    slopes = list(map(mul, outer, inner))
+    slopes = _quick_chain(node.op, index, outer, results, inputs)
+    if slopes is not None and all(map(arb.is_finite, slopes)):
+        return slopes
+    slopes = list(map(mul, outer, map(rule_for(node).slopes[index], results, *inputs)))
     if not all(map(arb.is_finite, slopes)):  # a branch that is not taken may be undefined
         return [ZERO if a.is_zero() else slope for a, slope in zip(outer, slopes, strict=True)]
     return slopes
+
+
+def _quick_chain(
+    op: str, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
+) -> list[arb] | None:
+    """The commonest operators, without a Python call for each point."""
+    if op in ("sub", "neg"):
+        return list(map(neg, outer))
+    if op == "mul":
+        return list(map(mul, outer, inputs[1 - index]))
+    if op == "div":
+        upper = outer if index == 0 else map(neg, map(mul, outer, results))
+        return list(map(truediv, upper, inputs[1]))
+    if op == "pow" and index == 0:
+        return list(map(mul, outer, map(truediv, map(mul, inputs[1], results), inputs[0])))
+    return None
 
 
 def _reachable(steps: dict[Key, Step], root: Key) -> Program:

@@ -91,8 +91,8 @@ class _Search:
                 yield from ([key] for key in small)
 
     def _agrees_as_written(self) -> bool:
-        formula, probe = self._trial.formula, self._trial.law.probes[0]
-        (value,) = formula.run([probe], {}, self._trial.budget)[formula.root]
+        formula, probe = self._trial.formula, self._trial.law.few_probes[0]
+        value = self._trial.as_written[formula.root][0]
         return bool(value.is_finite() and value.overlaps(probe[-1]))
 
     def _has_hope(self, small: list[Key]) -> bool:

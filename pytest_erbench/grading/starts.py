@@ -85,7 +85,7 @@ def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
         return False
     if any(variable.integer for variable in trial.law.variables):
         return True
-    table = formula.run(trial.law.few_probes, {}, trial.budget)
+    table = formula.table_at(trial.law.few_probes, trial.budget)
     for node, operands in formula.steps.values():
         if node.op in _TESTS or node.op in _STEPPED:
             return True

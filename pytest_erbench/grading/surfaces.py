@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..formula.expression import Expression
 from ..formula.operators import Node
@@ -48,11 +49,11 @@ class Landmarks(NamedTuple):
 def landmarks(expression: Expression, variables: tuple[Variable, ...]) -> Landmarks:
     budget = Budget(_STEPS)
     none = np.empty((0, len(variables)))
-    found = {
-        switch: _explore(_on_cube(switch.margin, variables, budget), switch, len(variables))
-        for switch in dict.fromkeys(_switches(expression))
-        if switch.margin.variables
-    }
+    found = {}
+    for switch in dict.fromkeys(_switches(expression)):
+        if switch.margin.variables:
+            found[switch], steps = _explored(switch, variables)
+            budget.spend(steps)
     explicit = {s.margin: unit for s, unit in found.items() if s.explicit and len(unit)}
     others = [unit for switch, unit in found.items() if not switch.explicit]
     if len(explicit) > 1:
@@ -142,25 +143,31 @@ def _is_square(node: Node, parts: list[Tape]) -> bool:
     return node.op == "pow" and _is_whole(parts[1]) and parts[1][0].value % 2 == 0
 
 
-def _on_cube(margin: Expression, variables: tuple[Variable, ...], budget: Budget) -> Margin:
-    def evaluate(unit: Array) -> Array:
-        budget.spend((margin.size + 10) * (4 + len(unit) / 100))
-        return margin.evaluate(from_unit(variables, unit))
+@lru_cache(maxsize=256)  # a formula and its law tend to share their switches
+def _explored(switch: Switch, variables: tuple[Variable, ...]) -> tuple[Array, float]:
+    """The points that `_explore` finds, and the steps that it takes."""
+    steps = 0.0
 
-    return evaluate
+    def margin(unit: Array) -> Array:
+        nonlocal steps
+        steps += (switch.margin.size + 10) * (4 + len(unit) / 100)
+        return switch.margin.evaluate(from_unit(variables, unit))
+
+    return _explore(margin, switch, len(variables)), steps
 
 
 def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     """Points of the unit cube deep in the smaller side and, if one is found, by the surface."""
     unit = points.cloud(columns, points.EDGE if switch.explicit else points.MARGIN)
     values = margin(unit)
-    unit, values = unit[np.isfinite(values)], values[np.isfinite(values)]
+    if not (finite := np.isfinite(values)).all():
+        unit, values = unit[finite], values[finite]
     if not len(values):
         return unit
     side = 1.0 if np.mean(values > 0) >= np.mean(values < 0) else -1.0
     values = side * values
-    common, rare = unit[values > 0], unit[values <= 0]
-    lowest = unit[np.argsort(values, kind="stable")[:_STARTS]]
+    rare = unit[values <= 0]
+    lowest = unit[_lowest_rows(values)]
     # A margin that is lowest in a corner, or nowhere near zero, hides no piece in the interior.
     in_corner = bool(np.all(np.abs(lowest[0] - 0.5) >= 0.5 - 2 * points.MARGIN))
     if (
@@ -172,11 +179,19 @@ def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     if len(rare) < len(unit) / 50 and not in_corner:
         lowest = _descend(lambda u: side * margin(u), lowest)
         rare = np.vstack([lowest[side * margin(lowest) <= 0], rare])
+    common = unit[values > 0]
     pairs = min(len(common), len(rare), 4)
     if not pairs:
         return lowest
     sides = _bisect(lambda u: side * margin(u), common[:pairs], rare[:pairs])
     return np.vstack([lowest[:2], sides])
+
+
+def _lowest_rows(values: Array) -> NDArray[np.intp]:
+    """The start of a stable sort, without sorting the rest."""
+    last = min(_STARTS, len(values)) - 1
+    rows = np.flatnonzero(values <= np.partition(values, last)[last])
+    return rows[np.argsort(values[rows], kind="stable")[:_STARTS]]
 
 
 def _descend(margin: Margin, starts: Array) -> Array:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 
 from flint import arb, ctx
 
 BASE_BITS = 384
+_INTACT = 0.76
 _precision_lock = threading.RLock()  # python-flint has one precision for the whole process
 
 
@@ -55,4 +56,10 @@ def _power_of_half(bits: int) -> arb:
 
 def rounding_level() -> arb:
     """Relative differences below this may be rounding: 1e-88 at the base precision."""
-    return epsilon(0.76)
+    return epsilon(_INTACT)
+
+
+def are_sharp(values: Sequence[arb]) -> bool:
+    """A quick test that each is finite, and known to well within the rounding level."""
+    bits = min(map(arb.rel_accuracy_bits, values), default=0)
+    return bool(bits > _INTACT * ctx.prec + 4) and all(map(arb.is_finite, values))
