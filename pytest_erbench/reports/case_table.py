@@ -232,7 +232,7 @@ def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
 
 def _notes(record: Record) -> Iterator[str]:
     if record.disagreement:
-        yield str(record.disagreement.get("message", "The formula disagrees with predict."))
+        yield record.disagreement["message"]
     if record.warning:
         yield record.warning
     if record.on_front and not record.recovered:
