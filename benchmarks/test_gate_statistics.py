@@ -7,10 +7,10 @@ import time
 import numpy as np
 import pytest
 
+from pytest_erbench.analysis.gate import Gate
+from pytest_erbench.analysis.summary import summarize
 from pytest_erbench.reports.gate_text import gate_lines
 from pytest_erbench.reports.terminal import summary_lines
-from pytest_erbench.results.gate import Gate
-from pytest_erbench.results.summary import summarize
 from support.records import make_records, make_results
 from support.simulation import Scenario, alarm_rate, coverage
 

@@ -12,9 +12,9 @@ import time
 import pytest
 
 from pytest_erbench import parse
-from pytest_erbench.grading.judge import judge_on
-from pytest_erbench.grading.sympy_rule import apply_rule
-from pytest_erbench.grading.verdict import Verdict
+from pytest_erbench.judging.judge import judge_on
+from pytest_erbench.judging.sympy_rule import apply_rule
+from pytest_erbench.judging.verdict import Verdict
 from pytest_erbench.problems.catalog import load_suites
 from support.pairs import is_right, judge_pair, reference_pairs
 

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 from .errors import FormulaError
 
 if TYPE_CHECKING:
+    from .analysis.rows import load_results
     from .formula.parser import parse
-    from .grading.judge import judge
+    from .judging.judge import judge
     from .problems.conditions import Axis
-    from .results.rows import load_results
 
 __all__ = ["Axis", "FormulaError", "judge", "load_results", "parse"]
 
 # Every pytest run imports this package, so NumPy and SymPy must wait until a name is used.
 _HOMES = {
     "Axis": ".problems.conditions",
-    "judge": ".grading.judge",
-    "load_results": ".results.rows",
+    "judge": ".judging.judge",
+    "load_results": ".analysis.rows",
     "parse": ".formula.parser",
 }
 

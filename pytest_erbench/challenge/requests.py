@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.statistics import grouped_rate
+from ..engine.recording import note_fit
 from ..errors import FormulaError, UsageError, unknown_name
 from ..formula.parser import parse
-from ..harness.recording import note_fit
 from ..problems.sampling import Sample
 from ..results.file import cannot_write
 from ..results.record import Record
-from ..results.statistics import grouped_rate
 from ..running.runner import FitResult
 from .files import FORMAT, Answers, Bundle, document, reading, write_bundle, write_document
 from .vault import Problem, Vault, secret_seed

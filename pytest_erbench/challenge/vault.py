@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engine.export import require_empty
+from ..engine.plan import Job
+from ..engine.recording import new_record, note_data
 from ..errors import UsageError
-from ..harness.export import require_empty
-from ..harness.plan import Job
-from ..harness.recording import new_record, note_data
 from ..problems.case import Case
 from ..problems.conditions import BUILT_IN_AXES, normalized
 from ..problems.domain import Array

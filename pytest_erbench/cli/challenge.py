@@ -11,11 +11,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ..analysis.statistics import Rate
 from ..challenge import requests
 from ..challenge.files import read_answers, read_bundle
 from ..challenge.solving import earlier_answers, solve
 from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
-from ..harness.environment import usable_cores
+from ..engine.environment import usable_cores
 from ..problems.catalog import load_suites, synthetic_formulas
 from ..problems.equation import Equation
 from ..problems.generation import generate
@@ -23,7 +24,6 @@ from ..problems.selection import select
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.file import check_writable
-from ..results.statistics import Rate
 from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
 from .selecting import warn_of_bad_rows

@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from ..harness.check import Outcome, check_regressor
+from ..engine.check import Outcome, check_regressor
 from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
 from .values import add_regressor_arguments, positive_float

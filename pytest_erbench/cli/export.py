@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..harness.export import INDEX, export
-from ..harness.plan import cases_of
+from ..engine.export import INDEX, export
+from ..engine.plan import cases_of
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted

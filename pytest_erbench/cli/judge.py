@@ -14,10 +14,10 @@ from ..errors import FormulaError, UsageError
 from ..formula.dialects import DIALECTS, resolve
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..grading.agreement import dialect_hint
-from ..grading.domain_text import TypedRange, read_domain
-from ..grading.judge import judge
-from ..grading.sympy_judge import sympy_judge
+from ..judging.agreement import dialect_hint
+from ..judging.domain_text import TypedRange, read_domain
+from ..judging.judge import judge
+from ..judging.sympy_judge import sympy_judge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ..analysis.gate import MODES, Gate
+from ..analysis.merge import merge_shards
+from ..analysis.summary import write_results
 from ..reports.gate_text import gate_lines
 from ..reports.terminal import summary_lines
-from ..results.file import check_writable, read_results, write_results
-from ..results.gate import MODES, Gate
-from ..results.merge import merge_shards
+from ..results.file import check_writable, read_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

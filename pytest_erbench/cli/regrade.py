@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..harness.regrade import changed_verdicts, regrade
+from ..analysis.summary import write_results
+from ..engine.regrade import changed_verdicts, regrade
 from ..reports.case_text import change_lines
 from ..reports.terminal import summary_lines
-from ..results.file import check_writable, read_results, write_results
+from ..results.file import check_writable, read_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import math
 
+from ..engine.recording import note_data, probe_points
+from ..engine.scoring import counts_as_recovered, verdict_on
 from ..errors import FormulaError
 from ..formula.expression import Expression
-from ..grading.accuracy import r_squared
-from ..grading.judge import tolerance_for
-from ..grading.rules import read_rule
-from ..grading.verdict import Verdict
-from ..harness.recording import note_data, probe_points
-from ..harness.scoring import counts_as_recovered, verdict_on
+from ..judging.accuracy import r_squared
+from ..judging.judge import tolerance_for
+from ..judging.rescaled import judge_rescaled
+from ..judging.rules import read_rule
+from ..judging.verdict import Verdict
 from ..problems.conditions import noise_level
 from ..problems.domain import Array
 from ..results.reading import as_written, judged_variables, mapped_back
 from ..results.record import Record
 from ..running.runner import FitResult
-from .expansion import multiplied_out
 from .problem import Problem
-from .values import Values, rank
 
 
 def note_problem(record: Record, problem: Problem) -> None:
@@ -62,14 +61,9 @@ def judge_formula(
     record: Record, problem: Problem, formula: Expression, judge: str = "default"
 ) -> Verdict:
     """`formula` is over the given columns, in the given units."""
-    restored = problem.units.mapped_back(mapped_back(record, formula))
     truth, variables = problem.case.equation.truth, judged_variables(record)
-    verdict = verdict_on(truth, restored, variables, record.tolerance, judge)
-    if judge != "default" or not problem.units.entangle_constants:
-        return verdict
-    evidence = Values(problem, formula, record.tolerance)
-    if not rank(verdict.match) and problem.units.offsets and evidence.at_least != "form":
-        # After a shift, a negligible term can be spread over several that are not.
-        again = verdict_on(truth, multiplied_out(restored), variables, record.tolerance, judge)
-        verdict = again if rank(again.match) else verdict
-    return evidence.corrected(verdict) if rank(verdict.match) else verdict
+    formula = mapped_back(record, formula)
+    if judge == "default":
+        return judge_rescaled(truth, formula, variables, record.tolerance, problem.rescaling)
+    restored = problem.rescaling.mapped_back(formula)
+    return verdict_on(truth, restored, variables, record.tolerance, judge)

@@ -72,9 +72,9 @@ def add_columns(problem: Problem, change: Change) -> Problem:
 
 def scale_input(problem: Problem, change: Change) -> Problem:
     _column(problem, change.variable)
-    factors = dict(problem.units.factors)
+    factors = dict(problem.rescaling.factors)
     factors[change.variable] = factors.get(change.variable, 1) * _exact(change.level)
-    return replace(problem, units=replace(problem.units, factors=factors))
+    return replace(problem, rescaling=replace(problem.rescaling, factors=factors))
 
 
 def flip_sign(problem: Problem, change: Change) -> Problem:
@@ -83,12 +83,12 @@ def flip_sign(problem: Problem, change: Change) -> Problem:
 
 def shift_input(problem: Problem, change: Change) -> Problem:
     _column(problem, change.variable)
-    offsets = {**problem.units.offsets, change.variable: _exact(change.level)}
-    return replace(problem, units=replace(problem.units, offsets=offsets))
+    offsets = {**problem.rescaling.offsets, change.variable: _exact(change.level)}
+    return replace(problem, rescaling=replace(problem.rescaling, offsets=offsets))
 
 
 def scale_target(problem: Problem, change: Change) -> Problem:
-    return replace(problem, units=replace(problem.units, target=_exact(change.level)))
+    return replace(problem, rescaling=replace(problem.rescaling, target=_exact(change.level)))
 
 
 def add_noise(problem: Problem, change: Change) -> Problem:

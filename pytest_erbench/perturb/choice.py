@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..engine.plan import cases_of, chosen_equations
 from ..errors import UsageError, unknown_name
-from ..harness.plan import cases_of, chosen_equations
 from ..problems.case import Case
 from ..problems.catalog import load_suites
 from ..problems.conditions import Axis

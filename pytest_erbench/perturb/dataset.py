@@ -8,10 +8,10 @@ from dataclasses import dataclass, fields, replace
 from types import SimpleNamespace
 from typing import Any
 
+from ..engine.plan import Job
+from ..engine.recording import new_record, probe_points
 from ..errors import UsageError
-from ..grading.verdict import Verdict
-from ..harness.plan import Job
-from ..harness.recording import new_record, probe_points
+from ..judging.verdict import Verdict
 from ..problems.conditions import Condition, label
 from ..problems.domain import Array
 from ..problems.equation import Equation

@@ -13,8 +13,8 @@ from ..formula.parser import parse
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..problems.domain import Array
+from ..problems.rescaling import Rescaling
 from ..problems.sampling import CaseData, Infeasible, Sample, is_constant
-from .units import Units
 
 _ROUND_TRIP = 1e-9
 """The most that new units may blur a target in float64, as a share of its size."""
@@ -26,19 +26,21 @@ class Problem:
     axes: Mapping[str, Axis]
     data: CaseData
     """Still in the law's own units."""
-    units: Units = field(default_factory=Units)
+    rescaling: Rescaling = field(default_factory=Rescaling)
     noise: float = 0.0
     """The joint level of the noise that perturbations have added."""
 
     @cached_property
     def given(self) -> CaseData:
         """The data as the regressor gets them."""
-        return each_sample(self.data, lambda sample: self.units.convert(sample, self.data.columns))
+        return each_sample(
+            self.data, lambda sample: self.rescaling.convert(sample, self.data.columns)
+        )
 
     @cached_property
     def truth(self) -> Expression:
         """The law that the given data follow, over their columns."""
-        return self._over_columns(self.units.converted_law(self.case.equation.truth))
+        return self._over_columns(self.rescaling.converted_law(self.case.equation.truth))
 
     @cached_property
     def plain_truth(self) -> Expression:
@@ -58,7 +60,7 @@ class Problem:
             raise Infeasible("it makes the target constant")
         if frozen := self._constant_variables() - clean._constant_variables():
             raise Infeasible(f"it makes x{min(frozen)} constant")
-        if self.units != clean.units and not self._survives_float64():
+        if self.rescaling != clean.rescaling and not self._survives_float64():
             raise Infeasible("float64 cannot hold the data in those units without loss")
 
     def _constant_variables(self) -> set[int]:
@@ -71,7 +73,7 @@ class Problem:
             return False
         before = self.plain_truth.evaluate(self.data.train.X)
         with np.errstate(all="ignore"):
-            blur = np.abs(self.truth.evaluate(X) / float(self.units.target) - before)
+            blur = np.abs(self.truth.evaluate(X) / float(self.rescaling.target) - before)
         defined = np.isfinite(before)
         return bool((blur[defined] <= _ROUND_TRIP * sizes(before[defined])).all())
 

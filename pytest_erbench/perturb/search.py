@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..grading.rules import read_rule
-from ..harness.bench import Bench, Graded
-from ..harness.plan import Job
+from ..engine.bench import Bench, Graded
+from ..engine.plan import Job
+from ..judging.rules import read_rule
 from ..problems.sampling import Infeasible
 from ..results.record import Record
 from .hunt import Hunt, Suspect

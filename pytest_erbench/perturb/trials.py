@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..grading.rules import read_rule
-from ..harness.bench import Bench, Graded, hinted_names
-from ..harness.plan import Job
+from ..engine.bench import Bench, Graded, hinted_names
+from ..engine.plan import Job
+from ..judging.rules import read_rule
+from ..judging.verdict import rank
 from ..problems.sampling import Infeasible
 from ..results.record import Record
 from .assessment import assess, note_problem
 from .perturbation import CLEAN, Perturbation
 from .problem import Problem
-from .values import rank
 
 _CLOSE_FIT = 0.999
 

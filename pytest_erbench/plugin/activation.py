@@ -9,16 +9,16 @@ from typing import Any
 
 import pytest
 
+from ..analysis.gate import MODES, Gate
+from ..engine.bench import Bench
+from ..engine.environment import describe_environment, usable_cores
+from ..engine.ledger import Ledger
+from ..engine.node_ids import is_node_id, read_node_id
+from ..engine.plan import jobs_from_json, make_plan
+from ..engine.validation import check_choice
 from ..errors import UsageError
-from ..harness.bench import Bench
-from ..harness.environment import describe_environment, usable_cores
-from ..harness.node_ids import is_node_id, read_node_id
-from ..harness.plan import jobs_from_json, make_plan
-from ..harness.validation import check_choice
 from ..reports.outputs import Outputs
 from ..results.file import read_results
-from ..results.gate import MODES, Gate
-from ..results.ledger import Ledger
 from ..results.record import Record
 from ..results.run import Results
 from ..results.settings import Settings

@@ -10,9 +10,9 @@ from typing import Any
 
 import pytest
 
+from ..engine.node_ids import Pasted
+from ..engine.validation import check_settings
 from ..errors import UsageError
-from ..harness.node_ids import Pasted
-from ..harness.validation import check_settings
 from ..perturb.kinds import check_options
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable

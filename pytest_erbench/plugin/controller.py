@@ -9,10 +9,12 @@ from typing import Any
 
 import pytest
 
+from ..analysis.gate import Gate, GateOutcome
+from ..engine.ledger import Ledger
+from ..engine.node_ids import GATE_ID
+from ..engine.plan import Plan
+from ..engine.recording import new_record
 from ..errors import UsageError
-from ..harness.node_ids import GATE_ID
-from ..harness.plan import Plan
-from ..harness.recording import new_record
 from ..problems.case import ID_ROOT
 from ..problems.conditions import Axis
 from ..reports.findings_text import ranking_lines
@@ -21,8 +23,6 @@ from ..reports.outputs import Outputs
 from ..reports.run_text import header_lines
 from ..reports.terminal import summary_lines
 from ..reports.text import printable
-from ..results.gate import Gate, GateOutcome
-from ..results.ledger import Ledger
 from ..results.record import Record
 from ..results.run import Results
 from .configuration import as_pytest_errors

@@ -6,10 +6,10 @@ from collections.abc import Generator, Mapping, Sequence
 
 import pytest
 
+from ..engine.bench import Bench, Graded
+from ..engine.node_ids import from_root, is_node_id
+from ..engine.plan import Job
 from ..errors import UsageError
-from ..harness.bench import Bench, Graded
-from ..harness.node_ids import from_root, is_node_id
-from ..harness.plan import Job
 from ..problems.case import ID_ROOT
 from ..reports.case_text import headline, miss_text
 from ..reports.findings_text import finding_text

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from ..harness.plan import Job
+from ..engine.plan import Job
 from ..problems.case import ID_ROOT
 from ..results.record import Record
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from ..harness.plan import jobs_to_json
+from ..engine.plan import jobs_to_json
 from . import WORKER_INPUT
 from .controller import Controller
 

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analysis.rows import condition_name, perturbation_name
+from ..analysis.summary import miss_kind
 from ..errors import ErbenchError
 from ..perturb.replay import finding_command
 from ..problems.domain import Variable
@@ -20,8 +22,6 @@ from ..results import reading
 from ..results.plain_data import plain
 from ..results.record import Record
 from ..results.replay import replay_prefix
-from ..results.rows import condition_name, perturbation_name
-from ..results.summary import miss_kind
 from .findings_text import finding_text
 from .heat_map import HeatMap
 from .overview import Entry, Overview

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..results import breakdown
+from ..analysis import breakdown
+from ..analysis.statistics import Outcome, Rate
+from ..analysis.summary import CLOSE_FIT_R2, extrapolation_errors
 from ..results.record import Record
-from ..results.statistics import Outcome, Rate
-from ..results.summary import CLOSE_FIT_R2, extrapolation_errors
 from .columns import short_name
 from .heat_map import SHADES, HeatMap
 from .overview import Breakdown, Overview, rates_by_row

@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from ..results.statistics import Rate
+from ..analysis.statistics import Rate
 from .text import one_line
 
 WIDTH = 100

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..results.compare import Comparison, PairedTest, RankTest
+from ..analysis.compare import Comparison, PairedTest, RankTest
 from .columns import error_text, folded_table, p_text, short_name
 
 

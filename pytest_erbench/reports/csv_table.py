@@ -6,7 +6,7 @@ import csv
 import io
 from typing import Any
 
-from ..results.rows import column_names, flat_rows, moved_axes
+from ..analysis.rows import column_names, flat_rows, moved_axes
 from .overview import Overview
 from .text import printable
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ..analysis.gate import Gate
 from ..errors import UsageError
 from ..results.file import check_writable, read_results, write_whole
-from ..results.gate import Gate
 from .csv_table import render_csv
 from .figures import write_figures
 from .html import html_of

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from ..analysis.comparable import LIMIT_SETTINGS, contrast, differing
+from ..analysis.gate import Failure, GateOutcome
+from ..analysis.pairing import Pair, Pairing
+from ..analysis.regression import OVERALL, SHORTEST_FIT, Change, FlipTest
 from ..perturb.replay import finding_command
-from ..results.comparable import LIMIT_SETTINGS, contrast, differing
-from ..results.gate import Failure, GateOutcome
-from ..results.pairing import Pair, Pairing
 from ..results.record import Record
-from ..results.regression import OVERALL, SHORTEST_FIT, Change, FlipTest
 from ..results.run import Results
 from .columns import counted, p_text, paragraph, percent, table
 from .text import one_line, printable

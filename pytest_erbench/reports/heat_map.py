@@ -8,10 +8,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ..analysis.breakdown import axis_order
+from ..analysis.statistics import Outcome, equation_of
 from ..problems.conditions import label
-from ..results.breakdown import axis_order
 from ..results.record import Record
-from ..results.statistics import Outcome, equation_of
 from .columns import short_name
 from .overview import Overview
 

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
+from ..analysis.compare import compare
+from ..analysis.gate import GateOutcome
+from ..analysis.statistics import Rate, rate
+from ..analysis.summary import CATASTROPHIC_R2, CLOSE_FIT_R2
 from ..perturb.ranking import rank_kinds
-from ..results.compare import compare
-from ..results.gate import GateOutcome
 from ..results.run import Results
-from ..results.statistics import Rate, rate
-from ..results.summary import CATASTROPHIC_R2, CLOSE_FIT_R2
 from . import charts
 from .case_table import payload
 from .columns import counted, error_text, interval, p_text, percent, rate_text, short_name

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..results.statistics import Outcome, Rate
+from ..analysis.statistics import Outcome, Rate
 from .columns import interval, percent, short_name
 from .overview import Overview
 from .text import one_line

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..results.gate import GateOutcome
+from ..analysis.gate import GateOutcome
+from ..analysis.statistics import Outcome, Rate
 from ..results.run import Results
-from ..results.statistics import Outcome, Rate
 from .columns import counted, interval, percent, short_name
 from .gate_text import gate_lines
 from .overview import Entry, Overview, Run

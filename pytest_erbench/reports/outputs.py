@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..analysis.gate import GateOutcome
 from ..errors import UsageError
 from ..results.file import check_writable, write_whole
-from ..results.gate import GateOutcome
 from ..results.run import Results
 
 

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..analysis import breakdown
+from ..analysis.gate import GateOutcome
+from ..analysis.lineup import unequal_terms
+from ..analysis.regression import Change
+from ..analysis.rows import training_rows
+from ..analysis.statistics import Outcome, Rate, rate
+from ..analysis.summary import MISS_KINDS, Totals, has_other_rule, median, totals
 from ..problems.conditions import BASE
-from ..results import breakdown
-from ..results.gate import GateOutcome
-from ..results.lineup import unequal_terms
 from ..results.record import Record
-from ..results.regression import Change
-from ..results.rows import training_rows
 from ..results.run import Results
-from ..results.statistics import Outcome, Rate, rate
-from ..results.summary import MISS_KINDS, Totals, has_other_rule, median, totals
 from .terminal import run_caveats
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from ..harness.plan import Plan
+from ..engine.plan import Plan
 from ..results.record import Record
 from ..results.run import Results
 from .columns import counted

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..analysis import breakdown
+from ..analysis.comparable import NamedResults
+from ..analysis.compare import compare
+from ..analysis.lineup import line_up, unequal_terms
+from ..analysis.statistics import Outcome, rate
+from ..analysis.summary import CATASTROPHIC_R2, Totals, has_other_rule, totals
 from ..problems.conditions import BASE
-from ..results import breakdown
-from ..results.comparable import NamedResults
-from ..results.compare import compare
-from ..results.lineup import line_up, unequal_terms
 from ..results.record import Record
 from ..results.run import Results
-from ..results.statistics import Outcome, rate
-from ..results.summary import CATASTROPHIC_R2, Totals, has_other_rule, totals
 from .columns import (
     WIDTH,
     counted,

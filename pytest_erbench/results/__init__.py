@@ -1,1 +1,1 @@
-"""Records, the results file, statistics and the gate."""
+"""Records, and the files that hold them."""

@@ -15,7 +15,6 @@ from .record import Record
 from .run import Results
 from .settings import Settings
 from .soundness import check_head, sound_record
-from .summary import summarize
 
 FORMAT = 1
 JOURNAL_START = '{"journal": true'
@@ -32,13 +31,9 @@ def header(results: Results) -> dict[str, Any]:
     }
 
 
-def write_results(results: Results, path: Path) -> None:
-    write_whole(path, _lines(results))
-
-
-def _lines(results: Results) -> Iterator[str]:
+def file_lines(results: Results, figures: dict[str, Any]) -> Iterator[str]:
     head = header(results)
-    head["summary"] |= plain(summarize(results))
+    head["summary"] |= plain(figures)
     yield "{" + ",\n ".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in head.items())
     yield ',\n "cases": ['
     for index, record in enumerate(results.records):

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
-from pytest_erbench.results.file import read_results, write_results
+from pytest_erbench.results.file import read_results
 from support.records import make_records, make_results
 
 RECORDS = sorted(make_records([[1, 1, 0]] * 9), key=lambda record: record.id)

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
+from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.formula.operators import ARITY
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.typeset import tape
-from pytest_erbench.results.gate import Gate
 from pytest_erbench.results.replay import replay_command
 from support.awkward_runs import HOSTILE, ONE_VARIABLE, awkward_run, hostile_run
 from support.large_runs import large_run

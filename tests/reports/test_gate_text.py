@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.reports.gate_text import gate_lines
-from pytest_erbench.results.gate import Gate
 from pytest_erbench.results.replay import replay_command
 from support.records import make_record, make_records, make_results
 

@@ -5,13 +5,13 @@ import matplotlib
 import numpy as np
 import pytest
 
+from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.perturb.replay import finding_command
 from pytest_erbench.reports import case_table
 from pytest_erbench.reports.heat_map import MOST_COLUMNS, Cell, HeatMap
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.overview import Overview, Run
 from pytest_erbench.reports.text import printable
-from pytest_erbench.results.gate import Gate
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.replay import replay_command
 from support.awkward_runs import HOSTILE, ONE_VARIABLE, Page, awkward_run, hostile_run, unpacked

@@ -11,14 +11,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 import pytest_erbench
+from pytest_erbench.analysis.gate import Gate
+from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.errors import UsageError
 from pytest_erbench.reports.csv_table import render_csv
 from pytest_erbench.reports.latex import render_latex
 from pytest_erbench.reports.markdown import render_markdown
 from pytest_erbench.reports.overview import Overview, Run
 from pytest_erbench.reports.text import one_line, printable
-from pytest_erbench.results.file import write_results
-from pytest_erbench.results.gate import Gate
 from support.awkward_runs import HOSTILE, Page, awkward_run, hostile_run
 from support.records import make_record, make_records, make_results
 

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pytest_erbench.analysis.summary import write_results
+from pytest_erbench.engine.regrade import changed_verdicts, regrade
 from pytest_erbench.errors import UsageError
-from pytest_erbench.harness.regrade import changed_verdicts, regrade
-from pytest_erbench.results.file import read_results, write_results, write_whole
+from pytest_erbench.results.file import read_results, write_whole
 
 STORED = Path(__file__).with_name("format-1.json")
 

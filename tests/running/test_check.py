@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.harness.check import check_regressor
+from pytest_erbench.engine.check import check_regressor
 from support.running import runner_for, write
 
 PLANTED = """

@@ -11,8 +11,8 @@ import pytest
 
 from erbench_adapters.linear import Linear
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.grading.accuracy import r_squared
-from pytest_erbench.grading.rules import read_rule
+from pytest_erbench.judging.accuracy import r_squared
+from pytest_erbench.judging.rules import read_rule
 from pytest_erbench.problems.audit import audit
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.catalog import load_suites

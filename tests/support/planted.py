@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pytest_erbench.harness.bench import Bench
-from pytest_erbench.harness.plan import Job
+from pytest_erbench.engine.bench import Bench
+from pytest_erbench.engine.plan import Job
 from pytest_erbench.perturb.dataset import Dataset
 from pytest_erbench.perturb.hunt import Hunt
 from pytest_erbench.perturb.kinds import chosen_kinds

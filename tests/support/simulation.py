@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytest_erbench.results.gate import Gate
-from pytest_erbench.results.statistics import grouped_rate
+from pytest_erbench.analysis.gate import Gate
+from pytest_erbench.analysis.statistics import grouped_rate
 from support.records import make_records, make_results
 
 

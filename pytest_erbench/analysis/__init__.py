@@ -1,0 +1,1 @@
+"""What records come to: rates, comparisons, diagnosis and the gate."""

@@ -1,0 +1,86 @@
+"""Join the shards of one run into the results that a single run would have given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..errors import UsageError
+from ..results.run import Results
+from .comparable import NamedResults, contrast, differing, differing_versions
+
+_MOST_NAMED = 20
+
+
+def merge_shards(shards: Sequence[NamedResults]) -> Results:
+    """Raises one UsageError that names everything that keeps the shards from being a whole run."""
+    faults = list(_foreign(shards)) or [*_gaps_and_overlaps(shards), *_unfinished(shards)]
+    if faults := faults or list(_repeated_cases(shards)):
+        listed = "".join(f"\n  {fault}" for fault in faults[:_MOST_NAMED])
+        rest = f"\n  ... and {len(faults) - _MOST_NAMED} more" * (len(faults) > _MOST_NAMED)
+        raise UsageError(f"these files are not the shards of one whole run:{listed}{rest}")
+    ordered = sorted((results for _, results in shards), key=_numbers)
+    records = sorted((record for shard in ordered for record in shard.records), key=lambda r: r.id)
+    return replace(ordered[0], settings=replace(ordered[0].settings, shard=None), records=records)
+
+
+def _numbers(results: Results) -> tuple[int, int]:
+    return results.settings.shard_numbers or (1, 1)
+
+
+def _foreign(shards: Sequence[NamedResults]) -> Iterator[str]:
+    whole = [name for name, results in shards if results.settings.shard is None]
+    if whole and len(shards) > 1:
+        for name in whole:
+            yield f"{name} is no shard: its run had no --erbench-shard. Leave it out."
+        return
+    (first_name, first), *others = shards
+    for name, results in others:
+        if found := _differences(first, results):
+            yield (
+                f"{name} is of another run than {first_name} "
+                f"({contrast(found, first_name, name)}). Run all shards with the same options."
+            )
+
+
+def _differences(first: Results, second: Results) -> dict[str, tuple[str, str]]:
+    found = differing(replace(first.settings, shard=None), replace(second.settings, shard=None))
+    facts = {
+        "number of shards": (_numbers(first)[1], _numbers(second)[1]),
+        "cases in all shards": (first.planned, second.planned),
+    }
+    other_facts = {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
+    return found or other_facts | differing_versions(first, second)
+
+
+def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:
+    parts = _numbers(shards[0][1])[1]
+    holders: dict[int, list[str]] = {}
+    for name, results in shards:
+        holders.setdefault(_numbers(results)[0], []).append(name)
+    for part, names in sorted(holders.items()):
+        if len(names) > 1:
+            yield f"shard {part}/{parts} overlaps: it is in {' and '.join(names)}. Give it once."
+    for part in range(1, parts + 1):
+        if part not in holders:
+            shard = f"{part}/{parts}"
+            yield f"shard {shard} is missing. Give its file, or run it: --erbench-shard={shard}."
+
+
+def _unfinished(shards: Sequence[NamedResults]) -> Iterator[str]:
+    for name, results in shards:
+        if not results.complete:
+            part, parts = _numbers(results)
+            yield f"shard {part}/{parts} ({name}) is incomplete. Finish it with --erbench-resume."
+
+
+def _repeated_cases(shards: Sequence[NamedResults]) -> Iterator[str]:
+    holders: dict[str, str] = {}
+    for name, results in shards:
+        for record in results.records:
+            if holders.setdefault(record.id, name) != name:
+                yield (
+                    f"{holders[record.id]} and {name} overlap: both hold {record.id}. "
+                    "Run all shards with the same options and suite files."
+                )
+                break

@@ -1,0 +1,92 @@
+"""A results file as flat rows, for a data frame or a spreadsheet."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..problems.case import SEARCH_NAME
+from ..problems.conditions import BASE, Level, label
+from ..problems.protocols import layout_of
+from ..problems.sampling import ROWS_PER_VARIABLE
+from ..results.file import read_results
+from ..results.record import Record
+from ..results.run import Results
+from .breakdown import axis_order
+from .summary import miss_kind
+
+_BEFORE_AXES = ("id", "case", "regressor", "suite", "equation", "field", "condition")
+_AFTER_AXES = (
+    *("seed", "complexity", "variables", "truth", "formula", "status", "counted", "match"),
+    *("recovered", "passed", "miss", "r2", "r2_extrapolation", "extrapolation_error", "jaccard"),
+    *("tree_distance", "formula_complexity", "fit_seconds", "on_front", "disagreement"),
+    *("perturbation", "reason", "rule", "judge", "hints", "complete", "fingerprint"),
+)
+
+
+def load_results(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
+    """The records of a results file, as rows of plain values that all have the same keys.
+
+    `pandas.DataFrame(load_results(path))` is a table with one column for each axis. Rates are over
+    the rows where `counted` is true.
+    """
+    results = read_results(Path(path))
+    return list(flat_rows(results, results.records, moved_axes(results.records)))
+
+
+def moved_axes(records: Sequence[Record]) -> dict[str, Level]:
+    """Each axis that these records move, with what stands for its base: 0, or a word."""
+    bases: dict[str, Level] = {
+        axis: BASE if isinstance(level, str) else 0
+        for record in records
+        for axis, level in record.condition.items()
+    }
+    return {axis: bases[axis] for axis in sorted(bases, key=axis_order)}
+
+
+def column_names(axes: dict[str, Level]) -> list[str]:
+    taken = {*_BEFORE_AXES, *_AFTER_AXES}
+    return [*_BEFORE_AXES, *(f"axis_{a}" if a in taken else a for a in axes), *_AFTER_AXES]
+
+
+def flat_rows(
+    results: Results, records: Sequence[Record], axes: dict[str, Level]
+) -> Iterator[dict[str, Any]]:
+    names, settings = column_names(axes), results.settings
+    shared = {"judge": settings.judge, "hints": settings.hints, "complete": results.complete}
+    levels_at = slice(len(_BEFORE_AXES), len(_BEFORE_AXES) + len(axes))
+    for record in records:
+        levels = (_level(record, axis, base) for axis, base in axes.items())
+        known = shared | _derived(record) | dict(zip(names[levels_at], levels, strict=True))
+        yield {name: known[name] if name in known else getattr(record, name) for name in names}
+
+
+def _level(record: Record, axis: str, base: Level) -> Level:
+    """Never None, which `groupby` would drop."""
+    return training_rows(record) if axis == "samples" else record.condition.get(axis, base)
+
+
+def training_rows(record: Record) -> int:
+    stated = record.condition.get("samples") or layout_of(record.condition).train
+    return int(stated or ROWS_PER_VARIABLE * len(record.domain))
+
+
+def _derived(record: Record) -> dict[str, Any]:
+    return {
+        "condition": condition_name(record),
+        "variables": len(record.domain),
+        "counted": record.counts,
+        "miss": miss_kind(record),
+        "disagreement": (record.disagreement or {}).get("error"),
+        "perturbation": perturbation_name(record),
+    }
+
+
+def perturbation_name(record: Record) -> str | None:
+    return "+".join(str(step.get("kind")) for step in record.perturbation or ()) or None
+
+
+def condition_name(record: Record) -> str:
+    return SEARCH_NAME if record.is_search else label(record.condition)

@@ -1,0 +1,140 @@
+"""What a run comes to, for each regressor: the one source of every report's figures."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..results.file import file_lines, write_whole
+from ..results.record import STATUSES, Record
+from ..results.run import Results
+from . import breakdown
+from .statistics import Rate, rate
+
+CLOSE_FIT_R2 = 0.999
+"""SRBench's mark for an accurate solution."""
+CATASTROPHIC_R2 = -10.0
+"""HypatiaX's mark for a catastrophic failure."""
+
+_FAILURES = ("invalid", "timeout", "error", "crash")
+MISS_KINDS = ("right form", "close fit", "wrong", "undecided", *_FAILURES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Totals:
+    """Of one regressor. Only `statuses` holds the cases that stay out of the rates."""
+
+    recovered: Rate
+    passed: Rate
+    equations: int
+    statuses: dict[str, int]
+    misses: dict[str, int]
+    """The cases that were not recovered, by kind, in the order of `MISS_KINDS`."""
+    no_formula: int
+    disagreements: int
+    warnings: int
+    on_front: int | None
+    """Cases with the law among the candidates, chosen or not; None if none were offered."""
+    catastrophic: int
+    median_extrapolation_error: float | None
+    """Infinite if half of the cases or more failed; None if there was nothing to extrapolate."""
+    median_fit_seconds: float | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: v.to_json() if isinstance(v, Rate) else v for k, v in vars(self).items()}
+
+
+def totals(records: Iterable[Record]) -> Totals:
+    cases = [record for record in records if not record.is_search]
+    counted = [record for record in cases if record.is_graded]
+    offers_front = any(record.on_front is not None for record in counted)
+    return Totals(
+        recovered=rate(counted),
+        passed=rate(counted, "passed"),
+        equations=len({(record.suite, record.equation) for record in counted}),
+        statuses=_tally((record.status for record in cases), STATUSES),
+        misses=_tally(map(miss_kind, counted), MISS_KINDS),
+        no_formula=sum(record.status == "ok" and record.formula is None for record in counted),
+        disagreements=sum(record.disagreement is not None for record in counted),
+        warnings=sum(record.warning is not None for record in counted),
+        on_front=sum(bool(r.on_front or r.recovered) for r in counted) if offers_front else None,
+        catastrophic=sum(map(is_catastrophic, counted)),
+        median_extrapolation_error=median(list(extrapolation_errors(counted).values())),
+        median_fit_seconds=median([r.fit_seconds for r in counted if r.fit_seconds is not None]),
+    )
+
+
+def _tally(kinds: Iterable[str | None], order: Sequence[str]) -> dict[str, int]:
+    counts = Counter(kinds)
+    return {kind: counts[kind] for kind in order if counts[kind]}
+
+
+def median(values: Sequence[float]) -> float | None:
+    return statistics.median(values) if values else None
+
+
+def miss_kind(record: Record) -> str | None:
+    """One of `MISS_KINDS`; None for a recovery, and for a record that does not count."""
+    if record.recovered or not record.counts:
+        return None
+    if record.status in _FAILURES:
+        return record.status
+    if record.match == "undecided":
+        return "undecided"
+    if record.match in ("form", "scale"):  # `scale` is a miss where the factor ruins the fit
+        return "right form"
+    return "close fit" if record.r2 is not None and record.r2 > CLOSE_FIT_R2 else "wrong"
+
+
+def is_catastrophic(record: Record) -> bool:
+    return record.r2_extrapolation is not None and record.r2_extrapolation < CATASTROPHIC_R2
+
+
+def extrapolation_errors(records: Iterable[Record]) -> dict[str, float]:
+    """By record id, for each case with an extrapolation set. A failure of any kind is infinite."""
+    return {
+        record.id: math.inf if record.extrapolation_error is None else record.extrapolation_error
+        for record in records
+        if record.counts and not record.no_extrapolation_set
+    }
+
+
+def has_other_rule(records: Iterable[Record]) -> bool:
+    """Whether passing is something else than recovering, so that both rates must be shown."""
+    return any(
+        record.rule != "recovered" or record.passed != record.recovered
+        for record in records
+        if record.counts
+    )
+
+
+def write_results(results: Results, path: Path) -> None:
+    """Write a results file, with the summary of its records at the top."""
+    write_whole(path, file_lines(results, summarize(results)))
+
+
+def summarize(results: Results) -> dict[str, Any]:
+    """The `summary` of the results file. Nothing reads it back: the records are the source."""
+    return {
+        "regressors": {
+            label: _regressor_summary(records) for label, records in results.by_regressor().items()
+        }
+    }
+
+
+def _regressor_summary(records: list[Record]) -> dict[str, Any]:
+    return totals(records).to_json() | {
+        "by_suite": _rates(breakdown.by_suite(records)),
+        "by_axis": {axis: _rates(rows) for axis, rows in breakdown.by_axis(records).items()},
+        "by_complexity": _rates(breakdown.by_complexity(records)),
+        "by_variables": _rates(breakdown.by_variables(records)),
+    }
+
+
+def _rates(groups: breakdown.Groups) -> dict[str, dict[str, Any]]:
+    return {name: rate(records).to_json() for name, records in groups.items()}

@@ -1,0 +1,242 @@
+"""A quick check that a regressor keeps its contract. It does not ask for any law to be found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..errors import FormulaError
+from ..formula.expression import Expression
+from ..formula.parser import parse
+from ..judging.agreement import dialect_hint, disagreement
+from ..problems.domain import Array
+from ..running.runner import FitRequest, FitResult, Runner
+
+_ROWS, _PROBE_ROWS = 100, 50
+_SEED = 20_240_601
+_MOST_REPEATS = 24  # a regressor that flips a coin gets through once in 2**24 checks
+_CLOCK_BOUND = 0.5  # a fit that used this share of its limit may have been stopped by the clock
+
+# The last is noisy, so that a search does not end early and meets its time limit.
+_PROBLEMS = (
+    ("two columns", 2, "1.5*x0*x1 + 0.25*x1", 0.0),
+    ("one column", 1, "2.5*x0**2 + 1", 0.0),
+    ("twelve columns", 12, "x1*x11 - 3*x10 + sin(x0*x4)", 0.05),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A failure says what was found, and how to fix it."""
+
+    name: str
+    status: Literal["pass", "fail", "skip"]
+    found: str = ""
+    fix: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Fit:
+    name: str
+    request: FitRequest
+    result: FitResult
+
+    def read(self, text: str) -> Expression:
+        return parse(
+            text, self.request.X.shape[1], self.request.variable_names, self.result.dialect
+        )
+
+
+def check_regressor(runner: Runner, hints: bool = False) -> Iterator[Outcome]:
+    """The outcome of each check, as soon as it is known. Raises UsageError if it cannot start."""
+    runner.start()
+    fits: list[_Fit] = []
+    for name, columns, law, noise in _PROBLEMS:
+        if fits and fits[-1].result.status == "timeout":
+            yield Outcome(f"it fits {name}", "skip", "an earlier fit timed out")
+            continue
+        request = _request(columns, law, noise, hints)
+        fits.append(_Fit(name, request, runner.fit(request)))
+        yield _answers(fits[-1], any(fit.result.status == "ok" for fit in fits))
+    answered = [fit for fit in fits if fit.result.status == "ok"]
+    yield _parses(answered)
+    yield _agrees(answered)
+    yield _optional_methods_work(answered)
+    yield _leaves_inputs(answered)
+    yield _keeps_time(fits, runner)
+    yield _repeats(answered, runner)
+
+
+def _request(columns: int, law: str, noise: float, hints: bool) -> FitRequest:
+    rng = np.random.default_rng(columns)
+    # Each column has a range of its own, so that a mix-up of columns or of units shows.
+    points = rng.uniform(1, 3, (_ROWS + _PROBE_ROWS, columns)) * np.linspace(1, 4, columns)
+    X, probe = points[:_ROWS], points[_ROWS:]
+    y = parse(law).evaluate(X)
+    y += noise * y.std() * rng.standard_normal(_ROWS)
+    if not hints:
+        return FitRequest(X, y, _SEED, probe)
+    names = [f"input_{letter}" for letter in "abcdefghijkl"[:columns]]
+    return FitRequest(X, y, _SEED, probe, names, "A made-up quantity, to check the regressor.")
+
+
+def _answers(fit: _Fit, another_worked: bool) -> Outcome:
+    result, columns = fit.result, fit.request.X.shape[1]
+    name = f"it fits {fit.name}"
+    if result.status == "ok":
+        return Outcome(name, "pass")
+    if result.status == "timeout":
+        return Outcome(name, "skip", "the fit timed out")
+    if another_worked:
+        fix = f"Take the width from X.shape[1]: X has shape ({_ROWS}, {columns}) here."
+    elif result.status == "invalid":
+        fix = "Return the formula as text or SymPy, over x0, x1, ..."
+    else:
+        fix = "Run `pytest --erbench --pdb` with this regressor, to stop where it fails."
+    output = f"\nIts output:\n{result.output.rstrip()}" if result.output.strip() else ""
+    return Outcome(name, "fail", f"{result.status}: {result.message}{output}", fix)
+
+
+def _parses(fits: list[_Fit]) -> Outcome:
+    name = "the formula parses"
+    texts = [
+        (fit, text)
+        for fit in fits
+        if fit.result.formula is not None
+        for text in (fit.result.formula, *(fit.result.front or ()))
+    ]
+    for fit, text in texts:
+        try:
+            fit.read(text)
+        except FormulaError as error:
+            request, result = fit.request, fit.result
+            hint = dialect_hint(
+                text, request.probe, result.predicted, request.variable_names, result.dialect
+            )
+            fix = "Number the variables from x0, or describe your syntax in a `dialect` attribute."
+            return Outcome(name, "fail", f"{text[:200]!r}, on {fit.name}: {error}", fix + hint)
+    if fits and not texts:
+        return Outcome(
+            name, "skip", "there is none, so it is scored on accuracy and never recovers"
+        )
+    return Outcome(name, "pass") if texts else _no_answer(name)
+
+
+def _agrees(fits: list[_Fit]) -> Outcome:
+    name = "the formula agrees with predict"
+    compared = False
+    for fit in fits:
+        text, predicted, request = fit.result.formula, fit.result.predicted, fit.request
+        if text is None or predicted is None:
+            continue
+        try:
+            expression = fit.read(text)
+        except FormulaError:
+            continue
+        compared = True
+        if found := disagreement(
+            text, expression, request.probe, predicted, request.variable_names, fit.result.dialect
+        ):
+            fix = (
+                "Export the model that predict runs: in the data's raw units, with any scaling "
+                "undone, and with constants at full precision."
+            )
+            return Outcome(name, "fail", f"on {fit.name}, {found.message}", fix)
+    if not compared:
+        return Outcome(name, "skip", "it takes both a readable formula and predictions")
+    return Outcome(name, "pass")
+
+
+def _optional_methods_work(fits: list[_Fit]) -> Outcome:
+    name = "the optional methods work"
+    for fit in fits:
+        if fit.result.message:
+            fix = "Mend the method, or remove it: a run would go on without its answer."
+            return Outcome(name, "fail", f"on {fit.name}, {fit.result.message}", fix)
+    return Outcome(name, "pass") if fits else _no_answer(name)
+
+
+def _leaves_inputs(fits: list[_Fit]) -> Outcome:
+    name = "the inputs are not changed"
+    if any(fit.result.changed_inputs for fit in fits):
+        fix = "Work on a copy: write X = X - mean, not X -= mean."
+        return Outcome(name, "fail", "fit wrote into X or y", fix)
+    return Outcome(name, "pass") if fits else _no_answer(name)
+
+
+def _keeps_time(fits: list[_Fit], runner: Runner) -> Outcome:
+    name, limits = "the time limit is kept", runner.limits
+    slowest = max(fits, key=lambda fit: fit.result.seconds)
+    if any(fit.result.status == "timeout" for fit in fits):
+        found = (
+            f"on {fits[-1].name}, it was given {limits.time_limit:g} s "
+            f"and had not answered after {limits.timeout:g} s"
+        )
+        fix = (
+            "Name `time_limit` in the constructor, and return the best formula so far when it is "
+            "up. Move one-off work to `warm_up`. If it simply needs longer, raise --timeout."
+        )
+        return Outcome(name, "fail", found, fix)
+    if all(fit.result.status != "ok" for fit in fits):
+        return _no_answer(name)
+    return Outcome(
+        name, "pass", f"{slowest.result.seconds:.2f} s at most, of {limits.time_limit:g} s"
+    )
+
+
+def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
+    name, limit = "the same seed repeats", runner.limits.time_limit
+    if not fits:
+        return _no_answer(name)
+    spent, repeats = 0.0, 0
+    while repeats < _MOST_REPEATS and spent < limit:
+        fit = fits[repeats % len(fits)]
+        again = runner.fit(fit.request)
+        spent, repeats = spent + again.seconds, repeats + 1
+        if _same_model(fit, again):
+            continue
+        if min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit:
+            return Outcome(name, "skip", "two fits differ, but the clock may have stopped them")
+        found = f"on {fit.name}, it gave {_summary(fit.result)} and then {_summary(again)}"
+        fix = (
+            "Name `random_state` in the constructor, draw every random number from it, and keep "
+            "no state between fits."
+        )
+        return Outcome(name, "fail", found, fix)
+    return Outcome(name, "pass")
+
+
+def _same_model(fit: _Fit, again: FitResult) -> bool:
+    first = fit.result
+    if again.status != "ok" or (first.formula is None) != (again.formula is None):
+        return False
+    if first.formula is None or again.formula is None:
+        return _close(first.predicted, again.predicted)
+    try:
+        return first.formula == again.formula or _close(
+            fit.read(first.formula).evaluate(fit.request.probe),
+            fit.read(again.formula).evaluate(fit.request.probe),
+        )
+    except FormulaError:
+        return False
+
+
+def _close(first: Array | None, second: Array | None) -> bool:
+    if first is None or second is None:
+        return False
+    return bool(np.allclose(first, second, rtol=1e-12, atol=0, equal_nan=True))
+
+
+def _summary(result: FitResult) -> str:
+    if result.status != "ok":
+        return f"{result.status} ({result.message.splitlines()[0]})"
+    if result.formula is None and result.predicted is not None:
+        return f"the predictions {result.predicted[0]!s}, ..."
+    return repr((result.formula or "")[:120])
+
+
+def _no_answer(name: str) -> Outcome:
+    return Outcome(name, "skip", "no fit gave an answer")

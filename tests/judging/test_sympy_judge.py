@@ -1,0 +1,73 @@
+"""The literature's rule, faults and all, and the process that it runs in."""
+
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from pytest_erbench.errors import UsageError
+from pytest_erbench.judging.sympy_judge import sympy_judge
+from pytest_erbench.judging.sympy_rule import apply_rule
+
+
+@pytest.mark.parametrize(
+    ("truth", "formula", "match"),
+    [
+        ("x0*x1", "1.0004*x1*x0 + 0.00009*x0", "exact"),
+        ("sin(x0)**2", "1 - cos(x0)**2", "exact"),
+        ("x0*x1", "x0*x1 + 2.5", "offset"),
+        ("x0*x1", "-3*x0*x1", "scale"),
+        ("x0*x1", "2*x0*x1 + 1", "none"),
+        ("x0*x1", "0", "none"),
+        ("x0*x1", "1/0", "none"),
+        ("x0/x1", "guarded_div(x0, x1, 0.001, 1)", "exact"),
+        ("x0*x1", "0.00005*x0*x1", "none"),  # rounding erases the constant
+    ],
+)
+def test_the_rule(truth, formula, match):
+    assert apply_rule(truth, formula)[0] == match
+
+
+def test_a_timeout_is_undecided_and_costs_only_that_pair():
+    stalled = sympy_judge("x0", "x0 + 9**9**9", seconds=0.2)
+    assert (stalled.match, stalled.recovered) == ("undecided", False)
+    assert "timed out after 0.2 s" in stalled.reason
+    assert sympy_judge("x0", "2*x0", seconds=60).match == "scale"
+    assert "ZeroDivisionError" in sympy_judge("x0", "Mod(1, 0)", seconds=60).reason
+
+
+def test_the_limit_is_checked():
+    with pytest.raises(UsageError, match="limit"):
+        sympy_judge("x0", "x0", seconds=0)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_busy_process_ends_with_a_parent_that_is_killed():
+    script = (
+        "from pytest_erbench.judging.sympy_judge import sympy_judge, warm_up\n"
+        "warm_up(); print(flush=True); sympy_judge('x0', '9**9**9', seconds=600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        try:
+            parent.stdout.readline()
+            (worker,) = psutil.Process(parent.pid).children()
+            idle = worker.cpu_times().user
+            wait_until(lambda: worker.cpu_times().user > idle + 0.1)
+        finally:
+            parent.kill()
+    wait_until(lambda: has_ended(worker))
