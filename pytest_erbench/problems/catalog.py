@@ -16,7 +16,8 @@ from ..errors import UsageError, did_you_mean, unknown_name
 from . import official
 from .csv_reader import read_csv
 from .equation import Suite, stable_hash
-from .suite_file import SuiteFile, read_text
+from .suite_file import SuiteFile
+from .text_file import read_text
 from .toml_reader import EQUATION_HEADER, read_toml
 from .validation import safe_name
 

@@ -1,177 +1,157 @@
-"""Read a suite in ERBench's columns, as spreadsheets and people save it."""
+"""Read a suite from a table: in ERBench's columns, in AI Feynman's or in DSO's."""
 
 from __future__ import annotations
 
-import csv
-import io
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UsageError, did_you_mean
 from .domain import Range, Variable
 from .equation import Equation
+from .spreadsheet import Table, TableRow, read_table
 from .suite_file import Row, SuiteFile, gather
 from .validation import BadRow, checked, safe_id
 
-_REQUIRED = ("expression", "support")
-_COLUMNS = (*_REQUIRED, "task_ID", "dtype", "collection", "name", "description", "scientific_field")
-_ALIASES = {"id": "task_ID", "formula": "expression", "field": "scientific_field"}
-_DELIMITERS = ",;\t|"
-_TITLE_LINES = 50
+_MOST_VARIABLES = 30
+_FORMULAS = ("expression", "formula")
+_COLUMNS = (
+    *_FORMULAS,
+    *("support", "task_ID", "id", "name", "dtype", "collection", "description"),
+    *("scientific_field", "field"),
+    *("Filename", "variables", "train_spec", "test_spec"),
+    *(f"v{n}_{part}" for n in range(1, _MOST_VARIABLES + 1) for part in ("name", "low", "high")),
+)
 _INTEGER_DTYPES = re.compile(r"int(eger|32|64)?")
 _FLOAT_DTYPES = re.compile(r"float(32|64)?|double|real|")
 _PAIR = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _NUMBER_SIGNS = str.maketrans("−–,", "--.")
+_YAML_OR_JSON = re.compile(r"\s*(?:#.*\n\s*)*(?:(?P<JSON>\{|\[\s*[{\[])|---|(?:- )?[\w.-]+:\s)")
 
 
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    cells: list[str]
-    columns: list[str | None]
-    """Our name for each cell; None for a column that we do not use."""
-
-
-class _Record(NamedTuple):
-    line: int
-    values: dict[str, str]
-    has_extra_cells: bool
+class _Layout(NamedTuple):
+    ids: tuple[str, ...]
+    """The columns that can hold the id, best first."""
+    build: Callable[[Table, TableRow, str, str], Equation]
+    """Makes the equation of a row, given its id and its formula."""
 
 
 def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
-    rows = (
-        Row(record.line, record.values.get("task_ID", ""), partial(_equation, record))
-        for record in _read_records(path, text)
-    )
+    table = _read(path, text)
+    layout = _layout_of(table, text)
+    ids = _first_of(table, layout.ids)
+    rows = []
+    for number, row in enumerate(table.rows, start=1):
+        label = table.text(row, ids)
+        if not label and ids in ("", "name"):
+            label = f"row-{number}"
+        rows.append(Row(row.line, label, partial(_equation, table, row, layout, label)))
     return gather(path, rows, skip_bad_rows)
 
 
 def row_collections(path: Path, text: str) -> list[str]:
     """The collection of each row, with no formula parsed."""
-    return [record.values.get("collection", "") for record in _read_records(path, text)]
+    table = _read(path, text)
+    _layout_of(table, text)
+    return [table.text(row, "collection") for row in table.rows]
 
 
-def _read_records(path: Path, text: str) -> list[_Record]:
-    limit = csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    try:
-        header = _find_header(path, text)
-        _check_header(path, header)
-        return list(_records(path, text, header))
-    finally:
-        csv.field_size_limit(limit)
+def _read(path: Path, text: str) -> Table:
+    return read_table(path, _COLUMNS, text, _is_comment)
 
 
-def _fold(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell).lower()
+def _is_comment(cells: list[str]) -> bool:
+    """An id can start with `#` too, so a row that holds a range is no comment."""
+    has_number_for_id = re.fullmatch(r"#\d+", cells[0]) and any(cells[1:])
+    return cells[0].startswith("#") and not (has_number_for_id or any(map(_PAIR.search, cells)))
 
 
-_BY_FOLDED = {_fold(column): column for column in _COLUMNS}
+def _first_of(table: Table, names: tuple[str, ...]) -> str:
+    return next((name for name in names if name in table.columns), "")
 
 
-def _name_columns(cells: list[str]) -> list[str | None]:
-    folded = [_fold(cell) for cell in cells]
-    aliases = {alias: name for alias, name in _ALIASES.items() if _fold(name) not in folded}
-    return [(_BY_FOLDED | aliases).get(cell) for cell in folded]
+def _layout_of(table: Table, text: str) -> _Layout:
+    marker = _first_of(table, tuple(_LAYOUTS))
+    formulas = _first_of(table, _FORMULAS)
+    if not (marker and formulas):
+        _refuse_other_kinds(table, text)
+        table.require(formulas or "expression", "support")
+    # A misspelt dtype would silently turn integer laws into real ones.
+    if marker == "support" and did_you_mean("dtype", table.other_columns):
+        table.require("dtype")
+    return _LAYOUTS[marker]
 
 
-def _find_header(path: Path, text: str) -> _Header:
-    """The first line that names both required columns, or else the one that comes nearest."""
-    best = _Header(0, ",", [], [])
-    for number, line in enumerate(islice(io.StringIO(text), _TITLE_LINES), start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = _Header(number, delimiter, cells, _name_columns(cells))
-            if all(column in header.columns for column in _REQUIRED):
-                return header
-            best = max(best, header, key=lambda found: sum(map(bool, found.columns)))
-    if not best.line:
+def _refuse_other_kinds(table: Table, text: str) -> None:
+    """Say what a file that is no table of laws seems to be."""
+    path, structured = table.path, _YAML_OR_JSON.match(text)
+    if structured or path.suffix.lower() in (".json", ".yaml", ".yml"):
+        is_json = structured and structured["JSON"]
         raise UsageError(
-            f"{path} has no header row. It needs the columns expression and support, "
-            "and may have task_ID, dtype, collection, name, description and scientific_field."
+            f"{path} seems to be {'JSON' if is_json else 'YAML'}, and a suite is TOML or CSV. "
+            'Write each law in TOML as [[equation]], then id = "ohm", formula = "V/R" and '
+            "variables = { V = [1, 24], R = [5, 50] }, each on its own line."
         )
-    return best
-
-
-def _check_header(path: Path, header: _Header) -> None:
-    place = f"{path}, line {header.line}"
-    unused = [c.strip() for c, name in zip(header.cells, header.columns, strict=True) if not name]
-    for column in _COLUMNS:
-        count = header.columns.count(column)
-        if count > 1:
-            raise UsageError(f"{place}: the column {column} appears {count} times. Keep one.")
-        # A misspelt dtype would silently turn integer laws into real ones.
-        misspelt = column == "dtype" and did_you_mean(column, unused)
-        if not count and (column in _REQUIRED or misspelt):
-            near = [cell for cell in unused if did_you_mean(cell, [column])]
-            fix = f"Rename {near[0]!r}." if near else "Add it."
-            raise UsageError(f"{place}: the header has no column {column!r}. {fix}")
-
-
-def _records(path: Path, text: str, header: _Header) -> Iterator[_Record]:
-    count = 0
-    for line, cells in _split_rows(path, text, header):
-        if _is_filler(cells, header):
-            continue
-        count += 1
-        values = {name: cell for name, cell in zip(header.columns, cells, strict=False) if name}
-        if "task_ID" not in header.columns:
-            values["task_ID"] = values.get("name") or f"row-{count}"
-        yield _Record(line, values, any(cells[len(header.columns) :]))
-
-
-def _split_rows(path: Path, text: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """The rows below the header, each with the line on which it starts."""
-    text = re.sub(rf'" +(?=[{header.delimiter}\n]|$)', '"', text)  # padding after a closing quote
-    lines = islice(io.StringIO(text), header.line, None)
-    reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    line = header.line + 1
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = header.line + reader.line_num + 1
-    except csv.Error as error:
+    if _first_of(table, (*_FORMULAS, *_LAYOUTS)):
+        return
+    if _looks_measured(text):
         raise UsageError(
-            f"{path}, line {line}: the quotes in this row do not pair up ({error}). "
-            'Close each quoted cell, and write a quote inside one as "".'
-        ) from None
+            f"{path} seems to hold measurements, and a suite also needs their law. Write a TOML "
+            f'suite with [[equation]], an id, a formula, data = "{path.name}" and the target '
+            'column, as in target = "y".'
+        )
+    raise UsageError(
+        f"{path} has no header row. It needs the columns expression and support, "
+        "and may have task_ID, dtype, collection, name, description and scientific_field."
+    )
 
 
-def _is_filler(cells: list[str], header: _Header) -> bool:
-    """Whether a row is blank, a comment, or the header again, as in files that were joined."""
-    if not any(cells) or (cells[0].startswith("#") and not any(map(_PAIR.search, cells))):
-        return True
-    return all(_fold(a) == _fold(b) for a, b in zip(cells, header.cells, strict=False))
+def _looks_measured(text: str) -> bool:
+    """Whether most lines are mostly numbers."""
+    lines = [re.findall(r'[^,;\t| "]+', line) for line in text[:10_000].split("\n") if line.strip()]
+    numeric = [sum(bool(re.fullmatch(r"[-+.\deE]+", c)) for c in cells) for cells in lines]
+    measured = [
+        count > 1 and 2 * count >= len(cells) for count, cells in zip(numeric, lines, strict=True)
+    ]
+    return 2 * sum(measured) >= len(lines) > 0
 
 
-def _equation(record: _Record) -> Equation:
-    values = record.values
-    if record.has_extra_cells:
+def _equation(table: Table, row: TableRow, layout: _Layout, label: str) -> Equation:
+    if table.overflows(row):
         raise BadRow("the row has more cells than the header. Quote each cell that holds a comma.")
-    for column in ("task_ID", *_REQUIRED):
-        if not values.get(column):
-            raise BadRow(f"the {column} is missing.")
-    if re.fullmatch(r"#\w+[?!]", values["expression"]):
+    if not label:
+        raise BadRow(f"the {_first_of(table, layout.ids)} is missing.")
+    formula = _filled(table, row, _first_of(table, _FORMULAS))
+    if re.fullmatch(r"#\w+[?!]", formula):
         raise BadRow(
-            f"a spreadsheet replaced the expression with {values['expression']}. "
+            f"a spreadsheet replaced the expression with {formula}. "
             "Format the column as text, and enter it again."
         )
-    integer = _is_integer(values.get("dtype", ""))
-    equation = Equation(
-        id=safe_id(values["task_ID"]),
-        formula=values["expression"].lstrip("'="),  # what spreadsheets put before a leading sign
-        variables=tuple(
-            Variable(f"x_{column}", low, high, integer=integer)
-            for column, (low, high) in enumerate(_support(values["support"]))
-        ),
-        description=values.get("description") or values.get("name", ""),
-        field=values.get("scientific_field", ""),
-        source=values.get("collection", ""),
+    formula = formula.lstrip("'=")  # what spreadsheets put before a leading sign
+    return checked(layout.build(table, row, safe_id(label), formula))
+
+
+def _filled(table: Table, row: TableRow, column: str) -> str:
+    if not table.text(row, column):
+        raise BadRow(f"the {column} is missing.")
+    return table.text(row, column)
+
+
+def _erbench_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+    support = _support(_filled(table, row, "support"))
+    integer = _is_integer(table.text(row, "dtype"))
+    return Equation(
+        id_,
+        formula,
+        tuple(Variable(f"x_{i}", *ends, integer=integer) for i, ends in enumerate(support)),
+        description=table.text(row, "description") or table.text(row, "name"),
+        field=table.text(row, _first_of(table, ("scientific_field", "field"))),
+        source=table.text(row, "collection"),
     )
-    return checked(equation)
 
 
 def _is_integer(dtype: str) -> bool:
@@ -201,3 +181,63 @@ def _number(text: str) -> float:
     if re.fullmatch(r"\W*[1-9]\d{0,2},\d{3}\s*", text):
         raise ValueError("a decimal comma, or thousands")
     return float(text.translate(_NUMBER_SIGNS))
+
+
+def _feynman_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+    """The column `# variables` is not read, because it is wrong in the published table."""
+    variables = []
+    for number in range(1, _MOST_VARIABLES + 1):
+        name, low, high = (f"v{number}_{part}" for part in ("name", "low", "high"))
+        if any(table.text(row, column) for column in (name, low, high)):
+            ends = (_end(table, row, column) for column in (low, high))
+            variables.append(Variable(_filled(table, row, name), next(ends), next(ends)))
+    return Equation(id_, formula, tuple(variables), description=table.text(row, "description"))
+
+
+def _end(table: Table, row: TableRow, column: str) -> float:
+    try:
+        return table.read_number(table.text(row, column))
+    except ValueError as error:
+        raise BadRow(f"the cell for {column} {error}") from None
+
+
+def _dso_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+    count = _filled(table, row, "variables")
+    if not re.fullmatch(r"\d{1,3}(\.0*)?", count):
+        raise BadRow(f"variables must be their number, not {count!r}.")
+    names = [f"x{number}" for number in range(1, int(float(count)) + 1)]
+    variables = _dso_variables(_filled(table, row, "train_spec"), names, "train_spec")
+    equation = Equation(id_, formula, variables)
+    if table.text(row, "test_spec") in ("", "None"):
+        return equation
+    tested = _dso_variables(table.text(row, "test_spec"), names, "test_spec")
+    if all(v.low <= t.low and t.high <= v.high for v, t in zip(variables, tested, strict=True)):
+        return equation
+    return replace(equation, extrapolation=tuple((v.low, v.high) for v in tested))
+
+
+def _dso_variables(text: str, names: list[str], column: str) -> tuple[Variable, ...]:
+    """Read `{"all": {"U": [low, high, rows]}}`, or the same with an entry for each name."""
+    try:
+        spec = json.loads(text)
+        variables = []
+        for name in names:
+            ((kind, (low, high, size)),) = spec.get(name, spec.get("all")).items()
+            if kind not in ("U", "E"):
+                raise ValueError(kind)
+            integer = kind == "E" and size == 1 and float(low).is_integer()
+            variables.append(Variable(name, float(low), float(high), integer=integer))
+    except (ValueError, TypeError, AttributeError):
+        raise BadRow(
+            f"cannot read the {column} {text[:80]!r}. Give each of {', '.join(names)}, or all, "
+            'a range, as in {"all": {"U": [-1, 1, 20]}}.'
+        ) from None
+    return tuple(variables)
+
+
+# Each layout is known by the column that holds its ranges.
+_LAYOUTS = {
+    "support": _Layout(("task_ID", "id", "name"), _erbench_equation),
+    "v1_name": _Layout(("Filename", "id", "name"), _feynman_equation),
+    "train_spec": _Layout(("id", "name"), _dso_equation),
+}

@@ -9,7 +9,8 @@ from pathlib import Path
 from ..errors import UsageError
 from .csv_reader import read_csv
 from .equation import Equation
-from .suite_file import SuiteFile, read_text
+from .suite_file import SuiteFile
+from .text_file import read_text
 from .validation import safe_name
 
 NAME = "erbench"

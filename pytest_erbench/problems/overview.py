@@ -11,7 +11,7 @@ from ..errors import UsageError
 from . import official
 from .catalog import FRESH, is_toml, suite_files, suite_names
 from .csv_reader import row_collections
-from .suite_file import read_text
+from .text_file import read_text
 from .toml_reader import outline
 
 

@@ -1,10 +1,7 @@
-"""What both suite formats share: decoding the file, and reporting all its bad rows at once."""
+"""What all suite formats share: building a file's rows, and reporting the bad ones at once."""
 
 from __future__ import annotations
 
-import codecs
-import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +10,6 @@ from typing import NamedTuple
 from ..errors import FormulaError, UsageError
 from .equation import Equation
 from .validation import BadRow
-
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_CODE_FENCE = re.compile(r"(\s*)```\w* *(\n.*)```\s*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,48 +26,6 @@ class Row(NamedTuple):
     label: str
     """The id as the file writes it; empty if there is none."""
     build: Callable[[], Equation]
-
-
-def read_text(path: Path) -> str:
-    """The file's text with plain newlines, in any encoding that editors and spreadsheets save."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read the suite {path}: {error.strerror}.") from None
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return _plain(text)
-        if text.count("\0") < len(text) // 100:
-            line = text.count("\n", 0, text.index("\0")) + 1
-            raise UsageError(
-                f"{path}, line {line}: a NUL character. Remove it, or save the file again."
-            )
-    raise UsageError(
-        f"{path} is not a text file in an encoding that can be read. "
-        "Save it as TOML or CSV, in UTF-8."
-    )
-
-
-def _plain(text: str) -> str:
-    """Without what copying and pasting adds. Line numbers stay as they were."""
-    text = unicodedata.normalize("NFC", text.lstrip("\ufeff").removesuffix("\x1a"))
-    text = re.sub(r"\r(?:\r?\n)?", "\n", text).replace("\xa0", " ")
-    fenced = _CODE_FENCE.fullmatch(text)
-    return fenced[1] + fenced[2] if fenced else text
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    for zeros, encoding in ((data[1:16:2], "utf-16-le"), (data[0:16:2], "utf-16-be")):
-        if zeros and not any(zeros):
-            return (encoding,)
-    return ("utf-8", "cp1252")
 
 
 def gather(
