@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 
 HIDDEN = "***"
 
 _SECRET_NAME = (
-    r"(?:[\w-]*[_-])?(?:api_?key|key|token|secret|password|passwd|credentials?|auth|authorization)"
+    r"(?P<name>(?:[\w-]*[_-])?"
+    r"(?:api_?key|key|token|secret|password|passwd|credentials?|auth|authorization))"
 )
+# "Key" and "token" also have everyday meanings. Some names are plainly of one kind or the other.
+_DOUBTFUL_NAME = re.compile(r"(?:.*[_-])?key|.+[_-]token", re.IGNORECASE)
+_ORDINARY_NAME = re.compile(
+    r"(?:\w*_)?(?:(?:sort|order|rank|group|score|fitness|metric|loss|target|column|cache)_key"
+    r"|(?:bos|eos|pad|sep|unk|mask|start|stop|end|const|constant)_token)",
+    re.IGNORECASE,
+)
+_CREDENTIAL_NAME = re.compile(
+    r"(?:^|[_-])(?:api|access|secret|private|auth|bearer|session|licen[cs]e|hf|github)[_-]",
+    re.IGNORECASE,
+)
+_DIGEST_LENGTH = 6
 _VALUE = r"""(?P<secret>"[^"]+"|'[^']+'|[^\s"'&]+)"""
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
@@ -22,14 +36,37 @@ _PATTERNS = [
 ]
 
 
-def is_secret(name: str) -> bool:
+def looks_secret(name: str) -> bool:
     return re.fullmatch(_SECRET_NAME, name, re.IGNORECASE) is not None
+
+
+def hides_value(name: str, value: object) -> bool:
+    """Whether the value of this parameter must not be shown."""
+    is_blank = value is None or isinstance(value, bool) or (isinstance(value, str) and not value)
+    return looks_secret(name) and not _ORDINARY_NAME.fullmatch(name) and not is_blank
 
 
 def secrets_in(text: str) -> list[str]:
     """The secret-looking values in a command, a URL or the text of a dict."""
     found = [match["secret"] for pattern in _PATTERNS for match in pattern.finditer(text)]
     return [secret.strip("\"'") for secret in found]
+
+
+def hidden_digest(text: str) -> str | None:
+    """A few digits that tell apart the hidden values that may be settings and not credentials.
+
+    A certain credential has no part in it, so it can be renewed, and cannot be guessed from it.
+    """
+    values = [
+        match["secret"].strip("\"'")
+        for pattern in _PATTERNS
+        for match in pattern.finditer(text)
+        if _DOUBTFUL_NAME.fullmatch(match.groupdict().get("name", ""))
+        and not _CREDENTIAL_NAME.search(match["name"])
+        and match["secret"].strip("\"'") != HIDDEN
+        and not match["secret"].startswith("{")
+    ]
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:_DIGEST_LENGTH] if values else None
 
 
 def redact(text: str) -> str:

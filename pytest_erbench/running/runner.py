@@ -5,73 +5,32 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from ..errors import UsageError
-from ..problems.domain import Array
+from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits, RegressorInfo
 from .in_process import ThisProcess
 from .process import GB, ChildLost, ChildProcess, ChildTimeout
 from .redaction import HIDDEN, redact
 from .specs import RegressorSpec, registered_regressors
 
+__all__ = ["Candidate", "FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]
+
 _SHORTEST_SECRET = 6  # hiding a shorter value would garble ordinary output
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    timeout: float = 60.0
-    memory_gb: float | None = None
-    threads: int = 1
-    startup: float = 1800.0  # seconds for the import, and again for warm_up
-
-    @property
-    def time_limit(self) -> float:
-        """What the regressor is told, which leaves it time to stop and to answer."""
-        return round(0.8 * self.timeout, 9)
-
-
-@dataclass(frozen=True, slots=True)
-class RegressorInfo:
-    version: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class FitRequest:
-    """All that a regressor is sent. `predict` is called on `probe`."""
-
-    X: Array
-    y: Array
-    seed: int
-    probe: Array
-    variable_names: Sequence[str] | None = None
-    description: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class FitResult:
-    """The first line of `message` sums it up. With `ok`, it tells of a failed optional method."""
-
-    status: Literal["ok", "invalid", "error", "crash", "timeout"]
-    formula: str | None = None
-    dialect: Any = None
-    predicted: Array | None = None
-    front: list[str] | None = None
-    details: dict[str, Any] = field(default_factory=dict)
-    message: str = ""
-    output: str = ""
-    seconds: float = 0.0
-    changed_inputs: bool = False
-    took_names: bool = False
 
 
 class Runner:
     """Runs one regressor. In-process there are no limits, and its exceptions propagate."""
 
     def __init__(
-        self, spec: RegressorSpec, limits: Limits, directory: Path, in_process: bool = False
+        self,
+        spec: RegressorSpec,
+        limits: Limits,
+        directory: Path,
+        in_process: bool = False,
+        notify: Callable[[str], None] | None = None,
     ) -> None:
         if in_process and spec.python is not None:
             raise UsageError(
@@ -113,7 +72,7 @@ class Runner:
             self._warm = True
         return info
 
-    def fit(self, request: FitRequest) -> FitResult:
+    def fit(self, request: FitRequest, is_law: IsLaw | None = None) -> FitResult:
         """Fit one case. Raises UsageError only if no child can be started for it."""
         self.start()
         host = self._host
@@ -135,6 +94,7 @@ class Runner:
         reply.update(message=reply.get("message", ""), output=host.output.take())
         for key in ("message", "output", "details") if self._secrets else ():
             reply[key] = self._hide_secrets(reply.get(key, {}))
+        reply["dialect"] = self.spec.dialect or reply.get("dialect")
         return FitResult(predicted=arrays[0] if arrays else None, **reply)
 
     def close(self) -> None:

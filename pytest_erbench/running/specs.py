@@ -1,100 +1,36 @@
-"""The `--regressor`, `--regressor-param` and `--regressor-python` options, as data."""
+"""The options that start with `--regressor`, read into specs."""
 
 from __future__ import annotations
 
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from ..errors import UsageError, unknown_name
+from ..formula import dialects as known_dialects
 from .child.command import split_command
 from .child.parameters import read_value
 from .child.project import installed_regressors
 from .child.regressors import SPEC_FORMS, resolve_name
-from .redaction import HIDDEN, is_secret, redact, secrets_in
+from .redaction import HIDDEN, looks_secret, redact
+from .regressor_spec import RegressorSpec, Sweep, object_spec
+
+__all__ = [
+    "RegressorSpec",
+    "Sweep",
+    "arguments_for",
+    "object_spec",
+    "registered_regressors",
+    "resolve_regressors",
+    "without_others",
+]
 
 _LABELLED = re.compile(r"(?P<label>[^:=/]*)=(?P<rest>.*)", re.DOTALL)
 _DOTTED_NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 _OBJECT = re.compile(rf"(?:[\w-]+(?:\.[\w-]+)*|.+\.py):{_DOTTED_NAME}")
-
-
-@dataclass(frozen=True, repr=False)
-class RegressorSpec:
-    """One regressor of a run. Parameters stay as typed, since JSON cannot hold every literal."""
-
-    label: str
-    spec: str
-    param_texts: Mapping[str, str] = field(default_factory=dict, hash=False)
-    python: str | None = None
-    registered: Mapping[str, str] = field(default_factory=dict, hash=False)  # by a conftest hook
-
-    @property
-    def params(self) -> dict[str, Any]:
-        return {key: read_value(text) for key, text in self.param_texts.items()}
-
-    def secrets(self) -> list[str]:
-        """The values that must not be shown or stored."""
-        texts = [
-            self.spec,
-            self.python or "",
-            *self.param_texts.values(),
-            *self.registered.values(),
-        ]
-        named = [str(value) for key, value in self.params.items() if _hides(key, value)]
-        return named + [secret for text in texts for secret in secrets_in(text)]
-
-    def to_json(self, *, with_secrets: bool = False) -> dict[str, Any]:
-        """Plain data. Ask for the secrets only to hand the spec to a process that will run it."""
-        shown = self if with_secrets else self._redacted()
-        data = {
-            "label": shown.label,
-            "spec": shown.spec,
-            "params": dict(shown.param_texts),
-            "python": shown.python,
-        }
-        return {**data, "registered": dict(shown.registered)} if shown.registered else data
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> RegressorSpec:
-        return cls(
-            data["label"],
-            data["spec"],
-            dict(data.get("params", {})),
-            data.get("python"),
-            dict(data.get("registered", {})),
-        )
-
-    def arguments(self) -> list[str]:
-        """The options that give this regressor again, with `***` for each secret."""
-        shown = self._redacted()
-        label = "" if self.label == shown.spec else f"{self.label}="
-        flags = [f"--regressor={label}{shown.spec}"]
-        flags += [
-            f"--regressor-param={self.label + '.' if label else ''}{key}={text}"
-            for key, text in shown.param_texts.items()
-        ]
-        return [*flags, f"--regressor-python={label}{shown.python}"] if shown.python else flags
-
-    def __repr__(self) -> str:
-        return f"RegressorSpec({self.to_json()})"
-
-    def _redacted(self) -> RegressorSpec:
-        return replace(
-            self,
-            spec=redact(self.spec),
-            param_texts={
-                key: HIDDEN if _hides(key, read_value(text)) else redact(text)
-                for key, text in self.param_texts.items()
-            },
-            python=self.python and redact(self.python),
-            registered={name: redact(spec) for name, spec in self.registered.items()},
-        )
-
-
-def _hides(key: str, value: Any) -> bool:
-    return is_secret(key) and value not in (None, True, False, "")
+# Quoted text, or one character that opens, closes or separates the values of a sweep.
+_SWEEP_MARK = re.compile(r"""'[^']*'|"[^"]*"|[][(){},]""")
 
 
 @functools.cache
@@ -112,7 +48,10 @@ def resolve_regressors(
     params: Sequence[str] = (),
     pythons: Sequence[str] = (),
     registered: Mapping[str, str] | None = None,
+    dialects: Sequence[str] = (),
+    sweeps: Sequence[str] = (),
 ) -> list[RegressorSpec]:
+    """One spec for each regressor, or for each value of its sweep, in the order given."""
     extra = _checked_registry(registered or {})
     by_label: dict[str, str] = {}
     for text in specs:
@@ -130,18 +69,39 @@ def resolve_regressors(
             f"{', '.join({**_installed(), **extra})}; or {SPEC_FORMS}."
         )
     labels = list(by_label)
-    values = [_split_param(text, labels) for text in params]
+    values = _parameters(params, labels)
     commands = dict(_split_python(text.strip(), labels) for text in pythons)
-    return [
-        RegressorSpec(
+    readings = dict(_split_dialect(text.strip(), labels) for text in dialects)
+    swept = [_split_param(text, labels, "--regressor-sweep", "V1,V2,...") for text in sweeps]
+    resolved = []
+    for label, spec in by_label.items():
+        regressor = RegressorSpec(
             label,
             spec,
-            {key: text for scope in (None, label) for owner, key, text in values if owner == scope},
+            {**values.get(None, {}), **values.get(label, {})},
             commands.get(label, commands.get(None)),
             extra,
+            readings.get(label, readings.get(None)),
         )
-        for label, spec in by_label.items()
-    ]
+        own = [(key, text) for owner, key, text in swept if owner in (None, label)]
+        resolved += _sweep(regressor, own)
+    return resolved
+
+
+def arguments_for(specs: Sequence[RegressorSpec]) -> list[str]:
+    """The options that give all these regressors again, with each sweep as one option."""
+    sweeps: dict[str, list[str]] = {}
+    for spec in specs:
+        if spec.sweep is not None:
+            sweeps.setdefault(spec.sweep.of, []).append(spec.sweep.value)
+    arguments = []
+    for spec in specs:
+        if spec.sweep is None:
+            arguments += spec.arguments(scoped=len(specs) > 1)
+        elif values := sweeps.pop(spec.sweep.of, None):
+            whole = replace(spec, sweep=spec.sweep._replace(value=",".join(values)))
+            arguments += whole.arguments(scoped=len(specs) > len(values))
+    return arguments
 
 
 def without_others(
@@ -198,7 +158,61 @@ def _split_label(text: str, labels: Sequence[str], mark: str) -> tuple[str | Non
     return label, text if label is None else text[len(label + mark) :]
 
 
-def _split_param(text: str, labels: Sequence[str]) -> tuple[str | None, str, str]:
+def _parameters(params: Sequence[str], labels: Sequence[str]) -> dict[str | None, dict[str, str]]:
+    """The values for each label, and under None those for every regressor."""
+    values: dict[str | None, dict[str, str]] = {}
+    for text in params:
+        label, key, value = _split_param(text, labels, "--regressor-param", "VALUE")
+        if key in values.setdefault(label, {}):
+            raise UsageError(
+                f"the parameter {key} is given twice. Keep one value, or compare them with "
+                f"--regressor-sweep={key}=V1,V2."
+            )
+        values[label][key] = value
+    return values
+
+
+def _sweep(regressor: RegressorSpec, sweeps: Sequence[tuple[str, str]]) -> list[RegressorSpec]:
+    if not sweeps:
+        return [regressor]
+    (key, text), *others = sweeps
+    if others:
+        raise UsageError(
+            f"regressor {regressor.label!r} has two sweeps, of {key} and of {others[0][0]}. "
+            "Keep one, or give the regressor again under another label."
+        )
+    texts = _split_values(text)
+    if not all(texts):
+        raise UsageError(f"the sweep of {key} has an empty value. Write {key}=V1,V2,...")
+    return regressor.swept(key, [read_value(text) for text in texts], texts)
+
+
+def _split_values(text: str) -> list[str]:
+    """Split at the commas that are outside quotes and brackets."""
+    values, start, depth = [], 0, 0
+    for mark in _SWEEP_MARK.finditer(text):
+        if mark[0] in "([{":
+            depth += 1
+        elif mark[0] in ")]}":
+            depth -= 1
+        elif mark[0] == "," and depth == 0:
+            values.append(text[start : mark.start()].strip())
+            start = mark.end()
+    if depth != 0:
+        raise UsageError(f"the brackets in the sweep's values {redact(text)} do not match.")
+    return [*values, text[start:].strip()]
+
+
+def _split_dialect(text: str, labels: Sequence[str]) -> tuple[str | None, str]:
+    label, name = _split_label(text, labels, "=")
+    if "=" in name:
+        raise unknown_name("regressor label", text.rpartition("=")[0], labels)
+    return label, known_dialects.resolve(name.strip()).name
+
+
+def _split_param(
+    text: str, labels: Sequence[str], option: str, form: str
+) -> tuple[str | None, str, str]:
     label, rest = _split_label(text.lstrip(), labels, ".")
     key, equals, value = rest.partition("=")
     key = key.strip()
@@ -209,10 +223,10 @@ def _split_param(text: str, labels: Sequence[str]) -> tuple[str | None, str, str
         )
     if not equals or not key.isidentifier():
         raise UsageError(
-            f"cannot read --regressor-param={redact(text)}. Write [LABEL.]KEY=VALUE, "
+            f"cannot read {option}={redact(text)}. Write [LABEL.]KEY={form}, "
             "where KEY is the name of a parameter."
         )
-    if is_secret(key) and value == HIDDEN:
+    if looks_secret(key) and value == HIDDEN:
         raise UsageError(f"the value of {key} was hidden as {HIDDEN}. Put the real one back.")
     return label, key, value
 

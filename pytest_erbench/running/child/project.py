@@ -27,6 +27,11 @@ class Project:
 PROJECT = Project()
 
 
+def project_path(name: str | os.PathLike[str]) -> str:
+    """The full path of a file that the user named, since a fit runs in a scratch directory."""
+    return PROJECT.path(name)
+
+
 def installed_regressors() -> dict[str, str]:
     if sys.version_info < (3, 10):  # such an interpreter is sent the names by its parent
         return {}

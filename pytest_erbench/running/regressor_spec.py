@@ -1,0 +1,213 @@
+"""One regressor of a run, as data that can be stored, shown and sent to a worker."""
+
+from __future__ import annotations
+
+import base64
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import UsageError
+from .child.parameters import read_value
+from .objects import HeldObject, name_of, text_of
+from .redaction import HIDDEN, hidden_digest, hides_value, looks_secret, redact, secrets_in
+
+_OBJECT_PREFIX = "object:"
+
+
+class Sweep(NamedTuple):
+    of: str
+    """The label of the regressor that is swept."""
+    key: str
+    value: str
+    """As it was typed."""
+
+
+@dataclass(frozen=True, repr=False)
+class RegressorSpec:
+    """Parameters stay as typed, since JSON cannot hold every literal."""
+
+    label: str
+    spec: str
+    param_texts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    python: str | None = None
+    registered: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The names that a conftest hook adds."""
+    dialect: str | None = None
+    sweep: Sweep | None = None
+    checkout: tuple[str | Path, str | Path] | None = None
+    """A work tree, and the copy of it from which the regressor's code is loaded in its place."""
+    held: HeldObject | None = field(default=None, compare=False)
+    """The regressor and its parameters, if they were given as objects. It is never stored."""
+    stored_digests: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What a results file keeps of the values that it hides."""
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {key: read_value(text) for key, text in self.param_texts.items()}
+
+    @property
+    def is_object(self) -> bool:
+        """Whether it was given as an object, which no option can name."""
+        return self.spec.startswith(_OBJECT_PREFIX)
+
+    def swept(
+        self, key: str, values: Sequence[Any], texts: Sequence[str] | None = None
+    ) -> list[RegressorSpec]:
+        """This regressor at each value of a parameter. `texts` are the values as typed."""
+        texts = texts or [text_of(value) for value in values]
+        if key in self.param_texts:
+            raise UsageError(f"the parameter {key} is both set and swept. Keep one of the two.")
+        if len({text_of(value) for value in values}) < len(values):
+            raise UsageError(f"the sweep of {key} has the same value twice. Give each once.")
+        if any(hides_value(key, value) for value in values) or any(map(secrets_in, texts)):
+            raise UsageError(
+                f"cannot sweep {key}: it looks like a secret, and a sweep's values are shown. "
+                "Give the regressor once for each value, under labels of your own."
+            )
+        return [
+            replace(
+                self,
+                label=f"{self.label}@{key}={text}",
+                param_texts={**self.param_texts, key: text},
+                sweep=Sweep(self.label, key, text),
+                held=self.held and self.held.with_parameter(key, value),
+            )
+            for value, text in zip(values, texts, strict=True)
+        ]
+
+    def secrets(self) -> list[str]:
+        """The values that must not be shown or stored."""
+        texts = [self.spec, self.python or "", *self.param_texts.values()]
+        texts += self.registered.values()
+        named = [str(value) for key, value in self.params.items() if hides_value(key, value)]
+        return named + [secret for text in texts for secret in secrets_in(text)]
+
+    def changes(self, other: RegressorSpec) -> dict[str, tuple[str | None, str | None]]:
+        """For each part that differs, its text here and in the other spec, with secrets hidden.
+
+        The parts are `spec`, `python`, `dialect` and `parameter KEY`. A value that is hidden with
+        no digest, as a credential is, matches any other.
+        """
+        ours, theirs = self._parts(), other._parts()
+        our_digests, their_digests = self._digests(), other._digests()
+        found = {}
+        for name in {**ours, **theirs}:
+            one, two = ours.get(name), theirs.get(name)
+            if one == two:
+                first, second = our_digests.get(name), their_digests.get(name)
+                if first and second and first != second:
+                    one, two = f"{one} (digest {first})", f"{two} (digest {second})"
+            elif one and two and HIDDEN in (one, two) and looks_secret(name.split()[-1]):
+                continue
+            if one != two:
+                found[name] = one, two
+        return found
+
+    def to_json(self, *, with_secrets: bool = False) -> dict[str, Any]:
+        """Plain data. Ask for the secrets only to hand the spec to a process that will run it."""
+        shown = self if with_secrets else self._redacted()
+        optional: dict[str, Any] = {
+            "registered": dict(shown.registered),
+            "dialect": self.dialect,
+            "sweep": self.sweep and self.sweep._asdict(),
+            "digests": self._digests(),
+        }
+        if with_secrets:
+            optional["checkout"] = self.checkout and [str(path) for path in self.checkout]
+            optional["object"] = self.held and base64.b64encode(self.held.to_bytes()).decode()
+        return {
+            "label": shown.label,
+            "spec": shown.spec,
+            "params": dict(shown.param_texts),
+            "python": shown.python,
+            **{name: value for name, value in optional.items() if value},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> RegressorSpec:
+        """Nothing is unpickled here, so reading a file runs none of its contents."""
+        checkout, held = data.get("checkout"), data.get("object")
+        return cls(
+            data["label"],
+            data["spec"],
+            dict(data.get("params", {})),
+            data.get("python"),
+            dict(data.get("registered", {})),
+            data.get("dialect"),
+            Sweep(**data["sweep"]) if data.get("sweep") else None,
+            (checkout[0], checkout[1]) if checkout else None,
+            HeldObject.from_bytes(base64.b64decode(held)) if held else None,
+            dict(data.get("digests", {})),
+        )
+
+    def arguments(self, scoped: bool = False) -> list[str]:
+        """The options that give this regressor again, with `***` for each secret.
+
+        If `scoped`, each option names the label, so that it leaves other regressors alone.
+        """
+        shown, sweep = self._redacted(), self.sweep
+        label = self.label if sweep is None else sweep.of
+        spec = shown.spec.removeprefix(_OBJECT_PREFIX)
+        has_label = label not in (spec, shown.spec)
+        dotted, named = (f"{label}.", f"{label}=") if has_label or scoped else ("", "")
+        flags = [f"--regressor={label}={spec}" if has_label else f"--regressor={spec}"]
+        for key, text in shown.param_texts.items():
+            if sweep is not None and key == sweep.key:
+                flags.append(f"--regressor-sweep={dotted}{key}={sweep.value}")
+            else:
+                flags.append(f"--regressor-param={dotted}{key}={text}")
+        for option, value in (("python", shown.python), ("dialect", self.dialect)):
+            if value:
+                flags.append(f"--regressor-{option}={named}{value}")
+        return flags
+
+    def __repr__(self) -> str:
+        return f"RegressorSpec({self.to_json()})"
+
+    def _redacted(self) -> RegressorSpec:
+        return replace(
+            self,
+            spec=redact(self.spec),
+            param_texts={
+                key: HIDDEN if hides_value(key, read_value(text)) else redact(text)
+                for key, text in self.param_texts.items()
+            },
+            python=self.python and redact(self.python),
+            registered={name: redact(spec) for name, spec in self.registered.items()},
+        )
+
+    def _parts(self) -> dict[str, str | None]:
+        shown = self._redacted()
+        return {
+            "spec": shown.registered.get(shown.spec, shown.spec),
+            "python": shown.python,
+            "dialect": self.dialect,
+            **{f"parameter {key}": text for key, text in shown.param_texts.items()},
+        }
+
+    def _digests(self) -> dict[str, str]:
+        texts = {"spec": self.registered.get(self.spec, self.spec), "python": self.python or ""}
+        for key, value in self.params.items():
+            if hides_value(key, value):
+                texts[f"parameter {key}"] = f"{key}={shlex.quote(str(value))}"
+            else:
+                texts[f"parameter {key}"] = self.param_texts[key]
+        fresh = {name: digest for name, text in texts.items() if (digest := hidden_digest(text))}
+        return {**fresh, **self.stored_digests}
+
+
+def object_spec(
+    label: str | None, regressor: Any, params: Mapping[str, Any] | None = None
+) -> RegressorSpec:
+    """The spec of a class, factory, instance or function. Without a label, it gets its name."""
+    params = dict(params or {})
+    name = name_of(regressor)
+    return RegressorSpec(
+        label or name.rpartition(":")[2].rpartition(".")[2].strip("<>"),
+        _OBJECT_PREFIX + name,
+        {key: text_of(value) for key, value in params.items()},
+        held=HeldObject(regressor, params),
+    )
