@@ -15,7 +15,7 @@ from urllib import error, parse, request
 
 from pytest_erbench.errors import ErbenchError, UsageError
 
-from .settings import Budget
+from .deadline import Deadline
 
 KEY_VARIABLE = "ERBENCH_LLM_API_KEY"
 
@@ -61,13 +61,13 @@ class Chat:
         self._retries, self._timeout = retries, timeout
         self.requests = 0
 
-    def complete(self, body: dict[str, Any], budget: Budget) -> Reply:
+    def complete(self, body: dict[str, Any], deadline: Deadline) -> Reply:
         """Ask, and ask again after a passing fault or an empty reply while the time lasts."""
         back_off = _FIRST_WAIT
         for tries in range(1, self._retries + 2):
             fault = None
             try:
-                reply = self._ask(body, min(self._timeout, budget.left))
+                reply = self._ask(body, min(self._timeout, deadline.left))
                 if reply.text.strip() or reply.cut_off:
                     return reply
             except _Transient as transient:
@@ -75,7 +75,7 @@ class Chat:
             # Workers must not retry in step, and the global generator is seeded.
             wait = back_off * random.SystemRandom().uniform(1, 1.5)
             wait = max(wait, fault.wait if fault else 0)
-            if tries > self._retries or wait >= budget.left:
+            if tries > self._retries or wait >= deadline.left:
                 break
             time.sleep(wait)
             back_off = min(2 * back_off, _LONGEST_WAIT)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import itertools
-import time
 from typing import Any
 
 import numpy as np
 
+from .deadline import Deadline
 from .least_squares import sum_text
-from .library import has_time_to_double, require, version_of
+from .library import require, version_of
 
-# Interactions are always on; then a denominator, unary functions and hinges, but not all three.
+# Whether to use a denominator, unary functions and hinges, cheapest first; never all three.
 _APPROACHES = sorted(itertools.product((0, 1), repeat=3), key=lambda use: (use[2], sum(use)))[:-1]
 
 
@@ -25,14 +25,15 @@ class Ffx:
 
     def fit(self, X: Any, y: Any) -> Ffx:
         core = self._core
-        deadline = time.monotonic() + (self.time_limit or np.inf)
+        deadline = Deadline(self.time_limit)
         names = [f"x{column}" for column in range(X.shape[1])]
         models: list[Any] = []
-        for denominator, unary, hinges in _APPROACHES:
-            started = time.monotonic()
+        for approach in _APPROACHES:
+            denominator, unary, hinges = approach
             strategy = core.FFXBuildStrategy(core.Approach(1, denominator, 0, unary, hinges))
             models += core.FFXModelFactory().build(X, y, strategy, names) or []
-            if not has_time_to_double(started, deadline):
+            self.out_of_time_ = approach != _APPROACHES[-1] and not deadline.allows_another_step()
+            if self.out_of_time_:
                 break
         self.front_ = _front(models, X, y) or [core.ConstantModel(y.mean(), X.shape[1])]
         return self
@@ -54,7 +55,7 @@ class Ffx:
         return f"({above})/({below})" if model.bases_d else above
 
     def _base_text(self, base: Any) -> str:
-        """As `str`, which would round the threshold of a hinge."""
+        """The text of a term. `str` would round the threshold of a hinge."""
         if isinstance(base, self._core.ProductBase):
             return f"{self._base_text(base.base1)}*{self._base_text(base.base2)}"
         operator = getattr(base, "nonlin_op", None)

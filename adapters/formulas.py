@@ -12,8 +12,8 @@ from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.running.child.regressors import Regressor
 
+from .arguments import table
 from .least_squares import magnitudes
-from .settings import table
 
 _NO_LIMIT = 1e6  # seconds; libraries want a finite number
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import time
 from typing import Any, Mapping
 
-from .library import LibraryAdapter, has_time_to_double
+from .deadline import Deadline
+from .library import LibraryAdapter, OnCandidate, only_changes
+
+_ROUNDING = 1e-14  # a mean error this small, relative to the target, cannot be improved
 
 
 class Gplearn(LibraryAdapter):
     package = "gplearn"
     extra = "gplearn"
     estimator_class = "gplearn.genetic:SymbolicRegressor"
+    generations_parameter = "generations"
     dialect = "gplearn"
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,16 +31,28 @@ class Gplearn(LibraryAdapter):
             "low_memory": True,
         }
 
-    def fit(self, X: Any, y: Any) -> Gplearn:
-        """Evolve one generation at a time, because gplearn has no time limit of its own."""
+    def prepare(self) -> None:
         estimator = self.estimator
-        deadline = time.monotonic() + (self.time_limit or float("inf"))
-        rounding = 1e-14 * float(abs(y).mean())
-        for generation in range(1, estimator.generations + 1):
-            started = time.monotonic()
+        # The names are for display only, but gplearn refuses data with another number of columns.
+        estimator.feature_names = None
+        if self.max_evaluations is not None:
+            affordable = max(1, self.max_evaluations // estimator.population_size)
+            estimator.generations = min(estimator.generations, affordable)
+
+    def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Gplearn:
+        """Evolve one generation at a time, because gplearn has no time limit and no callback."""
+        estimator, report = self.estimator, only_changes(on_candidate)
+        deadline, last = Deadline(self.time_limit), estimator.generations
+        rounding = _ROUNDING * float(abs(y).mean())
+        for generation in range(1, last + 1):
             estimator.generations, estimator.warm_start = generation, generation > 1
             estimator.fit(X, y)
-            if self._has_converged(rounding) or not has_time_to_double(started, deadline):
+            self.evaluations_ = generation * estimator.population_size
+            report(self.expression(), self.evaluations_)
+            if generation == last or self._has_converged(rounding):
+                break
+            if not deadline.allows_another_step():
+                self.out_of_time_ = True
                 break
         return self
 

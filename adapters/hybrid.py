@@ -12,10 +12,11 @@ from pytest_erbench.running.child.failures import InvalidAnswer
 from pytest_erbench.running.child.parameters import Signature
 
 from . import refit as refitting
+from .arguments import switch, table
+from .deadline import Deadline
 from .formulas import InnerMethod, fit_quality, training_r2
 from .mlp import Mlp
 from .routing import Blend, is_transcendental, network_fails_probe, route_by_fit
-from .settings import Budget, switch, table
 
 _FORMULA_SHARE = 0.75  # of the time
 _STEP_SHARE = 0.5  # of the time that is left, for each later step but the last
@@ -60,17 +61,17 @@ class Hybrid:
         variable_names: Sequence[str] | None = None,
         description: str | None = None,
     ) -> Hybrid:
-        budget = Budget(self.time_limit)
+        deadline = Deadline(self.time_limit)
         self._names = variable_names
         self._details: dict[str, Any] = {}
-        self._method.fit(X, y, budget.share(_FORMULA_SHARE), variable_names, description)
+        self._method.fit(X, y, deadline.share(_FORMULA_SHARE), variable_names, description)
         formula = self._read_formula()
         if formula is None:
-            self._train_network(X, y, budget.left)
+            self._train_network(X, y, deadline.left)
             self._route, self._rule = "network", "no-formula"
         else:
-            self._formula = self._refitted(formula, X, y, budget)
-            self._route, self._rule = self._choose(X, y, budget)
+            self._formula = self._refitted(formula, X, y, deadline)
+            self._route, self._rule = self._choose(X, y, deadline)
         return self
 
     def _read_formula(self) -> Expression | None:
@@ -83,14 +84,14 @@ class Hybrid:
             self._details["formula_fault"] = str(error)
             return None
 
-    def _refitted(self, formula: Expression, X: Any, y: Any, budget: Budget) -> Expression:
+    def _refitted(self, formula: Expression, X: Any, y: Any, deadline: Deadline) -> Expression:
         better = formula
         if self._refit and training_r2(formula, X, y) < _REFIT_BELOW:
-            better = refitting.refit(formula, X, y, self.random_state, budget.share(_STEP_SHARE))
+            better = refitting.refit(formula, X, y, self.random_state, deadline.share(_STEP_SHARE))
         self._details["refitted"] = better is not formula
         return better
 
-    def _choose(self, X: Any, y: Any, budget: Budget) -> tuple[str, str]:
+    def _choose(self, X: Any, y: Any, deadline: Deadline) -> tuple[str, str]:
         """The route, and the rule that settled it."""
         by_formula = self._formula.evaluate(X)
         formula_r2 = fit_quality(y, by_formula)
@@ -98,11 +99,13 @@ class Hybrid:
         useful = formula_r2 > 0
         if useful and self._transcendental and is_transcendental(self._formula):
             return "formula", "transcendental"
-        self._train_network(X, y, budget.share(_STEP_SHARE))
+        self._train_network(X, y, deadline.share(_STEP_SHARE))
         route = route_by_fit(formula_r2, self._details["network_r2"])
         if route == "formula" or not useful:
             return route, "fit"
-        if self._probe and network_fails_probe(X, y, self.random_state, budget.share(_STEP_SHARE)):
+        if self._probe and network_fails_probe(
+            X, y, self.random_state, deadline.share(_STEP_SHARE)
+        ):
             return "formula", "probe"
         if route == "blend":
             self._blend = Blend(X, y, by_formula, self._network.predict(X), self._distance_gate)
@@ -110,7 +113,7 @@ class Hybrid:
         if not self._formula_feature:
             return route, "fit"
         self._typical = float(np.median(by_formula))
-        self._train_network(self._with_feature(X), y, budget.left)
+        self._train_network(self._with_feature(X), y, deadline.left)
         return route, "formula-feature"
 
     def _train_network(self, X: Any, y: Any, seconds: float) -> None:

@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-import time
 from importlib import import_module, metadata
-from typing import Any, ClassVar, Mapping
+from typing import Any, Callable, ClassVar, Mapping
 
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running.child.parameters import check_names
 
+from .arguments import evaluation_budget
+
+OnCandidate = Callable[..., Any]  # (formula, evaluations=None)
+
 _SEED_RANGE = 2**31  # the most that every library takes
+ENDLESS = 10**7  # more generations than any search runs, and few enough for every library
 
 
 def require(module: str, package: str, extra: str) -> Any:
@@ -37,40 +41,84 @@ def version_of(package: str) -> str | None:
         return None
 
 
-def has_time_to_double(started: float, deadline: float) -> bool:
-    """Whether a step twice as long as the one that has just ended would end in time."""
-    now = time.monotonic()
-    return now + 2 * (now - started) <= deadline
+def only_changes(on_candidate: OnCandidate | None) -> OnCandidate:
+    """Wrap `on_candidate`, which may be None, so that a repeated formula is not reported again."""
+    last = None
+
+    def report(formula: Any, evaluations: int | None = None) -> None:
+        nonlocal last
+        if on_candidate is not None and formula != last:
+            last = formula
+            on_candidate(formula, evaluations=evaluations)
+
+    return report
 
 
 class LibraryAdapter:
-    """Drives a library's estimator. Parameters go to the estimator, over the adapter's defaults."""
+    """Drives a library's estimator. Parameters go to the estimator, over the adapter's defaults.
+
+    A subclass applies `time_limit` and `max_evaluations`, in `prepare` or in `fit`.
+    """
 
     package: ClassVar[str]  # as pip knows it
     extra: ClassVar[str]
     estimator_class: ClassVar[str]  # module:Class
+    generations_parameter: ClassVar[str | None] = None
+    """A budget in evaluations lifts this limit of the estimator, unless the user has set it."""
+
+    evaluations_: int | None = None
+    out_of_time_ = False
 
     def __init__(
-        self, random_state: int | None = None, time_limit: float | None = None, **params: Any
+        self,
+        random_state: int | None = None,
+        time_limit: float | None = None,
+        max_evaluations: int | None = None,
+        **params: Any,
     ) -> None:
-        module, _, name = self.estimator_class.partition(":")
-        build = getattr(require(module, self.package, self.extra), name)
-        known = [
-            p.name for p in inspect.signature(build).parameters.values() if p.kind != p.VAR_KEYWORD
-        ]
+        build = self._library_class()
+        known = [name for name, _ in _parameters(build)]
         check_names(params, known)
-        self._adopt(build(**{**self.defaults(known, params), **params}), random_state, time_limit)
+        estimator = build(**{**self.defaults(known, params), **params})
+        self._adopt(estimator, list(params), random_state, time_limit, max_evaluations)
 
     @classmethod
-    def around(cls, estimator: Any, random_state: int | None, time_limit: float | None) -> Any:
+    def around(
+        cls,
+        estimator: Any,
+        random_state: int | None,
+        time_limit: float | None,
+        max_evaluations: int | None = None,
+    ) -> Any:
         """The adapter for a user's own estimator, which keeps its settings."""
+        chosen = [
+            name
+            for name, default in _parameters(cls._library_class())
+            if name == cls.generations_parameter and getattr(estimator, name) != default
+        ]
         adapter = cls.__new__(cls)
-        adapter._adopt(estimator, random_state, time_limit)
+        adapter._adopt(estimator, chosen, random_state, time_limit, max_evaluations)
         return adapter
 
-    def _adopt(self, estimator: Any, random_state: int | None, time_limit: float | None) -> None:
+    @classmethod
+    def _library_class(cls) -> Any:
+        module, _, name = cls.estimator_class.partition(":")
+        return getattr(require(module, cls.package, cls.extra), name)
+
+    def _adopt(
+        self,
+        estimator: Any,
+        set_by_user: list[str],
+        random_state: int | None,
+        time_limit: float | None,
+        max_evaluations: int | None,
+    ) -> None:
         self.estimator = estimator
         self.time_limit = time_limit
+        self.max_evaluations = evaluation_budget(max_evaluations)
+        generations = self.generations_parameter
+        if self.max_evaluations and generations and generations not in set_by_user:
+            setattr(estimator, generations, ENDLESS)
         if random_state is not None:
             estimator.random_state = random_state % _SEED_RANGE
         if getattr(estimator, "dialect", None) is not None:
@@ -82,7 +130,7 @@ class LibraryAdapter:
         return {}
 
     def prepare(self) -> None:
-        """Set what every estimator needs, such as its time limit."""
+        """Set what every estimator needs, such as its limits."""
 
     @property
     def version(self) -> str | None:
@@ -94,3 +142,10 @@ class LibraryAdapter:
 
     def predict(self, X: Any) -> Any:
         return self.estimator.predict(X)
+
+
+@functools.lru_cache(maxsize=None)
+def _parameters(build: Any) -> list[tuple[str, Any]]:
+    """The name and the default of each parameter of a class."""
+    found = inspect.signature(build).parameters.values()
+    return [(each.name, each.default) for each in found if each.kind != each.VAR_KEYWORD]

@@ -10,6 +10,11 @@ from .least_squares import fit_terms, sum_text
 
 
 class Linear:
+    evaluations_ = 1
+
+    def __init__(self, max_evaluations: int | None = None) -> None:
+        """It fits one model, so it keeps within any budget."""
+
     def fit(self, X: Any, y: Any) -> Linear:
         self.coefficients_, _ = fit_terms(np.column_stack([X, np.ones(len(X))]), y)
         return self

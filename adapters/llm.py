@@ -10,11 +10,12 @@ from pytest_erbench.formula.expression import Expression
 from pytest_erbench.running.child.failures import InvalidAnswer
 
 from . import refit as refitting
+from .arguments import number, switch, table, whole_number
 from .chat import KEY_VARIABLE, Chat, Reply
+from .deadline import Deadline
 from .formulas import training_r2
 from .prompt import read_formulas, write_prompt
 from .reply_cache import ReplyCache
-from .settings import Budget, number, switch, table, whole_number
 
 _RECORDED_LENGTH = 2000  # of a reply
 
@@ -71,28 +72,28 @@ class Llm:
         variable_names: Sequence[str] | None = None,
         description: str | None = None,
     ) -> Llm:
-        budget = Budget(self.time_limit)
+        deadline = Deadline(self.time_limit)
         self._names, self._chat.requests = variable_names, 0
         self._reply = self._ask(
-            write_prompt(X, y, self._count, variable_names, description), budget
+            write_prompt(X, y, self._count, variable_names, description), deadline
         )
         whole_text = "" if self._reply.cut_off else self._reply.text
         found = read_formulas(whole_text, X.shape[1], variable_names)
         if self._refit:
             found = [
-                refitting.refit(formula, X, y, self.random_state, budget.share(1 / waiting))
+                refitting.refit(formula, X, y, self.random_state, deadline.share(1 / waiting))
                 for formula, waiting in zip(found, range(len(found), 0, -1))
             ]
         self.formulas_ = sorted(found, key=lambda formula: -training_r2(formula, X, y))
         return self
 
-    def _ask(self, prompt: str, budget: Budget) -> Reply:
+    def _ask(self, prompt: str, deadline: Deadline) -> Reply:
         body = {**self._options, "messages": [{"role": "user", "content": prompt}]}
         question = [self._chat.url, body]
         known = self._cache.get(question) if self._cache else None
         if known is not None:
             return Reply(known)
-        reply = self._chat.complete(body, budget)
+        reply = self._chat.complete(body, deadline)
         if self._cache and reply.text.strip() and not reply.cut_off:
             self._cache.put(question, reply.text)
         return reply

@@ -11,9 +11,10 @@ from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.running.child.parameters import Signature, check_names
 
+from .arguments import number
+from .deadline import Deadline
 from .formulas import InnerMethod, subtrees, training_r2
 from .llm import Llm
-from .settings import Budget, number
 
 _LLM_SHARE = 0.5  # of the time, at most
 _GUIDING_R2 = 0.5
@@ -57,7 +58,7 @@ class LlmGuided:
         variable_names: Sequence[str] | None = None,
         description: str | None = None,
     ) -> LlmGuided:
-        budget = Budget(self.time_limit)
+        deadline = Deadline(self.time_limit)
         self._names = variable_names
         self._details: dict[str, Any] = {"route": "search"}
         if self._llm is None:
@@ -70,7 +71,7 @@ class LlmGuided:
             self._formula, self._details["route"] = proposals[0], "proposal"
             return self
         guides = _guides(proposals[0], X) if r2 >= _GUIDING_R2 else []
-        found = self._run_search(X, y, guides, budget.left)
+        found = self._run_search(X, y, guides, deadline.left)
         self._formula = min([*proposals, found], key=lambda formula: _cost(formula, X, y))
         if guides:
             texts = [guide.text(variable_names) for guide in guides]

@@ -10,9 +10,10 @@ import numpy as np
 
 from pytest_erbench.errors import UsageError
 
+from .arguments import evaluation_budget, number, whole_number
+from .deadline import Deadline
 from .least_squares import magnitudes
 from .library import require
-from .settings import Budget, number, whole_number
 
 
 class Mlp:
@@ -25,6 +26,7 @@ class Mlp:
         learning_rate: float = 1e-3,
         random_state: int | None = None,
         time_limit: float | None = None,
+        max_evaluations: int | None = None,
     ) -> None:
         self._library = require("sklearn.neural_network", "scikit-learn", "mlp")
         self.version = require("sklearn", "scikit-learn", "mlp").__version__
@@ -32,12 +34,14 @@ class Mlp:
             raise UsageError(f"layers must list the widths, as in layers=[64,32], not {layers!r}.")
         self.layers = tuple(whole_number("each of the layers", width) for width in layers)
         self.epochs = whole_number("epochs", epochs)
+        # An epoch evaluates the network once on the training data.
+        self.epochs = min(self.epochs, evaluation_budget(max_evaluations) or self.epochs)
         self.learning_rate = number("learning_rate", learning_rate, 1e-9, 1)
         self.random_state = random_state
         self.time_limit = time_limit
 
     def fit(self, X: Any, y: Any) -> Mlp:
-        budget = Budget(self.time_limit)
+        deadline = Deadline(self.time_limit)
         self._inputs, self._target = _Scale(X), _Scale(y)
         inputs, target = self._inputs.apply(X), self._target.apply(y)
         self._network = self._library.MLPRegressor(
@@ -51,15 +55,17 @@ class Mlp:
         with _thread_pools().limit(limits=1):
             for _ in range(self.epochs):  # one at a time, since `fit` knows no time limit
                 self._network.partial_fit(inputs, target)
-                if not budget.left:
+                if not deadline.left:
                     break
+        self.evaluations_ = len(self._network.loss_curve_)
+        self.out_of_time_ = self.evaluations_ < self.epochs
         return self
 
     def predict(self, X: Any) -> Any:
         return self._target.undo(self._network.predict(self._inputs.apply(X)))
 
     def details(self) -> dict[str, Any]:
-        return {"epochs": len(self._network.loss_curve_)}
+        return {"epochs": self.evaluations_}
 
 
 @functools.lru_cache(maxsize=None)

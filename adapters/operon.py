@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
-import time
-import warnings
+from importlib import import_module
 from typing import Any, Mapping
 
 import numpy as np
 
 from pytest_erbench.running.child.parameters import shorter_limit
 
-from .library import LibraryAdapter, has_time_to_double
+from .deadline import Deadline
+from .library import LibraryAdapter, OnCandidate, only_changes
+from .operon_search import WatchedSearch
 
 _DECIMALS = 80  # Operon prints a fixed number of them, and its constants go down to 1e-45
-_FIRST_BUDGET = 4000
 _NUMBER = re.compile(r"\d+\.\d+")
 
 
@@ -23,6 +24,7 @@ class Operon(LibraryAdapter):
     package = "pyoperon"
     extra = "operon"
     estimator_class = "pyoperon.sklearn:SymbolicRegressor"
+    generations_parameter = "generations"
     dialect = "operon"
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,28 +41,27 @@ class Operon(LibraryAdapter):
         }
 
     def prepare(self) -> None:
-        if self.time_limit is not None:  # Operon takes whole seconds only
-            name = "max_time" if hasattr(self.estimator, "max_time") else "time_limit"
-            limit = shorter_limit(getattr(self.estimator, name), self.time_limit)
-            setattr(self.estimator, name, max(1, int(limit)))
+        estimator = self.estimator
+        if self.max_evaluations is not None:
+            estimator.max_evaluations = self.max_evaluations
+        if self.time_limit is not None:  # Operon takes whole seconds; `fit` keeps the exact limit
+            name = "max_time" if hasattr(estimator, "max_time") else "time_limit"
+            limit = shorter_limit(getattr(estimator, name), self.time_limit)
+            setattr(estimator, name, math.ceil(limit))
         cap = os.environ.get("OMP_NUM_THREADS", "")
         if cap.isdecimal():  # Operon has a pool of its own, where 0 means every core
-            self.estimator.n_threads = min(self.estimator.n_threads or int(cap), int(cap))
+            estimator.n_threads = min(estimator.n_threads or int(cap), int(cap))
 
-    def fit(self, X: Any, y: Any) -> Operon:
-        if self.time_limit is None or self.time_limit >= 1:
-            self.estimator.fit(X, y)
-            return self
-        # Less than a second cannot be asked for, so double the budget while a run would still fit.
-        deadline = time.monotonic() + self.time_limit
-        most, budget = self.estimator.max_evaluations, _FIRST_BUDGET
-        while True:
-            started = time.monotonic()
-            self.estimator.max_evaluations = min(budget, most)
-            self.estimator.fit(X, y)
-            if budget >= most or not has_time_to_double(started, deadline):
-                return self
-            budget *= 2
+    def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Operon:
+        report = only_changes(on_candidate)
+
+        def on_best(tree: Any, evaluations: int) -> None:
+            report(self._text(tree), evaluations)
+
+        search = WatchedSearch(self.estimator, Deadline(self.time_limit), on_candidate and on_best)
+        search.fit(X, y)
+        self.evaluations_, self.out_of_time_ = search.evaluations, search.out_of_time
+        return self
 
     def expression(self) -> str:
         return self._text(self.estimator.model_)
@@ -70,9 +71,8 @@ class Operon(LibraryAdapter):
         return list(dict.fromkeys(self._text(member["tree"]) for member in front))
 
     def _text(self, tree: Any) -> str:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Model contains no variables")
-            text = self.estimator.get_model_string(tree, _DECIMALS)
+        formatter = import_module("pyoperon").InfixFormatter
+        text = formatter.Format(tree, self.estimator.variables_, _DECIMALS)
         return _NUMBER.sub(lambda number: _shortest(float(number[0])), text)
 
 

@@ -12,9 +12,9 @@ from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.operators import Node
 from pytest_erbench.formula.parser import parse
 
+from .deadline import Deadline
 from .formulas import subtrees, training_r2
 from .least_squares import fit_terms, magnitudes
-from .settings import Budget
 
 _GOOD_ENOUGH = 0.9  # an R² at which the slower attempts are left out
 _DECADES = 3  # how far the global search moves a constant
@@ -35,13 +35,13 @@ def load_optimizers() -> Any:
 
 def refit(formula: Expression, X: Any, y: Any, seed: int | None, seconds: float) -> Expression:
     """The formula with better constants, or the formula itself if none were found."""
-    budget = Budget(seconds)
-    plain = _Constants(formula, X, y, budget)
+    deadline = Deadline(seconds)
+    plain = _Constants(formula, X, y, deadline)
     attempts = [plain]
     with contextlib.suppress(_OutOfTime), np.errstate(all="ignore"):
         plain.descend()
         if plain.r2 < _GOOD_ENOUGH or not plain.count:
-            attempts.append(_Constants(_rescaled(formula, X, y), X, y, budget))
+            attempts.append(_Constants(_rescaled(formula, X, y), X, y, deadline))
             attempts[-1].descend()
         if max(attempt.r2 for attempt in attempts) < _GOOD_ENOUGH:
             plain.explore(seed)
@@ -73,13 +73,13 @@ def _free_positions(formula: Expression) -> list[int]:
 class _Constants:
     """A formula's constants, as multiples of their first sizes. It remembers the best ones seen."""
 
-    def __init__(self, formula: Expression, X: Any, y: Any, budget: Budget) -> None:
+    def __init__(self, formula: Expression, X: Any, y: Any, deadline: Deadline) -> None:
         nodes, positions = list(formula.nodes), _free_positions(formula)
         values = np.array([float(nodes[position].value) for position in positions])
         self.count, self._width = len(positions), X.shape[1]
         for column, position in enumerate(positions, self._width):
             nodes[position] = Node("var", column)
-        self._template, self._budget = Expression(nodes), budget
+        self._template, self._deadline = Expression(nodes), deadline
         self._points = np.column_stack([X, np.empty((len(y), self.count))])
         self._y, self._size = y, magnitudes(y)
         self._spread = np.std(y / self._size) or 1.0
@@ -119,7 +119,7 @@ class _Constants:
             )
 
     def _residuals(self, multiples: Any) -> Any:
-        if not self._budget.left:
+        if not self._deadline.left:
             raise _OutOfTime
         constants = multiples * self._units
         self._points[:, self._width :] = constants

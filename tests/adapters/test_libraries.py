@@ -85,8 +85,7 @@ def test_the_time_limit_ends_an_endless_search(tmp_path, name, limit):
         assert runner.fit(problem(HARD)).status == "ok"
 
 
-def test_operon_never_gets_more_time_than_the_limit():
-    assert Operon(0, 2.9).estimator.max_time == 2
+def test_operon_keeps_a_shorter_time_limit_of_its_own():
     assert Operon(0, 48.0, max_time=5).estimator.max_time == 5
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from erbench_adapters.chat import KEY_VARIABLE, Chat
+from erbench_adapters.deadline import Deadline
 from erbench_adapters.llm import Llm
 from erbench_adapters.prompt import read_formulas
-from erbench_adapters.settings import Budget
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.running.child.failures import InvalidAnswer
 
@@ -37,10 +37,10 @@ def base_url(tmp_path, monkeypatch):
     with log.open("w") as output:
         server = subprocess.Popen(command, stdout=output, stderr=output, env=threads)
     try:
-        budget = Budget(START_SECONDS)
+        deadline = Deadline(START_SECONDS)
         while not is_listening(port):
             assert server.poll() is None, log.read_text()
-            assert budget.left, log.read_text()
+            assert deadline.left, log.read_text()
             time.sleep(0.2)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield f"http://127.0.0.1:{port}/v1"
@@ -57,7 +57,7 @@ def is_listening(port):
 def test_a_real_model(base_url, tmp_path):
     question = {"role": "user", "content": "Repeat this line exactly: y = 2*x0"}
     body = {"model": MODEL, "messages": [question], "temperature": 0, "max_tokens": 60}
-    reply = Chat(base_url, KEY_VARIABLE, 0, 300).complete(body, Budget(None))
+    reply = Chat(base_url, KEY_VARIABLE, 0, 300).complete(body, Deadline(None))
     assert reply.cut_off is None
     assert parse("2*x0") in read_formulas(reply.text, 1, None)
 

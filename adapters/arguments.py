@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import numbers
-import time
 from typing import Any, Mapping
 
 from pytest_erbench.errors import UsageError
 
 
 def switch(name: str, value: Any) -> bool:
-    """A typed `false` is text, and so would count as true."""
+    """Refuse anything but a bool: a typed `false` is text, and would count as true."""
     if value not in (True, False):
         raise UsageError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
@@ -21,6 +19,13 @@ def whole_number(name: str, value: Any, lowest: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < lowest:
         raise UsageError(f"{name} must be a whole number from {lowest}, not {value!r}.")
     return int(value)
+
+
+def evaluation_budget(value: Any) -> int | None:
+    """None means no budget. A count may be typed as 1e6, which Python reads as a float."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None else whole_number("max_evaluations", value)
 
 
 def number(name: str, value: Any, lowest: float, highest: float) -> float:
@@ -37,18 +42,3 @@ def table(name: str, value: Any) -> dict[str, Any]:
             f"--regressor-param=\"{name}={{'name': 'value'}}\"."
         )
     return dict(value or {})
-
-
-class Budget:
-    """The time that is left of a limit, which may be None."""
-
-    def __init__(self, seconds: float | None) -> None:
-        self._end = time.monotonic() + (math.inf if seconds is None else seconds)
-
-    @property
-    def left(self) -> float:
-        return max(self._end - time.monotonic(), 0.0)
-
-    def share(self, fraction: float) -> float:
-        """Seconds for one part of the work. What it does not use stays for the next."""
-        return self.left * fraction
