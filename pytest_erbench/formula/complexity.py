@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .operators import Node
-
-if TYPE_CHECKING:
-    from .expression import Expression
+from .tape import fold
 
 MAX_COUNTED_NODES = 1000
 
@@ -22,15 +20,15 @@ class _Term(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def count_operations(expression: Expression) -> int | None:
-    if expression.size > MAX_COUNTED_NODES:
+def count_operations(tape: tuple[Node, ...]) -> int | None:
+    if len(tape) > MAX_COUNTED_NODES:
         return None
-    terms = expression.fold(_terms)
+    terms = fold(tape, _terms)
     if terms and len({frozenset(term.powers.items()) for term in terms}) == len(terms):
         return _count_polynomial(terms)
     from .sympy_export import count_ops
 
-    return count_ops(expression)
+    return count_ops(tape)
 
 
 def _terms(node: Node, *operands: list[_Term]) -> list[_Term]:

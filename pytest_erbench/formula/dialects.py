@@ -54,10 +54,11 @@ _BINGO = {"log(a)": "log(guarded_abs(a))", "sqrt(a)": "sqrt(guarded_abs(a))"}
 _DEAP = {
     "protectedDiv|protected_div|safeDiv(a, b)": "guarded_div(a, b, 0, 1)",
     "if_then_else(c, a, b)": "where(c, a, b)",
-    "and_(a, b)": "a & b",
-    "or_(a, b)": "a or b",
-    "not_(a)": "~a",
+    "and_(a, b)": "And(a, b)",
+    "or_(a, b)": "Or(a, b)",
+    "not_(a)": "Not(a)",
 }
+_E2E = {"pow2(a)": "a**2", "pow3(a)": "a**3", "id(a)": "a"}
 
 DEFAULT = Dialect("default")
 DIALECTS = {
@@ -70,6 +71,8 @@ DIALECTS = {
         _dialect("dso", 1, "x", _DSO),
         _dialect("bingo", 0, "X_", _BINGO),
         _dialect("deap", 0, "ARG", _DEAP),
+        _dialect("e2e", 0, "x_", _E2E),
+        _dialect("pysindy", 0, "x", {}),
     ]
 }
 

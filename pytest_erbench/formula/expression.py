@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 import numpy as np
 
+from .complexity import count_operations
+from .latex import to_latex
 from .operators import ARITY, CONSTANTS, FUNCTIONS, Node, apply
+from .printing import to_text
+from .tape import fold
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -50,11 +54,7 @@ class Expression:
 
     def fold(self, visit: Callable[..., T]) -> T:
         """Call `visit(node, *results of its operands)` from the leaves up; return the root's."""
-        stack: list[T] = []
-        for node in self._nodes:
-            first = len(stack) - ARITY[node[0]]
-            stack[first:] = (visit(node, *stack[first:]),)
-        return stack[0]
+        return fold(self._nodes, visit)
 
     def evaluate(self, X: ArrayLike) -> NDArray[np.float64]:
         """The value at each row of X; NaN where it is undefined, complex or beyond float64."""
@@ -99,26 +99,20 @@ class Expression:
 
     def text(self, names: Sequence[str] | None = None) -> str:
         """Text in the default dialect that reads back as the same function, at full precision."""
-        from .printing import to_text
-
-        return to_text(self, names)
+        return to_text(self._nodes, names)
 
     def latex(self, names: Sequence[str] | None = None) -> str:
-        from .latex import to_latex
-
-        return to_latex(self, names)
+        return to_latex(self._nodes, names)
 
     def to_sympy(self) -> Any:
         """A SymPy expression over the symbols x0, x1, ..."""
-        from .sympy_export import to_sympy
+        from .sympy_export import to_sympy  # SymPy is slow to import, and may be absent.
 
-        return to_sympy(self)
+        return to_sympy(self._nodes)
 
     def complexity(self) -> int | None:
         """`sympy.count_ops` of the formula; None if it is too large to count."""
-        from .complexity import count_operations
-
-        return count_operations(self)
+        return count_operations(self._nodes)
 
     @cached_property
     def _hash(self) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import FormulaError
 from .operators import ARITY, Guard, Node
-from .reader import check_size
+from .tape import check_size
 
 _TRUE = [Node("int", 1)]
 

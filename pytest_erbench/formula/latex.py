@@ -1,16 +1,13 @@
-"""An Expression as LaTeX, for reports."""
+"""A tape as LaTeX, for reports."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from .operators import Node
 from .printing import ATOM, COMPARISON, LOGIC, POWER, PRODUCT, SIGN, SUM, Printed, decimal_text
-
-if TYPE_CHECKING:
-    from .expression import Expression
+from .tape import fold
 
 _BRACKETS = r"\left({}\right)"
 _GREEK = re.compile(
@@ -49,7 +46,7 @@ _LAYOUTS = {
 }
 
 
-def to_latex(expression: Expression, names: Sequence[str] | None = None) -> str:
+def to_latex(tape: Sequence[Node], names: Sequence[str] | None = None) -> str:
     def visit(node: Node, *operands: Printed) -> Printed:
         op, value = node
         if operands:
@@ -63,7 +60,7 @@ def to_latex(expression: Expression, names: Sequence[str] | None = None) -> str:
             return Printed(rf"{digits} \cdot 10^{{{int(exponent)}}}", PRODUCT)
         return Printed(digits)
 
-    return expression.fold(visit).text
+    return fold(tape, visit).text
 
 
 def _symbol(name: str) -> str:
@@ -86,8 +83,9 @@ def _operation(op: str, operands: Sequence[Printed]) -> Printed:
         return Printed(layout % tuple(operand.text for operand in operands), level)
     if op in _INFIX:
         sign, level = _INFIX[op]
-        left = first.within(level + (level != SUM), _BRACKETS)
-        return Printed(f"{left} {sign} {_right(last, level + (op != 'add'))}", level)
+        left = first.within(level if level == SUM else level + 1, _BRACKETS)
+        right = _right(last, level if op == "add" else level + 1)
+        return Printed(f"{left} {sign} {right}", level)
     if op == "mul":
         right = _right(last, PRODUCT)
         gap = r" \cdot " if right[0].isdigit() or right.startswith(r"\frac") else r" \, "

@@ -9,18 +9,20 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import FormulaError
-from .dialects import Dialect, SetupError, resolve
+from . import ambiguity
+from .dialects import DEFAULT, Dialect, SetupError, resolve
 from .expression import Expression
+from .functions import Template
 from .operators import TESTS
 from .reader import Reader
 from .scope import Scope
 from .sympy_import import sympy_tokens
-from .tokens import NAME, shorten, unwrap
+from .tokens import END, Tokens, shorten
+from .wrapping import split_equation, unwrap
 
 MAX_LENGTH = 500_000
 _LONGEST_CACHED = 2000
 
-_ASSIGNMENT = re.compile(rf"\s*({NAME})\s*(\([\w\s,]*\)\s*)?:?=(?!=)")
 _LATEX = re.compile(r"\\[a-zA-Z(\[]|[_^]\{")
 
 
@@ -47,7 +49,7 @@ def parse(
             raise FormulaError(f"x{max(text.variables)} is beyond the {n_features} column(s)")
         return text
     if hasattr(text, "is_Symbol") and not isinstance(text, type):
-        return Expression(Reader(sympy_tokens(text), scope).read())
+        return Expression(Reader(Tokens(sympy_tokens(text)), scope).read())
     if isinstance(text, numbers.Real) and not isinstance(text, bool):
         return _read(_spell_number(text), _scope(0, (), resolve(None)))
     raise FormulaError(f"a formula is text or a SymPy expression, not {type(text).__name__}")
@@ -64,7 +66,14 @@ def _checked_names(names: Iterable[str] | None, n_features: int | None) -> tuple
 
 @lru_cache(maxsize=256)
 def _scope(n_features: int | None, names: tuple[str, ...], dialect: Dialect) -> Scope:
-    return Scope(n_features, names, dialect)
+    return Scope(n_features, names, dialect, _read_body)
+
+
+@lru_cache(maxsize=512)
+def _read_body(parameters: tuple[str, ...], body: str) -> Template:
+    scope = _scope(len(parameters), parameters, DEFAULT)
+    tape = Reader(scope.tokenize(unwrap(body)), scope, numbers_as_conditions=True).read()
+    return Template.of(tape, len(parameters))
 
 
 def _spell_number(number: numbers.Real) -> str:
@@ -79,12 +88,7 @@ def _read(text: str, scope: Scope) -> Expression:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"the formula is too long: it has more than {MAX_LENGTH:,} characters")
     try:
-        tokens = scope.tokenize(_right_hand_side(unwrap(text), scope))
-        if not tokens:
-            raise FormulaError("the formula is empty")
-        if scope.dialect.name == "dso" and "," in tokens and "(" not in tokens:
-            tokens = _bracket_preorder(tokens, scope)
-        expression = Expression(Reader(tokens, scope).read())
+        expression = Expression(Reader(_tokens(text, scope), scope).read())
     except FormulaError:
         if _LATEX.search(text):
             raise FormulaError(
@@ -99,13 +103,21 @@ def _read(text: str, scope: Scope) -> Expression:
 _read_cached = lru_cache(maxsize=1024)(_read)
 
 
-def _right_hand_side(text: str, scope: Scope) -> str:
-    match = _ASSIGNMENT.match(text) if "=" in text else None
-    if match is None:
-        return text
-    if match[2] and scope.is_function(match[1]):
-        raise FormulaError(f"solve `{shorten(match[0].strip())} ...` for the target")
-    return text[match.end() :]
+def _tokens(text: str, scope: Scope) -> Tokens:
+    called, text = split_equation(unwrap(text))
+    if called and scope.is_function(called):
+        raise FormulaError(f"solve `{shorten(called)}(...) = ...` for the target")
+    problem = ambiguity.other_sign(text)
+    if problem:
+        raise FormulaError(problem)
+    if scope.dialect.name == "pysindy":
+        text = text.replace("[k]", "")  # In discrete time, it prints each state as x0[k].
+    tokens = scope.tokenize(text)
+    if tokens[0] == END:
+        raise FormulaError("the formula is empty")
+    if scope.dialect.name == "dso" and "," in tokens and "(" not in tokens:
+        return Tokens(_bracket_preorder(tokens[: tokens.index(END)], scope))
+    return tokens
 
 
 def _bracket_preorder(tokens: list[str], scope: Scope) -> list[str]:

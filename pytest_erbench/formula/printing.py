@@ -1,15 +1,13 @@
-"""An Expression as text in the default dialect."""
+"""A tape as text in the default dialect."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .operators import Node
-
-if TYPE_CHECKING:
-    from .expression import Expression
+from .tape import fold
 
 LOGIC, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(7)
 
@@ -47,13 +45,13 @@ def decimal_text(number: Decimal) -> str:
     return text + ".0" if text.isdigit() else text.replace("e+", "e")
 
 
-def to_text(expression: Expression, names: Sequence[str] | None = None) -> str:
+def to_text(tape: Sequence[Node], names: Sequence[str] | None = None) -> str:
     taken = () if names is None else names
 
     def visit(node: Node, *operands: Printed) -> Printed:
         op, value = node
         if operands:
-            return _operation(node, operands)
+            return _operation(node, operands, taken)
         if op == "var":
             return Printed(f"x{value}" if names is None else names[value])
         if op in ("pi", "e"):
@@ -63,15 +61,15 @@ def to_text(expression: Expression, names: Sequence[str] | None = None) -> str:
             return Printed("")
         return Printed(decimal_text(value) if op == "dec" else str(value))
 
-    return expression.fold(visit).text
+    return fold(tape, visit).text
 
 
-def _operation(node: Node, operands: Sequence[Printed]) -> Printed:
+def _operation(node: Node, operands: Sequence[Printed], taken: Sequence[str]) -> Printed:
     op = node.op
     first, last = operands[0], operands[-1]
     if op in _INFIX:
         sign, level = _INFIX[op]
-        left = first.within(level + (level == COMPARISON))
+        left = first.within(SUM if level == COMPARISON else level)
         return Printed(left + sign + last.within(level + 1), level)
     if op == "neg":
         return Printed("-" + first.within(POWER), SIGN)
@@ -81,4 +79,7 @@ def _operation(node: Node, operands: Sequence[Printed]) -> Printed:
         otherwise = f", ({last.text}, True)" if last.text else ""
         return Printed(f"Piecewise(({operands[1].text}, {first.text}){otherwise})")
     arguments = [operand.text for operand in operands] + [str(n) for n in node.value or ()]
-    return Printed(f"{_NAMES.get(op, op)}({', '.join(arguments)})")
+    name = _NAMES.get(op, op)
+    if name in taken:  # Beside a variable called gamma, gamma(x) could be a product.
+        name = f"sympy.{name}"
+    return Printed(f"{name}({', '.join(arguments)})")

@@ -3,89 +3,69 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
 
 from ..errors import FormulaError
+from . import ambiguity
 from .operators import TESTS, Node
-from .tokens import is_number, shorten
+from .precedence import (
+    AND,
+    BRACKET,
+    COMPARISON,
+    ELSE,
+    FRACTION,
+    IF,
+    INFIX,
+    INFIX_OF_DIALECT,
+    OR,
+    POWER,
+    PREFIX,
+    SIGN,
+    SUM,
+    TILDE,
+    Operator,
+    operator,
+)
+from .scope import Scope
+from .tape import check_size
+from .tokens import END, Tokens, is_number, shorten
 
-if TYPE_CHECKING:
-    from .scope import Scope
-
-MAX_NODES = 20_000
 MAX_DEPTH = 10_000
 
-_BRACKET, _IF, _ELSE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER = range(11)
-
-
-def _waiting(precedence: int, *ops: str) -> tuple[int, tuple[Node, ...]]:
-    """An operator that waits for its last operand: how tightly it binds, and what it emits."""
-    return precedence, tuple(Node(op) for op in ops)
-
-
-_INFIX = {
-    token: _waiting(precedence, *ops.split())
-    for tokens, precedence, ops in [
-        ("+", _SUM, "add"),
-        ("-", _SUM, "sub"),
-        ("* .*", _PRODUCT, "mul"),
-        ("/ ./", _PRODUCT, "div"),
-        ("//", _PRODUCT, "div floor"),
-        ("%", _PRODUCT, "mod"),
-        ("** ^ .^", _POWER, "pow"),
-        ("<", _COMPARISON, "lt"),
-        ("<=", _COMPARISON, "le"),
-        (">", _COMPARISON, "gt"),
-        (">=", _COMPARISON, "ge"),
-        ("==", _COMPARISON, "eq"),
-        ("!=", _COMPARISON, "ne"),
-        ("& && and", _AND, "and"),
-        ("or", _OR, "or"),
-    ]
-    for token in tokens.split()
-}
-_PREFIX = {
-    "-": _waiting(_SIGN, "neg"),
-    "+": _waiting(_SIGN),
-    "~": _waiting(_SIGN, "not"),
-    "not": _waiting(_NOT, "not"),
-    "√": _waiting(_SIGN, "sqrt"),
-    "∛": _waiting(_SIGN, "cbrt"),
-}
+_OPEN = operator(BRACKET)
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
-_END = ""
 _RAISED = frozenset("sin cos tan sec csc cot sinh cosh tanh sech ln log".split())  # noqa: SIM905
 # After these, it is unclear how far a product without a sign reaches: 1/2x, √2x.
-_GREEDY = [_INFIX["/"], _INFIX["//"], _INFIX["%"], _PREFIX["√"], _PREFIX["∛"]]
+_GREEDY = [INFIX["/"], INFIX["//"], INFIX["%"], PREFIX["√"], PREFIX["∛"]]
+_LOGICAL = frozenset([OR, AND, TILDE])
+_TRUTH_VALUES = (Node("int", 0), Node("int", 1))
 
 
 class _Group:
     """An open bracket: what closes it, whose call it is, and where its items begin on the tape."""
 
-    __slots__ = ("branch", "closer", "function", "starts")
+    __slots__ = ("bar_sides", "branch", "closer", "first", "function", "starts")
 
-    def __init__(self, closer: str, function: str | None, start: int) -> None:
+    def __init__(self, closer: str, function: str | None, first: int, start: int) -> None:
         self.closer = closer
         self.function = function
+        self.first = first  # The index of its first token.
         self.starts = [start]
-        self.branch = start  # where the `a` of an `a if c else b` would begin
-
-
-def check_size(tape: list[Node]) -> None:
-    if len(tape) > MAX_NODES:
-        raise FormulaError(f"the formula is too large: it has more than {MAX_NODES:,} nodes")
+        self.branch = start  # Where the `a` of an `a if c else b` would begin.
+        self.bar_sides = ""  # "(" once a product opened a bar, and ")" once one followed a bar.
 
 
 class Reader:
     """Reads one list of tokens. Methods that take a token return whether an operand is due next."""
 
-    def __init__(self, tokens: list[str], scope: Scope) -> None:
-        self._tokens = [*tokens, _END]
+    def __init__(self, tokens: Tokens, scope: Scope, numbers_as_conditions: bool = False) -> None:
+        self._tokens = tokens
         self._scope = scope
+        self._infixes = INFIX_OF_DIALECT.get(scope.dialect.name, INFIX)
+        self._numbers_as_conditions = numbers_as_conditions
         self._next = 0
         self._tape: list[Node] = []
-        self._groups = [_Group(_END, None, 0)]
-        self._waiting: list[tuple[int, Any]] = [(_BRACKET, ())]
+        self._groups = [_Group(END, None, 0, 0)]
+        self._waiting = [_OPEN]  # The operators that still lack their last operand.
 
     def read(self) -> list[Node]:
         tokens, groups = self._tokens, self._groups
@@ -100,14 +80,14 @@ class Reader:
     def _operand(self, token: str) -> bool:
         if token in _CLOSERS:
             return self._open(_CLOSERS[token], None)
-        if token == _END:
+        if token == END:
             raise self._error("the formula ends too early")
         following = self._tokens[self._next]
         if following == "(" and token != "not" and self._scope.is_function(token):
             self._next += 1
             return self._open(")", token)
-        if token in _PREFIX and token not in self._scope.columns:
-            self._waiting.append(_PREFIX[token])
+        if token in PREFIX and token not in self._scope.columns:
+            self._waiting.append(PREFIX[token])
             return True
         if following in ("**", "^") and token in _RAISED and self._power_of_call(token):
             return self._open(")", token)
@@ -124,12 +104,16 @@ class Reader:
         if match is None or function in self._scope.columns:
             return False
         self._next += 1 + len(match[0])
-        self._waiting.append((_POWER, (Node("int", int(match[1] or match[2])), Node("pow"))))
+        self._waiting.append(Operator(POWER, (Node("int", int(match[1] or match[2])), Node("pow"))))
         return True
 
     def _operator(self, token: str) -> bool:
-        if token in _INFIX:
-            return self._infix(_INFIX[token])
+        if token in self._infixes:
+            if token in ("^", "pow") and self._waiting[-1] is PREFIX["-"]:
+                self._raise_negative(token)
+            elif self._infixes[token] is INFIX["//"] and self._after_whole_number():
+                self._refuse(ambiguity.julia_fraction(self._tokens, self._next - 1))
+            return self._infix(self._infixes[token])
         if token == self._groups[-1].closer:
             return self._close()
         if token == ",":
@@ -140,83 +124,120 @@ class Reader:
             self._tape.append(Node("factorial"))
             return False
         if token == "|" and self._is_or():
-            return self._infix(_INFIX["or"])
-        if token == _END:
+            return self._infix(INFIX["or"])
+        if token == END:
             raise self._error(f"a closing {self._groups[-1].closer!r} is missing")
         return self._juxtapose(token)
+
+    def _raise_negative(self, token: str) -> None:
+        """PySR and E2E print (-1.5)**2 without its brackets, as `-1.5 ^ 2` and `-1.5 pow 2`."""
+        index, from_pysr = self._next - 1, self._scope.dialect.name == "pysr"
+        before, spaced = self._tokens[index - 1], bool(self._tokens.gap(index))
+        if is_number(before) and spaced and (from_pysr or token == "pow"):
+            self._tape += self._waiting.pop().nodes
+        elif (is_number(before) and (spaced or from_pysr)) or (from_pysr and spaced):
+            raise self._error("the minus may belong to the base; write (-a)^b or -(a^b)")
+
+    def _after_whole_number(self) -> bool:
+        last = self._tape[-2] if self._tape[-1].op == "neg" else self._tape[-1]
+        return last.op == "int" and self._waiting[-1].precedence != POWER
 
     def _emit(self, weakest: int) -> None:
         """Emit the waiting operators that bind at least this tightly."""
         waiting = self._waiting
-        while waiting[-1][0] >= weakest:
-            self._tape += waiting.pop()[1]
+        while waiting[-1].precedence >= weakest:
+            precedence, nodes = waiting.pop()
+            if precedence in _LOGICAL:
+                self._require_condition()
+            self._tape += nodes
 
-    def _infix(self, operator: tuple[int, Any]) -> bool:
-        precedence = operator[0]
-        if precedence == _COMPARISON:
-            self._emit(_SUM)
-            if self._waiting[-1][0] == _COMPARISON:
+    def _require_condition(self) -> None:
+        """Between numbers, `&` and `~` may work on bits, and `or` may offer a second formula."""
+        last = self._tape[-1]
+        is_condition = last.op in TESTS or last.op == "where" or last in _TRUTH_VALUES
+        if not (is_condition or self._numbers_as_conditions):
+            raise self._error("logic needs conditions such as x0 > 0; give one formula")
+
+    def _infix(self, infix: Operator) -> bool:
+        precedence = infix.precedence
+        if precedence == COMPARISON:
+            self._emit(SUM)
+            if self._waiting[-1].precedence == COMPARISON:
                 raise self._error("write a chain of comparisons as (a < b) & (b < c)")
-        elif precedence != _POWER:
+        elif precedence != POWER:
             self._emit(precedence)
-        self._waiting.append(operator)
+        if precedence in _LOGICAL:
+            self._require_condition()
+        self._waiting.append(infix)
         return True
 
     def _is_or(self) -> bool:
         """Whether this bar joins two conditions, rather than opens an absolute value."""
-        if self._tokens[self._next] == "|" and self._waiting[-1][0] == _COMPARISON:
+        if self._tokens[self._next] == "|" and self._waiting[-1].precedence == COMPARISON:
             self._next += 1
             return True
-        if self._tape[-1].op not in TESTS and self._waiting[-1] != _PREFIX["~"]:
+        if self._tape[-1].op not in TESTS and self._waiting[-1] != PREFIX["~"]:
             return False
         self._next += self._tokens[self._next] == "|"
         return True
 
     def _juxtapose(self, token: str) -> bool:
-        if is_number(token):
+        """Read an operand that follows another as a product, unless it may be something else."""
+        tokens, index = self._tokens, self._next - 1
+        # PySINDy prints its constant term as a coefficient and a 1.
+        if is_number(token) and (token, self._scope.dialect.name) != ("1", "pysindy"):
             raise self._error(f"an operator is missing before {shorten(token)}")
-        if not (token in _CLOSERS or token in "√∛" or self._scope.is_word(token)):
+        if not (token in _CLOSERS or token in "√∛1" or self._scope.is_word(token)):
             raise self._error(f"unexpected {token!r}")
-        # x0^2x1 is a product, but e^2x0 is mostly meant as exp(2*x0).
-        follows_e = is_number(self._tokens[self._next - 2]) and self._tape[-2:-1] == [Node("e")]
-        for operator in reversed(self._waiting):
-            if operator in _GREEDY or (follows_e and operator[0] == _POWER):
-                raise self._error("a product without a sign is ambiguous here; add * or brackets")
-            if operator[0] < _SIGN:
+        self._refuse(ambiguity.implied_product(tokens, index, self._scope))
+        for waiting in reversed(self._waiting):
+            if waiting in _GREEDY or waiting.precedence == FRACTION:
+                raise self._error(ambiguity.ADD_A_SIGN)
+            if waiting is INFIX["**"] or waiting is INFIX["^"]:
+                self._refuse(ambiguity.product_in_exponent(tokens, index, self._tape[-2].op))
+            if waiting.precedence < SIGN:
                 break
-        self._infix(_INFIX["*"])
+        group = self._groups[-1]
+        if tokens.gap(index):
+            self._refuse(ambiguity.prefix_notation(tokens, group.first))
+        if "|" in (token, tokens[index - 1]):
+            group.bar_sides += "(" if token == "|" else ")"
+            if len(set(group.bar_sides[-2:])) == 2:  # As in a|b|c, or |a|b|c|.
+                raise self._error(ambiguity.BARS)
+        self._infix(INFIX["*"])
         return self._operand(token)
 
     def _if(self) -> bool:
         self._end_item()
         start = self._groups[-1].branch
-        self._waiting.append((_IF, self._tape[start:]))  # `where` wants its condition first
+        # `where` takes its condition first.
+        self._waiting.append(Operator(IF, tuple(self._tape[start:])))
         del self._tape[start:]
         return True
 
     def _else(self) -> bool:
-        self._emit(_OR)
-        if self._waiting[-1][0] != _IF:
+        self._emit(OR)
+        if self._waiting[-1].precedence != IF:
             raise self._error("'else' has no 'if'")
-        self._tape += self._waiting.pop()[1]
+        self._tape += self._waiting.pop().nodes
         self._groups[-1].branch = len(self._tape)
-        self._waiting.append(_waiting(_ELSE, "where"))
+        self._waiting.append(operator(ELSE, "where"))
         return True
 
-    def _end_item(self, weakest: int = _OR) -> None:
+    def _end_item(self, weakest: int = OR) -> None:
         self._emit(weakest)
-        if self._waiting[-1][0] == _IF:
+        if self._waiting[-1].precedence == IF:
             raise self._error("'if' has no 'else'")
 
     def _open(self, closer: str, function: str | None) -> bool:
         if len(self._groups) > MAX_DEPTH:
             raise FormulaError(f"the formula is nested more than {MAX_DEPTH:,} deep")
-        self._groups.append(_Group(closer, function, len(self._tape)))
-        self._waiting.append((_BRACKET, ()))
+        self._groups.append(_Group(closer, function, self._next, len(self._tape)))
+        self._waiting.append(_OPEN)
         return True
 
     def _comma(self) -> bool:
-        self._end_item(_ELSE)
+        self._end_item(ELSE)
         group = self._groups[-1]
         if group.function is None and not self._in_piece():
             raise self._error("unexpected ','; give one formula")
@@ -232,14 +253,17 @@ class Reader:
             len(self._groups) > 2
             and (self._groups[-2].function or "").lower().endswith("piecewise")
             and self._groups[-1].closer == ")"
-            and self._waiting[-2][0] == _BRACKET
+            and self._waiting[-2].precedence == BRACKET
         )
 
     def _close(self) -> bool:
-        self._end_item(_ELSE)
+        self._end_item(ELSE)
         self._waiting.pop()
         group = self._groups.pop()
         if group.function is not None:
+            is_sum = len(group.starts) == 1 and self._tape[-1].op in ("add", "sub")
+            if is_sum and group.function in self._scope.columns:
+                self._refuse(ambiguity.variable_as_function(group.function, self._scope))
             self._scope.call(group.function, self._tape, group.starts)
             check_size(self._tape)
         elif group.closer == "|":
@@ -249,6 +273,10 @@ class Reader:
                 raise self._error("each piece of a Piecewise is a pair (value, condition)")
             self._groups[-1].starts.append(-group.starts[1])  # the sign marks a condition
         return False
+
+    def _refuse(self, problem: str | None) -> None:
+        if problem is not None:
+            raise self._error(problem)
 
     def _error(self, problem: str) -> FormulaError:
         near = " ".join(self._tokens[max(self._next - 6, 0) : self._next + 3]).strip()

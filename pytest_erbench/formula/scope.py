@@ -6,15 +6,14 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import dropwhile
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from ..errors import FormulaError, did_you_mean
 from . import functions, vocabulary
-from .dialects import DEFAULT, Dialect, SetupError
+from .dialects import Dialect, SetupError
 from .functions import Template
 from .operators import ARITY, Node
-from .reader import Reader
-from .tokens import is_number, literal, shorten, to_ascii_signs, tokenizer, unwrap
+from .tokens import Tokens, is_number, literal, shorten, spelling, tokenizer
 
 _INDEXED = re.compile(r"([xX]_?|ARG|[xX]\[[\s:.,]*)([0-9]{1,9})(?:\s*\])?")
 _WITH_GUARD = ("guarded_div", "guarded_log")
@@ -40,24 +39,6 @@ def _index(operators: Iterable[tuple[str, str]]) -> dict[str, dict[int, _Definit
 _DEFAULTS = _index([*vocabulary.DEFINITIONS.items(), *vocabulary.CONSTANTS.items()])
 
 
-@lru_cache(maxsize=512)
-def _template(parameters: tuple[str, ...], body: str) -> Template:
-    scope = Scope(len(parameters), parameters, DEFAULT)
-    return Template.of(Reader(scope.tokenize(unwrap(body)), scope).read(), len(parameters))
-
-
-@lru_cache(maxsize=64)
-def _definitions(dialect: Dialect) -> dict[str, dict[int, _Definition]]:
-    own = _index(dialect.operators)
-    for name, overloads in own.items():
-        for parameters, body in overloads.values():
-            try:
-                _template(parameters, body)
-            except FormulaError as error:
-                raise SetupError(f"in the definition of the operator {name!r}: {error}") from None
-    return {**_DEFAULTS, **{name: {**_DEFAULTS.get(name, {}), **own[name]} for name in own}}
-
-
 def _without_module(word: str) -> str:
     *path, name = word.split(".")
     return ".".join([*dropwhile(vocabulary.MODULES.__contains__, path), name])
@@ -71,20 +52,50 @@ def _function_key(word: str) -> str:
 
 
 class Scope:
-    def __init__(self, n_features: int | None, names: tuple[str, ...], dialect: Dialect) -> None:
+    """`read_body` reads a definition from its parameters and its text, in a scope of its own."""
+
+    def __init__(
+        self,
+        n_features: int | None,
+        names: tuple[str, ...],
+        dialect: Dialect,
+        read_body: Callable[[tuple[str, ...], str], Template],
+    ) -> None:
         self.dialect = dialect
-        self.columns = {to_ascii_signs(name).strip(): index for index, name in enumerate(names)}
+        self._read_body = read_body
+        self.columns = {spelling(name): index for index, name in enumerate(names)}
         if len(self.columns) < len(names):
             raise SetupError(f"the names of the variables repeat: {shorten(', '.join(names))}")
         for name in self.columns:
             if not re.search(r"[^\W\d]", name) or is_number(name):
                 raise SetupError(f"{name!r} cannot name a variable: it needs a letter")
-        self.tokenize = tokenizer(list(self.columns)).findall
+        self._split = tokenizer(list(self.columns)).findall
         self._n_features = n_features
-        self._definitions = _definitions(dialect)
+        self._definitions = self._with_own_definitions()
         self._leaves: dict[str, tuple[Node, ...]] = {
             name: (Node("var", column),) for name, column in self.columns.items()
         }
+
+    def _with_own_definitions(self) -> dict[str, dict[int, _Definition]]:
+        definitions = dict(_DEFAULTS)
+        for name, overloads in _index(self.dialect.operators).items():
+            for definition in overloads.values():
+                try:
+                    self._read_body(*definition)
+                except FormulaError as error:
+                    problem = f"in the definition of the operator {name!r}: {error}"
+                    raise SetupError(problem) from None
+            definitions[name] = {**_DEFAULTS.get(name, {}), **overloads}
+        return definitions
+
+    def tokenize(self, text: str) -> Tokens:
+        return Tokens(self._split(text), text)
+
+    def is_numbered(self, word: str) -> bool:
+        return _INDEXED.fullmatch(word) is not None
+
+    def is_variable(self, word: str) -> bool:
+        return word in self.columns or self.is_numbered(word)
 
     def is_word(self, token: str) -> bool:
         return token in self.columns or token[0].isalpha() or token[0] == "_"
@@ -107,7 +118,7 @@ class Scope:
         elif min(starts) < 0:
             raise FormulaError(f"the arguments of {word} are not pairs")
         elif count in overloads:
-            _template(*overloads[count]).expand(tape, starts)
+            self._read_body(*overloads[count]).expand(tape, starts)
         elif op in vocabulary.VARIADIC and count >= 2:
             functions.chain(op, tape, starts)
         elif op is None or count != _arguments_of(op):
@@ -143,20 +154,24 @@ class Scope:
 
     def _constant(self, word: str) -> tuple[Node, ...] | None:
         if 0 in self._definitions.get(word, ()):
-            return _template(*self._definitions[word][0]).nodes
+            return self._read_body(*self._definitions[word][0]).nodes
         if word in vocabulary.PRIMITIVE_CONSTANTS:
             return (Node(vocabulary.PRIMITIVE_CONSTANTS[word]),)
         return None
 
     def _numbered(self, word: str) -> tuple[Node, ...] | None:
         match = _INDEXED.fullmatch(word)
-        if not match or (match[1] == "ARG" != self.dialect.prefix) or self._is_shadowed(match[1]):
+        if not match or self._is_shadowed(match[1]):
+            return None
+        if match[1] == "ARG" and self.dialect.prefix != "ARG":
             return None
         first = self.dialect.index_base
         column = int(match[2]) - first
         if column < 0 or (self._n_features is not None and column >= self._n_features):
-            known = f"there are {self._n_features} column(s), and " * (self._n_features is not None)
-            raise FormulaError(f"there is no variable {word!r}: {known}the first is number {first}")
+            known = f"the first is number {first}"
+            if self._n_features is not None:
+                known = f"there are {self._n_features} column(s), and {known}"
+            raise FormulaError(f"there is no variable {word!r}: {known}")
         return (Node("var", column),)
 
     def _is_shadowed(self, prefix: str) -> bool:
@@ -197,4 +212,5 @@ class Scope:
 
 
 def _arguments_of(op: str) -> int:
-    return ARITY[op] + 2 * (op in _WITH_GUARD)
+    """A guarded operator also takes its threshold and its fallback."""
+    return ARITY[op] + 2 if op in _WITH_GUARD else ARITY[op]

@@ -1,4 +1,4 @@
-"""An Expression as a SymPy object, in bounded work.
+"""A tape as a SymPy object, in bounded work.
 
 SymPy simplifies as it builds, and for some operands that never ends: `9**9**9`, `gamma(10**9)`, or
 the real part of a high power of a sum, which it wants whenever it asks if `tanh(...)` is zero. So
@@ -9,15 +9,14 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Callable, NamedTuple
 
 import sympy
 
 from ..errors import FormulaError
 from .operators import Node
-
-if TYPE_CHECKING:
-    from .expression import Expression
+from .tape import fold
 
 _MAX_HEIGHT = 24  # SymPy recurses several frames for each level
 _MAX_CONSTANT_HEIGHT = 5  # each level of an exact constant doubles the work to evaluate it
@@ -74,8 +73,8 @@ class Builder:
     def __init__(self, keep_guards: bool) -> None:
         self._keep_guards = keep_guards
 
-    def convert(self, expression: Expression) -> Any:
-        return self._as_number(expression.fold(self.visit))
+    def convert(self, tape: Iterable[Node]) -> Any:
+        return self._as_number(fold(tape, self.visit))
 
     def visit(self, node: Node, *operands: Any) -> Any:
         op, value = node
@@ -238,10 +237,10 @@ def _as_condition(operand: Any) -> Any:
     return sympy.Ne(operand, 0, evaluate=operand.is_Number)
 
 
-def to_sympy(expression: Expression) -> Any:
+def to_sympy(tape: Iterable[Node]) -> Any:
     builder = _BoundedBuilder(keep_guards=True)
     try:
-        root = builder.convert(expression)
+        root = builder.convert(tape)
         shown: dict[Any, Any] = {}
         for symbol, part in builder.hidden.items():
             shown[symbol] = _reveal(part, shown)
@@ -262,7 +261,7 @@ def _reveal(part: Any, shown: dict[Any, Any]) -> Any:
     return part.func(*operands, evaluate=False)
 
 
-def count_ops(expression: Expression) -> int | None:
+def count_ops(tape: Iterable[Node]) -> int | None:
     """With guarded operators as plain ones; None where SymPy fails, as on complex constants."""
     counts: dict[Any, int] = {}
 
@@ -272,7 +271,7 @@ def count_ops(expression: Expression) -> int | None:
 
     builder = _BoundedBuilder(keep_guards=False)
     try:
-        root = builder.convert(expression)
+        root = builder.convert(tape)
         for symbol, part in builder.hidden.items():
             counts[symbol] = count(part)
         return count(root)

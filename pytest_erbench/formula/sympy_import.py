@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import FormulaError
-from .reader import MAX_NODES
-from .tokens import MAX_DIGITS, to_ascii_signs
+from .tape import MAX_NODES, TOO_LARGE
+from .tokens import MAX_DIGITS, spelling
 
 # With the module's prefix, these stay constants even where a variable is called E or pi.
 _CONSTANTS = {"Pi": "sympy.pi", "Exp1": "sympy.E", "ImaginaryUnit": "sympy.I"}
@@ -23,7 +23,7 @@ def sympy_tokens(root: Any) -> list[str]:
         else:
             pending += reversed(_spell(item))
         if len(tokens) > 10 * MAX_NODES:  # shared branches can make a small object a vast tree
-            raise FormulaError(f"the formula is too large: it has more than {MAX_NODES:,} nodes")
+            raise FormulaError(TOO_LARGE)
     return tokens
 
 
@@ -31,7 +31,7 @@ def _spell(item: Any) -> list[Any]:
     """One level of the tree: tokens, and the objects between them."""
     kind = type(item).__name__
     if getattr(item, "is_Symbol", False):
-        return [to_ascii_signs(str(item.name)).strip() or "?"]
+        return [spelling(str(item.name)) or "?"]
     if getattr(item, "is_Rational", False):
         return ["(", *_integer(item.p), *(["/", *_integer(item.q)] if item.q != 1 else []), ")"]
     if getattr(item, "is_Float", False):
@@ -53,9 +53,9 @@ def _power(base: Any, exponent: Any) -> list[Any]:
 def _integer(number: int) -> list[str]:
     if number.bit_length() > 3 * MAX_DIGITS:
         raise FormulaError("an integer is beyond the range of float64")
-    return ["-"] * (number < 0) + [str(abs(number))]
+    return ["-", str(-number)] if number < 0 else [str(number)]
 
 
 def _decimal(number: Any) -> str:
-    """All the digits: `str` gives only 15 of a float64."""
+    """Every digit of a number, where `str` would give only 15 of a float64."""
     return repr(float(number)) if float(number) == number else str(number)

@@ -1,18 +1,21 @@
-"""Text to tokens: the wrapping comes off, Unicode becomes ASCII, and numbers become nodes."""
+"""Text to tokens: Unicode signs become ASCII ones, and numbers become nodes."""
 
 from __future__ import annotations
 
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import List
 
 from ..errors import FormulaError
 from .operators import Node
 
 MAX_DIGITS = 1000
+END = ""
+_BREAK = "\u2062"  # Unicode's invisible times. It ends a name, as in 2πr, but is no space.
 
 NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -21,16 +24,11 @@ _TOKEN = (
     r"[-+(),]"
     r"|[xX]\[(?:\s*(?::|\.\.\.)\s*,)?\s*[0-9]+\s*\]"
     rf"|{NAME}(?:\.{NAME})*|{_NUMBER}"
-    r"|\*\*|//|&&|!!|[<>=!]=|\.[*/^]|\S"
+    rf"|\*\*|//|&&|!!|[<>=!]=|\.[*/^]|[^\s{_BREAK}]"
 )
 is_number = re.compile(f"{_JULIA_NUMBER}|{_NUMBER}").fullmatch
 is_name = re.compile(NAME).fullmatch
 
-_FENCE = re.compile(
-    r"\A`+(?:(?:python3?|py|sympy|julia|math|latex|text|txt|plaintext)\s*\n)?", re.I
-)
-_COMMENT = re.compile(r"(?<!\S)# .*")
-_LINE_BREAK = re.compile(r"[\w)\].][^\S\n]*\n\s*[\w(\[.]")
 _SUPERSCRIPT = re.compile("[⁰¹²³ⁱ⁴-ⁿʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿ]+")
 _END_OF_SUBSCRIPT = re.compile(r"(?<=[₀-₉])(?=[^\W\d_₀-₉])")
 _FRACTION = re.compile(r"((?<![\w.])[0-9]+ ?)?([¼-¾⅐-⅞])")  # as in 2½
@@ -44,7 +42,7 @@ _SIGNS = str.maketrans(
         "≠": "!=",
         "≈": "=",
         "∣": "|",
-        "π": " π ",
+        "π": f"{_BREAK}π{_BREAK}",
         "ℯ": "e",
         **dict.fromkeys("\u200b\ufeff", ""),
     }
@@ -56,22 +54,35 @@ def to_ascii_signs(text: str) -> str:
         return text
     # NFKC alone would turn x₀² into x02.
     text = _SUPERSCRIPT.sub(r"**(\g<0>)", _FRACTION.sub(r"(\1+\2)", text))
-    text = _END_OF_SUBSCRIPT.sub(" ", text)
+    text = _END_OF_SUBSCRIPT.sub(_BREAK, text)
     return unicodedata.normalize("NFKC", text).translate(_SIGNS)
 
 
-def unwrap(text: str) -> str:
-    """The formula, without code fences, dollar signs, comments and a closing semicolon."""
-    text = to_ascii_signs(text).strip()
-    if text.startswith("`") and text.endswith("`"):
-        text = _FENCE.sub("", text).rstrip("`").strip()
-    if text.startswith("$") and text.endswith("$"):
-        text = text.strip("$")
-    if "#" in text:
-        text = _COMMENT.sub("", text).strip()
-    if "\n" in text and _LINE_BREAK.search(text):
-        raise FormulaError("the text has several lines of code or prose; give one formula alone")
-    return text.rstrip(";")
+def spelling(name: str) -> str:
+    """The token for a variable with this name."""
+    return to_ascii_signs(name).strip().strip(_BREAK)
+
+
+class Tokens(List[str]):
+    """The tokens of a text, then `END` twice, so that a reader may always look ahead."""
+
+    def __init__(self, tokens: Iterable[str], text: str = "") -> None:
+        super().__init__(tokens)
+        self += (END, END)
+        self._text = text
+
+    def gap(self, index: int) -> str:
+        """The white space before a token."""
+        return self._gaps[index] if self._text else ""
+
+    @cached_property
+    def _gaps(self) -> list[str]:
+        gaps, end = [], 0
+        for token in self:
+            start = self._text.index(token, end)
+            gaps.append(self._text[end:start].replace(_BREAK, ""))
+            end = start + len(token)
+        return gaps
 
 
 def tokenizer(names: Sequence[str]) -> re.Pattern[str]:

@@ -51,6 +51,7 @@ VARIADIC = frozenset(["add", "mul", "min", "max", "and", "or"])
 DEFINITIONS = {
     "square(a)": "a**2",
     "cube(a)": "a**3",
+    "fma|muladd(a, b, c)": "a*b + c",
     "inv|reciprocal(a)": "1/a",
     "root(a, n)": "a**(1/n)",
     "hypot(a, b)": "sqrt(a**2 + b**2)",
@@ -94,7 +95,7 @@ DEFINITIONS = {
     "kroneckerdelta(a, b)": "a == b",
     "xor|logical_xor(a, b)": "(a != 0) != (b != 0)",
     "round|rint(a)": "floor(a + 1/2) - (a % 2 == 1/2)",
-    "trunc(a)": "sign(a)*floor(abs(a))",
+    "trunc|int|int32|int64(a)": "sign(a)*floor(abs(a))",
     "frac(a)": "a % 1",
     "fmod(a, b)": "sign(a)*(abs(a) % abs(b))",
     "floor_divide(a, b)": "a//b",
@@ -125,19 +126,6 @@ NOT_REAL = {
 }
 
 MODULES = frozenset(
-    [
-        "np",
-        "numpy",
-        "jnp",
-        "jax",
-        "math",
-        "Math",
-        "sp",
-        "sym",
-        "sympy",
-        "scipy",
-        "torch",
-        "operator",
-    ]
-) | {"special", "stats"}
+    "np numpy jnp jax math Math sp sym sympy scipy special stats torch operator".split()  # noqa: SIM905
+)
 """Prefixes that mean nothing, as in `np.exp`."""

@@ -24,8 +24,8 @@ _DECIMALS = 3
 
 def apply_rule(truth_text: str, formula_text: str) -> tuple[Match, str]:
     builder = Builder(keep_guards=False)
-    truth = _rounded(builder.convert(parse(truth_text)))
-    formula = _rounded(sympy.simplify(_rounded(builder.convert(parse(formula_text)))))
+    truth = _rounded(builder.convert(parse(truth_text).nodes))
+    formula = _rounded(sympy.simplify(_rounded(builder.convert(parse(formula_text).nodes))))
     difference = _rounded(sympy.simplify(truth - formula))
     if difference.is_zero:
         return "exact", "after rounding, truth - formula simplifies to 0"

@@ -19,10 +19,11 @@ def assert_same(first, second):
     np.testing.assert_allclose(first.evaluate(X), second.evaluate(X), rtol=1e-9, atol=1e-12)
 
 
-def test_every_reference_row():
+@pytest.mark.parametrize("name", ["dialects.jsonl", "texts.jsonl"])
+def test_every_reference_row(name):
     import sympy
 
-    for line in reference_file("judge/dialects.jsonl").read_text().splitlines():
+    for line in reference_file(f"judge/{name}").read_text().splitlines():
         row = json.loads(line)
         try:
             expression = parse(row["text"], row["n_features"], row["names"], row["dialect"])
@@ -46,6 +47,16 @@ def test_every_erbench_row_reads_and_prints(name):
     [
         ("pysr", "logical_or(x0, x1) + less(x0, x1)", "((x0 > 0) | (x1 > 0)) + (x0 < x1)"),
         ("pysr", "safe_sqrt(x0)*log10_abs(x1)", "sqrt(x0)*log(abs(x1), 10)"),
+        ("pysr", "x0/1//2 + x1^(4//2) - -1.5 ^ 2.0 + -x0^2", "2*x0 + x1**2 - 2.25 - x0**2"),
+        ("e2e", "((-2 pow 2) mul (inv(x_0) sub (x_1 div -0.5))**2)", "4*(1/x0 + 2*x1)**2"),
+        ("e2e", "((2.0 * x_0) div (1/(x_1)))", "2*x0*x1"),
+        (
+            "pysindy",
+            "(x0)' = -2.5 1 +  1.5 x0^2 x1 + -1.0 sin(2 x1)",
+            "1.5*x0**2*x1 - 2.5 - sin(2*x1)",
+        ),
+        ("pysindy", "(x0)[k+1] = 3.6 x0[k] + -3.6 x0[k]^2", "3.6*x0*(1 - x0)"),
+        ({"operators": {"both(a, b)": "a & b"}}, "both(x0 > 0, x1)", "x0 > 0"),
         ("operon", "(((-1.5) * X1) ^ 2)", "2.25*x0**2"),
         ("gplearn", "mul(sqrt(-4.000), X0)", "2*x0"),
         ("gplearn", "add(div(X0, 0.001), add(inv(0.000), log(-0.001)))", "1"),
@@ -72,7 +83,16 @@ def test_meaning(dialect, text, meaning):
 
 @pytest.mark.parametrize(
     ("dialect", "text"),
-    [("operon", "X0"), ("dso", "add,x1"), ("dso", "sin,x1,x2"), (None, "n2(x0)")],
+    [
+        ("operon", "X0"),
+        ("dso", "add,x1"),
+        ("dso", "sin,x1,x2"),
+        (None, "n2(x0)"),
+        (None, "(x0 mul x1)"),
+        ("pysr", "-2^x0"),
+        ("pysr", "-(x0) ^ 2"),
+        ("pysindy", "2.5 3"),
+    ],
 )
 def test_text_outside_a_dialect_is_refused(dialect, text):
     with pytest.raises(FormulaError):

@@ -16,7 +16,7 @@ EVERY_OPERATOR = [
     f"{op}({', '.join(['{}'] * arity)}{', 0.001, -1' * (op in ('guarded_div', 'guarded_log'))})"
     for op, arity in ARITY.items()
     if arity and op != "not"
-] + ["(~{})", "Piecewise(({}, {}))"]
+] + ["Not({})", "Piecewise(({}, {}))"]
 LEAVES = ["x0", "x1", "-2", "2.0", "1e-30", "1.5e22", "pi", "e"]
 
 

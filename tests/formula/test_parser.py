@@ -15,7 +15,8 @@ from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.dialects import DIALECTS
 from pytest_erbench.formula.operators import Node
 from pytest_erbench.formula.parser import MAX_LENGTH
-from pytest_erbench.formula.reader import MAX_DEPTH, MAX_NODES
+from pytest_erbench.formula.reader import MAX_DEPTH
+from pytest_erbench.formula.tape import MAX_NODES
 
 A, B = 0.7, 2.5
 
@@ -48,6 +49,7 @@ def value(text, **options):
         ("f(x0, x1) := x1;", B),
         ("```python\ny = (x0\n  + x1)  # the sum\n```", A + B),
         ("`x0`", A),
+        ("y = x0\n    - x1", A - B),
         ("```x0\n+ x1```", A + B),
         ("$x0 + x1$", A + B),
         ("ŷ ≈ −2·x₀² ÷ x₁⁻¹", -2 * A**2 * B),
@@ -67,6 +69,20 @@ def value(text, **options):
         ("np.where(x0 > 0, x1, log(-x0))", B),
         ("(-2)**(x1 + 0.5)", -8),
         ("round(x1) + round(3.5) + trunc(-x1) + fmod(-x1, 2)", 2 + 4 - 2 - 0.5),
+        ("x0(1 - x0) + x0(x1 + 1) + pi(x0)", A * (1 - A) + A * (B + 1) + math.pi * A),
+        ("- 2 x0 + 3 x1 + (-x0 x1) + 10^-1 x0", -2 * A + 3 * B - A * B + A / 10),
+        ("- 2πx₀", -2 * math.pi * A),
+        ("x1**2//2 + (x1 + 1)//2 + 7//x1", 3 + 1 + 2),
+        ("-2^2 + -x1 ^ 2", -4 - B**2),
+        ("(x0\n - x1) +\r\n -x0", -B),
+        ("sqrt(|(x_1-sqrt(|x_0|))|) + x0|x0| + 2|x0||x1|", (B - A**0.5) ** 0.5 + A * A + 2 * A * B),
+        ("fma(x0, x1, np.int64(-2)) + int(x1)", A * B),
+        ("Mul(Float('-0.5', precision=53), Pow(Symbol('x1', real=True), Integer(2)))", -B * B / 2),
+        ("Piecewise(ExprCondPair(1, Symbol('x0') > 1), ExprCondPair(Rational(1, 2), true))", 0.5),
+        *[
+            (f"{left} = 2 x0", 2 * A)
+            for left in ["(x0)'", "y''(t)", "dy/dt", "d²y/dt²", "d/dt x0", "∂u/∂t", "ẋ", "y[k+1]"]
+        ],
         ("np.sinc(x0)", np.sinc(A)),
         ("scipy.stats.norm.cdf(1, 1, 2) + norm_pdf(0)", 0.5 + (2 * math.pi) ** -0.5),
     ],
@@ -134,6 +150,33 @@ def test_refuses(text, message):
         parse(text, n_features=2)
 
 
+@pytest.mark.parametrize(
+    ("message", "texts"),
+    [
+        ("may be a function", ["0.5*P(t)", "P (t)", "P(t - 1)", "P(0)", "P[t]", "x1(x0)", "e(-t)"]),
+        ("both a variable and a function", ["gamma(1 + t)"]),
+        ("may be an index", ["P[1]", "x[0][1]", "t*P [2]"]),
+        ("fraction in Julia", ["t^(3//2)", "t*1//2", "(-1)//2", "1//-2"]),
+        ("belong to the base", ["t * (-1.5 ^ 2.0)"]),
+        ("prefix notation", ["(+ t P)", "(- t P P)", "- t + P t", "+ t * P P", "(- (t) sin(P))"]),
+        ("several lines", ["t\n--\nP", "t + 1\n/\nP", "t*P\n-t", "- t\r- P", "  2\n- t  + P"]),
+        ("wide gap", ["0.01\tt*P", "t*P   t + P", "|t|\n|P|"]),
+        ("one formula", ["t | 2*P | t - P", "t | P", "t|P|t", "|t + 2|P| - 1|"]),
+        ("needs conditions", ["t*P or t + P", "t & 1", "(t > 0) and P", "~2.5*t"]),
+        ("more than one meaning", ["t --- P", "2*t +- 0.1", "P <- 2*t", "5% + t", "2 ³√t"]),
+        ("broken number", ["1.5 e-3", "1.5E +03", "t*1.5e"]),
+        ("power of ten", ["1.5x10^3"]),
+        ("uncertainty", ["6.674(15)*t"]),
+        ("add . or brackets", ["2^3t", "e^-t P", "e^πt", "t^x0(P + 1)", "e^x₀x₁"]),
+        ("unexpected '='", ["2*P = t", "P^2 = t", "P/t = 1"]),
+    ],
+)
+def test_text_with_two_readings_is_refused(message, texts):
+    for text in texts:
+        with pytest.raises(FormulaError, match=message):
+            parse(text, names=["t", "P", "gamma"], n_features=12)
+
+
 def test_literals_keep_their_kind_and_every_digit():
     assert parse("12345678901234567891 + 0.10000000000000000001*2.0").nodes[:3] == (
         Node("int", 12345678901234567891),
@@ -155,6 +198,12 @@ def test_a_number_is_a_formula(number):
         (["x1", "x2", "y1", "y2"], "x1*y1 + x2*y2", "x0*x2 + x1*x3"),
         (["pi", "gamma"], "pi*gamma*gamma(np.pi)", "x0*x1*gamma(pi)"),
         (["mass (kg)", "v-max", "θ₁"], "mass (kg)*v-max - θ₁", "x0*x1 - x2"),
+        (
+            ["gamma", "P"],
+            "sympy.gamma(P + 1) + P(1 - P) + P (1 + gamma)",
+            "gamma(x1 + 1) + x1*(1 - x1) + x1*(1 + x0)",
+        ),
+        (["π", "2π"], "π*2π", "x0*x1"),
         (["f"], "2.5f-3", "2.5*x0 - 3"),
     ],
 )
