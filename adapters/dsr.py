@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import sys
+from collections import abc
 from importlib import import_module, util
 from typing import Any, Mapping, Sequence
+from unittest import mock
 
 import numpy as np
 
@@ -41,7 +43,7 @@ class Dsr:
         self._optimizer_class = _optimizer_class()
         self.version = version_of("dso")
         self.time_limit, self.max_evaluations = time_limit, evaluation_budget(max_evaluations)
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
 
         self._config = copy.deepcopy(table("config", config))
         task, training, experiment = (
@@ -67,14 +69,16 @@ class Dsr:
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Dsr:
         deadline, report = Deadline(self.time_limit), only_changes(on_candidate)
         task = {**self._config["task"], "dataset": (X, y)}
-        optimizer = self._optimizer_class({**self._config, "task": task})
+        # DSO merges its configs with a name that Python 3.10 removed.
+        with mock.patch("collections.Mapping", abc.Mapping, create=True):
+            optimizer = self._optimizer_class({**self._config, "task": task})
         optimizer.setup()
         trainer = optimizer.trainer
-        while not trainer.done and not self.stopped_by_clock_:
+        while not trainer.done and not self.out_of_time_:
             trainer.run_one_step()
             self.program_, self.evaluations_ = trainer.p_r_best, int(trainer.nevals)
             report(self.expression(), self.evaluations_)
-            self.stopped_by_clock_ = not trainer.done and not deadline.allows_another_step()
+            self.out_of_time_ = not trainer.done and not deadline.allows_another_step()
         return self
 
     def expression(self) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import inspect
 import math
 from importlib import import_module
 from typing import Any, Callable, Mapping
@@ -19,6 +18,7 @@ from .library import OnCandidate, only_changes, require, version_of
 from .prefix import prefix_text
 
 _SMALLEST_BATCH = 20  # PhySO learns from the best twentieth of a batch, which must not be empty
+_OWN_PARAMETERS = ("batch_size", "free_constants", "use_protected_ops")
 _PASSED_ON = ("op_names", "fixed_consts", "epochs", "stop_reward", "stop_after_n_epochs")
 
 _PLAIN = {"n2(a)": "a**2", "n3(a)": "a**3", "n4(a)": "a**4", "expneg(a)": "exp(-a)"}
@@ -46,7 +46,7 @@ class PhySO:
         use_protected_ops: bool = True,
         **params: Any,
     ) -> None:
-        check_names(params, [*inspect.signature(PhySO).parameters][:-1] + [*_PASSED_ON])
+        check_names(params, [*_OWN_PARAMETERS, *_PASSED_ON])
         self._physo = require("physo", "physo", "physo")
         self._torch = import_module("torch")
         self.version = version_of("physo")
@@ -62,7 +62,7 @@ class PhySO:
             **params,
         }
         self.dialect = {"operators": {**_PLAIN, **(_GUARDED if use_protected_ops else {})}}
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
 
     def warm_up(self) -> None:
         """PyTorch imports its compiler, which takes seconds, with the first optimiser."""
@@ -82,7 +82,7 @@ class PhySO:
             if self.evaluations_:
                 report(self.expression(), self.evaluations_)
             if not deadline.allows_another_step():
-                self.stopped_by_clock_ = True
+                self.out_of_time_ = True
                 raise _OutOfTime
 
         self._logger = self._logger_calling(after_epoch)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Mapping
 
-from .library import LibraryAdapter, OnCandidate, only_changes
+from .library import ENDLESS, LibraryAdapter, OnCandidate, only_changes
 
 _SEARCH_SHARE = 0.8  # it looks at the clock only between rounds, and simplifies afterwards
 
@@ -16,16 +16,22 @@ class RilsRols(LibraryAdapter):
     extra = "rils-rols"
     estimator_class = "rils_rols.rils_rols:RILSROLSRegressor"
 
+    def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
+        """Lift the library's own 100 seconds, so that only the run's limit or the user's holds."""
+        return {clock: ENDLESS for clock in ("max_seconds", "max_time") if clock in known}
+
     def prepare(self) -> None:
         estimator = self.estimator
-        self._is_native = not hasattr(estimator, "max_seconds")
+        self._is_native = hasattr(estimator, "max_time")
+        self._seconds = estimator.max_time if self._is_native else estimator.max_seconds
+        if self.time_limit is not None:
+            self._seconds = min(self._seconds, _SEARCH_SHARE * self.time_limit)
+        if self._is_native:
+            self._seconds = estimator.max_time = max(1, int(self._seconds))
+        else:
+            estimator.max_seconds = self._seconds
         if self.max_evaluations is not None:
             estimator.max_fit_calls = self.max_evaluations
-        clock = "max_time" if self._is_native else "max_seconds"
-        if self.time_limit is not None:
-            seconds = _SEARCH_SHARE * self.time_limit
-            setattr(estimator, clock, max(1, int(seconds)) if self._is_native else seconds)
-        self._seconds = getattr(estimator, clock)
 
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> RilsRols:
         estimator = self.estimator
@@ -36,7 +42,7 @@ class RilsRols(LibraryAdapter):
             self._watch(only_changes(on_candidate))
             estimator.fit(X, y)
             self.evaluations_, elapsed = estimator.model.fit_calls, estimator.time_elapsed
-        self.stopped_by_clock_ = elapsed >= self._seconds
+        self.out_of_time_ = elapsed >= self._seconds
         return self
 
     def _watch(self, report: OnCandidate) -> None:
