@@ -10,7 +10,7 @@ from typing import Any
 from ..problems.case import SEARCH_NAME
 from ..problems.conditions import BASE, Level, label
 from ..problems.protocols import layout_of
-from ..problems.sampling import ROWS_PER_VARIABLE
+from ..problems.sampling import ROWS_PER_COLUMN
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.run import Results
@@ -70,7 +70,7 @@ def _level(record: Record, axis: str, base: Level) -> Level:
 
 def training_rows(record: Record) -> int:
     stated = record.condition.get("samples") or layout_of(record.condition).train
-    return int(stated or ROWS_PER_VARIABLE * len(record.domain))
+    return int(stated or ROWS_PER_COLUMN * len(record.columns))
 
 
 def _derived(record: Record) -> dict[str, Any]:

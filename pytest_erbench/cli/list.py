@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if named_suites(args):
         _print_equations(selected_suites(args))
-    elif args.field or {args.complexity, args.variables, args.sample} != {None}:
+    elif args.field or args.operators or {args.complexity, args.variables, args.sample} != {None}:
         raise UsageError("name the suite to choose from, as in `erbench list feynman --sample=5`.")
     else:
         _print_choices()

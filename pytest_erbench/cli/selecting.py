@@ -35,6 +35,13 @@ def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
         help="field of science; repeatable or comma-separated",
     )
     group.add_argument(
+        "--operators",
+        action="append",
+        default=[],
+        metavar="NAMES",
+        help="keep the laws that need no other operators, such as add,mul,div,sin",
+    )
+    group.add_argument(
         "--sample", type=int, metavar="N", help="N equations, spread over suites and complexity"
     )
     group.add_argument("--seed", type=int, default=0, metavar="S", help="the master seed (0)")
@@ -54,7 +61,8 @@ def selected_suites(args: argparse.Namespace) -> list[Suite]:
     suites = load_suites(named_suites(args) or [DEFAULT_SUITE], args.seed, args.skip_bad_rows)
     for suite in suites:
         warn_of_bad_rows(suite.warnings)
-    return select(suites, args.complexity, args.variables, args.field, args.sample, args.seed)
+    filters = (args.complexity, args.variables, args.field)
+    return select(suites, *filters, args.sample, args.seed, args.operators)
 
 
 def warn_of_bad_rows(warnings: Iterable[str]) -> None:

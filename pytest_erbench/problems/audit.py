@@ -10,11 +10,12 @@ import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.operators import Node
+from .dimensions import dimension_fault
 from .domain import Array, Variable
 from .duplicates import FunctionIndex
 from .equation import Equation
 from .probe import Probe, domain_points, probe
-from .sampling import ROWS_PER_VARIABLE
+from .sampling import ROWS_PER_COLUMN
 
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
@@ -23,6 +24,7 @@ _VISIBLE = 1e-12
 _NOISE_MARGIN = 10
 _LEAST_DEFINED_SHARE = 0.02
 _LARGEST_SQUARABLE = 1e154
+_LARGEST_SCATTER = 0.1  # the most noise that the judge and the noise axis allow for
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ def inspect(equation: Equation) -> list[Finding]:
     """The findings that need no other equation."""
     with np.errstate(all="ignore"):
         faults = [*_value_faults(equation, probe(equation)), *_integer_faults(equation)]
+    if mismatch := dimension_fault(equation):
+        faults.append(("dimensions", mismatch))
+    if equation.scatter > _LARGEST_SCATTER:
+        faults.append(("misfit", f"the rows are {equation.scatter:.0%} off the law, in RMS"))
     return [Finding(equation, kind, detail) for kind, detail in faults]
 
 
@@ -84,7 +90,7 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
         return
     if idle:
         yield "no-effect", f"y does not change with {', '.join(idle)}"
-    base_sample = values[: ROWS_PER_VARIABLE * len(equation.variables)]
+    base_sample = values[: ROWS_PER_COLUMN * len(equation.variables)]
     squares = (base_sample / np.abs(base_sample).max()) ** 2
     if squares.sum() < 2:
         yield HEAVY_TAIL, f"one point holds {1 / squares.sum():.0%} of the sum of y²"

@@ -11,7 +11,9 @@ ID_ROOT = "erbench"
 SEARCH_NAME = "perturb"
 
 SAMPLER_VERSION = 1
-"""Raise it when a case's data change, so that old and new results are not paired."""
+"""Part of every fingerprint, so raising it would orphan every user's baseline."""
+_DECOY_VERSION = 2
+"""Part of the fingerprints of the cases with irrelevant columns. Raise it when those change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,10 @@ class Case:
 
     @property
     def fingerprint(self) -> str:
-        return stable_hash(SAMPLER_VERSION, self.equation.digest, self.name, self.master_seed)
+        parts = [SAMPLER_VERSION, self.equation.digest, self.name, self.master_seed]
+        if self.condition.get("dimension"):
+            parts.append(_DECOY_VERSION)
+        return stable_hash(*parts)
 
     def seed_for(self, purpose: str) -> int:
         """A 64-bit seed that depends on this problem and this purpose alone."""

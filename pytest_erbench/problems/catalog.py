@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ..errors import UsageError, did_you_mean, unknown_name
-from . import official
+from . import official, shipped
 from .csv_reader import read_csv
 from .equation import Suite, stable_hash
 from .suite_file import SuiteFile
@@ -51,10 +50,12 @@ def suite_files(name: str) -> list[Path]:
 
 
 def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
-    text = read_text(path)
     collecting = gc.isenabled()
     gc.disable()  # on a large file, its passes over what has been read cost a third of the time
     try:
+        if shipped.holds(path):
+            return shipped.read(path)
+        text = read_text(path)
         return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
     finally:
         if collecting:
@@ -63,8 +64,7 @@ def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
 
 def synthetic_formulas() -> list[str]:
     """The published random laws, which a draw of new ones avoids. Nothing is parsed."""
-    text = "".join(map(read_text, suite_files("synthetic")))
-    return re.findall(r'^formula = "(.*)"$', text, re.MULTILINE)
+    return [e.formula for path in suite_files("synthetic") for e in read_file(path).equations]
 
 
 def is_toml(path: Path, text: str) -> bool:

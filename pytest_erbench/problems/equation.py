@@ -8,14 +8,34 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
+import numpy as np
+
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from .domain import Range, Variable
+from .constants import with_values
+from .domain import Array, Range, Variable
 
 
 def stable_hash(*parts: object) -> str:
     """A hash of plain data that is the same on every machine."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Measurements:
+    file: str
+    """As the suite names it. Only the rows are used, so a worker needs no copy of it."""
+    rows: tuple[tuple[float, ...], ...]
+    """The values of the variables, then the target."""
+    constants: tuple[tuple[str, float], ...] = ()
+    """The law's unknown constants, each with the value that fits the rows best."""
+    scatter: float = 0.0
+    """The RMS of the rows' residuals from the law, over the RMS of the target."""
+
+    @cached_property
+    def table(self) -> Array:
+        return np.array(self.rows)
 
 
 @dataclass(frozen=True)
@@ -39,14 +59,49 @@ class Equation:
     """The HypatiaX benchmark whose sizes, split and pass rule apply under that protocol."""
     split: str | None = None
     """The variable along which a protocol splits the domain; the first one by default."""
+    target: str = "y"
+    """The name of what the law gives."""
+    units: tuple[tuple[str, str], ...] = ()
+    """A unit for some of the variables, the target, the constants and the law's numbers."""
+    measurements: Measurements | None = None
+    """Measured rows, which take the place of drawn training data."""
 
     @property
     def names(self) -> list[str]:
         return [variable.name for variable in self.variables]
 
+    @property
+    def target_unit(self) -> str | None:
+        """None if it is not stated; a variable called y has the better claim to that name."""
+        return None if self.target in self.names else dict(self.units).get(self.target)
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """The unknown constants, with their fitted values."""
+        return dict(self.measurements.constants) if self.measurements else {}
+
+    @property
+    def scatter(self) -> float:
+        """The level of the noise that the training data have before any is added."""
+        return self.measurements.scatter if self.measurements else 0.0
+
+    @cached_property
+    def law(self) -> Expression:
+        """The formula over the variables, and then over the unknown constants."""
+        return parse(self.formula, names=[*self.names, *self.constants])
+
     @cached_property
     def truth(self) -> Expression:
-        return parse(self.formula, n_features=len(self.variables), names=self.names)
+        """The law over the variables alone, with the fitted values for unknown constants."""
+        if not self.constants:
+            return self.law
+        return with_values(self.law, len(self.variables), list(self.constants.values()))
+
+    @property
+    def open_law(self) -> str | None:
+        """The law over x0, x1, ... and its unknown constants, if it has any."""
+        columns = [f"x{column}" for column in range(len(self.variables))]
+        return self.law.text([*columns, *self.constants]) if self.constants else None
 
     @cached_property
     def complexity(self) -> int | None:
@@ -57,25 +112,22 @@ class Equation:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of everything that decides the equation's data; descriptions do not."""
+        """A hash of everything that decides the equation's data; descriptions and units do not."""
         variables = [variable.to_json() for variable in self.variables]
         box = self.extrapolation and [[float(end) for end in ends] for ends in self.extrapolation]
-        return stable_hash(self.id, "".join(self.formula.split()), variables, box, self.split)
+        parts: list[object] = [self.id, "".join(self.formula.split()), variables, box, self.split]
+        if self.measurements:  # not the fitted values, whose last digits depend on the machine
+            parts += [self.measurements.rows, sorted(self.constants)]
+        return stable_hash(*parts)
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, for a worker on another machine."""
-        data = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return data | {"variables": [variable.to_json() for variable in self.variables]}
+        data: dict[str, Any] = msgspec.to_builtins(self)
+        return data
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Equation:
-        box = data["extrapolation"]
-        nested: dict[str, Any] = {
-            "variables": tuple(Variable.from_json(spec) for spec in data["variables"]),
-            "extrapolation": box and tuple((low, high) for low, high in box),
-            "flaws": tuple(data["flaws"]),
-        }
-        return cls(**data | nested)
+        return msgspec.convert(data, cls)
 
 
 @dataclass(frozen=True)

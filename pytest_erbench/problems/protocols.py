@@ -15,7 +15,7 @@ class Layout:
     """The sizes of a case's data sets, and where the training set lies."""
 
     train: int | None = None
-    """None stands for the base: 100 rows for each variable."""
+    """None stands for the base: 100 rows for each column."""
     test: int = 200
     extrapolation: int = 200
     lower_share: float | None = None

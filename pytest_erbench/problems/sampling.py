@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,20 +11,22 @@ import numpy as np
 from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
-from .conditions import BUILT_IN_AXES, Axis, Level
+from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label
+from .decoys import redraw_twins, with_twins
 from .distributions import DISTRIBUTIONS, PointSource, independent
 from .domain import Array
-from .equation import Equation
+from .equation import Equation, Measurements
 from .protocols import layout_of
 from .windows import Window
 
-ROWS_PER_VARIABLE = 100
+ROWS_PER_COLUMN = 100
 _BATCH_GROWTH = (1, 2, 4, 16, 64, 256)
 """Multiples of the row count to try in turn, when some targets are invalid."""
 _LARGEST_BATCH = 2_000_000
 _LARGEST_TARGET = 1e300  # leaves room for noise
-_ROUNDING = 1e-14
+_ROUNDING = 1e-14  # values that differ by less than this share differ by rounding alone
 _FEWEST_HELD_OUT = 10
+_FEWEST_IN_A_WINDOW = 10
 _DRAWS = 5
 """A mixture or a small sample can be constant or invalid by bad luck, and gets more tries."""
 
@@ -49,7 +51,7 @@ class CaseData:
     columns: list[int | None]
     """The truth's variable for each column, or None for an irrelevant one."""
     decoys: list[int]
-    """For each irrelevant column in turn, the variable whose values it resamples."""
+    """For each irrelevant column in turn, the variable that it imitates."""
 
     @property
     def column_names(self) -> list[str]:
@@ -61,17 +63,21 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     rng = np.random.default_rng(case.seed_for("data"))
     equation, condition, layout = case.equation, case.condition, layout_of(case.condition)
     window, beyond = _windows(case)
-    rows = condition.get("samples") or layout.train or ROWS_PER_VARIABLE * len(window)
-    train = _training_set(case, window, int(rows), rng)
-    test = _valid_rows(equation, independent(window, rng), layout.test)
+    decoys = rng.integers(len(window), size=int(condition.get("dimension", 0))).tolist()
+    if equation.measurements:
+        train = _measured_set(case, equation.measurements, window, decoys, rng)
+    else:
+        train = _drawn_set(case, window, decoys, rng)
+    test = _valid_rows(equation, independent(with_twins(window, decoys), rng), layout.test)
     if len(test.y) < _FEWEST_HELD_OUT:
         raise Infeasible("the law is finite on too little of the training range to test a formula")
-    far = _valid_rows(equation, independent(beyond, rng), layout.extrapolation, avoid=window)
+    far_points = independent(with_twins(beyond, decoys), rng)
+    far = _valid_rows(equation, far_points, layout.extrapolation, avoid=window)
 
-    decoys = rng.integers(len(window), size=int(condition.get("dimension", 0))).tolist()
-    order = rng.permutation(len(window) + len(decoys)).tolist() if decoys else range(len(window))
+    order = list(range(len(window)))
     if decoys:
-        train, test, far = (_with_decoys(each, decoys, order, rng) for each in (train, test, far))
+        order = rng.permutation(len(window) + len(decoys)).tolist()
+        train, test, far = (Sample(X.take(order, axis=1), y) for X, y in (train, test, far))
     for axis, level in condition.items():
         train = _changed(train, axes[axis], level, rng)
     return CaseData(
@@ -82,6 +88,41 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
         columns=[source if source < len(window) else None for source in order],
         decoys=[decoys[source - len(window)] for source in order if source >= len(window)],
     )
+
+
+def conditions_for(
+    equation: Equation, conditions: Iterable[Condition], most_columns: int | None = None
+) -> list[Condition]:
+    """The conditions, each once, without the levels that make no sense for this equation.
+
+    Measurements cannot be drawn in another way, and a method may take only `most_columns`.
+    """
+    if most_columns is None and not equation.measurements:
+        return list(conditions)
+
+    def applies(axis: str, level: Level) -> bool:
+        if axis == "dimension":
+            return most_columns is None or len(equation.variables) + int(level) <= most_columns
+        return _lacking_measurements(equation, axis, level) is None
+
+    kept = ({a: level for a, level in each.items() if applies(a, level)} for each in conditions)
+    return list({label(condition): condition for condition in kept}.values())
+
+
+def _lacking_measurements(equation: Equation, axis: str, level: Level) -> str | None:
+    """Why the equation's measured rows cannot serve at this level; None if they can."""
+    if not equation.measurements:
+        return None
+    X = equation.measurements.table[:, :-1]
+    if axis == "distribution" or (axis, level) == ("domain", "wide"):
+        return "measured rows cannot be drawn in another way"
+    if axis == "samples" and int(level) >= len(X):
+        return f"there are only {len(X)} measured rows"
+    if axis == "domain":
+        inside = ~windows.outside(windows.domain_window(equation, str(level)), X)
+        if inside.sum() < _FEWEST_IN_A_WINDOW:
+            return f"only {inside.sum()} measured rows lie in that window"
+    return None
 
 
 def is_constant(y: Array) -> bool:
@@ -102,21 +143,48 @@ def _windows(case: Case) -> tuple[Window, Window]:
     return equation.variables, stated or windows.doubled(equation.variables)
 
 
-def _training_set(case: Case, window: Window, rows: int, rng: np.random.Generator) -> Sample:
-    level = case.condition.get("distribution")
-    distribution = DISTRIBUTIONS[None if level is None else str(level)]
+def _measured_set(
+    case: Case, measured: Measurements, window: Window, decoys: list[int], rng: np.random.Generator
+) -> Sample:
+    """The rows inside the window, in random order. A decoy is a column in another order."""
+    for axis, level in case.condition.items():
+        if reason := _lacking_measurements(case.equation, axis, level):
+            raise Infeasible(reason)
+    table = rng.permutation(measured.table[~windows.outside(window, measured.table[:, :-1])])
+    wanted = int(case.condition.get("samples", len(table)))
+    if len(table) < max(wanted, min(len(measured.rows), _FEWEST_IN_A_WINDOW)):
+        raise Infeasible(f"only {len(table)} measured rows lie in the training range")
+    X, y = table[:wanted, :-1], table[:wanted, -1].copy()
+    if is_constant(y):
+        raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
+    return Sample(np.column_stack([X, *(rng.permutation(X[:, like]) for like in decoys)]), y)
+
+
+def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Generator) -> Sample:
+    condition, columns = case.condition, with_twins(window, decoys)
+    # Irrelevant columns count too, or the number of rows would tell how many there are.
+    rows = condition.get("samples") or layout_of(condition).train or ROWS_PER_COLUMN * len(columns)
     usable = None
     for _ in range(_DRAWS):
-        train = _valid_rows(case.equation, distribution(window, rng), rows)
+        source = point_source(condition, columns, rng)
+        train = _valid_rows(case.equation, source, int(rows))
         if len(train.y) == rows and not is_constant(train.y):
-            usable = train
-            if (train.X[0] != train.X).any(axis=0).all():  # a constant column hides its part
+            redraw_twins(case.equation, window, decoys, train.X, source)
+            varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
+            if usable is None or not decoys or varies[: len(window)].all():
+                usable = train
+            if varies.all():
                 break
     if usable is not None:
         return usable
-    if len(train.y) < rows:
+    if len(train.y) < int(rows):
         raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
     raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
+
+
+def point_source(condition: Condition, window: Window, rng: np.random.Generator) -> PointSource:
+    level = condition.get("distribution")
+    return DISTRIBUTIONS[None if level is None else str(level)](window, rng)
 
 
 def _valid_rows(
@@ -126,20 +194,13 @@ def _valid_rows(
     for growth in _BATCH_GROWTH if avoid is None else _BATCH_GROWTH[2:]:
         X = source(max(rows, min(rows * growth, _LARGEST_BATCH)))
         if avoid is not None:
-            X = X[windows.outside(avoid, X)]
+            X = X[windows.outside(avoid, X[:, : len(avoid)])]
         y = equation.truth.evaluate(X)
         valid = np.abs(y) < _LARGEST_TARGET
         if np.count_nonzero(valid) >= rows:
             break
     kept = np.flatnonzero(valid)[:rows]
     return Sample(X[kept], y[kept])
-
-
-def _with_decoys(
-    sample: Sample, decoys: list[int], order: list[int] | range, rng: np.random.Generator
-) -> Sample:
-    extra = [rng.choice(sample.X[:, source], size=len(sample.y)) for source in decoys]
-    return Sample(np.ascontiguousarray(np.column_stack([sample.X, *extra])[:, order]), sample.y)
 
 
 def _changed(train: Sample, axis: Axis, level: Level, rng: np.random.Generator) -> Sample:

@@ -1,17 +1,19 @@
-"""Choose equations by complexity, number of variables and field, and sample them."""
+"""Choose equations by complexity, number of variables, operators and field, and sample them."""
 
 from __future__ import annotations
 
 import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import Any
 
 from ..errors import UsageError, unknown_name
 from .equation import Equation, Suite, stable_hash
+from .operator_needs import can_write, read_operators
 
 _SPAN = re.compile(r"\s*(\d{1,9})?\s*(-|–|\.\.)?\s*(\d{1,9})?\s*")
 
@@ -25,6 +27,8 @@ def select(
     fields: Sequence[str] = (),
     sample: int | None = None,
     seed: int = 0,
+    operators: str | Sequence[str] | None = None,
+    most_columns: int | None = None,
 ) -> list[Suite]:
     """The suites cut down to the chosen equations, in their own order; empty ones are dropped."""
     chosen = list(suites)
@@ -32,6 +36,10 @@ def select(
         chosen = _by_field(chosen, fields)
     if variables is not None:
         chosen = _by_count(chosen, "number of variables", variables, lambda e: len(e.variables))
+    if most_columns is not None:
+        chosen = _by_count(chosen, "columns", f"-{most_columns}", lambda e: len(e.variables))
+    if operators:
+        chosen = _by_operators(chosen, [operators] if isinstance(operators, str) else operators)
     if complexity is not None:  # last, because counting may need SymPy
         chosen = _by_count(chosen, "complexity", complexity, lambda e: e.complexity)
     if sample is not None:
@@ -42,6 +50,29 @@ def select(
     if orphans:
         chosen[0] = replace(chosen[0], warnings=chosen[0].warnings + orphans)
     return chosen
+
+
+def coverage(
+    whole: Sequence[Suite], eligible: Sequence[Suite], chosen: Sequence[Suite]
+) -> dict[str, dict[str, Any]]:
+    """How much of each suite the filters left (`eligible`), and a sample of those (`chosen`).
+
+    Where the sample cut a suite, it also gives the levels over which the sample was spread.
+    """
+    left, taken = ({suite.name: suite.equations for suite in each} for each in (eligible, chosen))
+    covered = {}
+    for suite in whole:
+        candidates, sample = left.get(suite.name, ()), taken.get(suite.name, ())
+        entry: dict[str, Any] = {
+            "equations": len(suite.equations),
+            "eligible": len(candidates),
+            "chosen": len(sample),
+        }
+        if len(sample) < len(candidates):
+            entry["levels"] = dict(Counter(str(_level(equation)) for equation in candidates))
+            entry["sampled"] = {equation.id: _level(equation) for equation in sample}
+        covered[suite.name] = entry
+    return covered
 
 
 def parse_spans(what: str, text: str) -> list[Span]:
@@ -82,6 +113,17 @@ def _by_field(suites: list[Suite], fields: Sequence[str]) -> list[Suite]:
                 raise unknown_name("field", field.strip(), sorted(known.values()))
             wanted.add(_fold(field))
     return _keep(suites, lambda equation: _fold(equation.field) in wanted)
+
+
+def _by_operators(suites: list[Suite], options: Sequence[str]) -> list[Suite]:
+    operators = read_operators(options)
+    kept = _keep(suites, lambda equation: can_write(equation.truth, operators))
+    if not kept:
+        raise UsageError(
+            f"every equation of {_listed(suites)} needs more operators than {','.join(options)}. "
+            "Add some, or choose another suite."
+        )
+    return kept
 
 
 def _fold(field: str) -> str:

@@ -16,9 +16,13 @@ def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or else Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:
+        return ""
     # The order is fixed because statistical detectors take some valid UTF-8 for something else.
-    encodings = [json.detect_encoding(data), "cp1252"]
-    return UnicodeDammit(data or "", user_encodings=encodings).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
+        raise UnicodeError("it is not text in a known encoding")
+    return decoded.unicode_markup
 
 
 def read_text(path: Path) -> str:
@@ -27,6 +31,8 @@ def read_text(path: Path) -> str:
         text = decode(path.read_bytes())
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}.") from None
+    except UnicodeError as error:
+        raise UsageError(f"cannot read {path}: {error}. Save it as text, in UTF-8.") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UsageError(

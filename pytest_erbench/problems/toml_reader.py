@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,40 +16,45 @@ from ..errors import FormulaError, UsageError, did_you_mean
 from ..formula.parser import parse
 from .domain import Range, Variable
 from .equation import Equation
+from .measured import with_measurements
 from .suite_file import Row, SuiteFile, gather
-from .validation import FLAWS, BadRow, checked, safe_id
+from .validation import FLAWS, BadRow, check_units, checked, safe_id
 
 FORMAT = 1
 EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
 
 _DEFAULT_KEYS = ("source", "field", "hypatiax")
-_FILE_KEYS = ("format", "description", "equation", *_DEFAULT_KEYS)
-_REQUIRED_KEYS = ("id", "formula", "variables")
+_FILE_KEYS = ("format", "description", "equation", "units", *_DEFAULT_KEYS)
 _EQUATION_KEYS = (
-    *_REQUIRED_KEYS,
+    *("id", "formula", "variables", "units", "target", "data", "constants"),
     *("description", "extrapolation", "complexity", "flaws", "split"),
     *_DEFAULT_KEYS,
 )
 _VARIABLE_KEYS = ("range", "scale", "integer", "sign", "tie")
 _BENCHMARKS = ("core15", "feynman30", "defi")
+_LEFT_SIDE = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
+_WORD_OR_NUMBER = re.compile(r"[\d.]+(?:[eE][-+]?\d+)?|\w+")
 
 Table = dict[str, Any]
 
 
-def read_toml(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
+def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> SuiteFile:
+    """Without `check`, no formula or unit is read until it is needed."""
     document = _load(path, text)
     try:
         _check_format(document.get("format", FORMAT))
         _check_keys(document, _FILE_KEYS, "at the top of the file")
         description = _text(document, "description")
         defaults = {key: _text(document, key) for key in _DEFAULT_KEYS if key in document}
+        shared_units = _unit_table(document)
         tables = document.get("equation", [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise BadRow("start each equation with [[equation]], in double brackets.")
     except BadRow as error:
         raise UsageError(f"{path}: {error}") from None
+    build = partial(_equation, path.parent, shared_units, check)
     rows = (
-        Row(line, str(table.get("id", "")), partial(_equation, defaults | table))
+        Row(line, str(table.get("id", "")), partial(build, defaults | table))
         for table, line in zip(tables, _lines(text, tables), strict=True)
     )
     return gather(path, rows, skip_bad_rows, description)
@@ -120,28 +126,75 @@ def _check_keys(table: Table, known: Collection[str], where: str) -> None:
             )
 
 
-def _equation(table: Table) -> Equation:
+def _equation(folder: Path, shared_units: dict[str, str], check: bool, table: Table) -> Equation:
     _check_keys(table, _EQUATION_KEYS, "in [[equation]]")
-    for key in _REQUIRED_KEYS:
-        if key not in table:
+    is_measured = "data" in table
+    formula = _text(table, "formula")
+    left_side = _LEFT_SIDE.match(formula)
+    for key in ("id", "formula", "target" if is_measured else "variables"):
+        if key not in table and not (key == "target" and left_side):
             raise BadRow(
-                f"the key {key!r} is missing. Each equation needs an id, a formula and variables."
+                f"the key {key!r} is missing. Each equation needs an id, a formula, and either "
+                "variables, or data and the name of their target column."
             )
-    variables = tuple(_variable(name, spec) for name, spec in _by_name(table, "variables").items())
+    if "constants" in table and not is_measured:
+        raise BadRow("unknown constants need data to be fitted to. Or write in their values.")
+    variables: tuple[Variable, ...] = ()
+    if not is_measured or isinstance(table.get("variables"), dict):
+        variables = tuple(_variable(*entry) for entry in _by_name(table, "variables").items())
     equation = Equation(
         id=safe_id(str(table["id"]) if type(table["id"]) is int else _text(table, "id")),
-        formula=_text(table, "formula"),
+        formula=formula,
         variables=variables,
         description=_text(table, "description"),
         field=_text(table, "field"),
         source=_text(table, "source"),
-        extrapolation=_extrapolation(table, variables),
         stated_complexity=_complexity(table.get("complexity")),
         flaws=_flaws(table.get("flaws", [])),
         hypatiax=_choice(table.get("hypatiax"), "hypatiax", _BENCHMARKS),
-        split=_choice(table.get("split"), "split", table["variables"]),
+        target=_text(table, "target") or (left_side[1] if left_side else "y"),
     )
-    return checked(equation)
+    if is_measured:
+        names = equation.names or _names(table, "variables")
+        equation = with_measurements(equation, folder, _text(table, "data"), names, _guesses(table))
+    equation = replace(
+        equation,
+        extrapolation=_extrapolation(table, equation.variables),
+        split=_choice(table.get("split"), "split", equation.names),
+        units=_units(table, equation, shared_units),
+    )
+    return check_units(checked(equation)) if check else equation
+
+
+def _names(table: Table, key: str) -> list[str]:
+    names = table.get(key, [])
+    names = [names] if isinstance(names, str) else names
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise BadRow(f'{key} must be a list of names in quotes, as in {key} = ["a", "b"].')
+    return list(dict.fromkeys(names))
+
+
+def _guesses(table: Table) -> dict[str, float]:
+    """The unknown constants, each with the value from which to start its fit."""
+    if isinstance(table.get("constants"), dict):
+        return {name: _number(name, value) for name, value in table["constants"].items()}
+    return dict.fromkeys(_names(table, "constants"), 1.0)
+
+
+def _unit_table(table: Table) -> dict[str, str]:
+    units = table.get("units", {})
+    if not isinstance(units, dict) or not all(isinstance(u, str) or u == 1 for u in units.values()):
+        raise BadRow(
+            'units must give each unit in quotes, as in units = { v = "m/s", "9.81" = "m/s^2" }.'
+        )
+    return {name: str(unit).strip() for name, unit in units.items()}
+
+
+def _units(table: Table, equation: Equation, shared: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    """The equation's own units, and those at the top of the file that it has a use for."""
+    used = {*equation.names, equation.target, *_WORD_OR_NUMBER.findall(equation.formula)}
+    units = {name: unit for name, unit in shared.items() if name in used} | _unit_table(table)
+    return tuple(units.items()) if any(name.isidentifier() for name in units) else ()
 
 
 def _text(table: Table, key: str) -> str:
@@ -209,7 +262,7 @@ def _extrapolation(table: Table, variables: tuple[Variable, ...]) -> tuple[Range
     if "extrapolation" not in table:
         return None
     ranges = _by_name(table, "extrapolation")
-    _check_keys(ranges, table["variables"], "in extrapolation")
+    _check_keys(ranges, [variable.name for variable in variables], "in extrapolation")
     if not ranges:
         return None
     return tuple(

@@ -31,6 +31,10 @@ def _table(equation: Equation) -> dict[str, Any]:
         "flaws": equation.flaws,
         "hypatiax": equation.hypatiax,
         "split": equation.split,
+        "data": equation.measurements and equation.measurements.file,
+        "target": equation.target if equation.measurements or equation.target != "y" else None,
+        "constants": equation.constants,
+        "units": dict(equation.units),
     }
 
 

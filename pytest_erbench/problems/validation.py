@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from ..errors import ErbenchError, FormulaError
+from ..errors import ErbenchError, FormulaError, did_you_mean
 from ..formula.parser import parse
 from .domain import Variable
 from .equation import Equation
+from .units import dimension_of
 
 FLAWS = (
     "constant",
@@ -23,6 +24,8 @@ FLAWS = (
     "rounding",
     "duplicate",
     "weak",
+    "dimensions",
+    "misfit",
 )
 
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
@@ -54,7 +57,7 @@ def checked(equation: Equation) -> Equation:
     variables = equation.variables
     if not variables:
         raise BadRow("it has no variables. A law needs at least one.")
-    _check_names(tuple(equation.names))
+    _check_names((*equation.names, *equation.constants))
     for variable in variables:
         _check_range(variable, "range")
         if variable.tie is not None:
@@ -63,7 +66,30 @@ def checked(equation: Equation) -> Equation:
         _check_range(replace(variable, low=low, high=high), "extrapolation range")
     if _LATEX.search(equation.formula):
         raise BadRow("the formula is LaTeX. Write it as plain text, such as 3 - x/(1 + y).")
+    for column, name in enumerate(equation.constants, start=len(variables)):
+        if column not in equation.law.variables:
+            raise BadRow(f"the formula does not use the constant {name}. Remove it from constants.")
     _ = equation.truth
+    return equation
+
+
+def check_units(equation: Equation) -> Equation:
+    """The equation itself, once each unit has been read and found to belong to something in it."""
+    names = [*equation.names, *equation.constants]
+    if equation.units and equation.target in names and equation.target != "y":
+        raise BadRow(f"{equation.target} is both the target and an input. Rename the target.")
+    numbers = {float(node.value) for node in equation.law.nodes if node.op in ("int", "dec")}
+    for name, unit in equation.units:
+        is_number = re.fullmatch(r"\d*\.?\d+([eE][-+]?\d+)?", name) and float(name) in numbers
+        if not is_number and name not in (*names, equation.target):
+            raise BadRow(
+                f"units has {name!r}, which is not in the equation.{did_you_mean(name, names)} "
+                f'If that is what the law gives, add target = "{name}".'
+            )
+        try:
+            dimension_of(unit)
+        except ValueError as error:
+            raise BadRow(f"the unit {unit!r} of {name}: {error}.") from None
     return equation
 
 

@@ -54,10 +54,15 @@ def test_data_depend_on_the_seeds_and_not_on_the_suite():
 
 
 def test_stored_results_still_pair():
-    """If this fails, the data have changed: raise SAMPLER_VERSION and pin the new values."""
+    """If this fails, the data have changed, and users' baselines no longer pair with them."""
+    case = Case("suite", PRODUCT, {"distribution": "mixture", "noise": 0.1})
+    assert (case.fingerprint, case.random_state) == ("4b819f08f5183634", 411798134)
+    assert draw(case).train.y.sum() == pytest.approx(17866.8858)
+
+
+def test_results_from_resampled_irrelevant_columns_no_longer_pair():
     case = Case("suite", PRODUCT, {"dimension": 1, "distribution": "mixture", "noise": 0.1})
-    assert (case.fingerprint, case.random_state) == ("dc042bebae2e8e5d", 74025954)
-    assert draw(case).train.y.sum() == pytest.approx(10978.4965)
+    assert case.fingerprint != "dc042bebae2e8e5d"
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 10])
@@ -71,7 +76,7 @@ def test_irrelevant_columns_are_shuffled_in(count):
         decoys = [column for column, variable in enumerate(data.columns) if variable is None]
         for column, source in zip(decoys, data.decoys, strict=True):
             values, real = data.train.X[:, column], data.train.X[:, data.columns.index(source)]
-            assert np.isin(values, real).all()
+            assert stats.ks_2samp(values, real).pvalue > 1e-4
             assert abs(np.corrcoef(values, real)[0, 1]) < 0.35
 
 

@@ -1,0 +1,131 @@
+"""Fit a law's unknown constants: to measurements, or to a formula that is judged against it.
+
+In a law with unknown constants, they are the columns that follow those of the variables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..formula.expression import Expression
+from ..formula.parser import parse
+from .domain import Array, Variable, from_unit
+from .noise import rms
+
+_STARTS = 60
+_SEARCH_ROWS = 200
+_DIGITS = 12  # fewer than float64 has, so that a fitted 1 is 1
+_EXACT = 1e-13
+_UNDEFINED_RESIDUAL = 1e30
+_CALLS_PER_CONSTANT = 100
+
+
+def with_values(law: Expression, n_variables: int, values: Sequence[float]) -> Expression:
+    return law.substitute({n_variables + i: parse(float(v)) for i, v in enumerate(values)})
+
+
+def relative_residual(law: Expression, values: Sequence[float], X: Array, y: Array) -> float:
+    """The RMS of the law's residuals over that of y, as noise levels are measured."""
+    return rms(_residuals(np.array(values), law, X, y / rms(y), rms(y)))
+
+
+def fit_constants(law: Expression, X: Array, y: Array, guess: Sequence[float]) -> tuple[float, ...]:
+    """The values with the least squared error, searched for from `guess` and from other starts."""
+    if not len(guess):
+        return ()
+    rows = np.linspace(0, len(y) - 1, min(len(y), _SEARCH_ROWS)).astype(int)
+    best, least = np.array(guess, dtype=float), np.inf
+    for start in _starts(guess, X, y):
+        values, error = _descend(law, X[rows], y[rows], start)
+        if error < least * (1 - 1e-6):  # of equal fits, keep the one that is nearest the guess
+            best, least = values, error
+        if least < _EXACT:
+            break
+    return tuple(float(f"{value:.{_DIGITS}g}") for value in _descend(law, X, y, best)[0])
+
+
+def closest_truth(
+    law: str,
+    constants: dict[str, float],
+    formula: Expression,
+    variables: Sequence[Variable],
+    n_variables: int,
+    tolerance: float,
+) -> Expression:
+    """The law with the constants that bring it closest to the formula: the truth to judge it by.
+
+    `law` is text over x0, x1, ... and the names of `constants`, which holds the values that the
+    measurements gave. `variables` are the formula's; the first `n_variables` are the law's.
+    """
+    open_law = parse(law, names=[*(f"x{i}" for i in range(n_variables)), *constants])
+    measured = list(constants.values())
+    points = from_unit(variables, np.random.default_rng(0).random((_SEARCH_ROWS, len(variables))))
+    X, y = points[:, :n_variables], formula.evaluate(points)
+    expected = with_values(open_law, n_variables, measured).evaluate(X)
+    defined = np.isfinite(y) & np.isfinite(expected)
+    X, y, expected = X[defined], y[defined], expected[defined]
+    if len(y) <= len(measured) or not np.ptp(y) or not expected.any():
+        return with_values(open_law, n_variables, measured)
+    values = list(fit_constants(open_law, X, y, measured))
+    # Any value will do but zero, which would drop a part of the law that the measurements show.
+    for index in range(len(values)):
+        is_dropped = _effect(open_law, values, index, X) < tolerance / 10
+        if is_dropped and _effect(open_law, measured, index, X) > tolerance:
+            return with_values(open_law, n_variables, measured)
+        if is_dropped:
+            values[index] = 0.0
+    return with_values(open_law, n_variables, values)
+
+
+def _effect(law: Expression, values: list[float], index: int, X: Array) -> float:
+    """The greatest share by which the law changes when one constant is set to zero."""
+    whole = _evaluate(law, np.array(values), X)
+    without = _evaluate(law, np.array([*values[:index], 0.0, *values[index + 1 :]]), X)
+    change = np.abs(without - whole)
+    size = np.maximum(np.abs(whole), np.median(np.abs(whole)))
+    if not (np.isfinite(change).all() and size.all()):
+        return np.inf
+    return float((change / size).max())
+
+
+def _evaluate(law: Expression, values: Array, X: Array) -> Array:
+    return law.evaluate(np.hstack([X, np.broadcast_to(values, (len(X), len(values)))]))
+
+
+def _residuals(values: Array, law: Expression, X: Array, target: Array, size: float) -> Array:
+    with np.errstate(all="ignore"):
+        residuals = np.nan_to_num(_evaluate(law, values, X) / size - target, nan=np.inf)
+    clipped: Array = np.clip(residuals, -_UNDEFINED_RESIDUAL, _UNDEFINED_RESIDUAL)
+    return clipped
+
+
+def _descend(law: Expression, X: Array, y: Array, start: Array) -> tuple[Array, float]:
+    from scipy.optimize import leastsq
+
+    size = rms(y) or 1.0
+    values, _, report, *_ = leastsq(
+        _residuals,
+        start,
+        args=(law, X, y / size, size),
+        full_output=True,
+        ftol=_EXACT,
+        xtol=_EXACT,
+        maxfev=_CALLS_PER_CONSTANT * (len(start) + 1),
+    )
+    if not np.isfinite(values).all():
+        return start, np.inf
+    return values, rms(report["fvec"])
+
+
+def _starts(guess: Sequence[float], X: Array, y: Array) -> Iterator[Array]:
+    """The guess, then values of the sizes that the data's own units suggest."""
+    yield np.array(guess, dtype=float)
+    rng = np.random.default_rng(0)
+    logs = np.log10([rms(column) or 1.0 for column in (y, *X.T)])
+    for _ in range(_STARTS):
+        of_target = rng.integers(0, 2, (len(guess), 1))
+        of_inputs = rng.choice([-2, -1, -1, 0, 0, 0, 1], (len(guess), X.shape[1]))
+        decades = np.hstack([of_target, of_inputs]) @ logs + rng.uniform(-1, 1, len(guess))
+        yield rng.choice([1, 1, -1], len(guess)) * 10 ** np.clip(decades, -300, 300)

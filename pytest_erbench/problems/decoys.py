@@ -1,0 +1,53 @@
+"""Irrelevant columns that only the target can tell from the real ones.
+
+Each is the twin of a real variable: it is drawn in the same way, and where the law or a tie rules
+out some values of the variable, the twin avoids them too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .distributions import PointSource
+from .domain import Array
+from .equation import Equation
+from .windows import Window, outside
+
+_REDRAWS = 50
+
+
+def with_twins(window: Window, decoys: Sequence[int]) -> Window:
+    """The window, followed by a copy of each variable that `decoys` names."""
+    twins = (replace(window[like], name=f"irrelevant {n}") for n, like in enumerate(decoys))
+    return (*window, *twins)
+
+
+def redraw_twins(
+    equation: Equation,
+    window: Window,
+    decoys: Sequence[int],
+    X: Array,
+    source: PointSource,
+) -> None:
+    """Draw again, in place, each twin's value that could not stand in for the real one.
+
+    `X` and the points of `source` have the columns of `with_twins`. NaN marks a value to draw.
+    """
+    names = [variable.name for variable in window]
+    for column, like in enumerate(decoys, start=len(window)):
+        rows, tie = np.arange(len(X)), window[like].tie
+        for _ in range(_REDRAWS):
+            swapped = X[rows, : len(window)]
+            swapped[:, like] = X[rows, column]
+            is_valid = np.isfinite(swapped[:, like] + equation.truth.evaluate(swapped))
+            rows = rows[outside(window, swapped) | ~is_valid]
+            if not len(rows):
+                break
+            fresh = source(len(X))[: len(rows)]  # a lattice depends on how many are asked for
+            X[rows, column] = fresh[:, column]
+            if tie is not None:
+                base = fresh[:, names.index(tie)]
+                X[rows, column] *= X[rows, names.index(tie)] / np.where(base == 0, 1, base)
