@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 from typing import Any, Mapping
 
-from pytest_erbench.errors import UsageError
+from pytest_erbench.adapting import UsageError
 
 
 def switch(name: str, value: Any) -> bool:

@@ -8,8 +8,7 @@ import os
 from typing import Any, Callable, Mapping
 from unittest import mock
 
-from pytest_erbench.running.child.parameters import shorter_limit
-
+from .deadline import shorter_limit
 from .library import LibraryAdapter, OnCandidate, only_changes
 
 _SEARCH_SHARE = 0.7  # after its search, bingo refits up to a hundred equations
@@ -55,7 +54,7 @@ class Bingo(LibraryAdapter):
             estimator.fit(X, y)
         island = estimator.archipelago
         self.evaluations_ = island.get_fitness_evaluation_count()
-        self.out_of_time_ = not (
+        self.stopped_by_clock_ = not (
             island.generational_age >= estimator.generations
             or self.evaluations_ >= estimator.max_evals
             or island._best_fitness <= estimator.fitness_threshold

@@ -26,3 +26,8 @@ class Deadline:
         now = time.monotonic()
         took, self._step_started = now - self._step_started, now
         return 2 * took <= self.left
+
+
+def shorter_limit(own: object, limit: float) -> float:
+    """An estimator keeps a time limit of its own if that is the shorter one."""
+    return own if isinstance(own, (int, float)) and 0 < own < limit else limit

@@ -7,10 +7,8 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.formula.parser import parse
-from pytest_erbench.running.child.regressors import Regressor
+from pytest_erbench import parse
+from pytest_erbench.adapting import Expression, Regressor, UsageError
 
 from .arguments import table
 from .least_squares import magnitudes

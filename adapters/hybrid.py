@@ -6,15 +6,14 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from pytest_erbench.errors import FormulaError
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.running.child.failures import InvalidAnswer
-from pytest_erbench.running.child.parameters import Signature
+from pytest_erbench import FormulaError
+from pytest_erbench.adapting import Expression, InvalidAnswer, check_names
 
 from . import refit as refitting
 from .arguments import switch, table
 from .deadline import Deadline
 from .formulas import InnerMethod, fit_quality, training_r2
+from .library import parameters_of
 from .mlp import Mlp
 from .routing import Blend, is_transcendental, network_fails_probe, route_by_fit
 
@@ -46,7 +45,7 @@ class Hybrid:
         self._distance_gate = switch("distance_gate", distance_gate)
         self._method = InnerMethod("formula", formula, formula_params, random_state)
         network = {"random_state": random_state, **table("network_params", network_params)}
-        Signature(Mlp).check(network)
+        check_names(network, parameters_of(Mlp))
         self._network = Mlp(**network)
         self.random_state, self.time_limit = random_state, time_limit
 

@@ -8,8 +8,7 @@ import sys
 from importlib import import_module, metadata
 from typing import Any, Callable, ClassVar, Mapping
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.parameters import check_names
+from pytest_erbench.adapting import UsageError, check_names
 
 from .arguments import evaluation_budget
 
@@ -67,7 +66,7 @@ class LibraryAdapter:
     """A budget in evaluations lifts this limit of the estimator, unless the user has set it."""
 
     evaluations_: int | None = None
-    out_of_time_ = False
+    stopped_by_clock_ = False
 
     def __init__(
         self,
@@ -77,7 +76,7 @@ class LibraryAdapter:
         **params: Any,
     ) -> None:
         build = self._library_class()
-        known = [name for name, _ in _parameters(build)]
+        known = list(parameters_of(build))
         check_names(params, known)
         estimator = build(**{**self.defaults(known, params), **params})
         self._adopt(estimator, list(params), random_state, time_limit, max_evaluations)
@@ -93,7 +92,7 @@ class LibraryAdapter:
         """The adapter for a user's own estimator, which keeps its settings."""
         chosen = [
             name
-            for name, default in _parameters(cls._library_class())
+            for name, default in parameters_of(cls._library_class()).items()
             if name == cls.generations_parameter and getattr(estimator, name) != default
         ]
         adapter = cls.__new__(cls)
@@ -145,7 +144,7 @@ class LibraryAdapter:
 
 
 @functools.lru_cache(maxsize=None)
-def _parameters(build: Any) -> list[tuple[str, Any]]:
+def parameters_of(build: Any) -> dict[str, Any]:
     """The name and the default of each parameter of a class."""
     found = inspect.signature(build).parameters.values()
-    return [(each.name, each.default) for each in found if each.kind != each.VAR_KEYWORD]
+    return {each.name: each.default for each in found if each.kind != each.VAR_KEYWORD}

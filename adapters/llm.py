@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from typing import Any, Mapping, Sequence
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.running.child.failures import InvalidAnswer
+from pytest_erbench.adapting import Expression, InvalidAnswer, UsageError
 
 from . import refit as refitting
 from .arguments import number, switch, table, whole_number
-from .chat import KEY_VARIABLE, Chat, Reply
+from .chat import Chat, Reply
 from .deadline import Deadline
+from .endpoint import KEY_VARIABLE, Endpoint
 from .formulas import training_r2
+from .markup import without_thoughts
 from .prompt import read_formulas, write_prompt
 from .reply_cache import ReplyCache
 
@@ -30,8 +30,8 @@ class Llm:
         api_key_env: str = KEY_VARIABLE,
         proposals: int = 3,
         refit: bool = False,
-        temperature: float = 0.0,
-        max_tokens: int = 1024,
+        temperature: float | None = 0.0,
+        max_tokens: int | None = 1024,
         request: Mapping[str, Any] | None = None,
         retries: int = 4,
         request_timeout: float = 600.0,
@@ -44,16 +44,24 @@ class Llm:
                 "a language model needs base_url and model; there is no default host. Add "
                 "--regressor-param=base_url=http://HOST:PORT/v1 --regressor-param=model=NAME."
             )
-        timeout = number("request_timeout", request_timeout, 0.001, 86_400)
-        self._chat = Chat(base_url, api_key_env, whole_number("retries", retries, 0), timeout)
-        self._options = _checked_options(
-            {
-                "model": str(model),
-                "temperature": number("temperature", temperature, 0, 2),
-                "max_tokens": whole_number("max_tokens", max_tokens),
-                "seed": random_state,
-                **table("request", request),
-            }
+        extra = table("request", request)
+        if temperature is not None:
+            temperature = number("temperature", temperature, 0, 2)
+        if max_tokens is not None:
+            max_tokens = whole_number("max_tokens", max_tokens)
+        if extra.get("max_completion_tokens") is not None:  # servers refuse both together
+            max_tokens = None
+        own = {"temperature": temperature, "max_tokens": max_tokens, "seed": random_state}
+        self._options = _checked_options({"model": str(model), **own, **extra})
+        # What the user chose is never dropped silently, and so neither is a temperature above 0.
+        optional = [name for name in own if name in self._options and name not in extra]
+        if temperature and "temperature" in optional:
+            optional.remove("temperature")
+        self._chat = Chat(
+            Endpoint(base_url, api_key_env),
+            whole_number("retries", retries, 0),
+            number("request_timeout", request_timeout, 0.001, 86_400),
+            optional,
         )
         self._count = whole_number("proposals", proposals)
         self._refit = switch("refit", refit)
@@ -89,7 +97,7 @@ class Llm:
 
     def _ask(self, prompt: str, deadline: Deadline) -> Reply:
         body = {**self._options, "messages": [{"role": "user", "content": prompt}]}
-        question = [self._chat.url, body]
+        question = [self._chat.endpoint.url, body]
         known = self._cache.get(question) if self._cache else None
         if known is not None:
             return Reply(known)
@@ -112,6 +120,7 @@ class Llm:
             "reply": self._reply.text[-_RECORDED_LENGTH:],
             "cut_off": self._reply.cut_off,
             "requests": self._chat.requests,
+            **({"refused": self._chat.refused} if self._chat.refused else {}),
         }
 
     def _best(self) -> Expression:
@@ -119,10 +128,10 @@ class Llm:
             return self.formulas_[0]
         text, cut_off = self._reply
         if cut_off:
-            advice = " Raise max_tokens." if cut_off == "length" else ""
+            advice = " Raise max_tokens, which also counts thinking." if cut_off == "length" else ""
             raise InvalidAnswer(f"the model's reply was cut off ({cut_off}).{advice}")
-        if not text.strip():
-            raise InvalidAnswer("the model's reply was empty")
+        if not without_thoughts(text).strip():
+            raise InvalidAnswer("the model's reply was empty, apart from any thinking")
         raise InvalidAnswer(f"the model's reply holds no readable formula; it ends {text[-200:]!r}")
 
 

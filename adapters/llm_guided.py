@@ -7,13 +7,12 @@ from typing import Any, Mapping, Sequence
 
 import numpy as np
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.running.child.parameters import Signature, check_names
+from pytest_erbench.adapting import Expression, UsageError, check_names
 
 from .arguments import number
 from .deadline import Deadline
 from .formulas import InnerMethod, subtrees, training_r2
+from .library import parameters_of
 from .llm import Llm
 
 _LLM_SHARE = 0.5  # of the time, at most
@@ -35,7 +34,7 @@ class LlmGuided:
         **llm_params: Any,
     ) -> None:
         own = ["search", "search_params", "accept_r2"]
-        check_names(llm_params, [*own, *Signature(Llm).names])
+        check_names(llm_params, [*own, *parameters_of(Llm)])
         self._accept_r2 = number("accept_r2", accept_r2, 0, 1)
         self._llm = None
         if llm_params:

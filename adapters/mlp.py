@@ -8,7 +8,7 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from pytest_erbench.errors import UsageError
+from pytest_erbench.adapting import UsageError
 
 from .arguments import evaluation_budget, number, whole_number
 from .deadline import Deadline
@@ -58,7 +58,7 @@ class Mlp:
                 if not deadline.left:
                     break
         self.evaluations_ = len(self._network.loss_curve_)
-        self.out_of_time_ = self.evaluations_ < self.epochs
+        self.stopped_by_clock_ = self.evaluations_ < self.epochs
         return self
 
     def predict(self, X: Any) -> Any:

@@ -10,9 +10,7 @@ from typing import Any, Mapping
 
 import numpy as np
 
-from pytest_erbench.running.child.parameters import shorter_limit
-
-from .deadline import Deadline
+from .deadline import Deadline, shorter_limit
 from .library import LibraryAdapter, OnCandidate, only_changes
 from .operon_search import WatchedSearch
 
@@ -60,7 +58,7 @@ class Operon(LibraryAdapter):
 
         search = WatchedSearch(self.estimator, Deadline(self.time_limit), on_candidate and on_best)
         search.fit(X, y)
-        self.evaluations_, self.out_of_time_ = search.evaluations, search.out_of_time
+        self.evaluations_, self.stopped_by_clock_ = search.evaluations, search.stopped_by_clock
         return self
 
     def expression(self) -> str:

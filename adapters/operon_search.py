@@ -44,7 +44,7 @@ class WatchedSearch:
         self._evaluators: list[Any] = []
         self._models: dict[Any, _Model] = {}
         self.evaluations: int | None = None
-        self.out_of_time = False
+        self.stopped_by_clock = False
 
     def fit(self, X: Any, y: Any) -> None:
         operon = self._operon
@@ -81,7 +81,7 @@ class WatchedSearch:
                 self._evaluators[-1].Budget = 0  # the only way to end a search from outside
         search.result()
         self.evaluations = self._count()
-        self.out_of_time = (
+        self.stopped_by_clock = (
             algorithm.Generation < self._estimator.generations
             and self.evaluations < self._estimator.max_evaluations
         )

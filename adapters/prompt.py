@@ -7,18 +7,17 @@ from typing import Any, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from pytest_erbench.errors import FormulaError
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.formula.parser import parse
+from pytest_erbench import FormulaError, parse
+from pytest_erbench.adapting import Expression
+
+from .markup import plain_text, without_thoughts
 
 _ROWS_SHOWN = 30
 _LONGEST_READ = 20_000
 _MOST_FORMULAS = 20
 _MOST_LINES = 8  # of one formula
 
-_THOUGHTS = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
-_BOLD = re.compile(r"(?<![\w)])(?<![\w)] )\*\*(?=\w)(.+)\*\*(?![ ]?[-\w(])")
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_CODE_SPAN = re.compile(r"[`$]([^`$\n]+)[`$]")
 _LIST_MARK = re.compile(r"^\s*(?:\d+[.)]|[*•]|return)\s+")
 _DASH = re.compile(r"^\s*- ", re.MULTILINE)
 
@@ -58,10 +57,10 @@ def _target_name(inputs: Sequence[str]) -> str:
 
 def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> list[Expression]:
     """The formulas that start as the prompt asks or, failing that, any that stand alone."""
-    text = _THOUGHTS.sub("", reply)
+    text = without_thoughts(reply)
     if len(text) > _LONGEST_READ:  # conclusions come last
         text = text[-_LONGEST_READ:].partition("\n")[2]
-    text = _BOLD.sub(r"\1", text)
+    text = plain_text(text)
 
     def first_of(readings: Iterable[str]) -> Expression | None:
         for reading in readings:

@@ -9,10 +9,9 @@ from typing import Any, Mapping
 
 import numpy as np
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.parameters import copy_instance, shorter_limit
+from pytest_erbench.adapting import UsageError
 
-from .deadline import Deadline
+from .deadline import Deadline, shorter_limit
 from .library import ENDLESS, LibraryAdapter, OnCandidate
 from .pysr_search import WatchedSearch
 from .pysr_template import Template
@@ -78,7 +77,7 @@ class PySR(LibraryAdapter):
         """Have Julia compile the search for these operators, on data that mean nothing."""
         width = self._fixed_width() or 2
         data = np.random.default_rng(0).uniform(1, 2, (_WARM_UP_ROWS, width + 1))
-        trial = self.around(copy_instance(self.estimator), 0, None)
+        trial = self.around(import_module("sklearn.base").clone(self.estimator), 0, None)
         settings = vars(trial.estimator)
         settings.update(niterations=2, timeout_in_seconds=None)
         # Guesses may name more columns than these, and a log would take this for a real fit.
@@ -108,7 +107,7 @@ class PySR(LibraryAdapter):
             if hasattr(estimator, "output_directory"):
                 estimator.output_directory = None
             search.fit(X, y)
-        self.out_of_time_ = search.out_of_time
+        self.stopped_by_clock_ = search.stopped_by_clock
         return self
 
     def _formula(self, equation: str) -> Any:

@@ -37,7 +37,7 @@ class WatchedSearch:
         self._estimator, self._deadline, self._on_best = estimator, deadline, on_best
         self._saved = self._best = ""
         self._raised: BaseException | None = None
-        self.out_of_time = False
+        self.stopped_by_clock = False
 
     def fit(self, X: Any, y: Any) -> None:
         polls = self._polls()
@@ -61,10 +61,10 @@ class WatchedSearch:
         while True:
             try:
                 while True:
-                    yield self.out_of_time or self._raised is not None
+                    yield self.stopped_by_clock or self._raised is not None
                     if self._on_best is not None and self._raised is None:
                         self._report(self._on_best)
-                    self.out_of_time = not self._deadline.left
+                    self.stopped_by_clock = not self._deadline.left
             except GeneratorExit:
                 return
             except BaseException as error:

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pytest_erbench.formula.expression import Expression
-from pytest_erbench.formula.operators import Node
-from pytest_erbench.formula.parser import parse
+from pytest_erbench import parse
+from pytest_erbench.adapting import Expression
 
 from .deadline import Deadline
 from .formulas import subtrees, training_r2
@@ -58,7 +57,7 @@ def _rescaled(formula: Expression, X: Any, y: Any) -> Expression:
     factor = float(fit_terms(values[:, None], y)[0][0])
     if not math.isfinite(factor):
         return formula
-    return Expression([*parse(factor).nodes, *formula.nodes, Node("mul")])
+    return parse("x0*x1").substitute({0: parse(factor), 1: formula})
 
 
 def _free_positions(formula: Expression) -> list[int]:
@@ -78,7 +77,7 @@ class _Constants:
         values = np.array([float(nodes[position].value) for position in positions])
         self.count, self._width = len(positions), X.shape[1]
         for column, position in enumerate(positions, self._width):
-            nodes[position] = Node("var", column)
+            nodes[position] = nodes[position]._replace(op="var", value=column)
         self._template, self._deadline = Expression(nodes), deadline
         self._points = np.column_stack([X, np.empty((len(y), self.count))])
         self._y, self._size = y, magnitudes(y)

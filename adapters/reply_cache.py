@@ -9,8 +9,7 @@ import tempfile
 import warnings
 from typing import Any
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.project import PROJECT
+from pytest_erbench.adapting import UsageError, project_path
 
 _FORMAT = 1  # part of a file's name, so that two versions never read each other's files
 
@@ -24,7 +23,7 @@ class ReplyCache:
         advice = "Give cache=DIRECTORY, or cache=False."
         if not isinstance(place, (str, os.PathLike)) or str(place).lower() in ("", "true", "false"):
             raise UsageError(f"cannot read cache={place!r}. {advice}")
-        self._directory = PROJECT.path(place)  # a regressor's own directory is only scratch
+        self._directory = project_path(place)  # a regressor's own directory is only scratch
         try:
             os.makedirs(self._directory, exist_ok=True)
         except OSError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pytest_erbench.formula.expression import Expression
+from pytest_erbench.adapting import Expression
 
 from .formulas import fit_quality, subtrees
 from .least_squares import magnitudes

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from erbench_adapters import hybrid
-from erbench_adapters.chat import EndpointError
+from erbench_adapters.endpoint import EndpointError
 from erbench_adapters.formulas import fit_quality
 from erbench_adapters.hybrid import Hybrid
 from erbench_adapters.mlp import Mlp

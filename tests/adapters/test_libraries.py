@@ -6,8 +6,6 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from erbench_adapters.gplearn import Gplearn
-from erbench_adapters.operon import Operon
 from pytest_erbench import judge
 from pytest_erbench.errors import UsageError
 from support.running import other_python, problem, runner_for, values_of, write
@@ -17,10 +15,6 @@ HARD = "sin(x0*x1)/x0 + log(x0 + x1**2)"
 SMALL = {
     "operon": ("max_evaluations=20000", "population_size=200"),
     "gplearn": ("generations=4", "population_size=150"),
-}
-ENDLESS = {
-    "operon": ("max_evaluations=10_000_000_000", "generations=10_000_000"),
-    "gplearn": ("generations=10_000_000", "population_size=100"),
 }
 
 
@@ -63,30 +57,12 @@ def test_gplearn_recovers_a_simple_law(tmp_path):
     assert judge("x0*x1", result.formula, BOX, dialect=result.dialect).match == "exact"
 
 
-def test_stopping_between_generations_does_not_change_gplearns_search():
-    request = problem(HARD)
-    stepped, whole = (Gplearn(3, generations=4, population_size=100) for _ in range(2))
-    stepped.fit(request.X, request.y)
-    whole.estimator.fit(request.X, request.y)
-    assert stepped.expression() == whole.expression()
-
-
 @pytest.mark.parametrize("name", ["operon", "gplearn"])
 def test_the_seed_decides_the_formula(tmp_path, name):
     first, again, other = (
         fit(name, tmp_path, problem(HARD, seed=seed), *SMALL[name]).formula for seed in (1, 1, 2)
     )
     assert first == again != other
-
-
-@pytest.mark.parametrize(("name", "limit"), [("operon", 0.2), ("operon", 1.5), ("gplearn", 0.3)])
-def test_the_time_limit_ends_an_endless_search(tmp_path, name, limit):
-    with runner_for(name, tmp_path, *ENDLESS[name], f"time_limit={limit}", timeout=20) as runner:
-        assert runner.fit(problem(HARD)).status == "ok"
-
-
-def test_operon_keeps_a_shorter_time_limit_of_its_own():
-    assert Operon(0, 48.0, max_time=5).estimator.max_time == 5
 
 
 def test_a_misspelt_library_parameter_is_misuse(tmp_path):
@@ -108,7 +84,7 @@ def test_a_users_own_estimator_needs_no_wrapper(tmp_path, monkeypatch, name, dia
 
     own = ModuleType("own")
     own.operon = OperonRegressor(population_size=100, generations=5, max_length=9)
-    own.gplearn = GplearnRegressor(population_size=100, generations=2, feature_names=["a", "b"])
+    own.gplearn = GplearnRegressor(population_size=100, generations=2, feature_names=["only"])
     own.Subclass = Subclass
     monkeypatch.setitem(sys.modules, "own", own)
     request = problem(HARD)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from erbench_adapters import chat
-from erbench_adapters.chat import KEY_VARIABLE, EndpointError
+from erbench_adapters.endpoint import KEY_VARIABLE, EndpointError
 from erbench_adapters.llm import Llm
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running.child.failures import InvalidAnswer, describe
@@ -29,6 +29,7 @@ def waits(monkeypatch, tmp_path):
     """The back-off's pauses, which are noted and not taken."""
     noted = []
     monkeypatch.setattr(chat, "time", SimpleNamespace(sleep=noted.append, time=time.time))
+    monkeypatch.setattr(chat, "_REFUSED", {})
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
@@ -60,9 +61,100 @@ def test_spellings_of_the_base_url(ending, path):
 
 def test_request_adds_and_removes_fields():
     with chat_server(RIGHT) as server:
-        fit(server, request={"max_tokens": None, "max_completion_tokens": 9})
-    assert "max_tokens" not in server.seen[0]
+        fit(server, request={"temperature": None, "max_completion_tokens": 9})
+    assert not {"max_tokens", "temperature"} & set(server.seen[0])
     assert server.seen[0]["max_completion_tokens"] == 9
+
+
+def refusal(message, status=400, **fields):
+    return Answer(status, json.dumps({"error": {"message": message, **fields}}))
+
+
+NO_MAX_TOKENS = refusal(
+    "Unsupported parameter: 'max_tokens' is not supported with this model. "
+    "Use 'max_completion_tokens' instead."
+)
+NO_TEMPERATURE = refusal(
+    "Unsupported value: 'temperature' does not support 0 with this model. "
+    "Only the default (1) value is supported."
+)
+
+
+def test_a_reasoning_model_gets_the_fields_that_it_takes(waits):
+    with chat_server(NO_MAX_TOKENS, NO_TEMPERATURE, RIGHT) as server:
+        first, later = fit(server, retries=0, random_state=7), fit(server, random_state=7)
+    assert first.expression() == "x0*x1"
+    assert first.details()["refused"] == later.details()["refused"] == ["max_tokens", "temperature"]
+    assert (later.details()["requests"], waits) == (1, [])
+    for seen in server.seen[2:]:
+        assert (seen["max_completion_tokens"], seen["seed"]) == (1024, 7)
+        assert not {"max_tokens", "temperature"} & set(seen)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        refusal('Invalid JSON payload received. Unknown name "seed": Cannot find field.'),
+        Answer(422, '{"detail":[{"type":"extra_forbidden","loc":["body","seed"],"input":7}]}'),
+    ],
+)
+def test_a_refused_seed_is_left_out(answer):
+    with chat_server(answer, RIGHT) as server:
+        assert fit(server, random_state=7).details()["refused"] == ["seed"]
+    assert set(server.seen[0]) - set(server.seen[1]) == {"seed"}
+
+
+@pytest.mark.parametrize("chosen", [{"temperature": 0.5}, {"request": {"temperature": 0}}])
+def test_a_temperature_that_the_user_chose_is_not_dropped(chosen):
+    with (
+        chat_server(NO_TEMPERATURE, RIGHT) as server,
+        pytest.raises(EndpointError, match="Give temperature=None"),
+    ):
+        fit(server, **chosen)
+
+
+def test_none_leaves_a_field_out():
+    with chat_server(RIGHT) as server:
+        fit(server, temperature=None, max_tokens=None)
+    assert not {"max_tokens", "max_completion_tokens", "temperature"} & set(server.seen[0])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        refusal("You exceeded your current quota", 429, code="insufficient_quota"),
+        refusal("You exceeded your current quota", 429, details=[{"quotaId": "RequestsPerDay"}]),
+        Answer(402, "Insufficient Balance"),
+    ],
+)
+def test_a_spent_quota_is_not_retried(answer):
+    with chat_server(answer, RIGHT) as server, pytest.raises(EndpointError, match="used up"):
+        fit(server)
+
+
+def test_a_quota_for_the_minute_is_waited_for(waits):
+    answer = refusal("You exceeded your current quota", 429, details=[{"retryDelay": "26s"}])
+    with chat_server(answer, RIGHT) as server:
+        fit(server)
+    assert waits == [26]
+
+
+@pytest.mark.parametrize(
+    ("choice", "message"),
+    [
+        ({"message": {"role": "assistant"}, "finish_reason": "length"}, "Raise max_tokens"),
+        ({"message": {"role": "assistant"}, "finish_reason": "stop"}, "empty"),
+        ({"finish_reason": "content_filter"}, "cut off .content_filter"),
+        ({"message": {"content": "", "reasoning": "y = x0"}}, "empty, apart from any thinking"),
+        ({"message": {"content": None, "refusal": "I must decline."}}, "I must decline"),
+    ],
+)
+def test_a_message_without_content_is_asked_for_once(choice, message):
+    with chat_server(Answer(200, json.dumps({"choices": [choice]})), RIGHT) as server:
+        model = fit(server)
+    with pytest.raises(InvalidAnswer, match=message):
+        model.expression()
+    assert len(server.seen) == 1
 
 
 @pytest.mark.parametrize(

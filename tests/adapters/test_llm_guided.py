@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from erbench_adapters.chat import EndpointError
+from erbench_adapters.endpoint import EndpointError
 from erbench_adapters.llm_guided import LlmGuided
 from erbench_adapters.operon import Operon
 from pytest_erbench.errors import UsageError

@@ -8,8 +8,9 @@ import time
 import numpy as np
 import pytest
 
-from erbench_adapters.chat import KEY_VARIABLE, Chat
+from erbench_adapters.chat import Chat
 from erbench_adapters.deadline import Deadline
+from erbench_adapters.endpoint import KEY_VARIABLE, Endpoint
 from erbench_adapters.llm import Llm
 from erbench_adapters.prompt import read_formulas
 from pytest_erbench.formula.parser import parse
@@ -57,7 +58,7 @@ def is_listening(port):
 def test_a_real_model(base_url, tmp_path):
     question = {"role": "user", "content": "Repeat this line exactly: y = 2*x0"}
     body = {"model": MODEL, "messages": [question], "temperature": 0, "max_tokens": 60}
-    reply = Chat(base_url, KEY_VARIABLE, 0, 300).complete(body, Deadline(None))
+    reply = Chat(Endpoint(base_url, KEY_VARIABLE), 0, 300, []).complete(body, Deadline(None))
     assert reply.cut_off is None
     assert parse("2*x0") in read_formulas(reply.text, 1, None)
 

@@ -1,0 +1,122 @@
+"""Budgets in evaluations, time limits and candidates, on the real libraries."""
+
+import functools
+import threading
+import time
+
+import pytest
+from gplearn.genetic import SymbolicRegressor as GplearnRegressor
+
+from erbench_adapters.gplearn import Gplearn
+from erbench_adapters.operon import Operon
+from erbench_adapters.sparse import Sparse
+from pytest_erbench.errors import UsageError
+from support.running import problem
+
+DATA = problem("sin(x0*x1)/x0 + log(x0 + x1**2)")
+SEARCHES = {
+    "operon": (functools.partial(Operon, 3, population_size=100), 6000),
+    "gplearn": (functools.partial(Gplearn, 3, population_size=50), 260),
+    "sparse": (Sparse, 3000),
+}
+each_search = pytest.mark.parametrize(("build", "budget"), SEARCHES.values(), ids=SEARCHES)
+
+
+def watched_fit(regressor):
+    seen = []
+    regressor.fit(DATA.X, DATA.y, lambda formula, evaluations: seen.append((formula, evaluations)))
+    return seen
+
+
+@each_search
+def test_candidates_change_nothing_and_end_with_the_answer(build, budget):
+    watched, plain = build(max_evaluations=budget), build(max_evaluations=budget)
+    formulas, counts = zip(*watched_fit(watched), strict=True)
+    if hasattr(plain, "estimator"):
+        plain.estimator.fit(DATA.X, DATA.y)  # the library alone, with none of the adapter's hooks
+    else:
+        plain.fit(DATA.X, DATA.y)
+    assert formulas[-1] == watched.expression() == plain.expression()
+    assert len(set(formulas)) > 1
+    assert list(counts) == sorted(set(counts))
+    assert counts[-1] <= watched.evaluations_
+    assert 0.8 * budget < watched.evaluations_ < 1.01 * budget
+    assert not watched.stopped_by_clock_
+
+
+@each_search
+def test_a_candidate_is_the_answer_of_a_run_with_that_budget(build, budget):
+    formula, evaluations = watched_fit(build(max_evaluations=budget))[-2]
+    assert build(max_evaluations=evaluations).fit(DATA.X, DATA.y).expression() == formula
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"objectives": ["r2"]},
+        {"model_selection_criterion": "minimum_description_length"},
+        {"model_selection_criterion": "akaike_information_criterion"},
+        {"model_selection_criterion": "mean_squared_error"},
+        {"objectives": ["c2", "length"], "add_model_intercept_term": False},
+    ],
+    ids=str,
+)
+def test_operons_candidates_are_chosen_as_its_answer_is(settings):
+    operon = Operon(3, max_evaluations=3000, population_size=100, **settings)
+    assert watched_fit(operon)[-1][0] == operon.expression()
+    assert 3000 <= operon.evaluations_ < 3030
+
+
+@each_search
+def test_a_slow_machine_gives_the_same_candidates(build, budget):
+    slowed = []
+
+    def dawdle(formula, evaluations):
+        slowed.append((formula, evaluations))
+        time.sleep(0.01)
+
+    build(max_evaluations=budget).fit(DATA.X, DATA.y, dawdle)
+    assert slowed == watched_fit(build(max_evaluations=budget))
+
+
+@each_search
+def test_the_time_limit_ends_an_endless_search_and_says_so(build, budget):
+    regressor = build(time_limit=1e-4, max_evaluations=10**12).fit(DATA.X, DATA.y)
+    assert regressor.stopped_by_clock_
+    assert regressor.expression()
+
+
+@each_search
+def test_an_interrupt_ends_an_endless_search(build, budget):
+    class Interrupt(BaseException):
+        pass
+
+    def interrupt(formula, evaluations):
+        assert threading.current_thread() is threading.main_thread()
+        raise Interrupt
+
+    before = set(threading.enumerate())
+    with pytest.raises(Interrupt):
+        build(max_evaluations=10**12).fit(DATA.X, DATA.y, interrupt)
+    assert set(threading.enumerate()) <= before
+
+
+def test_a_budget_lifts_only_a_limit_on_generations_that_the_user_did_not_set():
+    adapters = [
+        Gplearn(max_evaluations=1e5),
+        Gplearn(max_evaluations=100_000, generations=7),
+        Gplearn.around(GplearnRegressor(), 0, None, 100_000),
+        Gplearn.around(GplearnRegressor(generations=7), 0, None, 100_000),
+        Gplearn.around(GplearnRegressor(), 0, None),
+    ]
+    assert [adapter.estimator.generations for adapter in adapters] == [100, 7, 100, 7, 20]
+
+
+def test_operon_keeps_a_shorter_time_limit_of_its_own():
+    assert Operon(0, 48.0, max_time=5).estimator.max_time == 5
+
+
+@pytest.mark.parametrize("value", [0, 2.5, "many"])
+def test_a_bad_budget_is_misuse(value):
+    with pytest.raises(UsageError, match="max_evaluations must be a whole number"):
+        Gplearn(max_evaluations=value)
