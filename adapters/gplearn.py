@@ -6,6 +6,7 @@ from typing import Any, Mapping
 
 from .deadline import Deadline
 from .library import LibraryAdapter, OnCandidate, only_changes
+from .prefix import prefix_text
 
 _ROUNDING = 1e-14  # a mean error this small, relative to the target, cannot be improved
 
@@ -67,11 +68,11 @@ class Gplearn(LibraryAdapter):
 
     def expression(self) -> str:
         """The program as `str` would give it, but with all the digits of its constants."""
-        stack: list[str] = []
-        for node in reversed(self.estimator._program.program):
-            if hasattr(node, "arity"):
-                arguments = [stack.pop() for _ in range(node.arity)]
-                stack.append(f"{node.name}({', '.join(arguments)})")
-            else:
-                stack.append(f"X{node}" if isinstance(node, int) else repr(float(node)))
-        return stack.pop()
+        return prefix_text([_token(node) for node in self.estimator._program.program])
+
+
+def _token(node: Any) -> tuple[str, int]:
+    """A node is a function, the number of a column, or a constant."""
+    if hasattr(node, "arity"):
+        return node.name, node.arity
+    return f"X{node}" if isinstance(node, int) else repr(float(node)), 0
