@@ -20,7 +20,7 @@ from .prefix import prefix_text
 
 _SOURCE = "https://github.com/dso-org/deep-symbolic-optimization-pytorch"
 _SEED_RANGE = 2**31  # DSO adds a checksum to the seed, and the sum must fit in 32 bits
-_FUNCTIONS = ("add", "sub", "mul", "div", "sqrt", "exp", "log", "sin", "cos", "const")
+_FUNCTIONS = ("add", "sub", "mul", "div", "sqrt", "exp", "log", "sin", "cos")
 
 # With `protected` in the config, DSO has the guards of gplearn.
 _GUARDED = {
