@@ -13,8 +13,8 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from ..errors import UsageError
+from ..problems.sample_csv import from_csv, to_csv
 from ..problems.sampling import Sample
-from ..problems.tables import from_csv, to_csv
 from ..results.file import cannot_write, write_whole
 
 FORMAT = 1

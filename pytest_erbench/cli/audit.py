@@ -8,8 +8,9 @@ from collections import Counter
 from tqdm import tqdm
 
 from ..errors import UsageError
-from ..problems.audit import HEAVY_TAIL, Finding, audit
+from ..problems.audit import HEAVY_TAIL, AuditFinding, audit
 from ..problems.equation import Suite
+from ..reports.columns import counted
 from .selecting import add_selection_arguments, named_suites, selected_suites
 
 
@@ -42,14 +43,13 @@ def run(args: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _summary(suite: Suite, findings: list[Finding]) -> str:
+def _summary(suite: Suite, findings: list[AuditFinding]) -> str:
     failing = {finding.equation.id for finding in findings if finding.fails}
-    verdict = f"{len(failing)} of" if failing else "no new flaw in"
+    equations = counted(len(suite.equations), "equation")
+    verdict = f"{len(failing)} of {equations} flawed" if failing else f"no new flaw in {equations}"
     counts = Counter(finding.kind for finding in findings)
     known = Counter(finding.kind for finding in findings if finding.known)
-    lines = [
-        f"{suite.name}: {verdict} {len(suite.equations)} equations" + " flawed" * bool(failing)
-    ]
+    lines = [f"{suite.name}: {verdict}"]
     for kind, count in sorted(counts.items()):
         note = "not a flaw" if kind == HEAVY_TAIL else f"{known[kind]} known"
         lines.append(f"  {kind:<13}{count:>6}  ({note})")

@@ -26,7 +26,7 @@ from ..reports.text import one_line
 from ..results.file import check_writable
 from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
-from .selecting import warn_of_bad_rows
+from .selecting import print_warnings
 from .values import add_regressor_arguments, positive_float, positive_int
 
 _DEFAULT_COUNT = 1000
@@ -91,7 +91,7 @@ def _equations(args: argparse.Namespace, key: str) -> Iterable[Equation]:
         yield from generate(args.count or _DEFAULT_COUNT, seed, unlike=synthetic_formulas())
     else:
         for suite in select(load_suites(args.suite, seed), sample=args.count, seed=seed):
-            warn_of_bad_rows(suite.warnings)
+            print_warnings(suite.warnings)
             yield from suite.equations
 
 

@@ -6,7 +6,7 @@ import argparse
 
 from ..problems import official
 from .columns import print_columns
-from .selecting import warn_of_bad_rows
+from .selecting import print_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     path = official.fetch(again=args.force)
+    mismatch = official.checksum_warning(path)
+    if mismatch:
+        print_warnings([mismatch])
     file = official.read(path)
-    warn_of_bad_rows(file.warnings)
-    print(f"{official.CREDIT}\n{official.PAGE}\nStored in {path}\n")
+    print_warnings(file.warnings)
+    print(f"{official.CREDIT}\n{official.PAGE}\nStored in {path}")
+    print("" if mismatch else "Its SHA-256 is the one that is reported for this revision.\n")
     collections = sorted(official.by_collection(file.equations).items())
     print_columns(
         [
@@ -26,5 +30,6 @@ def run(args: argparse.Namespace) -> int:
             *((name, len(equations), official.licence(name)) for name, equations in collections),
         ]
     )
-    print(f"\nSelect any of these by name, as in --erbench-suite={official.NAME}")
+    print(f"\n{official.STROGATZ_NOTE}")
+    print(f"Select any of these by name, as in --erbench-suite={official.NAME}")
     return 0

@@ -9,8 +9,9 @@ from ..errors import UsageError
 from ..problems.conditions import AXES, QUICK
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite
-from ..problems.overview import available_suites
+from ..problems.listing import available_suites
 from ..problems.protocols import PROTOCOLS
+from ..reports.columns import counted
 from ..running.specs import registered_regressors
 from .columns import print_columns
 from .selecting import add_selection_arguments, named_suites, selected_suites
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
 def _print_choices() -> None:
     suites = [(name, count or "", about) for name, count, about in available_suites()]
     axes = [
-        (name, ", ".join(f"{level}{'*' * (QUICK.get(name) == level)}" for level in axis.levels))
+        (name, ", ".join(f"{v}*" if QUICK.get(name) == v else str(v) for v in axis.levels))
         for name, axis in AXES.items()
     ]
     sections: dict[str, Sequence[Sequence[object]]] = {
@@ -52,11 +53,12 @@ def _print_choices() -> None:
 
 def _print_equations(suites: list[Suite]) -> None:
     for index, suite in enumerate(suites):
-        count = len(suite.equations)
-        print("\n" * bool(index) + f"{suite.name}: {count} equation{'s' * (count != 1)}")
+        if index:
+            print()
+        print(f"{suite.name}: {counted(len(suite.equations), 'equation')}")
         uncounted = sum(equation.stated_complexity is None for equation in suite.equations)
         rows = [_row(equation, uncounted <= _MOST_COUNTED) for equation in suite.equations]
-        header = ("id", "complexity", "field", "formula", "variables", "flaws")
+        header = ("id", "complexity", "field", "formula", "variables", "measured", "flaws")
         columns = zip(header, *rows, strict=True)
         print_columns(list(zip(*(c for c in columns if any(c[1:])), strict=True)), indent="  ")
 
@@ -66,11 +68,24 @@ def _row(equation: Equation, count_operators: bool) -> tuple[str, ...]:
     complexity = "" if operators is None else str(operators)
     variables = ", ".join(map(_describe, equation.variables))
     flaws = ", ".join(equation.flaws)
-    return equation.id, complexity, equation.field, equation.formula, variables, flaws
+    fit = _fit(equation)
+    return equation.id, complexity, equation.field, equation.formula, variables, fit, flaws
+
+
+def _fit(equation: Equation) -> str:
+    if equation.measurements is None:
+        return ""
+    constants = (f"{name} = {value:.6g}" for name, value in equation.constants.items())
+    rows = f"{len(equation.measurements.rows)} rows"
+    return ", ".join([rows, *constants, f"scatter {equation.scatter:g}"])
 
 
 def _describe(variable: Variable) -> str:
     sign = {"positive": "", "negative": "-", "both": "+/-"}[variable.sign]
     tie = f"*{variable.tie}" if variable.tie else ""
-    notes = " log" * (variable.scale == "log") + " integer" * variable.integer
-    return f"{variable.name} {sign}[{variable.low:g}, {variable.high:g}]{tie}{notes}"
+    words = [variable.name, f"{sign}[{variable.low:g}, {variable.high:g}]{tie}"]
+    if variable.scale == "log":
+        words.append("log")
+    if variable.integer:
+        words.append("integer")
+    return " ".join(words)

@@ -60,11 +60,11 @@ def selected_suites(args: argparse.Namespace) -> list[Suite]:
     """The chosen equations, of the default suite if none is named. Warnings go to stderr."""
     suites = load_suites(named_suites(args) or [DEFAULT_SUITE], args.seed, args.skip_bad_rows)
     for suite in suites:
-        warn_of_bad_rows(suite.warnings)
+        print_warnings(suite.warnings)
     filters = (args.complexity, args.variables, args.field)
     return select(suites, *filters, args.sample, args.seed, args.operators)
 
 
-def warn_of_bad_rows(warnings: Iterable[str]) -> None:
+def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(f"erbench: warning: {printable(warning)}", file=sys.stderr)

@@ -11,8 +11,8 @@ from pathlib import Path
 from ..errors import UsageError
 from ..problems.case import Case
 from ..problems.domain import bounds
+from ..problems.sample_csv import to_csv
 from ..problems.sampling import Infeasible, draw
-from ..problems.tables import to_csv
 from ..results.file import cannot_write
 
 INDEX = "index.csv"

@@ -20,15 +20,18 @@ from .sampling import ROWS_PER_COLUMN
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
 
-_VISIBLE = 1e-12
-_NOISE_MARGIN = 10
+_VISIBLE = 1e-12  # the least change of y, as a share of it, that counts as an effect
+_NOISE_MARGIN = 10  # an effect must also be this many times the rounding error
+_HEAVY_SHARE = 0.5  # of the sum of y², held by one row
+_LARGEST_DEGREE = 1e9
+_FEWEST_POINTS = 3  # any two points lie on a line
 _LEAST_DEFINED_SHARE = 0.02
 _LARGEST_SQUARABLE = 1e154
 _LARGEST_SCATTER = 0.1  # the most noise that the judge and the noise axis allow for
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     equation: Equation
     kind: str
     detail: str
@@ -42,7 +45,7 @@ class Finding:
         return self.kind != HEAVY_TAIL and not self.known
 
 
-def audit(equations: Iterable[Equation]) -> list[Finding]:
+def audit(equations: Iterable[Equation]) -> list[AuditFinding]:
     """Every finding in a suite's equations. Of equal laws, all but the first are duplicates."""
     findings = []
     seen = FunctionIndex()
@@ -52,11 +55,13 @@ def audit(equations: Iterable[Equation]) -> list[Finding]:
         if original is None:
             seen.add(equation)
         else:
-            findings.append(Finding(equation, "duplicate", f"the same function as {original.id}"))
+            findings.append(
+                AuditFinding(equation, "duplicate", f"the same function as {original.id}")
+            )
     return findings
 
 
-def inspect(equation: Equation) -> list[Finding]:
+def inspect(equation: Equation) -> list[AuditFinding]:
     """The findings that need no other equation."""
     with np.errstate(all="ignore"):
         faults = [*_value_faults(equation, probe(equation)), *_integer_faults(equation)]
@@ -64,7 +69,7 @@ def inspect(equation: Equation) -> list[Finding]:
         faults.append(("dimensions", mismatch))
     if equation.scatter > _LARGEST_SCATTER:
         faults.append(("misfit", f"the rows are {equation.scatter:.0%} off the law, in RMS"))
-    return [Finding(equation, kind, detail) for kind, detail in faults]
+    return [AuditFinding(equation, kind, detail) for kind, detail in faults]
 
 
 def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
@@ -92,7 +97,7 @@ def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
         yield "no-effect", f"y does not change with {', '.join(idle)}"
     base_sample = values[: ROWS_PER_COLUMN * len(equation.variables)]
     squares = (base_sample / np.abs(base_sample).max()) ** 2
-    if squares.sum() < 2:
+    if 1 / squares.sum() > _HEAVY_SHARE:
         yield HEAVY_TAIL, f"one point holds {1 / squares.sum():.0%} of the sum of y²"
 
 
@@ -127,7 +132,7 @@ def _integer_faults(equation: Equation) -> Iterator[tuple[str, str]]:
     if len(counts) == len(equation.variables) and math.inf in degrees.values():
         numbers = sum(node.op in ("int", "dec") for node in equation.truth.nodes)
         points = math.prod(counts.values())
-        if points < max(numbers, 3):  # any two points lie on a line
+        if points < max(numbers, _FEWEST_POINTS):
             yield "few-integers", f"{points} points cannot fix a law that is not a polynomial"
 
 
@@ -147,8 +152,9 @@ def _degree(law: Expression, column: int) -> float:
             return max(degrees, default=0.0), node
         if node.op == "mul" or (node.op == "div" and not degrees[1]):
             return sum(degrees), node
-        if node.op == "pow" and operands[1][1].op == "int" and 0 < operands[1][1].value < 1e9:
-            return degrees[0] * operands[1][1].value, node
+        exponent = operands[-1][1]
+        if node.op == "pow" and exponent.op == "int" and 0 < exponent.value < _LARGEST_DEGREE:
+            return degrees[0] * exponent.value, node
         return math.inf, node
 
     return law.fold(visit)[0]

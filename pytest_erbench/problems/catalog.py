@@ -1,4 +1,4 @@
-"""From what a user types after `--erbench-suite` to suites of checked equations."""
+"""Load the suites that a user names with `--erbench-suite`."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from ..errors import UsageError, did_you_mean, unknown_name
 from . import official, shipped
 from .csv_reader import read_csv
 from .equation import Suite, stable_hash
+from .equation_checks import safe_name
 from .suite_file import SuiteFile
 from .text_file import read_text
 from .toml_reader import EQUATION_HEADER, read_toml
-from .validation import safe_name
 
 DEFAULT_SUITE = "smoke"
 FRESH = "fresh"
@@ -51,7 +51,7 @@ def suite_files(name: str) -> list[Path]:
 
 def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
     collecting = gc.isenabled()
-    gc.disable()  # on a large file, its passes over what has been read cost a third of the time
+    gc.disable()  # garbage collection takes a third of the time on a large file
     try:
         if shipped.holds(path):
             return shipped.read(path)
@@ -102,7 +102,7 @@ def load_suites(
 
 
 def _is_file(path: Path) -> bool:
-    """Also true of a pipe, and false, not an error, for a name that is too long."""
+    """Unlike `Path.is_file`, this accepts a pipe and does not raise for a very long name."""
     return os.path.exists(path) and not os.path.isdir(path)
 
 
@@ -176,7 +176,7 @@ def _suite_files_in(folder: Path) -> list[str]:
 
 
 def _without_repeats(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]:
-    """Leave a shared equation to the widest suite, so that the order of the specs is no matter."""
+    """Keep a shared equation in the largest suite, so the order of the specs does not matter."""
     seen: set[object] = set()
     kept = {}
     for suite in sorted(suites, key=lambda s: (-len(s.equations), s.spec in paths, s.spec)):
@@ -190,7 +190,7 @@ def _without_repeats(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]
 
 
 def _name_files(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]:
-    """Call each file by its stem, or by as much more of its path as tells it from the others."""
+    """Name each file's suite after its stem, adding more of the path if two would clash."""
     choices = {
         suite.spec: _names_for(paths[suite.spec]) if suite.spec in paths else [suite.name]
         for suite in suites

@@ -1,4 +1,4 @@
-"""Axes, their levels, and the conditions that a choice of them spans."""
+"""The axes and their levels, and the conditions that result from choosing some of them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .domain import Array, Range
 Level: TypeAlias = int | float | str
 Condition: TypeAlias = dict[str, Level]
 """What differs from the base, as a level for each axis that was moved."""
-Change: TypeAlias = Callable[[Array, Array, Any, np.random.Generator], tuple[Array, Array]]
+DataChange: TypeAlias = Callable[[Array, Array, Any, np.random.Generator], tuple[Array, Array]]
 
 BASE = "base"
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
@@ -36,7 +36,7 @@ class Axis:
 
     name: str
     levels: Sequence[Level]
-    apply: Change | None
+    apply: DataChange | None
     _: KW_ONLY
     is_noise: bool = False
 
@@ -46,16 +46,17 @@ class Axis:
             if text not in words:
                 raise unknown_name(f"level of the axis {self.name!r}:", text, words)
             return text
-        low, high = _NUMERIC_LIMITS.get(self.name, (0, 1e9) if self.name in AXES else _ANY)
+        low, high = _NUMERIC_LIMITS.get(self.name, _NOT_NEGATIVE if self.name in AXES else _ANY)
         whole = self.name in _WHOLE
         try:
             number = float(text)
         except ValueError:
             number = math.nan
         if not low <= number <= high or (whole and not number.is_integer()):
+            kind = "whole number" if whole else "number"
             raise UsageError(
                 f"{text!r} is no level of the axis {self.name!r}. Give a "
-                f"{'whole ' * whole}number from {low:g} to {high:g}, such as {self.levels[0]}."
+                f"{kind} from {low:g} to {high:g}, such as {self.levels[0]}."
             )
         return int(number) if number.is_integer() else number
 
@@ -80,7 +81,7 @@ PROTOCOL_AXES = _by_name(
     Axis("hypatiax", ("core15", "feynman30", "defi"), None),
     Axis("std-noise", (0.05,), noise.std_noise, is_noise=True),
 )
-"""Set by a protocol, never chosen by a user."""
+"""These axes are set by a protocol, and a user cannot choose them."""
 BUILT_IN_AXES = AXES | PROTOCOL_AXES
 QUICK: Condition = {
     "dimension": 2,
@@ -90,6 +91,7 @@ QUICK: Condition = {
     "noise": 0.01,
 }
 _ANY: Range = (-1e15, 1e15)
+_NOT_NEGATIVE: Range = (0, 1e9)
 _WHOLE = frozenset({"dimension", "samples"})
 _NUMERIC_LIMITS: dict[str, Range] = {
     "dimension": (0, 1000),
@@ -165,7 +167,7 @@ def span(base: Condition, levels: Mapping[str, Sequence[Level]], grid: bool) -> 
 
 
 def normalized(condition: Condition) -> Condition:
-    """In one fixed order, and without levels of zero, which are the base."""
+    """The condition with its axes in a fixed order, and without levels of zero (the base)."""
     order = {name: rank for rank, name in enumerate(BUILT_IN_AXES)} | {"hypatiax": -1}
     moved = sorted(condition, key=lambda axis: (order.get(axis, len(order)), axis))
     return {axis: condition[axis] for axis in moved if condition[axis] != 0}

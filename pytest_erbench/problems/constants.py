@@ -6,6 +6,7 @@ In a law with unknown constants, they are the columns that follow those of the v
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from .domain import Array, Variable, from_unit
 from .noise import rms
 
 _STARTS = 60
+_STARTS_FOR_A_FORMULA = 8  # every miss pays for all of them, and the measured values start well
 _SEARCH_ROWS = 200
 _DIGITS = 12  # fewer than float64 has, so that a fitted 1 is 1
 _EXACT = 1e-13
 _UNDEFINED_RESIDUAL = 1e30
-_CALLS_PER_CONSTANT = 100
+_CALLS_PER_CONSTANT = 60
 
 
 def with_values(law: Expression, n_variables: int, values: Sequence[float]) -> Expression:
@@ -31,13 +33,15 @@ def relative_residual(law: Expression, values: Sequence[float], X: Array, y: Arr
     return rms(_residuals(np.array(values), law, X, y / rms(y), rms(y)))
 
 
-def fit_constants(law: Expression, X: Array, y: Array, guess: Sequence[float]) -> tuple[float, ...]:
+def fit_constants(
+    law: Expression, X: Array, y: Array, guess: Sequence[float], starts: int = _STARTS
+) -> tuple[float, ...]:
     """The values with the least squared error, searched for from `guess` and from other starts."""
     if not len(guess):
         return ()
     rows = np.linspace(0, len(y) - 1, min(len(y), _SEARCH_ROWS)).astype(int)
     best, least = np.array(guess, dtype=float), np.inf
-    for start in _starts(guess, X, y):
+    for start in islice(_starts(guess, X, y), starts):
         values, error = _descend(law, X[rows], y[rows], start)
         if error < least * (1 - 1e-6):  # of equal fits, keep the one that is nearest the guess
             best, least = values, error
@@ -68,7 +72,7 @@ def closest_truth(
     X, y, expected = X[defined], y[defined], expected[defined]
     if len(y) <= len(measured) or not np.ptp(y) or not expected.any():
         return with_values(open_law, n_variables, measured)
-    values = list(fit_constants(open_law, X, y, measured))
+    values = list(fit_constants(open_law, X, y, measured, _STARTS_FOR_A_FORMULA))
     # Any value will do but zero, which would drop a part of the law that the measurements show.
     for index in range(len(values)):
         is_dropped = _effect(open_law, values, index, X) < tolerance / 10
@@ -124,7 +128,7 @@ def _starts(guess: Sequence[float], X: Array, y: Array) -> Iterator[Array]:
     yield np.array(guess, dtype=float)
     rng = np.random.default_rng(0)
     logs = np.log10([rms(column) or 1.0 for column in (y, *X.T)])
-    for _ in range(_STARTS):
+    while True:
         of_target = rng.integers(0, 2, (len(guess), 1))
         of_inputs = rng.choice([-2, -1, -1, 0, 0, 0, 1], (len(guess), X.shape[1]))
         decades = np.hstack([of_target, of_inputs]) @ logs + rng.uniform(-1, 1, len(guess))

@@ -13,9 +13,9 @@ from typing import NamedTuple
 from ..errors import UsageError, did_you_mean
 from .domain import Range, Variable
 from .equation import Equation
-from .spreadsheet import Table, TableRow, read_table
+from .equation_checks import BadRow, checked, safe_id
+from .spreadsheet import CsvTable, TableRow, read_table
 from .suite_file import Row, SuiteFile, gather
-from .validation import BadRow, checked, safe_id
 
 _MOST_VARIABLES = 30
 _FORMULAS = ("expression", "formula")
@@ -36,7 +36,7 @@ _YAML_OR_JSON = re.compile(r"\s*(?:#.*\n\s*)*(?:(?P<JSON>\{|\[\s*[{\[])|---|(?:-
 class _Layout(NamedTuple):
     ids: tuple[str, ...]
     """The columns that can hold the id, best first."""
-    build: Callable[[Table, TableRow, str, str], Equation]
+    build: Callable[[CsvTable, TableRow, str, str], Equation]
     """Makes the equation of a row, given its id and its formula."""
 
 
@@ -60,7 +60,7 @@ def row_collections(path: Path, text: str) -> list[str]:
     return [table.text(row, "collection") for row in table.rows]
 
 
-def _read(path: Path, text: str) -> Table:
+def _read(path: Path, text: str) -> CsvTable:
     return read_table(path, _COLUMNS, text, _is_comment)
 
 
@@ -70,11 +70,11 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not (has_number_for_id or any(map(_PAIR.search, cells)))
 
 
-def _first_of(table: Table, names: tuple[str, ...]) -> str:
+def _first_of(table: CsvTable, names: tuple[str, ...]) -> str:
     return next((name for name in names if name in table.columns), "")
 
 
-def _layout_of(table: Table, text: str) -> _Layout:
+def _layout_of(table: CsvTable, text: str) -> _Layout:
     marker = _first_of(table, tuple(_LAYOUTS))
     formulas = _first_of(table, _FORMULAS)
     if not (marker and formulas):
@@ -86,7 +86,7 @@ def _layout_of(table: Table, text: str) -> _Layout:
     return _LAYOUTS[marker]
 
 
-def _refuse_other_kinds(table: Table, text: str) -> None:
+def _refuse_other_kinds(table: CsvTable, text: str) -> None:
     """Say what a file that is no table of laws seems to be."""
     path, structured = table.path, _YAML_OR_JSON.match(text)
     if structured or path.suffix.lower() in (".json", ".yaml", ".yml"):
@@ -120,7 +120,7 @@ def _looks_measured(text: str) -> bool:
     return 2 * sum(measured) >= len(lines) > 0
 
 
-def _equation(table: Table, row: TableRow, layout: _Layout, label: str) -> Equation:
+def _equation(table: CsvTable, row: TableRow, layout: _Layout, label: str) -> Equation:
     if table.overflows(row):
         raise BadRow("the row has more cells than the header. Quote each cell that holds a comma.")
     if not label:
@@ -135,13 +135,13 @@ def _equation(table: Table, row: TableRow, layout: _Layout, label: str) -> Equat
     return checked(layout.build(table, row, safe_id(label), formula))
 
 
-def _filled(table: Table, row: TableRow, column: str) -> str:
+def _filled(table: CsvTable, row: TableRow, column: str) -> str:
     if not table.text(row, column):
         raise BadRow(f"the {column} is missing.")
     return table.text(row, column)
 
 
-def _erbench_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+def _erbench_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:
     support = _support(_filled(table, row, "support"))
     integer = _is_integer(table.text(row, "dtype"))
     return Equation(
@@ -183,7 +183,7 @@ def _number(text: str) -> float:
     return float(text.translate(_NUMBER_SIGNS))
 
 
-def _feynman_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+def _feynman_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:
     """The column `# variables` is not read, because it is wrong in the published table."""
     variables = []
     for number in range(1, _MOST_VARIABLES + 1):
@@ -194,14 +194,14 @@ def _feynman_equation(table: Table, row: TableRow, id_: str, formula: str) -> Eq
     return Equation(id_, formula, tuple(variables), description=table.text(row, "description"))
 
 
-def _end(table: Table, row: TableRow, column: str) -> float:
+def _end(table: CsvTable, row: TableRow, column: str) -> float:
     try:
         return table.read_number(table.text(row, column))
     except ValueError as error:
         raise BadRow(f"the cell for {column} {error}") from None
 
 
-def _dso_equation(table: Table, row: TableRow, id_: str, formula: str) -> Equation:
+def _dso_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:
     count = _filled(table, row, "variables")
     if not re.fullmatch(r"\d{1,3}(\.0*)?", count):
         raise BadRow(f"variables must be their number, not {count!r}.")

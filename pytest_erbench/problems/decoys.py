@@ -39,6 +39,10 @@ def redraw_twins(
     names = [variable.name for variable in window]
     for column, like in enumerate(decoys, start=len(window)):
         rows, tie = np.arange(len(X)), window[like].tie
+        follower = next((i for i, v in enumerate(window) if v.tie == names[like]), None)
+        if follower is not None:  # the twin must rise and fall with it, as the real variable does
+            fresh = source(len(X))
+            X[np.argsort(X[:, follower]), column] = fresh[np.argsort(fresh[:, follower]), like]
         for _ in range(_REDRAWS):
             swapped = X[rows, : len(window)]
             swapped[:, like] = X[rows, column]

@@ -18,9 +18,10 @@ from .selection import parse_spans, spread
 
 MOST_VARIABLES = 10
 _PATIENCE = 3000
-"""Operators that failed drafts may use up in a row, before we take it that no law is left."""
+"""Give up after this many failed drafts in a row, divided by their number of operators."""
 _LEAST_DRAFTS = 100
 _MOST_OPERATORS = 200
+_OPEN_END_OPERATORS = 15  # what a range such as `8-` ends at
 _LONGEST_REWRITTEN = 20
 """Multiplying a longer law out can take minutes."""
 
@@ -78,7 +79,9 @@ def generate(
     if count < 1:
         raise UsageError(f"cannot generate {count} equations. Ask for at least 1.")
     rules = KINDS[kind]
-    levels = _values("complexity", complexity or rules.complexity, 15, _MOST_OPERATORS)
+    levels = _values(
+        "complexity", complexity or rules.complexity, _OPEN_END_OPERATORS, _MOST_OPERATORS
+    )
     most = rules.most_variables
     dimensions = _values(f"number of variables of {kind}", variables or rules.variables, most, most)
     if levels[-1] < dimensions[0] - 1:
@@ -147,14 +150,14 @@ def _states_its_complexity(law: Equation, rewrites: tuple[str, ...]) -> bool:
 
 
 def _ingredients(formula: str) -> tuple[str, ...]:
-    """What no reordering or regrouping of a formula changes."""
+    """The sorted tokens, which stay the same when a formula is reordered or regrouped."""
     return tuple(sorted(re.findall(r"[\w.]+|[*/]", formula.replace("/", "*"))))
 
 
 def _take_turns(
     source: _Source, count: int, levels: Sequence[int], dimensions: Sequence[int]
 ) -> Iterator[Equation]:
-    """Go round the levels and, within each, round the numbers of variables that still yield."""
+    """Take turns over the levels and, within each, over the numbers of variables."""
     queues: deque[deque[Iterator[Equation]]] = deque()
     for turn, level in enumerate(levels):
         queues.append(deque(source.laws(level, n) for n in dimensions if n <= level + 1))

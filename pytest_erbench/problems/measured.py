@@ -13,8 +13,8 @@ from ..errors import UsageError
 from .constants import fit_constants, relative_residual
 from .domain import Array, Variable
 from .equation import Equation, Measurements
-from .spreadsheet import Table, read_table
-from .validation import BadRow, checked
+from .equation_checks import BadRow, checked
+from .spreadsheet import CsvTable, read_table
 from .windows import outside
 
 _FEWEST_SPARE_ROWS = 2  # beyond one for each constant; with fewer, any law would fit
@@ -70,7 +70,7 @@ def with_measurements(
     return equation
 
 
-def _variable_columns(table: Table, mentioned: list[str]) -> list[str]:
+def _variable_columns(table: CsvTable, mentioned: list[str]) -> list[str]:
     """The mentioned columns, in the table's order. A column called `E` is no reason to take `e`."""
     names = [
         name
@@ -85,7 +85,7 @@ def _variable_columns(table: Table, mentioned: list[str]) -> list[str]:
     return sorted(names, key=table.columns.__getitem__)
 
 
-def _numbers(table: Table, names: list[str]) -> Array:
+def _numbers(table: CsvTable, names: list[str]) -> Array:
     table.require(*names)
     if len({table.columns[name] for name in names}) < len(names):
         raise BadRow(f"{table.path} needs a column of its own for each of {', '.join(names)}.")
@@ -104,6 +104,6 @@ def _spanning(name: str, values: Array) -> Variable:
     return Variable(name, low, high, "log" if 0 < low * _LOG_SCALE_RATIO <= high else "linear")
 
 
-def _refuse_rows(table: Table, bad: np.typing.NDArray[np.bool_], fault: str) -> None:
+def _refuse_rows(table: CsvTable, bad: np.typing.NDArray[np.bool_], fault: str) -> None:
     if bad.any():
         raise BadRow(f"{table.place(table.rows[bad.argmax()])}: {fault}. Correct or delete it.")

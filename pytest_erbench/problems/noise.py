@@ -10,13 +10,13 @@ from .domain import Array
 def rms(values: Array) -> float:
     # Squares overflow from 1e154 and vanish below 1e-162, so scale first.
     largest = float(np.abs(values).max())
-    return largest and largest * float(np.sqrt(np.mean((values / largest) ** 2)))
+    return largest * float(np.sqrt(np.mean((values / largest) ** 2))) if largest else 0.0
 
 
 def spread(values: Array) -> float:
     """The standard deviation, at any magnitude."""
     largest = float(np.abs(values).max())
-    return largest and largest * float(np.std(values / largest))
+    return largest * float(np.std(values / largest)) if largest else 0.0
 
 
 def rms_noise(X: Array, y: Array, level: float, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,17 +10,21 @@ from pathlib import Path
 from ..errors import UsageError
 from .csv_reader import read_csv
 from .equation import Equation
+from .equation_checks import safe_name
 from .suite_file import SuiteFile
 from .text_file import read_text
-from .validation import safe_name
 
 NAME = "erbench"
 DESCRIPTION = "The official ERBench equations"
 REPOSITORY = "EquationDiscovery/Equation_Recovery_Benchmark"
 REVISION = "95bf15c27de68c3f170ca6140d2e4a811c60344f"
 FILE = "train.csv"
+SHA256 = "03c0ceb53ed0348650c0a94ed5cd1e452325d2b7c7d3be68f9a458316eda33b1"
+"""As others report it for this revision. We have not confirmed it, so a mismatch only warns."""
 PAGE = f"https://huggingface.co/datasets/{REPOSITORY}"
 CREDIT = "ERBench, by Kahlmeyer, Voigt, Habeck and Giesen (arXiv:2606.09276)"
+
+STROGATZ_NOTE = "The Strogatz rows are reported to be GPL-3.0. Check before you pass them on."
 
 _INSTALL = "pip install 'pytest-erbench[hub]'"
 _LICENCES = {
@@ -28,6 +33,7 @@ _LICENCES = {
     "erbench-densities": "BSD-3-Clause",
     "erbench-oeis": "CC BY-SA 4.0 (from the OEIS)",
     "erbench-eponymous": "CC BY-SA 4.0 (from Wikipedia)",
+    "erbench-strogatz": "reported to be GPL-3.0",
 }
 
 
@@ -56,6 +62,16 @@ def fetch(again: bool = False) -> Path:
             f"If you have the file from {PAGE}, pass it as --erbench-suite={FILE}."
         ) from None
     return Path(path)
+
+
+def checksum_warning(path: Path) -> str | None:
+    found = hashlib.sha256(path.read_bytes()).hexdigest()
+    if found == SHA256:
+        return None
+    return (
+        f"the file's SHA-256 is {found}, but others report {SHA256} for this revision. "
+        "It may be damaged or changed; `erbench fetch --force` downloads it again."
+    )
 
 
 def _explain(error: BaseException) -> str:

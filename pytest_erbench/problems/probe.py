@@ -17,6 +17,7 @@ from .equation import Equation
 POINTS = 500
 _ROUNDING = 4 * np.finfo(np.float64).eps
 _NOISY_RUNS = 3
+_JITTER_PATTERNS = 64  # operations take turns with them, which bounds the cache
 
 
 @cache
@@ -56,7 +57,7 @@ def probe(equation: Equation, points: Array | None = None) -> Probe:
             overflowed[:] |= np.atleast_2d(np.isinf(result) & ~is_pole)[0]
         if np.ndim(result) == 0:  # a constant's error is the same at every point
             return result
-        jittered = result * _jitter(len(points), next(steps) % 64)
+        jittered = result * _jitter(len(points), next(steps) % _JITTER_PATTERNS)
         return np.where(result == np.rint(result), result, jittered) if integer else jittered
 
     with np.errstate(all="ignore"):

@@ -48,8 +48,8 @@ _USUAL_LEAVES = 12
 _LEAST_VARIATION = 0.02
 
 _Factor = tuple[str | float, int]
-"""A kind of factor that merges with its like, or else a value that stands for the function; and
-1 in a numerator, -1 in a denominator."""
+"""A factor's identity, and its exponent: 1 or -1. The identity is its value at a random point, or
+a kind whose members merge when they are multiplied, such as exponentials."""
 _CONSTANT, _EXP, _ROOT, _LOG = "constant", "exp", "root", "log"
 
 
@@ -102,7 +102,7 @@ def _equation(formula: str, ranges: list[Range], complexity: int | None) -> Equa
 
 
 def _every_leaf_shows(law: Equation) -> bool:
-    """Row 0 holds the law's values, and each later row those with one leaf nudged."""
+    """Whether nudging each variable and decimal in turn visibly changes the law."""
     points = domain_points(law)[:100]
     leaves = sum(node.op in ("var", "dec") for node in law.truth.nodes)
     nudges = iter(1 + _NUDGE * np.eye(leaves + 1)[1:, :, None])

@@ -1,4 +1,7 @@
-"""Draw a case's data. They depend on the case alone; see `SAMPLER_VERSION` before any change."""
+"""Draw a case's data, which depend on the case alone.
+
+Users' baselines rely on them. If you change some cases' data, change their fingerprints too.
+"""
 
 from __future__ import annotations
 
@@ -190,7 +193,7 @@ def point_source(condition: Condition, window: Window, rng: np.random.Generator)
 def _valid_rows(
     equation: Equation, source: PointSource, rows: int, avoid: Window | None = None
 ) -> Sample:
-    """Up to `rows` points with a finite target, from one batch so that a lattice stays one."""
+    """Up to `rows` points with a finite target. All come from one batch, to keep a grid whole."""
     for growth in _BATCH_GROWTH if avoid is None else _BATCH_GROWTH[2:]:
         X = source(max(rows, min(rows * growth, _LARGEST_BATCH)))
         if avoid is not None:

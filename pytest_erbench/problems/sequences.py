@@ -15,13 +15,16 @@ _LAST_INDEX = 100
 _FEWEST_POINTS = 20
 _LARGEST_VALUE = 1e12  # leaves room below 2**53 for the numerators, so every term is exact
 _POLYNOMIAL_CHANCE = 0.6
+_CONSTANT_TERM_CHANCE = 0.4
+_PRODUCT_CHANCE = 0.4
+_DRAFTS = 100  # writing a formula is far cheaper than checking it
 _POWERS = ("2**n", "2**n", "3**n", "4**n", "(-1)**n", "(-1)**n", "(-2)**n")
 
 
 def random_sequence(rng: Random, complexity: int, n_variables: int) -> Equation | None:
     """A closed form in `n` with this many operators, for `settle` to finish; or None."""
     is_polynomial = rng.random() < _POLYNOMIAL_CHANCE
-    for _ in range(100):  # writing one is far cheaper than checking it
+    for _ in range(_DRAFTS):
         formula = _part(rng, "", complexity) if is_polynomial else _closed_form(rng, complexity)
         if sum(map(formula.replace("**", "*").count, "+-*/")) == complexity:
             index = Variable("n", 0, _LAST_INDEX, integer=True)
@@ -42,14 +45,14 @@ def _closed_form(rng: Random, complexity: int) -> str:
     """A sum of up to three parts, each with its own exponential factor or none."""
     powers = dict.fromkeys(rng.choice(("", *_POWERS, "", "")) for _ in range(rng.randint(1, 3)))
     parts = [_part(rng, power, complexity) for power in powers]
-    if rng.random() < 0.4 and "" not in powers:
+    if rng.random() < _CONSTANT_TERM_CHANCE and "" not in powers:
         parts.append(str(rng.randint(1, 20)))
     return "".join(part + rng.choice((" + ", " + ", " - ")) for part in parts)[:-3]
 
 
 def _part(rng: Random, power: str, complexity: int) -> str:
     if not power:
-        return _product(rng) if rng.random() < 0.4 else _polynomial(rng, complexity)
+        return _product(rng) if rng.random() < _PRODUCT_CHANCE else _polynomial(rng, complexity)
     factor = rng.choice(("", "", f"{rng.randint(2, 9)}", "n", "n**2", f"({_linear(rng)[0]})"))
     return f"{factor}*{power}" if factor else power
 
@@ -60,7 +63,7 @@ def _polynomial(rng: Random, complexity: int) -> str:
     terms = []
     for degree in degrees:
         coefficient = rng.choice((1, rng.randint(1, largest)))
-        monomial = ("", "n")[degree] if degree < 2 else f"n**{degree}"
+        monomial = "n" if degree == 1 else f"n**{degree}"
         factors = [str(coefficient)] if coefficient > 1 or not degree else []
         terms.append("*".join([*factors, monomial] if degree else factors))
     return "".join(term + rng.choice((" + ", " + ", " - ")) for term in terms)[:-3]

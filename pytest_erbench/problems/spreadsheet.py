@@ -36,7 +36,7 @@ class TableRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     path: Path
     header: TableRow
     columns: dict[str, int]
@@ -110,7 +110,7 @@ def read_table(
     columns: Collection[str],
     text: str | None = None,
     is_comment: Callable[[list[str]], bool] = _starts_a_comment,
-) -> Table:
+) -> CsvTable:
     """The table whose header is the first line that names the most of `columns`.
 
     A header cell matches whatever its case, its punctuation and a unit in brackets. Give `text`
@@ -134,7 +134,7 @@ def read_table(
         ]
     finally:
         csv.field_size_limit(limit)
-    return Table(path, header, {name: found[0] for name, found in matches.items()}, rows)
+    return CsvTable(path, header, {name: found[0] for name, found in matches.items()}, rows)
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import FormulaError, UsageError
 from .equation import Equation
-from .validation import BadRow
+from .equation_checks import BadRow
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ from ..errors import FormulaError, UsageError, did_you_mean
 from ..formula.parser import parse
 from .domain import Range, Variable
 from .equation import Equation
+from .equation_checks import FLAWS, BadRow, check_units, checked, safe_id
 from .measured import with_measurements
 from .suite_file import Row, SuiteFile, gather
-from .validation import FLAWS, BadRow, check_units, checked, safe_id
 
 FORMAT = 1
 EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
@@ -35,7 +35,7 @@ _BENCHMARKS = ("core15", "feynman30", "defi")
 _LEFT_SIDE = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
 _WORD_OR_NUMBER = re.compile(r"[\d.]+(?:[eE][-+]?\d+)?|\w+")
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 
 def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> SuiteFile:
@@ -67,7 +67,7 @@ def outline(path: Path, text: str) -> tuple[int, str]:
     return len(entries or document.get("equation", ())), str(document.get("description", ""))
 
 
-def _load(path: Path, text: str) -> Table:
+def _load(path: Path, text: str) -> TomlTable:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -93,7 +93,7 @@ def _syntax_message(path: Path, text: str, cause: str) -> str:
     return f"{path}, line {number}{label}: not valid TOML: {cause}.{hint}\n  {line[:200]}"
 
 
-def _lines(text: str, tables: list[Table]) -> Iterator[int | None]:
+def _lines(text: str, tables: list[TomlTable]) -> Iterator[int | None]:
     """The line on which each equation starts, which tomllib does not report."""
     starts = [header.start() for header in EQUATION_HEADER.finditer(text)]
     if len(starts) != len(tables):  # inline tables, or a header quoted in a description
@@ -117,7 +117,7 @@ def _check_format(version: object) -> None:
         raise BadRow(f"format must be {FORMAT}, not {version!r}.")
 
 
-def _check_keys(table: Table, known: Collection[str], where: str) -> None:
+def _check_keys(table: TomlTable, known: Collection[str], where: str) -> None:
     for key in table:
         if key not in known:
             raise BadRow(
@@ -126,7 +126,9 @@ def _check_keys(table: Table, known: Collection[str], where: str) -> None:
             )
 
 
-def _equation(folder: Path, shared_units: dict[str, str], check: bool, table: Table) -> Equation:
+def _equation(
+    folder: Path, shared_units: dict[str, str], check: bool, table: TomlTable
+) -> Equation:
     _check_keys(table, _EQUATION_KEYS, "in [[equation]]")
     is_measured = "data" in table
     formula = _text(table, "formula")
@@ -166,7 +168,7 @@ def _equation(folder: Path, shared_units: dict[str, str], check: bool, table: Ta
     return check_units(checked(equation)) if check else equation
 
 
-def _names(table: Table, key: str) -> list[str]:
+def _names(table: TomlTable, key: str) -> list[str]:
     names = table.get(key, [])
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
@@ -174,14 +176,14 @@ def _names(table: Table, key: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _guesses(table: Table) -> dict[str, float]:
+def _guesses(table: TomlTable) -> dict[str, float]:
     """The unknown constants, each with the value from which to start its fit."""
     if isinstance(table.get("constants"), dict):
         return {name: _number(name, value) for name, value in table["constants"].items()}
     return dict.fromkeys(_names(table, "constants"), 1.0)
 
 
-def _unit_table(table: Table) -> dict[str, str]:
+def _unit_table(table: TomlTable) -> dict[str, str]:
     units = table.get("units", {})
     if not isinstance(units, dict) or not all(isinstance(u, str) or u == 1 for u in units.values()):
         raise BadRow(
@@ -190,24 +192,26 @@ def _unit_table(table: Table) -> dict[str, str]:
     return {name: str(unit).strip() for name, unit in units.items()}
 
 
-def _units(table: Table, equation: Equation, shared: dict[str, str]) -> tuple[tuple[str, str], ...]:
+def _units(
+    table: TomlTable, equation: Equation, shared: dict[str, str]
+) -> tuple[tuple[str, str], ...]:
     """The equation's own units, and those at the top of the file that it has a use for."""
     used = {*equation.names, equation.target, *_WORD_OR_NUMBER.findall(equation.formula)}
     units = {name: unit for name, unit in shared.items() if name in used} | _unit_table(table)
     return tuple(units.items()) if any(name.isidentifier() for name in units) else ()
 
 
-def _text(table: Table, key: str) -> str:
+def _text(table: TomlTable, key: str) -> str:
     value = table.get(key, "")
     if not isinstance(value, str):
         raise BadRow(f"{key} must be text in quotes, not {value!r}.")
     return value.strip(" \n")
 
 
-def _by_name(table: Table, key: str) -> Table:
+def _by_name(table: TomlTable, key: str) -> TomlTable:
     if not isinstance(table[key], dict):
         raise BadRow(f"{key} must give a range for each name, as in {key} = {{ m = [0.5, 10] }}.")
-    by_name: Table = table[key]
+    by_name: TomlTable = table[key]
     return by_name
 
 
@@ -258,7 +262,7 @@ def _number(name: str, end: Any) -> float:
     raise BadRow(f"the range of {name} holds {end!r}, which is not a number.")
 
 
-def _extrapolation(table: Table, variables: tuple[Variable, ...]) -> tuple[Range, ...] | None:
+def _extrapolation(table: TomlTable, variables: tuple[Variable, ...]) -> tuple[Range, ...] | None:
     if "extrapolation" not in table:
         return None
     ranges = _by_name(table, "extrapolation")

@@ -20,6 +20,10 @@ _WIDE_STEPS = (1.0, 0.5, 0.25, 0.125, 0.0625)
 _WIDE_PROBES = 256
 _WIDE_GROWTH = 1e6
 """A side stops before the law grows by more than this, since one row would then dwarf the rest."""
+_LARGEST_END = 1e307  # float64 ends just beyond
+_LARGEST_LOG = 700
+_APPROACH_TO_ZERO = 4
+"""Growing towards zero by a share s of the width divides the end by at most 1 + 4s."""
 
 
 def stretch(variable: Variable, start: float, stop: float) -> Variable:
@@ -29,9 +33,9 @@ def stretch(variable: Variable, start: float, stop: float) -> Variable:
     low, high = _at_share(variable, start), _at_share(variable, stop)
     # A range of one sign keeps it: beyond zero lie poles and other branches of the law.
     if variable.scale == "linear" and variable.low >= 0:
-        low = max(low, variable.low / (1 - 4 * min(start, 0)))
+        low = max(low, variable.low / (1 - _APPROACH_TO_ZERO * min(start, 0)))
     elif variable.scale == "linear" and variable.high <= 0:
-        high = min(high, variable.high / (1 + 4 * max(stop - 1, 0)))
+        high = min(high, variable.high / (1 + _APPROACH_TO_ZERO * max(stop - 1, 0)))
     if variable.integer:
         low = math.floor(low) if variable.low <= 0 else max(math.floor(low), 1)
         high = math.ceil(high) if variable.high >= 0 else min(math.ceil(high), -1)
@@ -44,8 +48,9 @@ def _at_share(variable: Variable, share: float) -> float:
     if share in (0, 1):
         return variable.high if share else variable.low
     if variable.scale == "log":
-        return math.exp(_along(math.log(variable.low), math.log(variable.high), share, 700))
-    return _along(variable.low, variable.high, share, 1e307)
+        low, high = math.log(variable.low), math.log(variable.high)
+        return math.exp(_along(low, high, share, _LARGEST_LOG))
+    return _along(variable.low, variable.high, share, _LARGEST_END)
 
 
 def _along(low: float, high: float, share: float, limit: float) -> float:

@@ -4,7 +4,7 @@ import pytest
 
 import erbench_suites
 from pytest_erbench.problems.catalog import load_suites
-from pytest_erbench.problems.overview import available_suites
+from pytest_erbench.problems.listing import available_suites
 from support.catalog import CSV, entry, refusal, save
 
 

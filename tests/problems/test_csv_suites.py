@@ -4,8 +4,10 @@ from collections import Counter
 
 import pytest
 
+from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
 from support.catalog import CSV, load, reference_equations, refusal
+from support.reference import reference_file
 
 HEADER, BODY = CSV.split("\n", 1)
 ROWS = list(csv.reader(io.StringIO(CSV)))
@@ -132,3 +134,59 @@ def test_every_reference_row_loads():
         "PHYBench": 90,
         "Densities": 33,
     }
+
+
+FEYNMAN = """\
+Filename,Number,Output,Formula,# variables,v1_name,v1_low,v1_high,v2_name,v2_low,v2_high
+spring,1,U,k*x**2/2,2,k,1,5,x,-0.5,2
+wave,2,k,1/lambd,3,lambd,1,3,,,
+,,,,,,,,,,
+"""
+DSO = """\
+name,variables,expression,train_spec,test_spec
+Ratio,2,"div(x1,pow(x2,2))","{""x1"":{""U"":[0,1,9]},""x2"":{""E"":[1,9,1]}}",None
+Root,1,sqrt(x1),"{""all"":{""U"":[0,4,20]}}","{""all"":{""E"":[0,8,0.1]}}"
+"""
+
+
+def test_ai_feynmans_table_is_a_suite(path):
+    spring, wave = load(path, FEYNMAN).equations
+    assert (spring.id, spring.variables) == (
+        "spring",
+        (Variable("k", 1, 5), Variable("x", -0.5, 2)),
+    )
+    assert wave.truth.evaluate([[2]]) == [0.5]
+    with_commas = FEYNMAN.replace(",", ";").replace("0.5", "0,5")
+    assert load(path, with_commas).equations == (spring, wave)
+    assert "line 3, equation 'wave': the cell for v1_high is empty" in refusal(
+        load, path, FEYNMAN.replace("1,3,,,", "1,,,,")
+    )
+
+
+def test_dsos_table_is_a_suite(path):
+    ratio, root = load(path, DSO).equations
+    assert ratio.variables == (Variable("x1", 0, 1), Variable("x2", 1, 9, integer=True))
+    assert ratio.truth.evaluate([[8, 2]]) == [2]
+    assert (ratio.extrapolation, root.extrapolation) == (None, ((0, 8),))
+    assert "cannot read the train_spec" in refusal(load, path, DSO.replace('x2"":', 'x3"":'))
+
+
+def test_every_row_of_dsos_own_table_loads():
+    table = reference_file("reference/dso_benchmarks.csv")
+    (suite,) = load_suites([str(table)])
+    assert len(suite.equations) == len(table.read_text().splitlines()) - 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("laws.yaml", "- id: ohm\n  formula: V/R\n", "seems to be YAML"),
+        ("laws.txt", "# mine\nequations:\n  - formula: V/R\n", "seems to be YAML"),
+        ("laws.json", '[{"expression": "x_0", "support": [[0, 1]]}]', "seems to be JSON"),
+        ("planets.csv", "a,T\n1,1\n5.2,11.9\n", 'data = "planets.csv"'),
+        ("planets.csv", "name;a;T\nEarth;1;1\nJupiter;5,2;11,9\n", "seems to hold measurements"),
+        ("laws.csv", "id,formula\nohm,V/R\n", "no column 'support'"),
+    ],
+)
+def test_another_kind_of_file_is_told_what_it_seems_to_be(tmp_path, name, content, cause):
+    assert cause in refusal(load, tmp_path / name, content)

@@ -146,3 +146,13 @@ def test_the_missing_extra_is_named(hub, capsys, monkeypatch):
     status, _, errors = command(capsys, "fetch")
     assert (status, "pytest-erbench[hub]" in errors) == (4, True)
     assert "pytest-erbench[hub]" in refusal(load_suites, ["erbench"])
+
+
+def test_another_checksum_warns_and_the_strogatz_licence_is_named(hub, capsys, monkeypatch):
+    digest = hashlib.sha256(hub.content).hexdigest()
+    status, output, errors = command(capsys, "fetch")
+    assert (status, digest in errors, official.SHA256 in errors) == (0, True, True)
+    assert "Strogatz rows are reported to be GPL-3.0" in output
+    monkeypatch.setattr(official, "SHA256", digest)
+    _, output, errors = command(capsys, "fetch")
+    assert ("SHA-256" in output, "SHA-256" in errors) == (True, False)

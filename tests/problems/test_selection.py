@@ -5,7 +5,7 @@ import pytest
 
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.problems.equation import Suite
-from pytest_erbench.problems.selection import select, spread
+from pytest_erbench.problems.selection import coverage, select, spread
 from support.catalog import law, refusal
 
 
@@ -115,3 +115,38 @@ def test_the_warnings_of_a_dropped_suite_are_kept():
 @pytest.mark.parametrize("count", [1, 2, 15, 100])
 def test_spread_is_a_permutation(count):
     assert sorted(spread(count, 0.73)) == list(range(count))
+
+
+@pytest.mark.parametrize(
+    ("formula", "enough", "too_few"),
+    [
+        ("a*b**2/2", "mul", "add,sin"),
+        ("a - b", "+,*", "add"),
+        ("a/b**3", "mul,inv", "add,sub,mul"),
+        ("a**1.5*sqrt(2*pi)", "mul,sqrt", "mul,div"),
+        ("a**0.37", "^", "mul,sqrt"),
+        ("2**a", "exp,mul", "mul"),
+        ("log10(a)*arcsin(b)", "LN, mul, asin, const", "log,mul,sin"),
+    ],
+)
+def test_operators_keep_the_laws_that_need_no_others(formula, enough, too_few):
+    suites = [Suite("s", "s", (law(formula, a=(0.1, 1), b=(0.1, 1)),))]
+    assert select(suites, operators=[enough]) == suites
+    assert "needs more operators" in refusal(select, suites, operators=[too_few])
+
+
+def test_a_misspelt_operator_is_refused():
+    assert "Did you mean 'sqrt'" in refusal(select, SUITES, operators="add,sqr_t")
+
+
+def test_a_limit_on_columns_bounds_the_variables():
+    assert {len(equation.variables) for equation in chosen(most_columns=2)} == {1, 2}
+
+
+def test_coverage_counts_what_the_filters_and_the_sample_left():
+    eligible = select(SUITES, variables="3")
+    covered = coverage(SUITES, eligible, select(eligible, sample=30))
+    assert covered["tiny"] == {"equations": 2, "eligible": 0, "chosen": 0}
+    assert covered["mid"] == {"equations": 30, "eligible": 10, "chosen": 10}
+    assert covered["big"]["levels"] == {str(level): 10 for level in range(1, 11)}
+    assert sorted(covered["big"]["sampled"].values()) == sorted(2 * list(range(1, 11)))

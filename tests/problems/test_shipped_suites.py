@@ -9,8 +9,10 @@ import pytest
 
 from pytest_erbench.problems.audit import audit
 from pytest_erbench.problems.catalog import load_suites, suite_files
-from pytest_erbench.problems.overview import available_suites
+from pytest_erbench.problems.listing import available_suites
 from pytest_erbench.problems.selection import select
+from pytest_erbench.problems.text_file import read_text
+from pytest_erbench.problems.toml_reader import read_toml
 from support.catalog import command
 
 SHIPPED = [
@@ -42,6 +44,19 @@ def test_it_states_the_right_complexities(name):
     equations = checked_equations(name)
     stated = {equation.id: equation.stated_complexity for equation in equations}
     assert stated == {equation.id: equation.truth.complexity() for equation in equations}
+
+
+@pytest.mark.parametrize("name", [name for name in SHIPPED if len(suite_files(name)) == 1])
+def test_it_passes_the_checks_that_a_run_skips(name):
+    (path,) = suite_files(name)
+    assert read_toml(path, read_text(path)).equations == shipped(name).equations
+
+
+def test_a_sample_parses_no_formula():
+    (suite,) = load_suites(["synthetic"])
+    (sample,) = select([suite], sample=40)
+    assert len(sample.equations) == 40
+    assert not any("law" in vars(equation) for equation in suite.equations)
 
 
 def test_the_listed_counts_are_those_that_load():

@@ -28,6 +28,16 @@ PUBLISHED_EXTRAPOLATION = {
     "keijzer-4": None,  # its test grid is the training grid, moved by half a step
     "vladislavleva-1": ((-0.2, 4.2), (-0.2, 4.2)),
 }
+# The least and greatest value of each state in the data of lacava/ode-strogatz, rounded outwards.
+STROGATZ_EXTENTS = {
+    "bacres": [(3.48, 16.34), (9.79, 54.45)],
+    "barmag": [(4.11, 5.99), (0.19, 6.65)],
+    "glider": [(0.16, 5.61), (-1.33, 28.77)],
+    "lv": [(0, 8), (0, 3)],
+    "predprey": [(0, 6.59), (2.22, 11.65)],
+    "shearflow": [(-4.36, 3.6), (-2.75, 2.15)],
+    "vdp": [(-1.2, 1.94), (-0.2, 0.93)],
+}
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +88,32 @@ def test_a_test_range_that_reaches_further_is_the_extrapolation_range(pairs):
         if equation.extrapolation != (tuple(test) if further else None):
             different[equation.id] = equation.extrapolation
     assert different == PUBLISHED_EXTRAPOLATION
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("korns-13", "32 - 3*(tan(x1)/tan(x2))*(tan(x3)/tan(x4))"),
+        ("korns-14", "22 - 4.2*(cos(x1) - tan(x2))*(tanh(x3)/sin(x4))"),
+        ("korns-15", "12 - 6*(tan(x1)/exp(x2))*(log(fabs(x3)) - tan(x4))"),
+    ],
+)
+def test_the_korns_functions_that_the_table_lacks_are_those_of_ecj(name, text):
+    assert agrees(equations_of("korns")[name], text, names_of({"variables": 5}))
+
+
+def test_van_der_pol_is_the_benchmarks_and_not_the_textbooks():
+    """The benchmark's data follow (x**3 - x)/3, where the textbook has x**3/3 - x."""
+    fast = equations_of("strogatz")["strogatz-vdp1"].truth
+    assert fast.evaluate([[1, 0], [-1, 0], [2, 1]]) == pytest.approx([0, 0, -10])
+
+
+def test_the_strogatz_boxes_hold_the_published_points():
+    for system, extent in STROGATZ_EXTENTS.items():
+        for number in (1, 2):
+            box = bounds(equations_of("strogatz")[f"strogatz-{system}{number}"].variables)
+            for (low, high), (least, most) in zip(box, extent, strict=True):
+                assert low <= least < most <= high, system
 
 
 def test_ids_are_unique_across_the_families():

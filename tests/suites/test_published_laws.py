@@ -6,6 +6,8 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from scipy import constants as si
+from scipy.special import gammaincinv
 
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.problems.case import Case
@@ -56,6 +58,33 @@ KNOWN_VALUES = {
     "steinhart-hart": ((1e4,), 298.15),  # a 10 kΩ thermistor
     "annuity-payment": ((1e5, 0.05, 30), 6505),
 }
+
+# Coefficients that are made of constants of nature, and how.
+COEFFICIENTS = {
+    "child-langmuir": 4 / 9 * si.epsilon_0 * np.sqrt(2 * si.e / si.m_e),
+    "richardson-emission": 4 * np.pi * si.m_e * si.e * si.k**2 / si.h**3,
+    "planck-radiation": 2 * si.h * si.c**2 * 1e24,
+    "photoelectric-effect": si.h / si.e,
+    "compton-shift": si.h / (si.m_e * si.c),
+    "moseley": 3 / 4 * si.Rydberg * si.c,
+    "eyring": si.k / si.h,
+    "butler-volmer": si.e / (si.k * 298.15),
+    "goldman": 1000 * si.k * 310 / si.e,
+    "fermi-dirac": si.k / si.e,
+    "cottrell": si.e * si.N_A,
+    "biot-savart-loop": si.mu_0,
+    "de-broglie": si.h,
+    "eyring-reverberation": 24 * np.log(10) / 343,
+    "kleiber": 70 * 1000 * si.calorie / si.day,
+    "de-vaucouleurs": gammaincinv(8, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", COEFFICIENTS)
+def test_a_coefficient_follows_from_the_constants_of_nature(name):
+    numbers = [node.value for node in equations_of("laws")[name].truth.nodes if node.op != "var"]
+    expected = pytest.approx(COEFFICIENTS[name], rel=1e-3, abs=0)
+    assert expected in [float(number) for number in numbers if number]
 
 
 @pytest.mark.parametrize("suite", PUBLISHED)

@@ -1,4 +1,4 @@
-"""The rules that an equation must meet, whichever kind of file it comes from."""
+"""The checks that an equation must pass, whichever kind of file it comes from."""
 
 from __future__ import annotations
 

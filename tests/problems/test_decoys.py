@@ -1,0 +1,59 @@
+"""Nothing but the target tells an irrelevant column from the real one that it imitates."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from pytest_erbench.problems.case import Case
+from pytest_erbench.problems.domain import Variable
+from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.sampling import conditions_for, draw
+from support.catalog import law
+
+LAWS = {
+    "plain": law("a*b", a=(1, 5), b=(10, 50)),
+    "integers": law("a*b", integer=True, a=(0, 20), b=(1, 500)),
+    "holes": law("sqrt(a - b)", a=(0, 5), b=(0, 5)),
+    "tied": Equation("tied", "v/c", (Variable("v", 0.1, 0.9, tie="c"), Variable("c", 1, 9))),
+}
+
+
+def clues(values, other):
+    """What a method could look at in a column, beside the other real column."""
+    counts = np.unique(values, return_counts=True)[1]
+    return {
+        "distinct values": len(counts),
+        "evenness of repeats": counts.std(),
+        "mean": values.mean(),
+        "spread": values.std(),
+        "correlation": abs(np.corrcoef(values, other)[0, 1]),
+        "rows above the other": np.mean(values > other),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "distribution"),
+    [*((name, None) for name in LAWS), ("plain", "mixture"), ("plain", "grid")],
+)
+def test_no_clue_favours_the_real_column(name, distribution):
+    condition = {"dimension": 1} | ({"distribution": distribution} if distribution else {})
+    pairs = []
+    for repeat in range(40):
+        data = draw(Case("suite", LAWS[name], condition, repeat))
+        real, twin, other = map(data.columns.index, (data.decoys[0], None, 1 - data.decoys[0]))
+        pairs.append([clues(data.train.X[:, c], data.train.X[:, other]) for c in (real, twin)])
+    for clue in pairs[0][0]:
+        signs = [np.sign(real[clue] - twin[clue]) for real, twin in pairs]
+        wins, losses = signs.count(1), signs.count(-1)
+        assert not wins + losses or stats.binomtest(wins, wins + losses).pvalue > 1e-4, clue
+
+
+def test_the_shape_of_the_data_does_not_tell_how_many_columns_are_real():
+    one = draw(Case("suite", law("a", a=(1, 5)), {"dimension": 2}))
+    two = draw(Case("suite", LAWS["plain"], {"dimension": 1}))
+    assert one.train.X.shape == two.train.X.shape == (300, 3)
+
+
+def test_a_limit_on_columns_leaves_out_the_levels_that_pass_it():
+    conditions = [{}, {"dimension": 1}, {"dimension": 2}, {"dimension": 2, "noise": 0.1}]
+    assert conditions_for(LAWS["plain"], conditions, 3) == [{}, {"dimension": 1}, {"noise": 0.1}]
