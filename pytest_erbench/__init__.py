@@ -5,21 +5,33 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import FormulaError
+from .errors import FormulaError, UsageError
 
 if TYPE_CHECKING:
     from .analysis.rows import load_results
+    from .api import load_datasets, run
     from .formula.parser import parse
     from .judging.judge import judge
     from .problems.conditions import Axis
 
-__all__ = ["Axis", "FormulaError", "judge", "load_results", "parse"]
+__all__ = [
+    "Axis",
+    "FormulaError",
+    "UsageError",
+    "judge",
+    "load_datasets",
+    "load_results",
+    "parse",
+    "run",
+]
 
 # Every pytest run imports this package, so NumPy and SymPy must wait until a name is used.
 _HOMES = {
     "Axis": ".problems.conditions",
     "judge": ".judging.judge",
     "load_results": ".analysis.rows",
+    "load_datasets": ".api",
+    "run": ".api",
     "parse": ".formula.parser",
 }
 

@@ -9,17 +9,18 @@ from typing import Any
 from hypothesis import reject
 from hypothesis import strategies as st
 
+from .engine.choice import choose_cases
+from .engine.configuration import words
+from .engine.dataset import Dataset, origin
 from .errors import UsageError
-from .perturb.choice import choose_cases, words
-from .perturb.dataset import Dataset, origin
 from .perturb.drawing import combinations
 from .perturb.kinds import chosen_kinds
 from .perturb.perturbation import Perturbation
-from .perturb.problem import Problem
 from .perturb.space import Space
 from .problems.case import Case
 from .problems.conditions import AXES, Condition, choose_levels, normalized, span
 from .problems.equation import Equation
+from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
 
 __all__ = ["Dataset", "conditions", "datasets", "equations", "perturbations"]

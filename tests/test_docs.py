@@ -15,7 +15,7 @@ import pytest
 
 from pytest_erbench.cli.main import COMMANDS, main
 from pytest_erbench.plugin.options import OPTIONS
-from pytest_erbench.results.record import Record
+from pytest_erbench.results.search_record import SearchRecord
 from support.reference import PROJECT
 
 PAGES = sorted(
@@ -96,5 +96,5 @@ def test_the_reference_pages_are_complete():
     )
     assert [option.flag for option in OPTIONS if f"`{option.flag}" not in options] == []
     assert [command for command in COMMANDS if f"`{command}`" not in options] == []
-    assert [field for field in Record.__dataclass_fields__ if f"`{field}`" not in formats] == []
+    assert [field for field in SearchRecord.__struct_fields__ if f"`{field}`" not in formats] == []
     assert [p.name for p in PROJECT.glob("docs/*.md") if f"docs/{p.name}" not in readme] == []

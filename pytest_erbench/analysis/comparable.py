@@ -7,20 +7,16 @@ from typing import Any, TypeAlias
 
 from ..errors import UsageError
 from ..judging.rules import read_rule
+from ..options import PROTOCOL_RULE, Role, Settings, settings_with
 from ..results.run import Results
-from ..results.settings import PROTOCOL_RULE, Settings
+from ..running.specs import RegressorSpec
 
 NamedResults: TypeAlias = tuple[str, Results]
 """Results, after the name of their file."""
 
-TASK_SETTINGS = ("judge", "require", "hints")
-"""Under other values of these, passing the same case means something else."""
-LIMIT_SETTINGS = ("timeout", "memory", "in_process", "perturb", "perturb_kinds")
-"""These may cost or win a case, but a user may well want to measure just that."""
-_SELECTION_SETTINGS = (
-    *("suites", "complexity", "variables", "fields", "sample"),
-    *("axes", "grid", "protocol", "seed", "shard", "perturb"),
-)
+TASK_SETTINGS = tuple(option.field for option in settings_with(Role.TASK))
+LIMIT_SETTINGS = tuple(option.field for option in settings_with(Role.LIMIT))
+_SELECTION_SETTINGS = tuple(option.field for option in settings_with(Role.SELECTS))
 _NAMES = {"require": "pass rule", "seed": "master seed"}
 _REWRITE = "write a new baseline with --erbench-json=FILE"
 
@@ -29,14 +25,33 @@ def differing(
     first: Settings, second: Settings, names: Iterable[str] | None = None
 ) -> dict[str, tuple[str, str]]:
     """For each of these settings that differs, its name and its two values, in words."""
-    found = first.differences(second)
-    if "require" in found and _rule(first) == _rule(second):
-        del found["require"]
+    found: dict[str, tuple[str, str]] = {}
+    for name in vars(first) if names is None else names:
+        ours, theirs = getattr(first, name), getattr(second, name)
+        if name == "regressors":
+            found |= _differing_regressors(ours, theirs)
+        elif _rule(first) != _rule(second) if name == "require" else ours != theirs:
+            found[_NAMES.get(name, name.replace("_", "-"))] = _shown(ours), _shown(theirs)
+    return found
+
+
+def _differing_regressors(
+    first: Sequence[RegressorSpec], second: Sequence[RegressorSpec]
+) -> dict[str, tuple[str, str]]:
+    ours, theirs = ([spec.label for spec in specs] for specs in (first, second))
+    if ours != theirs:
+        return {"regressors": (_shown(ours), _shown(theirs))}
     return {
-        _NAMES.get(name, name.replace("_", "-")): (_shown(found[name][0]), _shown(found[name][1]))
-        for name in (found if names is None else names)
-        if name in found
+        f"{what} of {one.label}": (_shown(values[0]), _shown(values[1]))
+        for one, other in zip(first, second, strict=True)
+        for what, values in one.changes(other).items()
     }
+
+
+def changed_sources(first: Results, second: Results) -> list[str]:
+    """The regressors whose own code differs, where both runs know it."""
+    ours, theirs = (each.environment.get("sources") or {} for each in (first, second))
+    return [name for name, code in ours.items() if code and theirs.get(name) not in (None, code)]
 
 
 def differing_versions(first: Results, second: Results) -> dict[str, tuple[str, str]]:
@@ -56,10 +71,8 @@ def _rule(settings: Settings) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ",".join(map(_shown, value)) or "none"
-    if isinstance(value, dict):
-        return "(" + " ".join(f"{k}={_shown(v)}" for k, v in value.items() if v) + ")"
     return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from ..errors import UsageError, unknown_name
+from ..options import Settings
 from ..results.run import Results
-from ..results.settings import Settings
 from .comparable import check_same_task, match_labels, nothing_pairs
 from .regression import Change, measure_change
 from .statistics import Rate, rate

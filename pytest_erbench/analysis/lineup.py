@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from msgspec import structs
+
 from ..errors import UsageError, unknown_name
 from ..results.record import Record
 from ..results.run import Results
@@ -27,7 +29,9 @@ def line_up(files: Sequence[NamedResults], suites: Sequence[str] = ()) -> list[R
     for tag, (_, results) in zip(_tags([name for name, _ in kept]), kept, strict=True):
         for label, records in results.by_regressor().items():
             name = label if uses[label] == 1 else f"{label} ({tag})"
-            lined_up += records if name == label else [replace(r, regressor=name) for r in records]
+            lined_up += (
+                records if name == label else [structs.replace(r, regressor=name) for r in records]
+            )
     return lined_up
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..errors import UsageError
 from ..results.run import Results
-from .comparable import NamedResults, contrast, differing, differing_versions
+from ..results.settings import shard_numbers
+from .comparable import NamedResults, changed_sources, contrast, differing, differing_versions
 
 _MOST_NAMED = 20
 
@@ -17,15 +19,28 @@ def merge_shards(shards: Sequence[NamedResults]) -> Results:
     faults = list(_foreign(shards)) or [*_gaps_and_overlaps(shards), *_unfinished(shards)]
     if faults := faults or list(_repeated_cases(shards)):
         listed = "".join(f"\n  {fault}" for fault in faults[:_MOST_NAMED])
-        rest = f"\n  ... and {len(faults) - _MOST_NAMED} more" * (len(faults) > _MOST_NAMED)
+        rest = f"\n  ... and {len(faults) - _MOST_NAMED} more" if faults[_MOST_NAMED:] else ""
         raise UsageError(f"these files are not the shards of one whole run:{listed}{rest}")
     ordered = sorted((results for _, results in shards), key=_numbers)
     records = sorted((record for shard in ordered for record in shard.records), key=lambda r: r.id)
-    return replace(ordered[0], settings=replace(ordered[0].settings, shard=None), records=records)
+    first = ordered[0]
+    settings, environment = replace(first.settings, shard=None), _environment(ordered)
+    return replace(first, settings=settings, records=records, environment=environment, gate=None)
+
+
+def _environment(shards: Sequence[Results]) -> dict[str, Any]:
+    """The first shard's, with what was resumed or judged again in any of them."""
+    merged = dict(shards[0].environment)
+    if resumed := [s.environment["resumed"] for s in shards if "resumed" in s.environment]:
+        changed = sorted({label for each in resumed for label in each["changed"]})
+        merged["resumed"] = {"cases": sum(each["cases"] for each in resumed), "changed": changed}
+    if regraded := [s.environment["regraded"] for s in shards if "regraded" in s.environment]:
+        merged["regraded"] = {key: sum(each[key] for each in regraded) for key in regraded[0]}
+    return merged
 
 
 def _numbers(results: Results) -> tuple[int, int]:
-    return results.settings.shard_numbers or (1, 1)
+    return shard_numbers(results.settings)
 
 
 def _foreign(shards: Sequence[NamedResults]) -> Iterator[str]:
@@ -50,7 +65,8 @@ def _differences(first: Results, second: Results) -> dict[str, tuple[str, str]]:
         "cases in all shards": (first.planned, second.planned),
     }
     other_facts = {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
-    return found or other_facts | differing_versions(first, second)
+    code = {f"code of {label}": ("one", "another") for label in changed_sources(first, second)}
+    return found or other_facts | differing_versions(first, second) or code
 
 
 def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:

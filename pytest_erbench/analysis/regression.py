@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..results.record import Record
+from ..results.search_record import finding_of
 from .breakdown import axis_order
 from .pairing import Pair, Pairing, net_changes, pair_records
 from .statistics import equation_of, sign_flip_p
@@ -154,4 +155,4 @@ def _new_weaknesses(pairing: Pairing) -> list[Record]:
 
 
 def _kinds(search: Record) -> set[object]:
-    return {step.get("kind") for step in search.perturbation or ()}
+    return {step.kind for step in finding_of(search)}

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..problems.case import SEARCH_NAME
 from ..problems.conditions import BASE, Level, label
 from ..problems.protocols import layout_of
@@ -14,26 +16,40 @@ from ..problems.sampling import ROWS_PER_COLUMN
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.run import Results
+from ..results.search_record import finding_of
 from .breakdown import axis_order
 from .summary import miss_kind
 
 _BEFORE_AXES = ("id", "case", "regressor", "suite", "equation", "field", "condition")
+_NESTED = ("details", "front", "front_r2", "trace")
 _AFTER_AXES = (
     *("seed", "complexity", "variables", "truth", "formula", "status", "counted", "match"),
     *("recovered", "passed", "miss", "r2", "r2_extrapolation", "extrapolation_error", "jaccard"),
     *("tree_distance", "formula_complexity", "fit_seconds", "on_front", "disagreement"),
     *("perturbation", "reason", "rule", "judge", "hints", "complete", "fingerprint"),
+    *("evaluations", "found_seconds", "found_evaluations", "stopped"),
 )
 
 
-def load_results(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
+def load_results(path: str | os.PathLike[str], *, details: bool = False) -> list[dict[str, Any]]:
     """The records of a results file, as rows of plain values that all have the same keys.
 
     `pandas.DataFrame(load_results(path))` is a table with one column for each axis. Rates are over
-    the rows where `counted` is true.
+    the rows where `counted` is true. With `details`, each row also has the method's `details`, its
+    `front` and its `trace`.
     """
-    results = read_results(Path(path))
-    return list(flat_rows(results, results.records, moved_axes(results.records)))
+    return rows_of(read_results(Path(path)), details)
+
+
+def rows_of(results: Results, details: bool = False) -> list[dict[str, Any]]:
+    rows = flat_rows(results, results.records, moved_axes(results.records))
+    if not details:
+        return list(rows)
+    return [row | _nested(record) for row, record in zip(rows, results.records, strict=True)]
+
+
+def _nested(record: Record) -> dict[str, Any]:
+    return {name: msgspec.to_builtins(getattr(record, name)) for name in _NESTED}
 
 
 def moved_axes(records: Sequence[Record]) -> dict[str, Level]:
@@ -47,7 +63,7 @@ def moved_axes(records: Sequence[Record]) -> dict[str, Level]:
 
 
 def column_names(axes: dict[str, Level]) -> list[str]:
-    taken = {*_BEFORE_AXES, *_AFTER_AXES}
+    taken = {*_BEFORE_AXES, *_AFTER_AXES, *_NESTED}
     return [*_BEFORE_AXES, *(f"axis_{a}" if a in taken else a for a in axes), *_AFTER_AXES]
 
 
@@ -79,13 +95,13 @@ def _derived(record: Record) -> dict[str, Any]:
         "variables": len(record.domain),
         "counted": record.counts,
         "miss": miss_kind(record),
-        "disagreement": (record.disagreement or {}).get("error"),
+        "disagreement": record.disagreement and record.disagreement.error,
         "perturbation": perturbation_name(record),
     }
 
 
 def perturbation_name(record: Record) -> str | None:
-    return "+".join(str(step.get("kind")) for step in record.perturbation or ()) or None
+    return "+".join(step.kind for step in finding_of(record)) or None
 
 
 def condition_name(record: Record) -> str:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..results.file import file_lines, write_whole
+from ..results.file import file_lines
 from ..results.record import STATUSES, Record
 from ..results.run import Results
+from ..results.writing import write_whole
 from . import breakdown
 from .statistics import Rate, rate
 
@@ -21,7 +22,7 @@ CLOSE_FIT_R2 = 0.999
 CATASTROPHIC_R2 = -10.0
 """HypatiaX's mark for a catastrophic failure."""
 
-_FAILURES = ("invalid", "timeout", "error", "crash")
+_FAILURES = ("invalid", "timeout", "error", "crash", "unsupported")
 MISS_KINDS = ("right form", "close fit", "wrong", "undecided", *_FAILURES)
 
 

@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from ..errors import UsageError
 from ..problems.sample_csv import from_csv, to_csv
 from ..problems.sampling import Sample
-from ..results.file import cannot_write, write_whole
+from ..results.writing import cannot_write, write_whole
 
 FORMAT = 1
 _MANIFEST = "manifest.json"

@@ -13,15 +13,17 @@ from typing import Any
 import numpy as np
 
 from ..analysis.statistics import grouped_rate
-from ..engine.recording import note_fit
+from ..engine.grading import grade as grade_answer
 from ..errors import FormulaError, UsageError, unknown_name
 from ..formula.parser import parse
+from ..options import Settings
+from ..problems.problem import Problem
 from ..problems.sampling import Sample
-from ..results.file import cannot_write
 from ..results.record import Record
+from ..results.writing import cannot_write
 from ..running.runner import FitResult
 from .files import FORMAT, Answers, Bundle, document, reading, write_bundle, write_document
-from .vault import Problem, Vault, secret_seed
+from .vault import NO_ANSWER, Vault, secret_seed
 
 
 def issue(vault: Vault, output: Path) -> str:
@@ -34,8 +36,8 @@ def issue(vault: Vault, output: Path) -> str:
     bundle, places = Bundle(request, {}), {}
     for place, number in enumerate(rng.permutation(len(vault.problems)).tolist(), start=1):
         name, problem = f"{place:0{digits}}", vault.problems[number]
-        columns = rng.permutation(len(problem.record.columns)).tolist()
-        X, y = problem.with_columns(columns).train
+        columns = rng.permutation(len(problem.data.columns)).tolist()
+        X, y = problem.with_columns(columns).data.train
         rows = rng.permutation(len(y))
         bundle.problems[name] = Sample(X[rows], y[rows])
         places[name] = {"problem": number, "columns": columns}
@@ -54,11 +56,12 @@ def grade(vault: Vault, answers: Answers) -> dict[str, Any]:
         parse("1", dialect=answers.dialect)
     except FormulaError as error:
         raise UsageError(f"cannot use the answers' dialect: {error}") from None
+    records = []
     for name, problem in problems.items():
-        if (formula := answers.formulas.get(name)) is not None:
-            fit = FitResult("ok", formula, answers.dialect)
-            note_fit(problem.record, problem.data, fit, "default")
-    score = {"request": answers.request, **_aggregate([p.record for p in problems.values()])}
+        formula = answers.formulas.get(name)
+        answer = NO_ANSWER if formula is None else FitResult("ok", formula, answers.dialect)
+        records.append(grade_answer(problem, answer, Settings()))
+    score = {"request": answers.request, **_aggregate(records)}
     _use_up(vault, answers.request, score)
     return score
 

@@ -15,49 +15,27 @@ from pathlib import Path
 import numpy as np
 
 from ..engine.export import require_empty
-from ..engine.plan import Job
-from ..engine.recording import new_record, note_data
+from ..engine.grading import grade
 from ..errors import UsageError
+from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import BUILT_IN_AXES, normalized
 from ..problems.domain import Array
 from ..problems.equation import Equation
+from ..problems.problem import Problem
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import CaseData, Infeasible, Sample, draw
 from ..problems.toml_writer import suite_text
-from ..results.file import cannot_write, write_whole
 from ..results.record import Record
-from ..results.settings import Settings
+from ..results.soundness import sound_record
+from ..results.writing import cannot_write, write_whole
+from ..running.runner import FitResult
 from .files import document, reading, write_document
 
+NO_ANSWER = FitResult("error")
 _INDEX = "challenge.json"
 _DATA = "data.npz"
 _EQUATIONS = "equations.toml"
-
-
-@dataclass(frozen=True)
-class Problem:
-    record: Record
-    """As it is before any fit."""
-    train: Sample
-    test: Sample
-
-    def with_columns(self, order: list[int]) -> Problem:
-        """The same problem, whose column i is this one's column `order[i]`."""
-        record, sources = self.record, iter(self.record.decoys or ())
-        decoys = {c: next(sources) for c, held in enumerate(record.columns) if held is None}
-        record = replace(
-            record,
-            columns=[record.columns[column] for column in order],
-            decoys=[decoys[column] for column in order if column in decoys] or None,
-        )
-        return Problem(record, *(Sample(X[:, order], y) for X, y in (self.train, self.test)))
-
-    @property
-    def data(self) -> CaseData:
-        record = self.record
-        window, decoys = record.truth_variables, record.decoys or []
-        return CaseData(self.train, self.test, None, window, record.columns, decoys)
 
 
 @dataclass(frozen=True)
@@ -92,7 +70,7 @@ def create_vault(folder: Path, key: str, equations: Iterable[Equation]) -> tuple
     tables = {
         f"{name}{number}": np.column_stack(sample)
         for number, problem in enumerate(vault.problems)
-        for name, sample in (("train", problem.train), ("test", problem.test))
+        for name, sample in (("train", problem.data.train), ("test", problem.data.test))
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -104,7 +82,7 @@ def create_vault(folder: Path, key: str, equations: Iterable[Equation]) -> tuple
     kept = [equation for equation, problem in drawn if problem is not None]
     numbered = (replace(equation, id=f"{n}-{equation.id}") for n, equation in enumerate(kept))
     write_whole(folder / _EQUATIONS, [suite_text(numbered, "The hidden equations")])
-    records = [problem.record.to_json() for problem in vault.problems]
+    records = [grade(problem, NO_ANSWER, Settings()).to_json() for problem in vault.problems]
     write_document(folder / _INDEX, {"key": key, "problems": records})
     return vault, [equation.id for equation, problem in drawn if problem is None]
 
@@ -120,22 +98,32 @@ def _problems(equation: Equation, key: str) -> Iterator[Problem]:
             data = draw(case)
         except Infeasible:
             continue
-        record = new_record(Job(case, "entrant"), Settings(), BUILT_IN_AXES)
-        note_data(record, data)
-        yield Problem(record, data.train, data.test)
+        yield Problem(case, BUILT_IN_AXES, replace(data, extrapolation=None))
 
 
 def open_vault(folder: Path) -> Vault:
     with reading(folder / _INDEX, "a challenge from `erbench challenge new`"):
         index = document((folder / _INDEX).read_bytes(), folder / _INDEX)
-        records, key = [Record.from_json(data) for data in index["problems"]], index["key"]
+        records, key = [sound_record(data) for data in index["problems"]], index["key"]
     with reading(folder / _DATA, "a challenge's data"), np.load(folder / _DATA) as tables:
         problems = [
-            Problem(record, _sample(tables[f"train{n}"]), _sample(tables[f"test{n}"]))
+            _stored_problem(record, tables[f"train{n}"], tables[f"test{n}"])
             for n, record in enumerate(records)
         ]
     return Vault(folder, key, problems)
 
 
-def _sample(table: Array) -> Sample:
-    return Sample(table[:, :-1], table[:, -1])
+def _stored_problem(record: Record, train: Array, test: Array) -> Problem:
+    """A record has the law over x0, x1, ..., so the variables take those names."""
+    names = {v.name: f"x{number}" for number, v in enumerate(record.truth_variables)}
+    variables = tuple(
+        replace(v, name=names[v.name], tie=v.tie and names[v.tie]) for v in record.truth_variables
+    )
+    equation = Equation(
+        record.equation, record.truth, variables, stated_complexity=record.complexity
+    )
+    samples = (Sample(table[:, :-1], table[:, -1]) for table in (train, test))
+    data = CaseData(
+        next(samples), next(samples), None, variables, record.columns, record.decoys or []
+    )
+    return Problem(Case(record.suite, equation, record.condition), BUILT_IN_AXES, data)

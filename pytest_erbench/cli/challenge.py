@@ -23,7 +23,7 @@ from ..problems.generation import generate
 from ..problems.selection import select
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
-from ..results.file import check_writable
+from ..results.writing import check_writable
 from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
 from .selecting import print_warnings

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from ..engine.regrade import read_current
 from ..reports.terminal import files_lines
-from ..results.file import read_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    files = [(str(path), read_results(path)) for path in args.files]
+    files = [(str(path), read_current(path)) for path in args.files]
     suites = [name.strip() for names in args.suite for name in names.split(",")]
     print("\n".join(files_lines(files, suites, by_suite=args.by_suite)))
     return 0

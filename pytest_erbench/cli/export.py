@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from ..engine.export import INDEX, export
 from ..engine.plan import cases_of
+from ..options import Settings
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted
-from ..results.settings import Settings
 from .selecting import add_selection_arguments, selected_suites
 from .values import positive_int
 

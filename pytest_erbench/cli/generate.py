@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ..errors import UsageError
 from ..problems.generation import KINDS, MOST_VARIABLES, generate
 from ..problems.toml_writer import suite_text
-from ..results.file import check_writable, write_whole
+from ..results.writing import check_writable, write_whole
 from .selecting import SPANS
 
 _DESCRIPTIONS = {

@@ -8,9 +8,11 @@ from pathlib import Path
 from ..analysis.gate import MODES, Gate
 from ..analysis.merge import merge_shards
 from ..analysis.summary import write_results
+from ..engine.regrade import read_current
 from ..reports.gate_text import gate_lines
 from ..reports.terminal import summary_lines
-from ..results.file import check_writable, read_results
+from ..results.file import refuse_outdated
+from ..results.writing import check_writable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,11 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    baseline = read_results(args.baseline) if args.baseline else None
+    baseline = read_current(args.baseline) if args.baseline else None
     gate = Gate(args.min_recovery, baseline, args.gate, args.max_slowdown)
     if args.output:
         check_writable(args.output)
-    results = merge_shards([(str(path), read_results(path)) for path in args.shards])
+    for path in args.shards:
+        refuse_outdated(path)
+    results = merge_shards([(str(path), read_current(path)) for path in args.shards])
     planned = ((record.regressor, record.case, record.fingerprint) for record in results.records)
     gate.check_comparable(results.settings, planned)
     outcome = gate.decide(results)

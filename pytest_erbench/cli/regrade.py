@@ -9,7 +9,8 @@ from ..analysis.summary import write_results
 from ..engine.regrade import changed_verdicts, regrade
 from ..reports.case_text import change_lines
 from ..reports.terminal import summary_lines
-from ..results.file import check_writable, read_results
+from ..results.file import read_results
+from ..results.writing import check_writable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

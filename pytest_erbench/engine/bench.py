@@ -1,100 +1,139 @@
-"""Grade jobs one after another, with a warm child for each regressor."""
+"""Turn jobs into records one after another, with a warm child for each regressor."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Mapping
+import threading
+import traceback
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..errors import unknown_name
-from ..judging.rules import read_rule
+from ..errors import UsageError
+from ..options import Settings
+from ..perturb.fit_cache import NotGraded
+from ..perturb.search import run_search
+from ..problems.case import Case
 from ..problems.conditions import Axis
-from ..problems.equation import Equation
-from ..problems.sampling import CaseData, Infeasible, draw, is_constant
-from ..results.record import Record
-from ..results.settings import Settings
-from ..running.runner import FitRequest, FitResult, Limits, Runner
+from ..problems.problem import Problem
+from ..problems.sampling import Infeasible
+from ..results.record import Record, Status
+from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
+from .grading import grade, unanswered, ungraded_record
 from .plan import Job
-from .recording import NO_EXTRAPOLATION, new_record, note_data, note_fit, probe_points
+from .posing import pose
+
+_GRADING = threading.Lock()
+"""The judge's precision is set for the whole process, so one thread grades at a time."""
 
 
 class Graded(NamedTuple):
     record: Record
     output: str = ""
     """What the regressor printed."""
+    raised: BaseException | None = None
+    """What an in-process regressor raised, for a debugger."""
+
+
+class _RaisedInProcess(Exception):
+    """Its cause came from the regressor, and not from us."""
 
 
 class Bench:
     def __init__(
-        self, settings: Settings, axes: Mapping[str, Axis], directory: Path, threads: int = 1
+        self,
+        settings: Settings,
+        axes: Mapping[str, Axis],
+        directory: Path,
+        threads: int = 1,
+        notify: Callable[[str], None] | None = None,
     ) -> None:
+        """`notify` is told of a long warm-up."""
         self.settings, self.axes = settings, axes
-        limits = Limits(settings.timeout, settings.memory, threads)
-        self._runners = {
-            spec.label: Runner(spec, limits, directory, settings.in_process)
+        limits = Limits(
+            settings.timeout, settings.memory, threads, evaluations=settings.evaluations
+        )
+        self.runners = {
+            spec.label: Runner(spec, limits, directory, settings.in_process, notify)
             for spec in settings.regressors
         }
         self._started = False
 
-    def load(self) -> dict[str, str | None]:
-        """Import every regressor, and return their versions."""
-        return {label: runner.load().version for label, runner in self._runners.items()}
+    def load(self) -> dict[str, RegressorInfo]:
+        """Import every regressor."""
+        return {label: runner.load() for label, runner in self.runners.items()}
 
     def close(self) -> None:
-        for runner in self._runners.values():
+        for runner in self.runners.values():
             runner.close()
 
-    def new_record(self, job: Job) -> Record:
-        return new_record(job, self.settings, self.axes)
-
     def run(self, job: Job) -> Graded:
-        record = self.new_record(job)
+        """Whatever goes wrong becomes a record. Only misuse and Ctrl-C are raised."""
         try:
-            data = self.draw(job, record.rule)
+            if job.case.is_search:
+                return Graded(*run_search(self, job.case, job.regressor, job.id))
+            problem = self.pose(job.case)
+            answer = self.answer(problem, job.regressor)
+            record = self.grade(problem, answer, job.regressor, self.settings.judge)
+            return Graded(record, answer.output)
+        except UsageError:
+            raise
         except Infeasible as why:
-            record.status, record.reason = "infeasible", str(why)
-            return Graded(record)
-        note_data(record, data)
-        fit = self.answer(job, data)
-        if fit.took_names:
-            record.names = hinted_names(job.case.equation, data)
-        note_fit(record, data, fit, self.settings.judge)
-        return Graded(record, fit.output)
+            return Graded(self._unanswered(job, "infeasible", str(why)))
+        except _RaisedInProcess as fault:
+            cause = fault.__cause__
+            reason = f"{type(cause).__name__}: {cause}"
+            return Graded(self._unanswered(job, "error", reason), raised=cause)
+        except NotGraded as why:
+            return Graded(self._unanswered(job, "ungraded", str(why)))
+        except Exception as error:
+            return Graded(self._unanswered(job, "ungraded", _our_fault(error)))
 
-    def answer(self, job: Job, data: CaseData) -> FitResult:
-        equation = job.case.equation
-        request = FitRequest(*data.train, job.case.random_state, probe_points(data))
+    def pose(self, case: Case) -> Problem:
+        return pose(case, self.axes, self.settings)
+
+    def answer(self, problem: Problem, regressor: str) -> FitResult:
+        X, y = problem.given.train
+        request = FitRequest(X, y, problem.case.random_state, problem.probe)
         if self.settings.hints:
-            names = hinted_names(equation, data)
-            request = replace(request, variable_names=names, description=equation.description)
-        return self.fit(job.regressor, request)
+            description = problem.case.equation.description
+            request = replace(request, variable_names=problem.hinted_names, description=description)
+        is_law = partial(self._is_law, problem) if self.settings.stop == "found" else None
+        return self.fit(regressor, request, is_law)
 
-    def draw(self, job: Job, rule: str) -> CaseData:
-        """Raises Infeasible if no method could pass by this rule."""
-        for axis in job.case.condition:
-            if axis not in self.axes:
-                otherwise = "copy the conftest.py that adds it to every worker"
-                raise unknown_name("axis", axis, self.axes, otherwise)
-        data = draw(job.case, self.axes)
-        kind = read_rule(rule).kind
-        scored_on = {"r2": data.test, "extrapolation": data.extrapolation}.get(kind, data.train)
-        if scored_on is None:
-            raise Infeasible(NO_EXTRAPOLATION)
-        if scored_on is not data.train and is_constant(scored_on.y):
-            raise Infeasible(f"the target is constant on the points that the rule {rule} scores")
-        return data
-
-    def fit(self, regressor: str, request: FitRequest) -> FitResult:
+    def fit(
+        self, regressor: str, request: FitRequest, is_law: Callable[..., bool] | None = None
+    ) -> FitResult:
         if not self._started:  # a warm-up that fails must stop the run before any fit
-            for runner in self._runners.values():
+            for runner in self.runners.values():
                 runner.start()
             self._started = True
-        return self._runners[regressor].fit(request)
+        try:
+            return self.runners[regressor].fit(request, is_law)
+        except (UsageError, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            if self.settings.in_process:
+                raise _RaisedInProcess from error
+            raise
+
+    def grade(self, problem: Problem, answer: FitResult, regressor: str, judge: str) -> Record:
+        settings = replace(self.settings, judge=judge)
+        try:
+            with _GRADING:
+                return grade(problem, answer, settings, regressor)
+        except Exception as error:
+            return ungraded_record(problem, answer, settings, regressor, _our_fault(error))
+
+    def _is_law(self, problem: Problem, formula: str, dialect: Any, took_names: bool) -> bool:
+        candidate = FitResult("ok", formula, dialect, took_names=took_names)
+        return self.grade(problem, candidate, "", self.settings.judge).recovered
+
+    def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
+        return unanswered(job, self.settings, self.axes, status, reason)
 
 
-def hinted_names(equation: Equation, data: CaseData) -> list[str]:
-    names = equation.names
-    unused = (name for n in itertools.count(1) if (name := f"u{n}") not in names)
-    return [next(unused) if variable is None else names[variable] for variable in data.columns]
+def _our_fault(error: Exception) -> str:
+    trace = "".join(traceback.format_exception(error, limit=-6)).rstrip()
+    return f"a fault of pytest-erbench, not of the regressor: {error!r}. Please report it.\n{trace}"

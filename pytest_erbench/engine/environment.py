@@ -1,17 +1,24 @@
-"""What a results file says about where it was made."""
+"""What a results file says about the machine and the code that made it."""
 
 from __future__ import annotations
 
+import math
 import os
 import platform
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+import re
+import subprocess
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
-from ..problems.equation import Suite
+from ..running.runner import RegressorInfo
 
 _PACKAGES = ("pytest-erbench", "numpy", "sympy", "python-flint", "hypothesis")
+_SPEED_STEPS = 20_000
+_SPEED_TRIES = 9
 
 
 def usable_cores() -> int:
@@ -20,22 +27,45 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def describe_environment(
-    suites: Iterable[Suite],
-    versions: Mapping[str, str | None],
-    workers: int,
-    overridden: Iterable[str] = (),
-) -> dict[str, Any]:
-    suites = list(suites)
+def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -> dict[str, Any]:
+    """Call it where the fits run. `directory` is the one from which regressors are imported."""
     return {
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
+        "cpu": _cpu_name(),
         "cores": usable_cores(),
-        "workers": workers,
+        "speed": _speed(),
         "packages": {name: metadata.version(name) for name in _PACKAGES},
-        "regressors": dict(versions),
-        "suites": {suite.name: suite.spec for suite in suites},
-        "left_out": [warning for suite in suites for warning in suite.warnings],
-        "overridden": list(overridden),
+        "commit": _commit(directory),
+        "regressors": {label: info.version for label, info in regressors.items()},
+        "sources": {label: info.source for label, info in regressors.items()},
     }
+
+
+def _cpu_name() -> str:
+    with suppress(OSError):
+        if name := re.search(rb"model name\s*: (.+)", Path("/proc/cpuinfo").read_bytes()):
+            return name[1].decode(errors="replace")
+    return platform.processor() or platform.machine()
+
+
+def _speed() -> float:
+    """Millions of steps of a fixed loop in a second, on one core and at its best."""
+    best = math.inf
+    for _ in range(_SPEED_TRIES):
+        started, total = time.perf_counter(), 0.0
+        for step in range(_SPEED_STEPS):
+            total += math.sin(step) * 0.5
+        best = min(best, time.perf_counter() - started)
+    return float(f"{_SPEED_STEPS / best / 1e6:.3g}")
+
+
+def _commit(directory: Path) -> str | None:
+    """The checked-out commit, with `-dirty` if a tracked file differs from it."""
+    command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
+    with suppress(OSError, subprocess.SubprocessError):
+        status = subprocess.run(command, cwd=directory, capture_output=True, timeout=10).stdout
+        if commit := re.search(rb"^# branch\.oid ([0-9a-f]{40,})$", status, re.MULTILINE):
+            is_dirty = re.search(rb"^[^#]", status, re.MULTILINE)
+            return commit[1].decode() + ("-dirty" if is_dirty else "")
+    return None

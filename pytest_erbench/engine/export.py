@@ -13,7 +13,7 @@ from ..problems.case import Case
 from ..problems.domain import bounds
 from ..problems.sample_csv import to_csv
 from ..problems.sampling import Infeasible, draw
-from ..results.file import cannot_write
+from ..results.writing import cannot_write
 
 INDEX = "index.csv"
 _COLUMNS = ("case", "status", "folder", "random_state", "truth", "domain", "columns", "reason")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..problems.sampling import CaseData
+from ..problems.problem import Problem
 from ..running.runner import FitResult
 from .bench import Bench
-from .plan import Job
 
 
 class Oracle(Bench):
-    def answer(self, job: Job, data: CaseData) -> FitResult:
-        formula = job.case.equation.truth.text(data.column_names)
+    def answer(self, problem: Problem, regressor: str) -> FitResult:
+        data = problem.data
+        formula = problem.case.equation.truth.text(data.column_names)
         held_out = [sample.y for sample in (data.test, data.extrapolation) if sample is not None]
         return FitResult("ok", formula, predicted=np.concatenate(held_out))

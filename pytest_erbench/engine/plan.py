@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError, unknown_name
+from ..options import Settings
 from ..problems.case import SEARCH_NAME, Case
 from ..problems.catalog import load_suites
 from ..problems.conditions import Axis, choose_levels, read_label, span
 from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
 from ..problems.selection import select
-from ..results.settings import Settings
+from ..results.settings import shard_numbers
 from .node_ids import Pasted, id_label
 
 
@@ -58,8 +59,8 @@ def make_plan(
         jobs = [Job(case, label) for case in cases_of(suites, settings, axes) for label in labels]
     by_id = {job.id: job for job in jobs}
     planned = len(by_id)
-    if settings.shard_numbers and not any(each.case for each in pasted):
-        by_id = _shard(by_id, *settings.shard_numbers)
+    if settings.shard and not any(each.case for each in pasted):
+        by_id = _shard(by_id, *shard_numbers(settings))
     return Plan(suites, by_id, planned, bool(pasted or settings.shard))
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import dataclasses
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..errors import FormulaError, UsageError
 from ..judging.rules import read_rule
+from ..judging.verdict import JUDGE_VERSION
+from ..options import OPTIONS
+from ..problems.problem import NO_EXTRAPOLATION
+from ..results.file import read_results
 from ..results.record import Record
 from ..results.run import Results
-from .recording import NO_EXTRAPOLATION
-from .scoring import JUDGES, grade
-from .validation import check_choice
+from .configuration import checked_value
+from .scoring import scored
 
 
 def regrade(results: Results, judge: str | None = None, require: str | None = None) -> Results:
@@ -18,31 +24,44 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
 
     Accuracy is kept, since it needs the data, and so are perturbation searches, which need fits.
     """
-    judge = judge or results.settings.judge
-    check_choice("judge", judge, JUDGES)
+    judge = checked_value(OPTIONS["judge"], judge or results.settings.judge)
     rule = None if require is None else str(read_rule(require))
-    return replace(
+    require = rule or results.settings.require
+    return dataclasses.replace(
         results,
-        settings=replace(results.settings, judge=judge, require=rule or results.settings.require),
+        settings=dataclasses.replace(results.settings, judge=judge, require=require),
         records=[_regraded(record, judge, rule) for record in results.records],
+        judge_version=JUDGE_VERSION,
+        gate=None,  # it was given on other verdicts
     )
+
+
+def read_current(path: Path) -> Results:
+    """Stored results, with today's verdicts. `environment["regraded"]` says if that took work."""
+    stored = read_results(path)
+    if stored.judge_version == JUDGE_VERSION:
+        return stored
+    current = regrade(stored)
+    regraded = {
+        "cases": sum(record.counts and record.formula is not None for record in stored.records),
+        "changed": len(changed_verdicts(stored, current)),
+    }
+    return dataclasses.replace(current, environment=stored.environment | {"regraded": regraded})
 
 
 def _regraded(record: Record, judge: str, rule: str | None) -> Record:
     if not record.counts:
         return record
-    again = replace(record, rule=rule or record.rule)
-    if record.no_extrapolation_set and read_rule(again.rule).kind == "extrapolation":
-        again.status, again.reason = "infeasible", NO_EXTRAPOLATION  # as in a run by this rule
-        again.match, again.recovered, again.passed = None, False, False
-        return again
+    record = replace(record, rule=rule or record.rule)
+    if record.no_extrapolation_set and read_rule(record.rule).kind == "extrapolation":
+        unfit = replace(record, status="infeasible", reason=NO_EXTRAPOLATION)  # as in a run
+        return replace(unfit, match=None, recovered=False, passed=False)
     try:
-        grade(again, judge)
+        return scored(record, judge)
     except (FormulaError, KeyError, TypeError, ValueError, IndexError) as error:
         raise UsageError(
             f"cannot judge {record.id} again, as its record is damaged: {error}. Restore the file."
         ) from error
-    return again
 
 
 def changed_verdicts(before: Results, after: Results) -> list[tuple[Record, Record]]:

@@ -1,82 +1,140 @@
-"""Fill in a record's verdict from the record alone, in a run and when it is judged again."""
+"""The half of grading that needs no data, so that stored records can be judged again."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+
+from msgspec.structs import replace
 
 from ..errors import FormulaError
 from ..formula.expression import Expression
 from ..judging.judge import judge_on
 from ..judging.metrics import tree_metrics
+from ..judging.rescaled import judge_rescaled
 from ..judging.rules import read_rule
 from ..judging.sympy_judge import sympy_judge
 from ..judging.verdict import Verdict
 from ..problems.domain import Variable
+from ..problems.rescaling import Rescaling
 from ..results.reading import as_written, judged_variables, mapped_back, truth_of
-from ..results.record import Record
+from ..results.record import Record, TracePoint
 
-JUDGES = ("default", "sympy")
 LOWEST_R2 = 0.5
 """A formula that is off by a factor or an offset must still fit this well, as in SRBench."""
+_TRACE_LENGTH = 12
+"""About how many candidates a record keeps."""
+_UNCHANGED = Rescaling()
 
 
-def grade(record: Record, judge: str) -> None:
-    """Judge the formula and the front, and apply the pass rule. The accuracy is already set."""
+def scored(record: Record, judge: str, rescaling: Rescaling = _UNCHANGED) -> Record:
+    """A copy with the verdicts on its formula, its front and its trace. The accuracy is set."""
+    judging = _Judging(record, judge, rescaling)
     if record.status in ("ok", "invalid") and record.formula is not None:
-        _judge_formula(record, record.formula, judge)
+        record = replace(record, **judging.answer(record.formula))
+    fields: dict[str, Any] = {}
     if record.front is not None:
         scores = record.front_r2 or [None] * len(record.front)
-        record.on_front = record.recovered or any(
-            _candidate_recovers(record, text, r2, judge)
-            for text, r2 in zip(record.front, scores, strict=True)
-        )
-    record.passed = record.status == "ok" and read_rule(record.rule).passes(
+        fields["on_front"] = record.recovered or any(map(judging.recovers, record.front, scores))
+    trace = [replace(p, recovered=judging.recovers(p.formula, p.r2)) for p in record.trace or ()]
+    fields["trace"] = _thinned(trace) or None
+    fields["found_seconds"], fields["found_evaluations"] = _first_found(record, trace)
+    fields["passed"] = record.status == "ok" and read_rule(record.rule).passes(
         record.match, record.recovered, record.r2, record.r2_extrapolation
     )
+    return replace(record, **fields)
 
 
-def _judge_formula(record: Record, text: str, judge: str) -> None:
-    try:
-        formula = mapped_back(record, as_written(record, text))
-    except FormulaError as error:
-        record.status, record.reason = "invalid", str(error)
-        record.match, record.recovered = None, False
-        return
-    verdict = _verdict(record, formula, judge)
-    record.status, record.match, record.reason = "ok", verdict.match, verdict.reason
-    record.recovered = counts_as_recovered(verdict, record.r2, judge)
-    if verdict.recovered and not record.recovered:
-        r2 = "undefined" if record.r2 is None else f"{record.r2:.3g}"
-        record.reason += f"; but its test R² is {r2}, and must be above {LOWEST_R2}"
-    record.jaccard, record.tree_distance = tree_metrics(truth_of(record), formula)
-    record.formula_complexity = formula.complexity()
+def verdict_on(record: Record, formula: Any, rescaling: Rescaling) -> Verdict:
+    """The default judge's verdict on a formula over the record's columns. Raises FormulaError."""
+    judging = _Judging(record, "default", rescaling)
+    return judging.verdict(judging.read(formula))
 
 
-def _candidate_recovers(record: Record, text: str, r2: float | None, judge: str) -> bool:
-    if judge == "sympy" and not _fits(r2):  # it could not count, and this judge is slow
-        return False
-    try:
-        formula = mapped_back(record, as_written(record, text))
-    except FormulaError:
-        return False
-    return counts_as_recovered(_verdict(record, formula, judge), r2, judge)
+def _first_found(record: Record, trace: Sequence[TracePoint]) -> tuple[float | None, int | None]:
+    """The final answer counts as the last candidate."""
+    for point in trace:
+        if point.recovered:
+            return point.seconds, point.evaluations
+    return (record.fit_seconds, record.evaluations) if record.recovered else (None, None)
 
 
-def counts_as_recovered(verdict: Verdict, r2: float | None, judge: str = "default") -> bool:
-    # The literature's rule asks for the fit in every case, since it rounds small laws to zero.
-    return verdict.recovered and (_fits(r2) or (judge == "default" and verdict.match == "exact"))
+def _thinned(trace: Sequence[TracePoint]) -> list[TracePoint]:
+    """Evenly spaced candidates, the last, and those at which the law was first found and lost."""
+    if len(trace) <= _TRACE_LENGTH + 4:  # the most that thinning leaves, so it is done only once
+        return list(trace)
+    turns = [i for i in range(1, len(trace)) if trace[i].recovered != trace[i - 1].recovered]
+    spaced = (i * len(trace) // _TRACE_LENGTH for i in range(_TRACE_LENGTH))
+    return [trace[i] for i in sorted({*spaced, *turns[:2], *turns[-1:], len(trace) - 1})]
+
+
+@dataclass(frozen=True)
+class _Judging:
+    record: Record
+    judge: str
+    rescaling: Rescaling
+
+    def read(self, text: Any) -> Expression:
+        return mapped_back(self.record, as_written(self.record, text))
+
+    def answer(self, text: str) -> dict[str, Any]:
+        record = self.record
+        try:
+            formula = self.read(text)
+        except FormulaError as error:
+            reason = record.reason if record.status == "invalid" else str(error)
+            return {"status": "invalid", "reason": reason, "match": None, "recovered": False}
+        verdict = self.verdict(formula)
+        recovered, reason = self._counts(verdict, record.r2), verdict.reason
+        if verdict.recovered and not recovered:
+            r2 = "undefined" if record.r2 is None else f"{record.r2:.3g}"
+            reason += f"; but its test R² is {r2}, and must be above {LOWEST_R2}"
+        jaccard, distance = tree_metrics(truth_of(record), self._in_own_units(formula))
+        return {
+            "status": "ok",
+            "match": verdict.match,
+            "recovered": recovered,
+            "reason": reason,
+            "jaccard": jaccard,
+            "tree_distance": distance,
+            "formula_complexity": formula.complexity(),
+        }
+
+    def recovers(self, text: str, r2: float | None) -> bool:
+        """Whether a candidate would have counted, had it been the answer."""
+        if self.judge == "sympy" and not _fits(r2):  # it could not count, and this judge is slow
+            return False
+        try:
+            return self._counts(self.verdict(self.read(text)), r2)
+        except FormulaError:
+            return False
+
+    def verdict(self, formula: Expression) -> Verdict:
+        record = self.record
+        truth, variables = truth_of(record), judged_variables(record)
+        if self.judge == "default" and self.rescaling != _UNCHANGED:
+            return judge_rescaled(truth, formula, variables, record.tolerance, self.rescaling)
+        formula = self._in_own_units(formula)
+        return _cached_verdict(truth, formula, variables, record.tolerance, self.judge)
+
+    def _in_own_units(self, formula: Expression) -> Expression:
+        return formula if self.rescaling == _UNCHANGED else self.rescaling.mapped_back(formula)
+
+    def _counts(self, verdict: Verdict, r2: float | None) -> bool:
+        if not verdict.recovered:
+            return False
+        # The literature's rule asks for the fit in every case, since it rounds small laws to zero.
+        return _fits(r2) or (self.judge == "default" and verdict.match == "exact")
 
 
 def _fits(r2: float | None) -> bool:
     return r2 is not None and r2 > LOWEST_R2
 
 
-def _verdict(record: Record, formula: Expression, judge: str) -> Verdict:
-    return verdict_on(truth_of(record), formula, judged_variables(record), record.tolerance, judge)
-
-
 @lru_cache(maxsize=64)  # a method often gives one formula under several conditions
-def verdict_on(
+def _cached_verdict(
     truth: Expression,
     formula: Expression,
     variables: tuple[Variable, ...],

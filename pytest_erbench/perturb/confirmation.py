@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from math import comb
+
+from ..results.search_record import Confirmation
 
 FEWEST_SEEDS = 6
 MOST_SEEDS = 12
@@ -15,41 +16,27 @@ _MOST_PASSES = 2
 """A perturbation that the method survives more often is not worth reporting."""
 
 
-@dataclass
-class Confirmation:
-    seeds: int = 0
-    failed: int = 0
-    controls_failed: int = 0
+def fisher_p(counts: Confirmation) -> float:
+    """Fisher's exact test, one-sided: the chance of so uneven a split of the failures."""
+    n, failures = counts.seeds, counts.failed + counts.controls_failed
+    uneven = range(counts.failed, min(n, failures) + 1)
+    return sum(comb(n, k) * comb(n, failures - k) for k in uneven) / comb(2 * n, failures)
 
-    @property
-    def p(self) -> float:
-        """Fisher's exact test, one-sided: the chance of so uneven a split of the failures."""
-        n, failures = self.seeds, self.failed + self.controls_failed
-        uneven = range(self.failed, min(n, failures) + 1)
-        return sum(comb(n, k) * comb(n, failures - k) for k in uneven) / comb(2 * n, failures)
 
-    @property
-    def is_confirmed(self) -> bool:
-        return self.seeds >= FEWEST_SEEDS and self.p <= _SIGNIFICANT and not self._is_survived
-
-    @property
-    def is_settled(self) -> bool:
-        left = MOST_SEEDS - self.seeds
-        at_best = Confirmation(MOST_SEEDS, self.failed + left, self.controls_failed)
-        return self.is_confirmed or not at_best.is_confirmed
-
-    @property
-    def _is_survived(self) -> bool:
-        return self.seeds - self.failed > _MOST_PASSES
+def is_confirmed(counts: Confirmation) -> bool:
+    is_survived = counts.seeds - counts.failed > _MOST_PASSES
+    return counts.seeds >= FEWEST_SEEDS and fisher_p(counts) <= _SIGNIFICANT and not is_survived
 
 
 def confirm(pairs: Iterable[tuple[bool, bool]]) -> Confirmation:
     """Each pair says if a seed's control and its perturbed fit failed. Takes as few as it can."""
-    counts = Confirmation()
+    counts = Confirmation(0, 0, 0)
     for control_failed, failed in pairs:
-        counts.seeds += 1
-        counts.failed += failed
-        counts.controls_failed += control_failed
-        if counts.is_settled:
+        counts = Confirmation(
+            counts.seeds + 1, counts.failed + failed, counts.controls_failed + control_failed
+        )
+        left = MOST_SEEDS - counts.seeds
+        at_best = Confirmation(MOST_SEEDS, counts.failed + left, counts.controls_failed)
+        if is_confirmed(counts) or not is_confirmed(at_best):
             break
     return counts

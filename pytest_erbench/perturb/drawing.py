@@ -11,7 +11,8 @@ import hypothesis
 from hypothesis import configuration
 from hypothesis import strategies as st
 
-from .perturbation import Perturbation, Step
+from ..results.search_record import Step
+from .perturbation import Perturbation
 from .space import Rungs, Space
 
 _MOST_STEPS = 4

@@ -8,13 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from ..errors import UsageError, unknown_name
+from ..errors import unknown_name
 from ..problems.conditions import Level
 from ..problems.domain import Variable, bounds
-from ..results.settings import Settings
+from ..problems.problem import Problem
 from . import changes
-from .confirmation import LEAST_FITS
-from .problem import Problem
 
 Ladder: TypeAlias = Sequence[Sequence[Level | None]]
 """Rungs from the mildest up. The levels on one rung are equally harsh, as 100 and 0.01 are."""
@@ -30,7 +28,7 @@ class Levels(NamedTuple):
 @dataclass(frozen=True)
 class Kind:
     name: str
-    change: Callable[[Problem, changes.Change], Problem]
+    change: Callable[[Problem, changes.Dose], Problem]
     ladder: Callable[[Sequence[Variable], int], Ladder]
     """From the equation's variables, and the one that is changed."""
     levels: Levels
@@ -169,16 +167,3 @@ def chosen_kinds(names: Sequence[str]) -> list[Kind]:
             raise unknown_name("perturbation kind", name, [*KINDS, *_GROUPS])
     wanted = {each for name in names or ["default"] for each in _GROUPS.get(name, [name])}
     return [kind for name, kind in KINDS.items() if name in wanted]
-
-
-def check_options(settings: Settings) -> None:
-    from .perturbation import Perturbation  # which is built from this module's kinds
-
-    chosen_kinds(settings.perturb_kinds)
-    if settings.perturb_replay is not None:
-        Perturbation.read(settings.perturb_replay)
-    elif settings.perturb is not None and settings.perturb < LEAST_FITS:
-        raise UsageError(
-            f"--erbench-perturb={settings.perturb} is too few fits to find a failure and confirm "
-            f"it on fresh seeds. Give {LEAST_FITS} or more; 150 is a good budget."
-        )

@@ -3,38 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import UsageError, unknown_name
-from ..problems.conditions import Level
-from .changes import Change
+from ..problems.problem import Problem
+from ..results.search_record import Step
+from .changes import Dose
 from .kinds import KINDS, level_text, plain_level
-from .problem import Problem
 
 _STEP = re.compile(r"(?P<kind>[^:=]+)(?::x(?P<variable>[0-9]{1,4}))?(?:=(?P<level>.+))?")
 _EXAMPLE = "scale-input:x1=1000,flip-sign:x0"
-
-
-class Step(NamedTuple):
-    kind: str
-    variable: int | None = None
-    """One of the truth's variables, whichever column it is in."""
-    level: Level | None = None
-
-    def __str__(self) -> str:
-        variable = "" if self.variable is None else f":x{self.variable}"
-        return self.kind + variable + ("" if self.level is None else f"={level_text(self.level)}")
-
-    def words(self, names: Sequence[str]) -> str:
-        name = f"x{self.variable}"
-        if self.variable is not None and names[self.variable] != name:
-            name += f" ({names[self.variable]})"
-        return KINDS[self.kind].words(self.level, name)
 
 
 @dataclass(frozen=True)
@@ -55,34 +37,37 @@ class Perturbation:
         return cls.of(_read_step(part.strip()) for part in str(text).split(","))
 
     def __str__(self) -> str:
-        return ",".join(map(str, self.steps))
-
-    def to_json(self) -> list[dict[str, Any]]:
-        return [{k: v for k, v in step._asdict().items() if v is not None} for step in self.steps]
-
-    @classmethod
-    def from_json(cls, steps: Iterable[Mapping[str, Any]]) -> Perturbation:
-        return cls(
-            tuple(Step(str(s.get("kind")), s.get("variable"), s.get("level")) for s in steps)
-        )
+        return ",".join(map(_step_text, self.steps))
 
     def words(self, names: Sequence[str]) -> str:
-        *first, last = (step.words(names) for step in self.steps)
+        *first, last = (_step_words(step, names) for step in self.steps)
         return f"{', '.join(first)} and {last}" if first else last
 
     def apply(self, clean: Problem) -> Problem:
         """Raises Infeasible if it does not apply, or leaves a problem that no method can solve."""
         problem = clean
-        for kind, variable, level in self.steps:
+        for step in self.steps:
             # A stream for each kind: dropping one step must not change what another does.
-            rng = np.random.default_rng(clean.case.seed_for(kind))
-            problem = KINDS[kind].change(problem, Change(level, variable or 0, rng))
+            rng = np.random.default_rng(clean.case.seed_for(step.kind))
+            problem = KINDS[step.kind].change(problem, Dose(step.level, step.variable or 0, rng))
         if self.steps:
             problem.check_fair(clean)
         return problem
 
 
 CLEAN = Perturbation()
+
+
+def _step_text(step: Step) -> str:
+    variable = "" if step.variable is None else f":x{step.variable}"
+    return step.kind + variable + ("" if step.level is None else f"={level_text(step.level)}")
+
+
+def _step_words(step: Step, names: Sequence[str]) -> str:
+    name = f"x{step.variable}"
+    if step.variable is not None and names[step.variable] != name:
+        name += f" ({names[step.variable]})"
+    return KINDS[step.kind].words(step.level, name)
 
 
 def _read_step(text: str) -> Step:

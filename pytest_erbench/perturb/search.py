@@ -1,26 +1,31 @@
-"""One equation's perturbation search, from its job to its record."""
+"""One equation's perturbation search, from its case to its record."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
 from typing import Any
 
-from ..engine.bench import Bench, Graded
-from ..engine.plan import Job
+from msgspec.structs import asdict
+
+from ..errors import UsageError
 from ..judging.rules import read_rule
+from ..options import Settings
+from ..problems.case import Case
 from ..problems.sampling import Infeasible
 from ..results.record import Record
-from .hunt import Hunt, Suspect
+from ..results.search_record import Course, SearchRecord, Unconfirmed
+from .confirmation import LEAST_FITS
+from .finder import Finder
+from .fit_cache import FitCache, Solver, Trial
 from .kinds import chosen_kinds
-from .perturbation import CLEAN, Perturbation
+from .perturbation import Perturbation
 from .space import Space
-from .trials import Trials
 
 _FAULTS = {
     "invalid": "gives an invalid formula",
     "error": "raises an error",
     "crash": "crashes",
     "timeout": "runs out of time",
+    "unsupported": "refuses the problem",
 }
 _MATCHES = {
     "scale": "only up to a factor",
@@ -29,72 +34,114 @@ _MATCHES = {
 }
 
 
-def run_search(bench: Bench, job: Job) -> Graded:
-    """The record is the failing fit's if there is a finding, and else the clean fit's."""
-    trials, settings = Trials(bench, job), bench.settings
-    try:
-        clean = trials.graded(CLEAN, 0).record
-    except Infeasible as why:
-        return Graded(replace(bench.new_record(job), status="infeasible", reason=str(why)))
-    if not clean.passed:
-        return _skipped(trials, f"the clean problem is missed on {clean.equation} ({_miss(clean)})")
+def check_search_options(settings: Settings) -> None:
+    if settings.perturb_kinds and not (settings.perturb or settings.perturb_replay):
+        raise UsageError("--erbench-perturb-kinds needs a search: add --erbench-perturb=150.")
+    chosen_kinds(settings.perturb_kinds)
     if settings.perturb_replay is not None:
-        return _replay(trials, Perturbation.read(settings.perturb_replay))
-    space = Space(trials.problem(0), chosen_kinds(settings.perturb_kinds))
-    if not space.ladders:
-        return _skipped(trials, "none of the chosen kinds applies to this equation")
-    hunt = Hunt(trials, space, settings.perturb or 0)
-    found = hunt.run(job.case.seed_for("search"))
-    course: dict[str, Any] = {
-        "budget": settings.perturb,
-        "out_of_budget": hunt.ran_out,
-        "unconfirmed": [
-            {"perturbation": each.perturbation.to_json(), **asdict(each.confirmation)}
-            for each in hunt.unconfirmed
-        ],
-    }
-    if found is None:
-        return _outcome(trials, CLEAN, _no_finding(trials, hunt), course)
-    course["confirmation"] = asdict(found.confirmation)
-    return _outcome(trials, found.perturbation, _finding(trials, hunt, found), course)
+        Perturbation.read(settings.perturb_replay)
+    elif settings.perturb is not None and settings.perturb < LEAST_FITS:
+        raise UsageError(
+            f"--erbench-perturb={settings.perturb} is too few fits to find a failure and confirm "
+            f"it on fresh seeds. Give {LEAST_FITS} or more; 150 is a good budget."
+        )
 
 
-def _replay(trials: Trials, perturbation: Perturbation) -> Graded:
-    try:
-        trials.graded(perturbation, 0)
-    except Infeasible as why:
-        return _skipped(trials, f"{perturbation} does not apply: {why}")
-    if trials.fails(perturbation, 0):
-        reason = f"{_sentence(trials, perturbation)} This is one fit, not confirmed on other seeds."
-        return _outcome(trials, perturbation, reason, {})
-    words = perturbation.words(trials.problem(0).case.equation.names)
-    reason = f"Does as well as on the clean problem when {words}."
-    return _outcome(trials, CLEAN, reason, {"replay": str(perturbation)})
+def run_search(solver: Solver, case: Case, regressor: str, job_id: str) -> Trial:
+    """Raises Infeasible if the clean problem is, and NotGraded if one of its fits was lost."""
+    return _Search(solver, case, regressor, job_id).run()
 
 
-def _skipped(trials: Trials, reason: str) -> Graded:
-    record = _outcome(trials, CLEAN, reason, {}).record
-    return Graded(replace(record, status="skipped", passed=False))
+class _Search:
+    def __init__(self, solver: Solver, case: Case, regressor: str, job_id: str) -> None:
+        self._settings, self._case, self._id = solver.settings, case, job_id
+        self._fits = FitCache(solver, case, regressor)
 
+    def run(self) -> Trial:
+        clean, settings = self._fits.clean, self._settings
+        if not clean.passed:
+            return self._skipped(
+                f"the clean problem is missed on {clean.equation} ({_miss(clean)})"
+            )
+        if settings.perturb_replay is not None:
+            return self._replay(Perturbation.read(settings.perturb_replay))
+        space = Space(self._fits.problem(0), chosen_kinds(settings.perturb_kinds))
+        if not space.ladders:
+            return self._skipped("none of the chosen kinds applies to this equation")
+        return self._find(Finder(self._fits, space, settings.perturb or 0))
 
-def _outcome(trials: Trials, found: Perturbation, reason: str, course: dict[str, Any]) -> Graded:
-    clean = trials.graded(CLEAN, 0).record
-    record, output = trials.graded(found, 0)
-    search = {
-        "fits": trials.used,
-        "tried": trials.tried,
-        **course,
-        "clean_formula": clean.formula,
-        "clean_match": clean.match,
-    }
-    if found == CLEAN:
-        return Graded(replace(record, reason=reason, search=search))
-    truth = found.apply(trials.problem(0)).truth.text()
-    # The judge speaks of the law's own columns and units.
-    verdict = "mapped back, " * (record.match is not None and truth != record.truth) + record.reason
-    search |= {"truth": truth, "verdict": verdict, "replay": str(found)}
-    finding = replace(record, passed=False, perturbation=found.to_json())
-    return Graded(replace(finding, reason=reason, search=search), output)
+    def _find(self, finder: Finder) -> Trial:
+        found = finder.run(self._case.seed_for("search"))
+        course: dict[str, Any] = {
+            "budget": self._settings.perturb,
+            "out_of_budget": finder.ran_out,
+            "unconfirmed": [
+                Unconfirmed(**asdict(counts), perturbation=list(perturbation.steps))
+                for perturbation, counts in finder.unconfirmed
+            ],
+        }
+        if found is not None:
+            reason = self._sentence(found.perturbation)
+            if finder.ran_out:
+                reason += " The budget ran out, so a milder change may do the same."
+            return self._finding(found.perturbation, reason, confirmation=found.counts, **course)
+        reason = f"No weakness found in {self._fits.used} fits."
+        if finder.unconfirmed:
+            reason += f" A failure under {finder.unconfirmed[-1].perturbation} was not confirmed."
+        if finder.ran_out:
+            reason += " The budget ran out before the search was complete."
+        return self._no_finding(reason, **course)
+
+    def _replay(self, perturbation: Perturbation) -> Trial:
+        try:
+            self._fits.trial(perturbation, 0)
+        except Infeasible as why:
+            return self._skipped(f"{perturbation} does not apply: {why}")
+        if self._fits.fails(perturbation, 0):
+            caution = "This is one fit, not confirmed on other seeds."
+            return self._finding(perturbation, f"{self._sentence(perturbation)} {caution}")
+        words = perturbation.words(self._case.equation.names)
+        reason = f"Does as well as on the clean problem when {words}."
+        return self._no_finding(reason, replay=str(perturbation))
+
+    def _skipped(self, reason: str) -> Trial:
+        record = self._record(self._fits.clean, {}, reason=reason, status="skipped", passed=False)
+        return Trial(record, "")
+
+    def _no_finding(self, reason: str, **course: Any) -> Trial:
+        return Trial(self._record(self._fits.clean, course, reason=reason), "")
+
+    def _finding(self, found: Perturbation, reason: str, **course: Any) -> Trial:
+        fit, output = self._fits.trial(found, 0)
+        truth = found.apply(self._fits.problem(0)).truth.text()
+        # The judge speaks of the law's own columns and units.
+        is_mapped = fit.match is not None and truth != fit.truth
+        verdict = f"mapped back, {fit.reason}" if is_mapped else fit.reason
+        course |= {"truth": truth, "verdict": verdict, "replay": str(found)}
+        steps = list(found.steps)
+        return Trial(
+            self._record(fit, course, reason=reason, passed=False, perturbation=steps), output
+        )
+
+    def _record(self, fit: Record, course: dict[str, Any], **fields: Any) -> SearchRecord:
+        fits, case = self._fits, self._case
+        course = course | {"clean_formula": fits.clean.formula, "clean_match": fits.clean.match}
+        fields.update(id=self._id, case=case.id, fingerprint=case.fingerprint)
+        search = Course(fits=fits.used, tried=fits.tried, **course)
+        return SearchRecord(**asdict(fit) | fields, search=search)
+
+    def _sentence(self, perturbation: Perturbation) -> str:
+        equation, clean = self._case.equation, self._fits.clean
+        broken = self._fits.trial(perturbation, 0).record
+        by_accuracy = read_rule(clean.rule).threshold is not None
+        if by_accuracy:
+            achieved = f"Reaches {clean.rule} on {equation.id}"
+        else:
+            achieved = f"{'Recovers' if clean.recovered else 'Finds the form of'} {equation.id}"
+        is_lesser = not by_accuracy and broken.match != clean.match
+        lesser = _MATCHES.get(broken.match or "") if is_lesser else None
+        fault = _FAULTS.get(broken.status) or lesser or "not"
+        return f"{achieved}, but {fault} when {perturbation.words(equation.names)}."
 
 
 def _miss(record: Record) -> str:
@@ -102,29 +149,3 @@ def _miss(record: Record) -> str:
         return f"it does not reach {record.rule}"
     last_line = record.reason.strip().rpartition("\n")[2]
     return f"{record.match or record.status}: {last_line}"
-
-
-def _sentence(trials: Trials, perturbation: Perturbation) -> str:
-    equation = trials.problem(0).case.equation
-    clean, broken = (trials.graded(each, 0).record for each in (CLEAN, perturbation))
-    by_accuracy = read_rule(clean.rule).threshold is not None
-    if by_accuracy:
-        achieved = f"Reaches {clean.rule} on {equation.id}"
-    else:
-        achieved = f"{'Recovers' if clean.recovered else 'Finds the form of'} {equation.id}"
-    is_lesser = not by_accuracy and broken.match != clean.match
-    lesser = _MATCHES.get(broken.match or "") if is_lesser else None
-    fault = _FAULTS.get(broken.status) or lesser or "not"
-    return f"{achieved}, but {fault} when {perturbation.words(equation.names)}."
-
-
-def _finding(trials: Trials, hunt: Hunt, found: Suspect) -> str:
-    sentence = _sentence(trials, found.perturbation)
-    return sentence + " The budget ran out, so a milder change may do the same." * hunt.ran_out
-
-
-def _no_finding(trials: Trials, hunt: Hunt) -> str:
-    reason = f"No weakness found in {trials.used} fits."
-    if hunt.unconfirmed:
-        reason += f" A failure under {hunt.unconfirmed[-1].perturbation} was not confirmed."
-    return reason + " The budget ran out before the search was complete." * hunt.ran_out

@@ -6,10 +6,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
+from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
+from ..results.search_record import Step
 from .kinds import Kind
-from .perturbation import Perturbation, Step
-from .problem import Problem
+from .perturbation import Perturbation
 
 Rungs: TypeAlias = list[list[Step]]
 

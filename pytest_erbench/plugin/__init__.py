@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Generator
+
 import pytest
 
+from ..errors import NEEDS_POSIX
 from . import fixture, hookspecs
-from .options import add_options, value_of
+from .options import SWITCH, add_options, value_of
 
 WORKER_INPUT = "erbench"
 _ONLY_INFORMS = ("help", "markers", "showfixtures", "cacheshow")
@@ -26,12 +30,32 @@ def pytest_configure(config: pytest.Config) -> None:
         "fixture, runs it on each case of a suite.",
     )
     config.pluginmanager.register(fixture, "erbench-fixture")
-    if hasattr(config, "workerinput"):
-        if WORKER_INPUT in config.workerinput:
-            from .activation import start_worker
+    if WORKER_INPUT in getattr(config, "workerinput", ()):
+        from .activation import start_worker
+        from .configuration import as_pytest_errors
 
-            start_worker(config, config.workerinput[WORKER_INPUT])
-    elif value_of(config, "erbench") and not any(config.getoption(n, None) for n in _ONLY_INFORMS):
-        from .activation import start_run
+        with as_pytest_errors():
+            start_worker(config, config.workerinput[WORKER_INPUT])  # type: ignore[attr-defined]
+    elif _is_on(config) and not hasattr(config, "workerinput"):
+        if os.name != "posix":
+            raise pytest.UsageError(NEEDS_POSIX)
+        from .activation import start_controller
+        from .configuration import as_pytest_errors
 
-        start_run(config)
+        with as_pytest_errors():
+            start_controller(config)
+
+
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers(config: pytest.Config) -> Generator[None, int, int]:
+    """xdist counts the machine's cores, even those that taskset or SLURM keeps from us."""
+    workers = yield
+    is_users_choice = "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ
+    if _is_on(config) and hasattr(os, "sched_getaffinity") and not is_users_choice:
+        return min(workers, len(os.sched_getaffinity(0)))
+    return workers
+
+
+def _is_on(config: pytest.Config) -> bool:
+    only_informs = any(config.getoption(name, None) for name in _ONLY_INFORMS)
+    return bool(value_of(config, SWITCH)) and not only_informs

@@ -1,4 +1,4 @@
-"""Read pytest's options and hooks into the engine's settings."""
+"""Read pytest's options and hooks into what the engine takes."""
 
 from __future__ import annotations
 
@@ -10,20 +10,21 @@ from typing import Any
 
 import pytest
 
+from ..engine.configuration import comma_separated, read_group, read_regressors, read_settings
 from ..engine.node_ids import Pasted
-from ..engine.validation import check_settings
 from ..errors import UsageError
-from ..perturb.kinds import check_options
+from ..options import OPTIONS, RunOptions, Settings, options_of
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable
-from ..results.settings import PROTOCOL_RULE, Settings
-from ..running.specs import RegressorSpec, resolve_regressors, without_others
+from ..running.specs import RegressorSpec, without_others
 from .options import in_ini, on_command_line, value_of
 
-_SAME_NAME = (
-    "skip_bad_rows complexity variables sample grid protocol seeds seed shard timeout memory "
-    "in_process hints judge require perturb perturb_replay"
-)
+_LABEL_MARKS = {
+    "regressor_param": ".",
+    "regressor_sweep": ".",
+    "regressor_python": "=",
+    "regressor_dialect": "=",
+}
 
 
 @contextmanager
@@ -35,30 +36,26 @@ def as_pytest_errors() -> Iterator[None]:
         raise pytest.UsageError(printable(str(error))) from None
 
 
-def read_settings(config: pytest.Config, pasted: Sequence[Pasted] = ()) -> Settings:
-    values: dict[str, Any] = {name: value_of(config, name) for name in _SAME_NAME.split()}
-    if values["protocol"] is not None:
-        values["axes"] = ("none",)
-    if values["protocol"] == "hypatiax" and values["require"] is None:
-        values["require"] = PROTOCOL_RULE
+def settings_of(config: pytest.Config, pasted: Sequence[Pasted] = ()) -> Settings:
+    values = {name: value_of(config, name) for name in OPTIONS}
+    values["suite"] = _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite))
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
-    lists = {
-        "axes": value_of(config, "axis"),
-        "suites": _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite)),
-        "fields": _comma_separated(value_of(config, "field")),
-        "perturb_kinds": _comma_separated(value_of(config, "perturb_kinds")),
-    }
-    values |= {name: tuple(given) for name, given in lists.items() if given}
-    given = {name: value for name, value in values.items() if value is not None}
-    settings = Settings(regressors=tuple(read_regressors(config)), **given)
-    check_settings(settings)
-    check_options(settings)
-    return settings
+    return read_settings({k: v for k, v in values.items() if v != []}, _regressors(config))
 
 
-def _comma_separated(values: list[str] | None) -> list[str]:
-    return [part.strip() for value in values or () for part in value.split(",")]
+def run_options_of(config: pytest.Config, is_replay: bool) -> RunOptions:
+    """A replay must show its miss and leave the full run's files alone, so it skips the ini's."""
+    values: dict[str, Any] = {}
+    for option in options_of(RunOptions):
+        value = (on_command_line if is_replay else value_of)(config, option.name)
+        if option.kind is Path:
+            value = base_folder(config, option.name) / Path(value).expanduser() if value else None
+        values[option.name] = value
+    if values["baseline"] is None:
+        for name in ("gate", "max_slowdown"):  # the ini may hold these for when there is one
+            values[name] = on_command_line(config, name)
+    return read_group(RunOptions, values)
 
 
 def _suites(config: pytest.Config) -> list[str]:
@@ -67,11 +64,11 @@ def _suites(config: pytest.Config) -> list[str]:
     base, here = base_folder(config, "suite"), config.invocation_params.dir
     if base == here:
         return specs
-    specs = _comma_separated(specs)
-    return [os.path.relpath(base / s, here) if os.path.isfile(base / s) else s for s in specs]
+    each = comma_separated(specs)
+    return [os.path.relpath(base / s, here) if os.path.isfile(base / s) else s for s in each]
 
 
-def read_regressors(config: pytest.Config) -> list[RegressorSpec]:
+def _regressors(config: pytest.Config) -> list[RegressorSpec]:
     registered: dict[str, str] = {}
     for names in config.hook.pytest_erbench_regressors(config=config):
         if not isinstance(names, dict) or not all(isinstance(s, str) for s in names.values()):
@@ -80,16 +77,16 @@ def read_regressors(config: pytest.Config) -> list[RegressorSpec]:
                 'such as {"mine": "mymodule:MySR"}.'
             )
         registered |= names
-    specs = value_of(config, "regressor")
-    if not specs:
-        return []
-    known = in_ini(config, "regressor") or []
-    params, pythons = (
-        on_command_line(config, name)
-        or without_others(in_ini(config, name) or [], mark, specs, known)
-        for name, mark in (("regressor_param", "."), ("regressor_python", "="))
-    )
-    return resolve_regressors(specs, params, pythons, registered)
+    if not (specs := value_of(config, "regressor")):
+        raise UsageError(
+            "--erbench needs a method to grade: add --regressor=mymodule:MySR, or try the "
+            "built-in --regressor=sparse."
+        )
+    values, known = {"regressor": specs}, in_ini(config, "regressor") or []
+    for name, mark in _LABEL_MARKS.items():
+        defaults = without_others(in_ini(config, name) or [], mark, specs, known)
+        values[name] = on_command_line(config, name) or defaults or None
+    return read_regressors(values, registered)
 
 
 def read_axes(config: pytest.Config) -> dict[str, Axis]:

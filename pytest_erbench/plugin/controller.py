@@ -1,30 +1,27 @@
-"""Gather the records, apply the gate and write the reports, in the process the user started."""
+"""Pass pytest's reports to the engine's run and show its outcome, in the user's own process."""
 
 from __future__ import annotations
 
 import json
 import time
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable
 from typing import Any
 
 import pytest
 
-from ..analysis.gate import Gate, GateOutcome
-from ..engine.ledger import Ledger
+from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
-from ..engine.plan import Plan
-from ..engine.recording import new_record
+from ..engine.run import Run
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
-from ..problems.conditions import Axis
 from ..reports.findings_text import ranking_lines
 from ..reports.gate_text import gate_lines
-from ..reports.outputs import Outputs
+from ..reports.outputs import write_run_reports
 from ..reports.run_text import header_lines
 from ..reports.terminal import summary_lines
 from ..reports.text import printable
 from ..results.record import Record
-from ..results.run import Results
+from ..results.soundness import as_record
 from .configuration import as_pytest_errors
 from .executor import MISUSE_ATTRIBUTE, RECORD_ATTRIBUTE
 from .progress import ProgressDisplay
@@ -36,45 +33,72 @@ _PICK_FAILURES = ("lf", "stepwise")
 
 
 class Controller:
-    def __init__(
-        self,
-        config: pytest.Config,
-        plan: Plan,
-        axes: Mapping[str, Axis],
-        ledger: Ledger,
-        gate: Gate | None,
-        outputs: Outputs,
-    ) -> None:
-        self.plan, self.ledger, self.gate = plan, ledger, gate
-        self._config, self._axes, self._outputs = config, axes, outputs
-        self._selected: set[str] | None = None
+    def __init__(self, config: pytest.Config, run: Run, warm_ups: int) -> None:
+        self.run = run
+        self.follow_plan: Callable[[], None] = self._follow_plan_here
+        """Brings the tests that have not started into line with the run's wanted jobs."""
+        self._config, self._warm_ups = config, warm_ups
         self._display = ProgressDisplay(config)
-        self._results: Results | None = None
-        self._outcome: GateOutcome | None = None
+        self._session: pytest.Session | None = None
+        self._started = 0
+        self._has_begun = self._is_finished = False
+        self._notes: list[str] = []
         self._errors: list[str] = []
 
+    @property
+    def _only_lists(self) -> bool:
+        return any(self._config.getoption(name, False) for name in ("collectonly", "setuponly"))
+
     def pytest_report_header(self) -> list[str]:
-        return header_lines(self.ledger.results, self.plan, len(self.ledger.records))
+        return header_lines(self.run, self._warm_ups)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._session = session
         if not session.testsfailed:  # or the errors of collection say more
-            self.note_selection(item.nodeid for item in session.items)
+            self.begin(item.nodeid for item in session.items)
+            self.follow_plan()
 
-    def note_selection(self, ids: Iterable[str]) -> None:
-        if self._selected is not None:  # each worker reports the same
+    def begin(self, selected: Iterable[str]) -> None:
+        if self._has_begun:  # each worker reports the same
             return
-        self._selected = {name for name in ids if name in self.plan.jobs}
-        if not self._selected and not self._config.getoption("lf", False):
+        run = self.run
+        run.select(selected)
+        if not run.wanted and not self._config.getoption("lf", False):
             raise pytest.UsageError(
-                f"-k, -m, --deselect or the node ids left none of the {len(self.plan.jobs)} cases. "
+                f"-k, -m, --deselect or the node ids left none of the {len(run.plan.jobs)} cases. "
                 "Loosen them; --collect-only -q without them lists the ids."
             )
-        self._display.progress.total = len(self._selected)
-        for name in self._selected:
-            if name in self.ledger.records:
-                self._display.progress.add(self.ledger.records[name])
+        if self._only_lists:
+            return
+        with as_pytest_errors():
+            run.begin()
+        self._has_begun = True
+        for name in run.wanted.keys() & run.records.keys():
+            self._display.progress.add(run.records[name])
+        self._display.progress.total = len(run.wanted)
         self._display.restart()
+
+    def in_planned_order(self, ids: list[str]) -> list[int]:
+        """The places in `ids` of the user's own tests, and then of the cases that are wanted."""
+        places = {name: place for place, name in enumerate(ids) if name in self.run.plan.jobs}
+        others = [place for place, name in enumerate(ids) if name not in places]
+        return others + [places[name] for name in self.run.wanted if name in places]
+
+    def _follow_plan_here(self) -> None:
+        if self._session is None or self.run.steering is None:
+            return
+        items, start = self._session.items, self._started
+        # pytest has already told the running test which one is next, so that one cannot move.
+        if start and items[start:] and items[start].nodeid in self.run.wanted:
+            start += 1
+        rest = items[start:]
+        items[start:] = [rest[at] for at in self.in_planned_order([each.nodeid for each in rest])]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self) -> Generator[None, object, object]:
+        self._started += 1
+        return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logstart(self) -> Generator[None, None, None]:
@@ -85,32 +109,34 @@ class Controller:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        if report.when != "teardown" and report.nodeid in self.plan.jobs:
+        if report.when != "teardown" and report.nodeid in self.run.plan.jobs:
             with as_pytest_errors():
-                self._take_record(report)
+                self._take_report(report)
         self._display.hide()
         yield
         if report.when == "teardown" or self._display.in_place:
             self._display.show()
 
-    def _take_record(self, report: pytest.TestReport) -> None:
+    def _take_report(self, report: pytest.TestReport) -> None:
+        run = self.run
         if hasattr(report, MISUSE_ATTRIBUTE):
             raise UsageError(getattr(report, MISUSE_ATTRIBUTE))
         line = vars(report).pop(RECORD_ATTRIBUTE, None)  # pytest keeps every report to the end
         if line is not None:
-            record = Record.from_json(json.loads(line))
-        elif report.failed:  # the worker died, or another plugin's set-up failed
-            job = self.plan.jobs[report.nodeid]
-            record = new_record(job, self.ledger.results.settings, self._axes)
-            record.status, record.reason = "crash", report.longreprtext
-        else:
-            if report.skipped and self._selected:  # by a mark: left out, as by --deselect
-                self._selected.discard(report.nodeid)
-                self._display.progress.total = len(self._selected)
-            return
-        if record.id not in self.ledger.records:
+            self._add(as_record(json.loads(line)), line)
+        elif report.failed:  # another plugin's set-up failed
+            job = run.plan.jobs[report.nodeid]
+            self._add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
+        elif report.skipped and report.when == "setup":  # by a mark: left out, as by --deselect
+            run.skip(report.nodeid)
+            self._display.progress.total = len(run.wanted)
+
+    def _add(self, record: Record, line: str | None = None) -> None:
+        if record.id not in self.run.records:
             self._display.progress.add(record, time.monotonic())
-            self.ledger.add(record, line or record.to_line())
+        if self.run.add(record, line):
+            self.follow_plan()
+            self._display.progress.total = self._display.progress.done + len(self.run.waiting)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -118,30 +144,31 @@ class Controller:
             result = yield
         finally:
             self._display.hide()
-        if not any(self._config.getoption(n, False) for n in ("collectonly", "setuponly")):
-            results = self._settle()
-            if self._outcome is not None:
-                lines = gate_lines(self._outcome, results)
-                self._report_gate(session, None if self._outcome.passed else "\n".join(lines))
-            elif not any(record.is_graded for record in results.records):
-                is_empty = self._config.getoption("lf", False) and not results.records
-                why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
-                self._report_gate(session, f"{_NOTHING_GRADED} {why}")
+        if self._has_begun:
+            self._finish()
+            failure = self._failure()
+            if failure is not None or self.run.gate is not None:
+                self._report_gate(session, failure)
         return result
 
-    def _settle(self) -> Results:
-        if self._results is None:
-            selected = self._selected or set()
-            complete = bool(selected) and all(name in self.ledger.records for name in selected)
+    def _finish(self) -> None:
+        if not self._is_finished:
+            self._is_finished = True
             picks_failures = any(self._config.getoption(name, False) for name in _PICK_FAILURES)
-            self._results = self.ledger.settle(
-                complete and not (picks_failures and self._is_subset())
-            )
-            self._outcome = self.gate.decide(self._results) if self.gate else None
-        return self._results
+            self.run.finish(is_fair_sample=not (picks_failures and self.run.is_subset))
 
-    def _is_subset(self) -> bool:
-        return len(self.ledger.records) < len(self.plan.jobs)
+    def _failure(self) -> str | None:
+        """Why the run as a whole fails, whatever became of its single cases."""
+        run = self.run
+        if run.outcome is not None:
+            return None if run.outcome.passed else "\n".join(gate_lines(run.outcome, run.results))
+        if not any(record.is_graded for record in run.results.records):
+            is_empty = self._config.getoption("lf", False) and not run.records
+            why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
+            return f"{_NOTHING_GRADED} {why}"
+        if run.waiting:
+            return f"{len(run.waiting):,} of the cases were never run, so the run cannot pass."
+        return None
 
     def _report_gate(self, session: pytest.Session, failure: str | None) -> None:
         """As one more test, so that the terminal, JUnit and the exit code agree."""
@@ -157,13 +184,12 @@ class Controller:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self._selected is None or self._config.getoption("collectonly"):
+        if not self._has_begun:
             return
-        results = self._settle()
+        self._finish()
         try:
-            self.ledger.save(self.plan.is_part or self._is_subset())
-            if results.records:
-                self.ledger.notes += self._outputs.write_reports(results, self._outcome)
+            self._notes += self.run.save()
+            self._notes += write_run_reports(self.run)
         except UsageError as error:
             self._errors.append(str(error))
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
@@ -172,7 +198,7 @@ class Controller:
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, None, None]:
         failed = terminalreporter.stats.get("failed", [])
         everything = list(failed)
-        misses = [report for report in failed if report.nodeid in self.plan.jobs]
+        misses = [report for report in failed if report.nodeid in self.run.plan.jobs]
         hidden = {id(report) for report in misses[_MOST_MISSES_SHOWN:]}
         failed[:] = [report for report in failed if id(report) not in hidden]
         try:
@@ -183,18 +209,18 @@ class Controller:
             terminalreporter.write_line(
                 f"... and {len(hidden):,} more misses. --erbench-html=FILE shows them all."
             )
-        if (results := self._results) is not None and results.records:
+        if self._is_finished and (results := self.run.results).records:
             terminalreporter.write_sep("=", "equation recovery")
-            for line in summary_lines(results) + ranking_lines(results) + self._gate_lines(results):
+            for line in summary_lines(results) + ranking_lines(results) + self._gate_lines():
                 terminalreporter.write_line(line)
-        for note in self.ledger.notes:
+        for note in self._notes:
             terminalreporter.write_line(printable(note))
         for error in self._errors:
             terminalreporter.write_line(f"ERROR: {printable(error)}", red=True)
 
-    def _gate_lines(self, results: Results) -> list[str]:
-        if self._outcome is None:
+    def _gate_lines(self) -> list[str]:
+        if (outcome := self.run.outcome) is None:
             return []
-        lines = gate_lines(self._outcome, results)
-        shown_as_failure = not self._outcome.passed and self._config.getoption("tbstyle") != "no"
+        lines = gate_lines(outcome, self.run.results)
+        shown_as_failure = not outcome.passed and self._config.getoption("tbstyle") != "no"
         return ["", *(lines[:1] if shown_as_failure else lines)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 
 import pytest
 
@@ -17,7 +17,7 @@ from ..reports.text import printable
 from ..results.record import Record
 from ..results.replay import replay_command
 from ..results.run import Results
-from .items import Case, Cases, Miss
+from .items import CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"
 MISUSE_ATTRIBUTE = "erbench_misuse"
@@ -25,15 +25,13 @@ MISUSE_ATTRIBUTE = "erbench_misuse"
 
 class Executor:
     def __init__(
-        self,
-        jobs: Sequence[Job],
-        bench: Bench,
-        results: Results,
-        gated: bool,
-        done: Mapping[str, Record],
+        self, jobs: Sequence[Job], bench: Bench, results: Results, gated: bool, steered: bool
     ) -> None:
-        self._jobs, self._bench, self._results = jobs, bench, results
-        self._gated, self._done = gated, done
+        """`results` has the records that an earlier run finished."""
+        self._jobs, self._bench, self._results, self._gated = jobs, bench, results, gated
+        self._steered = steered
+        self._done = {record.id: record for record in results.records}
+        self._latest: Graded | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -56,9 +54,27 @@ class Executor:
             report.result.append(root)
         return report
 
-    def _run(self, item: Case) -> None:
-        record, output = self._graded(item.job)
-        item.record = record
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        """A gate that steers needs its own order, whatever the tree or another plugin gave."""
+        yield
+        if self._steered:
+            places = {job.id: place for place, job in enumerate(self._jobs)}
+            items.sort(key=lambda item: places.get(item.nodeid, -1))
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item) -> bool | None:
+        """pytest-timeout would count a warm-up, and our judging. --erbench-timeout limits a fit."""
+        return True if isinstance(item, CaseItem) else None
+
+    def _run(self, item: CaseItem) -> None:
+        record, output, raised = self._graded(item.job)
+        if raised is not None:
+            raise raised
+        if record.status == "ungraded":
+            raise Miss(printable(f"not graded: {record.reason}"))
         if record.passed or not record.is_graded or self._gated:
             return
         if output:
@@ -68,38 +84,35 @@ class Executor:
         raise Miss(miss_text(record, replay_command(self._results, record)))
 
     def _graded(self, job: Job) -> Graded:
-        if job.id in self._done:
-            return Graded(self._done[job.id])
-        if job.case.is_search:
-            from ..perturb.search import run_search  # which imports Hypothesis
-
-            return run_search(self._bench, job)
-        return self._bench.run(job)
+        """A plugin that reruns a failed test gets the same record: a case has no second chance."""
+        if self._latest is None or self._latest.record.id != job.id:
+            done = self._done.get(job.id)
+            self._latest = self._bench.run(job) if done is None else Graded(done)
+        return self._latest
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if not isinstance(item, Case) or call.when != "call":
+        if not isinstance(item, CaseItem) or call.when != "call":
             return report
-        record, item.record = item.record, None
         error = call.excinfo.value if call.excinfo else None
         if isinstance(error, UsageError):
             setattr(report, MISUSE_ATTRIBUTE, str(error))
             item.session.shouldstop = "the run cannot go on"
-            return report
-        if record is None:  # an in-process regressor raised, or we did; the case counts anyway
-            record = self._bench.new_record(item.job)
-            record.reason = f"{type(error).__name__}: {error}"
-            debugs = item.config.getoption("usepdb", False)
-            if self._gated and self._bench.settings.in_process and not debugs:
-                report.outcome, report.wasxfail = "skipped", headline(record)
-            elif isinstance(error, pytest.skip.Exception):  # a regressor cannot excuse itself
-                report.outcome, report.longrepr = "failed", headline(record)
-        elif not record.is_graded:
-            report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, headline(record))
-        elif self._gated and not record.passed:
-            report.outcome, report.wasxfail = "skipped", headline(record)
-        setattr(report, RECORD_ATTRIBUTE, record.to_line())
+        elif self._latest is not None and self._latest.record.id == item.nodeid:
+            record = self._latest.record
+            self._set_outcome(report, record, debugs=item.config.getoption("usepdb", False))
+            setattr(report, RECORD_ATTRIBUTE, record.to_line())
         return report
+
+    def _set_outcome(self, report: pytest.TestReport, record: Record, debugs: bool) -> None:
+        if record.status in ("infeasible", "skipped"):
+            report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, headline(record))
+        elif record.passed or record.status == "ungraded":
+            return
+        elif self._gated and not (debugs and report.failed):
+            report.outcome, report.wasxfail = "skipped", headline(record)
+        elif report.skipped:  # an in-process regressor cannot excuse itself with pytest.skip
+            report.outcome, report.longrepr = "failed", headline(record)

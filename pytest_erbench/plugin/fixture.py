@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ..perturb.dataset import Dataset
+    from ..engine.dataset import Dataset
 
 _EXAMPLE = '@pytest.mark.erbench(suite="smoke")'
 
@@ -18,8 +18,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("erbench")
     if marker is None:  # the fixture may be the user's own; if it is ours, it says what is missing
         return
+    from ..engine.choice import choose_cases
     from ..errors import UsageError
-    from ..perturb.choice import choose_cases
     from .configuration import read_axes
 
     try:
@@ -38,9 +38,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def erbench(request: pytest.FixtureRequest) -> Dataset:
     """One case of the suite that the erbench marker names: X, y, judge(formula), grade(method)."""
+    from ..engine.dataset import Dataset
     from ..errors import UsageError
-    from ..perturb.dataset import Dataset
-    from ..perturb.problem import Problem
+    from ..problems.problem import Problem
     from ..problems.sampling import Infeasible, draw
 
     if not hasattr(request, "param") or not request.node.get_closest_marker("erbench"):

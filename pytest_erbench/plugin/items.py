@@ -10,7 +10,6 @@ import pytest
 
 from ..engine.plan import Job
 from ..problems.case import ID_ROOT
-from ..results.record import Record
 
 _LEVELS: tuple[Callable[[Job], str], ...] = (
     lambda job: job.case.suite,
@@ -24,7 +23,7 @@ class Miss(Exception):
 
 class Cases(pytest.Collector):
     def __init__(
-        self, *, jobs: Sequence[Job], run: Callable[[Case], None], depth: int = 0, **node: Any
+        self, *, jobs: Sequence[Job], run: Callable[[CaseItem], None], depth: int = 0, **node: Any
     ) -> None:
         super().__init__(**node)
         self._jobs, self._run, self._depth = jobs, run, depth
@@ -33,7 +32,7 @@ class Cases(pytest.Collector):
         if self._depth == len(_LEVELS):
             # Given whole, the id is split at its bracket, as --lf splits the ids in its cache.
             return [
-                Case.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
+                CaseItem.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
                 for job in self._jobs
             ]
         groups: dict[str, list[Job]] = {}
@@ -45,12 +44,10 @@ class Cases(pytest.Collector):
         ]
 
 
-class Case(pytest.Item):
-    def __init__(self, *, job: Job, run: Callable[[Case], None], **node: Any) -> None:
+class CaseItem(pytest.Item):
+    def __init__(self, *, job: Job, run: Callable[[CaseItem], None], **node: Any) -> None:
         super().__init__(**node)
         self.job, self._run = job, run
-        self.record: Record | None = None
-        """Set by the run, until its report has been made."""
 
     def runtest(self) -> None:
         self._run(self)

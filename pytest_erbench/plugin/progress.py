@@ -4,15 +4,29 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import pytest
 
 from ..reports.run_text import Progress
+from ..reports.text import one_line
 
 _FIRST_SECONDS = 10.0
 _LONGEST_PAUSE = 60.0
+
+
+def notifier(config: pytest.Config) -> Callable[[str], None]:
+    """Prints a line at once, though a test is running and its output is captured."""
+
+    def notify(sentence: str) -> None:
+        capture = config.pluginmanager.get_plugin("capturemanager")
+        with capture.global_and_fixture_disabled() if capture else nullcontext():
+            print(f"\nerbench: {one_line(sentence, 1000)}", file=sys.stderr, flush=True)
+
+    return notify
 
 
 class ProgressDisplay:
@@ -49,7 +63,7 @@ class ProgressDisplay:
         elif self._reporter is not None:
             self._reporter.ensure_newline()
             after_dots = self._config.get_terminal_writer().width_of_current_line > 0  # under -q
-            self._reporter.write_line("\n" * after_dots + line)
+            self._reporter.write_line(f"\n{line}" if after_dots else line)
             self._next_line = elapsed + min(elapsed, _LONGEST_PAUSE)
 
     def hide(self) -> None:

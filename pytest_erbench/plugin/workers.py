@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from xdist.scheduler import LoadScheduling
 
 from ..engine.plan import jobs_to_json
+from ..errors import UsageError
+from ..problems.case import ID_ROOT
+from ..results.settings import settings_to_json
 from . import WORKER_INPUT
 from .controller import Controller
+from .executor import RECORD_ATTRIBUTE
 
 _XDIST_OWN_FOLDER = "pyexecnetcache"
 
@@ -20,6 +25,8 @@ def worker_specs(config: pytest.Config) -> list[str]:
     """One `--tx` spec for each worker; none in a serial run."""
     if config.getoption("dist", "no") == "no" or config.getoption("collectonly"):
         return []
+    if config.getoption("dist") == "each":
+        raise UsageError("--dist=each would fit every case on every worker. Leave it out.")
     specs = []
     for spec in config.getoption("tx"):
         count, star, rest = spec.partition("*")
@@ -32,26 +39,26 @@ class Workers:
         self._controller = controller
         self._directory = directory
         self._config = config
-        # Fits are long and uneven, so a worker takes its next case only when it needs one.
-        if config.getoption("maxschedchunk", None) is None:
-            config.option.maxschedchunk = 1
+        self._scheduler: Any = None
+        controller.follow_plan = self._follow_plan
 
     @cached_property
     def _run(self) -> str:
         """As one string, since execnet is slow on large nested data."""
-        controller, ledger = self._controller, self._controller.ledger
-        jobs = controller.plan.jobs
+        run = self._controller.run
+        jobs = run.plan.jobs
         if self._config.getoption("lf", False):  # a remote worker has no cache of its own
             failed = self._config.cache.get("cache/lastfailed", {})
             jobs = {name: job for name, job in jobs.items() if name in failed} or jobs
-        run = {
-            "settings": ledger.results.settings.to_json(with_secrets=True),
-            "environment": ledger.results.environment,
+        sent = {
+            "settings": settings_to_json(run.settings, with_secrets=True),
+            "environment": run.results.environment,
             "jobs": jobs_to_json(jobs.values()),
-            "gated": controller.gate is not None,
-            "done": [record.to_json() for record in ledger.records.values()],
+            "gated": run.gate is not None,
+            "steered": run.steering is not None,
+            "done": [record.to_json() for record in run.results.records],
         }
-        return json.dumps(run)
+        return json.dumps(sent)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -65,7 +72,48 @@ class Workers:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self._controller.note_selection(ids)
+        self._controller.begin(ids)
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        """Whatever --dist says: grouping by file would send every case to one worker."""
+        self._scheduler = _PlannedScheduling(config, log, self._controller)
+        return self._scheduler
+
+    def _follow_plan(self) -> None:
+        if self._scheduler is not None:
+            self._scheduler.follow_plan()
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
+        """A worker was lost, which is no fault of the case that it had."""
+        run = self._controller.run
+        if crashitem not in run.plan.jobs:
+            return
+        has_record = crashitem in run.records
+        record = None if has_record else run.lose(run.plan.jobs[crashitem], report.longreprtext)
+        if record is not None:
+            setattr(report, RECORD_ATTRIBUTE, record.to_line())
+            return
+        report.outcome = "skipped"
+        report.longrepr = (ID_ROOT, 0, "a worker was lost, and its case was fitted again")
+        if not has_record:
+            sched.mark_test_pending(crashitem)
+
+
+class _PlannedScheduling(LoadScheduling):  # type: ignore[misc]
+    """Hands out the cases in the run's order, which may change, and each as late as it can."""
+
+    def __init__(self, config: pytest.Config, log: Any, controller: Controller) -> None:
+        super().__init__(config, log)
+        self._controller = controller
+        self.maxschedchunk = config.getoption("maxschedchunk") or 1  # fits are long and uneven
+
+    def follow_plan(self) -> None:
+        if self._controller.run.steering is not None and self.collection is not None:
+            pending = list(self.pending)
+            places = self._controller.in_planned_order([self.collection[at] for at in pending])
+            self.pending[:] = [pending[place] for place in places]
 
 
 def _host(spec: Any) -> str:

@@ -16,12 +16,12 @@ import numpy as np
 from ..analysis.rows import condition_name, perturbation_name
 from ..analysis.summary import miss_kind
 from ..errors import ErbenchError
-from ..perturb.replay import finding_command
+from ..perturb.findings import finding_command
 from ..problems.domain import Variable
 from ..results import reading
-from ..results.plain_data import plain
 from ..results.record import Record
 from ..results.replay import replay_prefix
+from ..results.search_record import finding_of
 from .findings_text import finding_text
 from .heat_map import HeatMap
 from .overview import Entry, Overview
@@ -55,7 +55,7 @@ class _Column:
         self._at.append(self._places.setdefault(value, len(self._places)))
 
     def to_json(self) -> dict[str, Any]:
-        values = [_shown(each) if isinstance(each, str) else plain(each) for each in self._places]
+        values = [_shown(each) if isinstance(each, str) else each for each in self._places]
         is_all_distinct = len(values) == len(self._at)
         return {"values": values} if is_all_distinct else {"values": values, "at": self._at}
 
@@ -89,7 +89,7 @@ class _Law:
     def formula(self, record: Record) -> tuple[str | None, str | None]:
         """The tape and the curve of the record's formula, over the truth's variables."""
         written = reading.as_written(record, record.formula or "")
-        if record.perturbation:  # its columns were changed, so they are not the truth's variables
+        if finding_of(record):  # its columns were changed, so they are not the truth's variables
             return tape(written), None
         formula = reading.mapped_back(record, written)
         if self._plot is None:
@@ -172,7 +172,7 @@ class _Table:
             "id": shlex.quote(record.id),
             "kinds": perturbation_name(record),
             "finding": None,
-        } | (_finding(entry, record) if record.perturbation else {})
+        } | (_finding(entry, record) if finding_of(record) else {})
 
     def _command(self, entry: Entry, record: Record) -> str:
         """The replay command, up to the node id."""
@@ -203,7 +203,7 @@ def _result(record: Record) -> str:
     if not record.is_graded:
         return record.status
     if record.is_search:
-        return "finding" if record.perturbation else "no finding" if record.passed else "broke off"
+        return "finding" if finding_of(record) else "no finding" if record.passed else "broke off"
     return miss_kind(record) or "recovered"
 
 
@@ -232,7 +232,7 @@ def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
 
 def _notes(record: Record) -> Iterator[str]:
     if record.disagreement:
-        yield record.disagreement["message"]
+        yield record.disagreement.message
     if record.warning:
         yield record.warning
     if record.on_front and not record.recovered:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..results.record import Record
+from ..results.search_record import finding_of
 from .text import one_line, printable
 
 _LONGEST_FORMULA = 2000
@@ -22,7 +23,7 @@ def headline(record: Record) -> str:
         return one_line(f"{record.status}: {record.reason}")
     if record.status != "ok" or record.is_search:
         summary = record.reason.partition("\n")[0]
-        return one_line(summary if record.perturbation else f"{record.status}: {summary}")
+        return one_line(summary if finding_of(record) else f"{record.status}: {summary}")
     kind, _, threshold = record.rule.partition(":")
     if threshold:
         name, score = ("R²", record.r2)
@@ -40,7 +41,7 @@ def miss_text(record: Record, replay: str) -> str:
         "columns": _columns(record),
         "verdict": f"{record.match or record.status}: {record.reason}",
         "accuracy": _accuracy(record),
-        "predict": record.disagreement and record.disagreement["message"],
+        "predict": record.disagreement and record.disagreement.message,
         "warning": record.warning,
         "front": record.on_front and not record.recovered and "the law was among the candidates",
         "replay": replay,

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..results.file import cannot_write
+from ..results.writing import cannot_write
 from . import charts
 from .charts import Chart
 from .heat_map import HeatMap

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..analysis.gate import Gate
+from ..engine.regrade import read_current
 from ..errors import UsageError
-from ..results.file import check_writable, read_results, write_whole
+from ..results.writing import check_writable, write_whole
 from .csv_table import render_csv
 from .figures import write_figures
 from .html import html_of
@@ -46,10 +47,10 @@ def write_reports(
 def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[Run]:
     paths = list({path.resolve(): path for path in inputs}.values())
     has_distinct_stems = len({path.stem for path in paths}) == len(paths)
-    gate = baseline and Gate(baseline=read_results(baseline))
+    gate = baseline and Gate(baseline=read_current(baseline))
     runs = []
     for path in paths:
-        results = read_results(path)
+        results = read_current(path)
         name = path.stem if has_distinct_stems else str(path)
         runs.append(Run(results, gate.decide(results) if gate else None, name))
     return runs

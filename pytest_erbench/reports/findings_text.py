@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..perturb.ranking import rank_kinds
-from ..perturb.replay import finding_command
+from ..perturb.findings import finding_command, rank_kinds
 from ..results.record import Record
 from ..results.run import Results
+from ..results.search_record import Course, SearchRecord, finding_of
 from .text import one_line, printable
 
 _LONGEST_FORMULA = 2000
@@ -15,13 +15,13 @@ _MOST_NAMED = 4
 
 
 def finding_text(results: Results, record: Record) -> str:
-    search = record.search or {}
+    search = _course(record)
     rows = {
         "clean truth": record.truth,
-        "clean formula": _formula(search.get("clean_formula")),
-        "perturbed truth": search.get("truth"),
+        "clean formula": _formula(search.clean_formula),
+        "perturbed truth": search.truth,
         "perturbed formula": _formula(record.formula),
-        "verdict": f"{record.match or record.status}: {search.get('verdict', '')}",
+        "verdict": f"{record.match or record.status}: {search.verdict or ''}",
         "accuracy": _accuracy(record),
         "confirmed": _confirmation(record),
         "replay": finding_command(results, record),
@@ -34,6 +34,10 @@ def finding_text(results: Results, record: Record) -> str:
     return printable("\n".join([record.reason, *lines]))
 
 
+def _course(record: Record) -> Course:
+    return (isinstance(record, SearchRecord) and record.search) or Course()
+
+
 def _formula(text: str | None) -> str | None:
     return text and one_line(text, _LONGEST_FORMULA)
 
@@ -44,12 +48,12 @@ def _accuracy(record: Record) -> str | None:
 
 
 def _confirmation(record: Record) -> str | None:
-    search = record.search or {}
-    if not (counts := search.get("confirmation")):
+    search = _course(record)
+    if not (counts := search.confirmation):
         return None
     return (
-        f"it failed on {counts['failed']} of {counts['seeds']} fresh seeds, and the clean problem "
-        f"on {counts['controls_failed']}; {search['fits']} of {search['budget']} fits used"
+        f"it failed on {counts.failed} of {counts.seeds} fresh seeds, and the clean problem "
+        f"on {counts.controls_failed}; {search.fits} of {search.budget} fits used"
     )
 
 
@@ -66,7 +70,7 @@ def ranking_lines(results: Results) -> list[str]:
 def _tally(searches: Sequence[Record]) -> str:
     graded = [record for record in searches if record.is_graded]
     passed = [record for record in graded if record.passed]
-    findings = sum(bool(record.perturbation) for record in graded)
+    findings = sum(bool(finding_of(record)) for record in graded)
     counts = {
         "skipped": len(searches) - len(graded),
         "broke off": len(graded) - len(passed) - findings,
@@ -83,7 +87,7 @@ def _tally(searches: Sequence[Record]) -> str:
 
 
 def _having(searches: Sequence[Record], key: str) -> int:
-    return sum(bool((record.search or {}).get(key)) for record in searches)
+    return sum(bool(getattr(_course(record), key)) for record in searches)
 
 
 def _table(searches: Sequence[Record]) -> list[str]:

@@ -9,7 +9,7 @@ from ..analysis.comparable import LIMIT_SETTINGS, contrast, differing
 from ..analysis.gate import Failure, GateOutcome
 from ..analysis.pairing import Pair, Pairing
 from ..analysis.regression import OVERALL, SHORTEST_FIT, Change, FlipTest
-from ..perturb.replay import finding_command
+from ..perturb.findings import finding_command
 from ..results.record import Record
 from ..results.run import Results
 from .columns import counted, p_text, paragraph, percent, table

@@ -13,8 +13,9 @@ from ..analysis.compare import compare
 from ..analysis.gate import GateOutcome
 from ..analysis.statistics import Rate, rate
 from ..analysis.summary import CATASTROPHIC_R2, CLOSE_FIT_R2
-from ..perturb.ranking import rank_kinds
+from ..perturb.findings import rank_kinds
 from ..results.run import Results
+from ..results.settings import settings_to_json
 from . import charts
 from .case_table import payload
 from .columns import counted, error_text, interval, p_text, percent, rate_text, short_name
@@ -88,7 +89,7 @@ def _run_facts(run: Run) -> Iterator[tuple[str, str]]:
     settings, environment = run.results.settings, run.results.environment
     for spec in settings.regressors:
         yield "regressor", shlex.join(spec.arguments())
-    facts = settings.to_json() | {k: v for k, v in environment.items() if k != "suites"}
+    facts = settings_to_json(settings) | {k: v for k, v in environment.items() if k != "suites"}
     facts["versions"] = environment.get("regressors")
     for name, value in facts.items():
         if name != "regressors" and value not in (None, [], {}):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import structs
 
 from ..analysis import breakdown
 from ..analysis.gate import GateOutcome
@@ -17,6 +19,7 @@ from ..analysis.summary import MISS_KINDS, Totals, has_other_rule, median, total
 from ..problems.conditions import BASE
 from ..results.record import Record
 from ..results.run import Results
+from ..results.search_record import finding_of
 from .terminal import run_caveats
 
 
@@ -43,7 +46,7 @@ class Entry:
         return totals(self.records)
 
     def as_in_run(self, record: Record) -> Record:
-        return replace(record, regressor=self.label_in_run)
+        return structs.replace(record, regressor=self.label_in_run)
 
     @property
     def change(self) -> Change | None:
@@ -56,12 +59,12 @@ class Entry:
 
     @cached_property
     def findings(self) -> list[Record]:
-        return [record for record in self.searches if record.perturbation]
+        return [record for record in self.searches if finding_of(record)]
 
     @property
     def broken_searches(self) -> int:
         """Those that ended in a fault, with no finding."""
-        return sum(r.is_graded and not (r.passed or r.perturbation) for r in self.searches)
+        return sum(r.is_graded and not (r.passed or finding_of(r)) for r in self.searches)
 
 
 @dataclass(frozen=True)
@@ -141,7 +144,9 @@ def _entries(runs: Sequence[Run]) -> Iterator[Entry]:
                 yield Entry(label, label, run, records)
             else:
                 unique = f"{label} ({run.name})"
-                yield Entry(unique, label, run, [replace(r, regressor=unique) for r in records])
+                yield Entry(
+                    unique, label, run, [structs.replace(r, regressor=unique) for r in records]
+                )
 
 
 def rates_by_row(groups: breakdown.Groups, outcome: Outcome) -> dict[str, dict[str, Rate]]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from ..engine.plan import Plan
+from ..engine.run import Run
 from ..results.record import Record
-from ..results.run import Results
+from ..running.runner import Limits
 from .columns import counted
 from .text import one_line
 
@@ -21,9 +21,9 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
-def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
-    """`done` is the number of cases that an earlier run finished."""
-    settings, environment = results.settings, results.environment
+def header_lines(run: Run, warm_ups: int) -> list[str]:
+    """`warm_ups` is the number of regressors that warm up before their first fit."""
+    settings, environment, plan = run.settings, run.results.environment, run.plan
     versions = environment["regressors"]
     regressors = [f"{label} ({v})" if v else label for label, v in versions.items()]
     equations = Counter(
@@ -36,10 +36,12 @@ def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
     ]
     set_up = [
         settings.protocol and f"protocol {settings.protocol}",
-        f"axes {' '.join(settings.axes)}{' in a grid' * settings.grid}",
+        f"axes {' '.join(settings.axes)}{' in a grid' if settings.grid else ''}",
         f"seed {settings.seed}",
         f"require {settings.require}",
         f"judge {settings.judge}",
+        settings.evaluations and f"{settings.evaluations:,} evaluations a fit",
+        settings.stop and "stop when found",
         settings.hints and "hints on",
         settings.shard and f"shard {settings.shard}",
     ]
@@ -47,7 +49,7 @@ def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
     lines = [
         f"regressor {', '.join(regressors)}",
         f"suite {', '.join(suites)}; {'; '.join(part for part in set_up if part)}",
-        _size(results, plan, done),
+        _size(run, warm_ups),
         *(f"warning: {warning}" for warning in left_out[:_MOST_WARNINGS]),
     ]
     if len(left_out) > _MOST_WARNINGS:
@@ -55,17 +57,19 @@ def header_lines(results: Results, plan: Plan, done: int) -> list[str]:
     return [f"erbench: {one_line(line, 1000)}" for line in lines]
 
 
-def _size(results: Results, plan: Plan, done: int) -> str:
-    settings, workers = results.settings, results.environment["workers"]
+def _size(run: Run, warm_ups: int) -> str:
+    settings, plan, done = run.settings, run.plan, len(run.records)
+    workers = run.results.environment["workers"]
     size = counted(len(plan.jobs), "case") + (f" ({done:,} done earlier)" if done else "")
     if settings.in_process:
         return f"{size}, in-process and so with no time limit"
     searches = sum(job.case.is_search for job in plan.jobs.values())
     fits = len(plan.jobs) - done + searches * ((settings.perturb or 1) - 1)
     worst = duration(-(-fits // workers) * settings.timeout)
-    return (
-        f"{size}; at worst {worst}, at {settings.timeout:g} s a fit on {counted(workers, 'worker')}"
-    )
+    size += f"; at worst {worst}, at {settings.timeout:g} s a fit on {counted(workers, 'worker')}"
+    if warm_ups:
+        size += f", and {duration(warm_ups * Limits().startup)} for each warm-up of a worker"
+    return size
 
 
 @dataclass

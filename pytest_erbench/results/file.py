@@ -1,87 +1,101 @@
-"""Read and write the results file, and read the journal that a running run keeps beside it."""
+"""The results file, and the journal that a run keeps beside it until it ends."""
 
 from __future__ import annotations
 
-import errno
 import json
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
+
+import msgspec
 
 from ..errors import UsageError
-from .plain_data import plain
-from .record import Record
+from .record import Record, json_line
 from .run import Results
-from .settings import Settings
-from .soundness import check_head, sound_record
+from .settings import settings_from_json, settings_to_json
+from .soundness import sound_record
 
 FORMAT = 1
-JOURNAL_START = '{"journal": true'
-_LONGEST_NAME = 220
-"""Systems allow 255 bytes, and journals and drafts add to a name."""
+_JOURNAL_START = b'{"journal": true'
 
 
-def header(results: Results) -> dict[str, Any]:
-    return {
+class _Summary(msgspec.Struct):
+    complete: bool = True
+    planned: int | None = None
+
+
+class _Resumed(TypedDict):
+    cases: int
+    changed: list[str]
+
+
+class _Regraded(TypedDict):
+    cases: int
+    changed: int
+
+
+class _Environment(TypedDict, total=False):
+    """The entries that are read back."""
+
+    regressors: dict[str, Any]
+    sources: dict[str, str | None]
+    suites: dict[str, str]
+    left_out: list[str]
+    overridden: list[str]
+    speed: float | None
+    resumed: _Resumed
+    regraded: _Regraded
+
+
+class _Head(msgspec.Struct):
+    summary: _Summary = msgspec.field(default_factory=_Summary)
+    environment: _Environment | None = None
+    judge_version: int = 1
+    gate: dict[str, Any] | None = None
+
+
+def journal_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.partial")
+
+
+def refuse_outdated(path: Path) -> None:
+    """A run removes its journal when it writes its file, so one that is left is of a later run."""
+    if (journal := journal_path(path)).exists():
+        raise UsageError(
+            f"{path} is out of date: a later run left {journal} and did not finish. Finish it with "
+            f"--erbench-resume, or delete {journal} to use the older results."
+        )
+
+
+def _head(results: Results) -> dict[str, Any]:
+    head = {
         "format": FORMAT,
-        "settings": results.settings.to_json(),
-        "environment": plain(results.environment),
+        "judge_version": results.judge_version,
+        "settings": settings_to_json(results.settings),
+        "environment": results.environment,
         "summary": {"complete": results.complete, "planned": results.planned},
     }
+    return head if results.gate is None else head | {"gate": results.gate}
 
 
 def file_lines(results: Results, figures: dict[str, Any]) -> Iterator[str]:
-    head = header(results)
-    head["summary"] |= plain(figures)
-    yield "{" + ",\n ".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in head.items())
+    """One case to a line, so that the file diffs well. `figures` join the summary."""
+    head = _head(results)
+    head["summary"] |= figures
+    yield "{" + ",\n ".join(f'"{key}": {json_line(value)}' for key, value in head.items())
     yield ',\n "cases": ['
     for index, record in enumerate(results.records):
         yield f"{',' if index else ''}\n  {record.to_line()}"
     yield "\n ]}\n"
 
 
-def write_whole(path: Path, chunks: Iterable[str]) -> None:
-    """Write the text, or leave what was at `path` untouched."""
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
-            with path.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-                stream.writelines(chunks)
-        else:
-            _write_and_rename(path.resolve(), chunks)
-    except OSError as error:
-        raise cannot_write(path, error) from error
-
-
-def _write_and_rename(path: Path, chunks: Iterable[str]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            stream.writelines(chunks)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def cannot_write(path: Path, error: OSError) -> UsageError:
-    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    fix = "Free some space, or name another file." if is_full else "Name another file."
-    return UsageError(f"cannot write {path}: {error.strerror or error}. {fix}")
-
-
-def check_writable(path: Path) -> None:
-    """Fail now, not after the run, if no file can be written at `path`."""
-    folder = next(parent for parent in path.absolute().parents if os.path.exists(parent))
-    if os.path.isdir(path):
-        raise UsageError(f"cannot write {path}: it is a folder. Name a file.")
-    target = path if os.path.exists(path) else folder
-    if not folder.is_dir() or not os.access(target, os.W_OK):
-        raise UsageError(f"cannot write {path}: {folder} is no writable folder. Name another file.")
-    if max(len(os.fsencode(part)) for part in path.parts) > _LONGEST_NAME:
-        raise UsageError(f"cannot write {path}: the name is too long. Choose a shorter one.")
+def journal_lines(results: Results) -> Iterator[str]:
+    head = _head(results)
+    head["summary"]["complete"] = False
+    yield json_line({"journal": True} | head) + "\n"
+    for record in results.records:
+        yield record.to_line() + "\n"
 
 
 def read_results(path: Path) -> Results:
@@ -94,8 +108,7 @@ def read_results(path: Path) -> Results:
             "A run with --erbench-json=FILE writes one."
         ) from error
     try:
-        document = _journal(raw) if raw.startswith(JOURNAL_START.encode()) else json.loads(raw)
-        return _results(document, path)
+        return _results(_journal(raw) if raw.startswith(_JOURNAL_START) else json.loads(raw), path)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise UsageError(
             f"{path} is not a results file, or it is damaged: {error}. "
@@ -104,14 +117,11 @@ def read_results(path: Path) -> Results:
 
 
 def _journal(raw: bytes) -> dict[str, Any]:
-    """A line that was torn by a crash or a full disk is a case that has not been done."""
     first, *lines = raw.split(b"\n")
     cases = []
     for line in lines:
-        try:
+        with suppress(ValueError):  # a crash or a full disk tore it, so the case is not done
             cases.append(json.loads(line))
-        except ValueError:
-            continue
     return {**json.loads(first), "cases": cases}
 
 
@@ -126,20 +136,21 @@ def _results(document: Any, path: Path) -> Results:
         )
     if version != FORMAT:
         raise ValueError(f'its "format" is {version!r}')
-    check_head(document)
+    head = msgspec.convert(document, _Head)
     records: dict[str, Record] = {}
     for number, data in enumerate(document["cases"], start=1):
         try:
             record = sound_record(data)
         except ValueError as error:
-            raise ValueError(f"case {number} is no record, as {error}") from error
+            raise ValueError(f"case {number} is no record: {error}") from error
         if records.setdefault(record.id, record) is not record:
             raise ValueError(f"it holds {record.id} twice")
-    summary, environment = document.get("summary", {}), document.get("environment", {})
     return Results(
-        settings=Settings.from_json(document.get("settings", {})),
+        settings=settings_from_json(document.get("settings", {})),
         records=list(records.values()),
-        environment=environment,
-        complete=bool(summary.get("complete", True)),
-        planned=summary.get("planned"),
+        environment=document.get("environment") or {},
+        complete=head.summary.complete,
+        planned=head.summary.planned,
+        judge_version=head.judge_version,
+        gate=head.gate,
     )

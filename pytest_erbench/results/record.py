@@ -2,55 +2,59 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
-import operator
 import typing
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from ..problems.case import SEARCH_NAME
-from ..problems.conditions import Condition
-from ..problems.domain import Variable
-from .plain_data import field_checks, known_fields, plain
+import msgspec
 
-Status: TypeAlias = Literal["ok", "invalid", "error", "crash", "timeout", "infeasible", "skipped"]
+from ..problems.domain import Variable
+
+Status: TypeAlias = Literal[
+    "ok", "invalid", "error", "crash", "timeout", "unsupported", "infeasible", "skipped", "ungraded"
+]
 STATUSES: tuple[Status, ...] = typing.get_args(Status)
 
+_ALWAYS_WRITTEN = """id case regressor suite equation condition seed truth domain columns
+    fingerprint status formula match recovered passed r2 r2_extrapolation extrapolation_error
+    jaccard tree_distance complexity formula_complexity fit_seconds evaluations found_seconds
+    found_evaluations reason rule tolerance""".split()  # noqa: SIM905
+"""Readers of the file may count on these keys. Other fields are written only when they are set."""
 
-@dataclass(slots=True, kw_only=True)
-class Record:
+
+class Disagreement(msgspec.Struct, frozen=True):
+    """The formula is not what `predict` computes."""
+
+    error: float | None
+    message: str
+
+
+class TracePoint(msgspec.Struct, frozen=True):
+    """A candidate that the method reported during its fit."""
+
+    seconds: float
+    evaluations: int | None = None
+    formula: str = ""
+    recovered: bool = False
+    r2: float | None = None
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # The problem.
     id: str
     case: str
     regressor: str
     suite: str
     equation: str
-    condition: Condition
+    condition: dict[str, int | float | str]
     seed: int
     truth: str
     domain: list[list[float]]
     columns: list[int | None]
     fingerprint: str
-    status: Status
-    formula: str | None = None
-    match: str | None = None
-    recovered: bool = False
-    passed: bool = False
-    r2: float | None = None
-    r2_extrapolation: float | None = None
-    extrapolation_error: float | None = None
-    jaccard: float | None = None
-    tree_distance: float | None = None
     complexity: int | None = None
-    formula_complexity: int | None = None
-    fit_seconds: float | None = None
-    reason: str = ""
-    """Why the verdict or the status is what it is."""
     rule: str = "recovered"
     tolerance: float = 1e-3
-
-    # The fields from here on are written only when they are set.
     variables: list[dict[str, Any]] | None = None
     """`Variable.to_json` for each of the truth's variables."""
     field: str | None = None
@@ -58,35 +62,54 @@ class Record:
     """The training range, where it is not the domain."""
     no_extrapolation_set: bool | None = None
     decoys: list[int] | None = None
-    """For each irrelevant column in turn, the variable whose values it resamples."""
+    """For each irrelevant column in turn, the variable whose distribution it has."""
+
+    # The answer.
+    status: Status
+    formula: str | None = None
     names: list[str] | None = None
     """The column names that the regressor took as hints, and so may use in its formula."""
     dialect: str | dict[str, Any] | None = None
-    disagreement: dict[str, Any] | None = None
-    """Where the formula is not what `predict` computes: a relative `error` and a `message`."""
+    fit_seconds: float | None = None
+    evaluations: int | None = None
+    stopped: Literal["clock", "found"] | None = None
     warning: str | None = None
-    """An optional method of the regressor failed, which did not cost it the case."""
+    """Something went wrong that did not cost the case, such as an optional method that failed."""
     front: list[str] | None = None
-    front_r2: list[float | None] | None = None
-    on_front: bool | None = None
-    """Whether the law was among the candidates of a method that offers them."""
+    trace: list[TracePoint] | None = None
     details: dict[str, Any] | None = None
-    perturbation: list[dict[str, Any]] | None = None
-    """A search's finding."""
-    search: dict[str, Any] | None = None
-    """How a perturbation search went."""
+
+    # Its accuracy, which needs the data.
+    r2: float | None = None
+    r2_extrapolation: float | None = None
+    extrapolation_error: float | None = None
+    front_r2: list[float | None] | None = None
+    disagreement: Disagreement | None = None
+
+    # The verdict, which follows from the fields above.
+    recovered: bool
+    passed: bool
+    match: str | None = None
+    reason: str = ""
+    """Why the verdict or the status is what it is."""
+    jaccard: float | None = None
+    tree_distance: float | None = None
+    formula_complexity: int | None = None
+    on_front: bool | None = None
+    found_seconds: float | None = None
+    found_evaluations: int | None = None
 
     @property
     def is_search(self) -> bool:
-        return self.case.endswith(f"::{SEARCH_NAME}")
+        return False
 
     @property
     def is_graded(self) -> bool:
-        return self.status not in ("infeasible", "skipped")
+        return self.status not in ("infeasible", "skipped", "ungraded")
 
     @property
     def counts(self) -> bool:
-        """Whether it enters the rates: every graded case does, whatever went wrong."""
+        """Whether it enters the rates: every graded case does, whatever the method did wrong."""
         return self.is_graded and not self.is_search
 
     @property
@@ -100,29 +123,18 @@ class Record:
         return dict(json.loads(self.to_line()))
 
     def to_line(self) -> str:
-        values = zip(_CHECKS, _all_values(self), strict=True)
-        data = {k: v for k, v in values if v is not None or k not in _WRITTEN_IF_SET}
-        try:
-            return json.dumps(data, allow_nan=False)
-        except (ValueError, TypeError):  # rare, and walking every record would be slow
-            return json.dumps(plain(data))
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> Record:
-        """Raises ValueError for what is no record."""
-        if not isinstance(data, Mapping):
-            raise ValueError("it is not an object")
-        for name in _REQUIRED:
-            if name not in data:
-                raise ValueError(f"it has no {name!r}")
-        return cls(**known_fields(data, _CHECKS))
+        always = {name: getattr(self, name) for name in _ALWAYS_WRITTEN}
+        return json_line(always | msgspec.to_builtins(self, enc_hook=_from_numpy))
 
 
-_CHECKS = field_checks(Record)
-_all_values = operator.attrgetter(*_CHECKS)
-_WRITTEN_IF_SET = frozenset(list(_CHECKS)[list(_CHECKS).index("variables") :])
-_REQUIRED = [
-    *(f.name for f in dataclasses.fields(Record) if f.default is dataclasses.MISSING),
-    "recovered",
-    "passed",
-]
+def json_line(value: Any) -> str:
+    """JSON on one line, with null for a number that is not finite."""
+    try:
+        return json.dumps(value, allow_nan=False, default=_from_numpy)
+    except ValueError:
+        lenient = json.dumps(value, default=_from_numpy)
+        return json.dumps(json.loads(lenient, parse_constant=lambda _: None))
+
+
+def _from_numpy(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

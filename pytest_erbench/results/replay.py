@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import shlex
 
+from ..options import DEFAULT_SUITES, Role, Settings, settings_with
 from .record import Record
 from .run import Results
-from .settings import DEFAULT_SUITES, Settings
-
-_DEFAULTS = Settings()
-_DECISIVE = ("seed", "timeout", "memory", "judge", "require", "hints", "skip_bad_rows")
-"""Beside the regressor and the suite, what a case's verdict depends on; its id holds the rest."""
 
 
 def replay_command(results: Results, record: Record, *extra: str) -> str:
@@ -27,10 +23,11 @@ def replay_prefix(results: Results, record: Record) -> list[str]:
     overridden = results.environment.get("overridden", ())  # where the ini has another default
     if settings.suites != DEFAULT_SUITES or "suite" in overridden:
         words.append(f"--erbench-suite={suite}")
-    for name in (*_DECISIVE, *(("perturb", "perturb_kinds") if record.is_search else ())):
-        value, flag = getattr(settings, name), f"--erbench-{name.replace('_', '-')}"
-        if value is None or (value == getattr(_DEFAULTS, name) and name not in overridden):
+    for option in settings_with(Role.REPLAY | Role.SEARCH if record.is_search else Role.REPLAY):
+        value = getattr(settings, option.field)
+        is_default = value == getattr(Settings, option.field) and option.name not in overridden
+        if value is None or value is False or is_default:
             continue
         text = ",".join(value) if isinstance(value, tuple) else str(value).removesuffix(".0")
-        words.append(flag if value is True else f"{flag}={text}")
+        words.append(option.flag if value is True else f"{option.flag}={text}")
     return words

@@ -5,20 +5,24 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..judging.verdict import JUDGE_VERSION
+from ..options import Settings
 from .record import Record
-from .settings import Settings
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Results:
     settings: Settings
     records: list[Record]
     environment: dict[str, Any] = field(default_factory=dict)
-    """Versions and the like; `regressors` has each one's version, `suites` each one's spec."""
+    """Where and when it ran; docs/file-formats.md lists the entries."""
     complete: bool = True
-    """False if the run stopped before its last case, or ran only the last failures."""
+    """False if the run stopped early, ran only the last failures, or left a case ungraded."""
     planned: int | None = None
     """How many records the settings call for, in all shards together and before any `-k`."""
+    judge_version: int = JUDGE_VERSION
+    gate: dict[str, Any] | None = None
+    """The gate's verdict, as it was given at the end of the run."""
 
     def by_regressor(self) -> dict[str, list[Record]]:
         grouped: dict[str, list[Record]] = {}

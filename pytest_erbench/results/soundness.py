@@ -1,122 +1,58 @@
-"""Find damage inside a stored results file when it is read, so that no report trips over it."""
+"""Turn stored data into records, and find damage now so that no report trips over it."""
 
-# Postponed annotations would hide `Required` from TypedDict.
-from collections.abc import Mapping
-from typing import Any, Literal, Required, TypedDict
+from __future__ import annotations
 
-from .plain_data import field_checks, known_fields
+from typing import Any, Literal
+
+import msgspec
+
+from ..problems.case import SEARCH_NAME
 from .record import Record
+from .search_record import SearchRecord
 
 
-class _Regressor(TypedDict, total=False):
-    label: Required[str]
-    spec: Required[str]
-    params: dict[str, str]
-    python: str | None
-    registered: dict[str, str]
+class _StoredVariable(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    range: tuple[float, float]
+    scale: Literal["linear", "log"] = "linear"
+    integer: bool = False
+    sign: Literal["positive", "negative", "both"] = "positive"
+    tie: str | None = None
 
 
-class _Head:
-    """The entries of `summary` and `environment` that are read back."""
-
-    complete: bool
-    planned: int | None
-    regressors: dict[str, Any]
-    suites: dict[str, str]
-    left_out: list[str]
-    overridden: list[str]
+def as_record(data: Any) -> Record:
+    """Raises ValueError if a field is missing or has the wrong type."""
+    is_search = isinstance(data, dict) and str(data.get("case")).endswith(f"::{SEARCH_NAME}")
+    return msgspec.convert(data, SearchRecord if is_search else Record)
 
 
-class _SettingsParts:
-    regressors: list[_Regressor]
-
-
-class _Variable(TypedDict, total=False):
-    name: Required[str]
-    range: Required[list[float]]
-    scale: Literal["linear", "log"]
-    integer: bool
-    sign: Literal["positive", "negative", "both"]
-    tie: str | None
-
-
-class _Condition(TypedDict, total=False):
-    samples: int
-
-
-class _Disagreement(TypedDict):
-    error: float | None
-    message: str
-
-
-class _Step(TypedDict, total=False):
-    kind: Required[str]
-    variable: int
-    level: float | str
-
-
-class _Confirmation(TypedDict):
-    seeds: int
-    failed: int
-    controls_failed: int
-
-
-class _Search(TypedDict, total=False):
-    fits: int
-    budget: int | None
-    confirmation: _Confirmation
-    clean_formula: str | None
-    truth: str
-    verdict: str
-
-
-class _RecordParts:
-    """What `Record` holds as plain dictionaries."""
-
-    condition: _Condition
-    variables: list[_Variable] | None
-    disagreement: _Disagreement | None
-    perturbation: list[_Step] | None
-    search: _Search | None
-
-
-_RECORD_PARTS = field_checks(_RecordParts)
-
-
-def check_head(document: Mapping[str, Any]) -> None:
-    """Raises ValueError or TypeError if what stands before the cases is damaged."""
-    known_fields({**document.get("settings", {})}, field_checks(_SettingsParts))
-    for part in ("summary", "environment"):
-        known_fields({**document.get(part, {})}, field_checks(_Head))
-
-
-def sound_record(data: Mapping[str, Any]) -> Record:
-    """Raises ValueError for what is no record, or has fields that do not fit together."""
-    record = Record.from_json(data)
-    known_fields(data, _RECORD_PARTS)
+def sound_record(data: Any) -> Record:
+    """Also raises ValueError if the fields do not fit together."""
+    record = as_record(data)
     size = len(record.domain)
     if not size or any(len(ends) != 2 for ends in (*record.domain, *(record.window or ()))):
         raise ValueError("its 'domain' or 'window' is no list of ranges")
     if sorted(c for c in record.columns if c is not None) != list(range(size)):
         raise ValueError("its 'columns' do not hold each variable once")
-    if not _variables_fit(record):
+    if record.variables is not None and not _describe_domain(record.variables, size):
         raise ValueError("its 'variables' do not describe its domain")
     if record.decoys and (
         len(record.decoys) != record.columns.count(None) or set(record.decoys) - set(range(size))
     ):
         raise ValueError("its 'decoys' do not name a variable for each irrelevant column")
-    search = record.search or {}
-    if "confirmation" in search and not {"fits", "budget"} <= search.keys():
-        raise ValueError("its 'search' does not say how many fits it had")
+    if not isinstance(record.condition.get("samples", 0), int):
+        raise ValueError("its 'condition' has no whole number of samples")
+    if record.front_r2 and len(record.front_r2) != len(record.front or ()):
+        raise ValueError("its 'front_r2' is not as long as its 'front'")
     return record
 
 
-def _variables_fit(record: Record) -> bool:
+def _describe_domain(stored: list[dict[str, Any]], size: int) -> bool:
     try:
-        variables = record.truth_variables
-    except (TypeError, ValueError):  # an unknown key, or a range without two ends
+        variables = msgspec.convert(stored, list[_StoredVariable])
+    except msgspec.ValidationError:
         return False
     untied = {None, *(v.name for v in variables if v.tie is None)}
-    return len(variables) == len(record.domain) and all(
-        v.tie in untied and (v.scale != "log" or v.low > 0) for v in variables
+    return len(variables) == size and all(
+        v.tie in untied and (v.scale != "log" or v.range[0] > 0) for v in variables
     )

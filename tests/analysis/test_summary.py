@@ -6,7 +6,7 @@ import pytest
 from pytest_erbench.analysis import breakdown
 from pytest_erbench.analysis.summary import miss_kind, summarize, totals
 from pytest_erbench.problems.conditions import span
-from pytest_erbench.results.plain_data import plain
+from pytest_erbench.results.record import json_line
 from support.records import make_record, make_records, make_results
 
 
@@ -92,7 +92,7 @@ def test_catastrophic_failures_and_the_front_are_counted():
 
 def test_the_summary_is_plain_data_for_each_regressor():
     records = make_records([[1, 1], [1, 0]]) + make_records([[0]], regressor="b", status="crash")
-    summary = json.loads(json.dumps(plain(summarize(make_results(records))), allow_nan=False))
+    summary = json.loads(json_line(summarize(make_results(records))), parse_constant=pytest.fail)
     ours, theirs = summary["regressors"].values()
     assert ours["recovered"]["value"] == 0.75
     assert ours["by_axis"]["dimension"]["2"]["successes"] == 1

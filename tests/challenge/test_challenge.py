@@ -11,7 +11,6 @@ from pytest_erbench.challenge.files import read_bundle
 from pytest_erbench.challenge.vault import new_key, open_vault
 from pytest_erbench.cli.main import main
 from pytest_erbench.judging.accuracy import r_squared
-from pytest_erbench.results.reading import truth_of
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -40,7 +39,7 @@ def true_answers():
     formulas = {}
     for name, place in json.loads(vault.request_file(request).read_text())["problems"].items():
         problem = vault.problems[place["problem"]].with_columns(place["columns"])
-        formulas[name] = truth_of(problem.record).text(problem.data.column_names)
+        formulas[name] = problem.case.equation.truth.text(problem.data.column_names)
     return formulas
 
 

@@ -7,20 +7,19 @@ import pytest
 from pytest_erbench.cli.main import main
 from pytest_erbench.engine.bench import Bench
 from pytest_erbench.engine.plan import Job
-from pytest_erbench.engine.recording import probe_points
+from pytest_erbench.options import Settings
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
-from pytest_erbench.results.settings import Settings
 from pytest_erbench.running.runner import FitResult
 
 
 def graded(truth, formula, *, predict=None, condition=None, require="recovered", **fit):
     class Scripted(Bench):
-        def answer(self, job, data):
-            text = formula(data) if callable(formula) else formula
-            predicted = predict and predict(*probe_points(data).T)
+        def answer(self, problem, regressor):
+            text = formula(problem.data) if callable(formula) else formula
+            predicted = predict and predict(*problem.probe.T)
             return FitResult("ok", text, predicted=predicted, **fit)
 
     equation = Equation("law", truth, (Variable("a", 1, 5), Variable("b", 1, 5)))

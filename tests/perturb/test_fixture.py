@@ -66,7 +66,7 @@ def test_it_works_under_xdist_with_a_users_axis_and_skips_what_is_infeasible(pro
         ('@pytest.mark.erbench(equation="ohms")', "Did you mean 'ohm'?"),
         ('@pytest.mark.erbench(axis="nois")', "Did you mean 'noise'?"),
         ("@pytest.mark.erbench(axis=[])", "axis cannot be []"),
-        ("@pytest.mark.erbench(seeds=0)", "seeds cannot be 0"),
+        ("@pytest.mark.erbench(seeds=0)", "seeds must be a finite number above 0"),
         ('@pytest.mark.erbench("smoke", "quick")', "give the suite once"),
     ],
 )

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from pytest_erbench import parse
+from pytest_erbench.engine.dataset import Dataset
 from pytest_erbench.errors import UsageError
-from pytest_erbench.perturb.dataset import Dataset
-from pytest_erbench.perturb.kinds import KINDS, check_options, chosen_kinds
+from pytest_erbench.options import Settings
+from pytest_erbench.perturb.kinds import KINDS, chosen_kinds
 from pytest_erbench.perturb.perturbation import Perturbation
+from pytest_erbench.perturb.search import check_search_options
 from pytest_erbench.perturb.space import Space
 from pytest_erbench.problems.domain import Variable
-from pytest_erbench.results.settings import Settings
 from support.planted import dataset_of, equation, problem_of, sound
 
 A, B = Variable("a", 1, 5), Variable("b", 20, 60)
@@ -82,7 +83,7 @@ def test_every_step_reads_back_from_its_text_and_its_data():
     assert list(space.ladders) == list(KINDS)
     for ladder in (ladder for ladders in space.ladders.values() for ladder in ladders):
         for one in (Perturbation((step,)) for rung in ladder for step in rung):
-            assert Perturbation.read(str(one)) == one == Perturbation.from_json(one.to_json())
+            assert Perturbation.read(str(one)) == one
             assert "None" not in one.words("abc")
 
 
@@ -106,7 +107,7 @@ def test_every_step_reads_back_from_its_text_and_its_data():
 )
 def test_bad_options_are_refused(settings, message):
     with pytest.raises(UsageError, match=message):
-        check_options(Settings(**settings))
+        check_search_options(Settings(**settings))
 
 
 def test_a_step_does_the_same_whatever_is_beside_it():

@@ -5,9 +5,10 @@ import shlex
 
 import pytest
 
+from pytest_erbench.options import Settings
 from pytest_erbench.reports.findings_text import ranking_lines
 from pytest_erbench.results.run import Results
-from pytest_erbench.results.settings import Settings
+from pytest_erbench.results.search_record import Unconfirmed
 from support.records import make_record
 
 METHODS = """
@@ -89,14 +90,14 @@ def test_bad_options_stop_the_run(project):
 def test_the_closing_table_ranks_kinds_and_counts_every_search():
     def searched(name, *kinds, search=None, **fields):
         steps = [{"kind": kind} for kind in kinds] or None
-        record = make_record(name, recovered=not steps, search=True, perturbation=steps, **fields)
-        record.search = search
-        return record
+        return make_record(
+            name, not steps, search=True, perturbation=steps, course=search, **fields
+        )
 
     records = [
         searched("a", "flip-sign", "scale-input", "scale-input"),
         searched("b", "scale-input", search={"out_of_budget": True}),
-        searched("c", search={"unconfirmed": [{}]}),
+        searched("c", search={"unconfirmed": [Unconfirmed(6, 3, 2, [])]}),
         searched("d", status="skipped"),
     ]
     tally, *table = ranking_lines(Results(settings=Settings(), records=records))

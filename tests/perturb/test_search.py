@@ -5,12 +5,13 @@ import pytest
 
 from pytest_erbench.perturb.perturbation import Perturbation
 from pytest_erbench.problems.domain import Variable
+from pytest_erbench.results.search_record import Confirmation, Step
 from pytest_erbench.running.runner import FitResult
 from support.planted import equation, search, sound, unlucky, weak_if
 
 
 def found(record):
-    return str(Perturbation.from_json(record.perturbation or ()))
+    return str(Perturbation(tuple(record.perturbation or ())))
 
 
 def misfit(X, y):
@@ -55,8 +56,8 @@ LOSSY = {
 def test_a_planted_weakness_is_named_alone_at_its_mildest_level(weakness):
     record, requests = search(weak_if(LOSSLESS[weakness]))
     assert (found(record), record.passed, record.status) == (weakness, False, "ok")
-    assert record.search["fits"] == len(requests) <= 150
-    assert not record.search["out_of_budget"]
+    assert record.search.fits == len(requests) <= 150
+    assert not record.search.out_of_budget
 
 
 @pytest.mark.parametrize("weakness", LOSSY)
@@ -69,7 +70,7 @@ def test_a_sound_method_passes_and_loses_no_information_by_default():
     record, requests = search(sound)
     assert (record.passed, record.perturbation, record.match) == (True, None, "exact")
     assert record.reason == f"No weakness found in {len(requests)} fits."
-    assert record.search["unconfirmed"] == []
+    assert record.search.unconfirmed == []
     assert 80 < len(requests) <= 150
     assert all(len(np.unique(request.y)) == 200 for request in requests)
 
@@ -93,7 +94,7 @@ def test_a_weakness_that_takes_two_changes_is_drawn_and_shrunk():
 
 def test_a_finding_is_confirmed_on_fresh_seeds_beside_clean_controls():
     record, requests = search(weak_if(is_tiny))
-    assert record.search["confirmation"] == {"seeds": 6, "failed": 6, "controls_failed": 0}
+    assert record.search.confirmation == Confirmation(6, 6, 0)
     controls, perturbed = requests[-12::2], requests[-11::2]
     seeds = [request.seed for request in perturbed]
     assert seeds == [request.seed for request in controls]
@@ -104,11 +105,11 @@ def test_a_finding_is_confirmed_on_fresh_seeds_beside_clean_controls():
 
 def test_the_record_holds_the_finding_as_data():
     record, _ = search(weak_if(is_tiny), kinds=("scale-input",))
-    assert record.perturbation == [{"kind": "scale-input", "variable": 1, "level": 0.0001}]
+    assert record.perturbation == [Step("scale-input", 1, 0.0001)]
     assert record.reason == "Recovers law, but not when x1 (b) is multiplied by 0.0001."
-    assert (record.formula, record.search["truth"]) == ("x0", "2.5*x0*(x1*10000)")
-    assert record.search["clean_formula"].endswith(tuple("0123456789"))
-    assert (record.search["clean_match"], record.match) == ("exact", "none")
+    assert (record.formula, record.search.truth) == ("x0", "2.5*x0*(x1*10000)")
+    assert record.search.clean_formula.endswith(tuple("0123456789"))
+    assert (record.search.clean_match, record.match) == ("exact", "none")
 
 
 def test_bad_luck_does_not_hide_a_weakness():
@@ -120,8 +121,8 @@ def test_bad_luck_does_not_hide_a_weakness():
 def test_a_small_budget_is_kept_and_said_to_have_run_out(fits):
     for method in sound, weak_if(lambda X, y: np.abs(y).max() > 2e8):
         record, requests = search(method, fits=fits)
-        assert record.search["fits"] == len(requests) <= fits
-        assert record.search["out_of_budget"]
+        assert record.search.fits == len(requests) <= fits
+        assert record.search.out_of_budget
         assert "The budget ran out" in record.reason
 
 
@@ -184,7 +185,7 @@ def test_an_accuracy_rule_asks_for_accuracy_alone():
 def test_too_few_digits_are_caught_where_constants_must_cancel():
     law = equation("1.2345678*a*b", Variable("a", 1, 5), Variable("b", 20, 60))
     record, _ = search(functools.partial(sound, digits=4), law)
-    assert [step["kind"] for step in record.perturbation] == ["shift-input"]
+    assert [step.kind for step in record.perturbation] == ["shift-input"]
 
 
 @pytest.mark.parametrize("change", ["scale-input:x0=1e6", "shift-input:x1=100,scale-target=1e-6"])

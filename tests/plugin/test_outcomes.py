@@ -32,7 +32,14 @@ def test_the_results_file_has_one_case_to_a_line(project):
     lines = (project.path / "results.json").read_text().splitlines()
     cases = [json.loads(line.rstrip(",")) for line in lines if '"fingerprint"' in line]
     assert cases == project.cases()
-    assert list(project.results()) == ["format", "settings", "environment", "summary", "cases"]
+    assert list(project.results()) == [
+        "format",
+        "judge_version",
+        "settings",
+        "environment",
+        "summary",
+        "cases",
+    ]
     expected = {
         "id": "erbench::tiny::product::base-seed0[methods:product]",
         "case": "erbench::tiny::product::base-seed0",

@@ -29,6 +29,7 @@ def fit(X, y, random_state=None):
         time.sleep(300)
     if "/" in formula and (HERE / "kill").exists():
         import psutil
+        (HERE / "kill").unlink()
         above = psutil.Process().parents()
         next(p for p in above if any("exec(eval" in word for word in p.cmdline())).kill()
         time.sleep(300)
@@ -137,11 +138,12 @@ def test_an_unfinished_or_smaller_run_loses_no_earlier_results(project):
     assert (project.path / "results.json.partial.previous").exists()
 
 
-def test_a_worker_that_dies_costs_one_counted_case(project):
+def test_the_case_of_a_lost_worker_is_fitted_again(project):
     project.write("kill", "")
-    run = project.run(*RUN, "-n", "1", "--erbench-min-recovery=0.9")
-    assert run.status == 1
-    assert [case["status"] for case in project.cases()] == ["crash", "ok", "ok"]
+    run = project.run(*RUN, "-n", "1", "--erbench-min-recovery=1")
+    assert run.status == 0, run.output
+    assert [case["status"] for case in project.cases()] == ["ok"] * 3
+    assert fits(project) == 4
 
 
 def test_no_series_of_partial_runs_loses_the_full_results(project):
@@ -159,4 +161,4 @@ def test_resume_refuses_another_version_of_the_regressor(project):
     project.write("versioned.py", "from methods import search\n__version__ = '2.0'")
     run = project.grade("versioned:search", "--erbench-resume")
     assert run.status == 4
-    assert "version of versioned:search was '1', not '2.0'" in run.output
+    assert "version of versioned:search was 1, not 2.0" in run.output

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pytest_erbench.analysis.gate import Gate
-from pytest_erbench.perturb.replay import finding_command
+from pytest_erbench.perturb.findings import finding_command
 from pytest_erbench.reports import case_table
 from pytest_erbench.reports.heat_map import MOST_COLUMNS, Cell, HeatMap
 from pytest_erbench.reports.html import render_html
@@ -147,13 +147,12 @@ def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
     flip, noise = {"kind": "flip-sign", "variable": 0}, {"kind": "noise", "level": 0.1}
     evidence = {"search": True, "reason": "Not when flipped."}
     searches = [
-        make_record("a", False, perturbation=[noise, flip], **evidence),
+        make_record("a", False, perturbation=[noise, flip], course={"truth": "-x0*x1"}, **evidence),
         make_record("b", False, perturbation=[flip], **evidence),
         make_record("c", search=True),
         make_record("d", search=True, status="crash"),
         make_record("e", search=True, status="skipped"),
     ]
-    searches[0].search = {"truth": "-x0*x1"}
     results = make_results(searches, perturb=50)
     page = Page(render_html(results))
     assert "2 findings in 4 searches, of which 1 broke off; 1 more had nothing" in page.text

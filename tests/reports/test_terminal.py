@@ -36,7 +36,7 @@ def test_in_a_grid_each_axis_shows_its_own_base():
         ({"status": "timeout"}, "misses: 1 timeout"),
         ({"match": "undecided"}, "misses: 1 undecided"),
         ({"status": "infeasible"}, "left out of the rates: 1 infeasible"),
-        ({"disagreement": {"error": 2.0}}, "disagrees with predict in 1 case"),
+        ({"disagreement": {"error": 2.0, "message": ""}}, "disagrees with predict in 1 case"),
         ({"on_front": True}, "the law was on the front in 2/2, and was not chosen in 1"),
         ({"r2_extrapolation": -50.0}, "median error 0.35, 1 catastrophic"),
         ({"formula": None, "match": None}, "no formula in 1 case"),

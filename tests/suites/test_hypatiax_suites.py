@@ -13,6 +13,7 @@ from erbench_adapters.linear import Linear
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.judging.accuracy import r_squared
 from pytest_erbench.judging.rules import read_rule
+from pytest_erbench.options import PROTOCOL_RULE
 from pytest_erbench.problems.audit import audit
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.catalog import load_suites
@@ -20,7 +21,6 @@ from pytest_erbench.problems.conditions import normalized
 from pytest_erbench.problems.domain import bounds
 from pytest_erbench.problems.protocols import PROTOCOLS, own_rule
 from pytest_erbench.problems.sampling import draw, is_constant
-from pytest_erbench.results.settings import PROTOCOL_RULE
 from support.oracle import oracle_faults
 from support.reference import reference_file
 

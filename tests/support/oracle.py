@@ -3,8 +3,8 @@ from pathlib import Path
 
 from pytest_erbench.engine.oracle import Oracle
 from pytest_erbench.engine.plan import make_plan
+from pytest_erbench.options import Settings
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
-from pytest_erbench.results.settings import Settings
 from pytest_erbench.running.specs import RegressorSpec
 
 

@@ -7,19 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from pytest_erbench.engine.bench import Bench
+from pytest_erbench.engine.dataset import Dataset
 from pytest_erbench.engine.plan import Job
-from pytest_erbench.perturb.dataset import Dataset
-from pytest_erbench.perturb.hunt import Hunt
+from pytest_erbench.options import Settings
+from pytest_erbench.perturb.finder import Finder
 from pytest_erbench.perturb.kinds import chosen_kinds
-from pytest_erbench.perturb.problem import Problem
-from pytest_erbench.perturb.search import run_search
 from pytest_erbench.perturb.space import Space
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import AXES
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.problem import Problem
 from pytest_erbench.problems.sampling import draw
-from pytest_erbench.results.settings import Settings
 from pytest_erbench.running.runner import FitResult
 
 
@@ -74,7 +73,7 @@ class FunctionBench(Bench):
         super().__init__(settings, AXES, Path())
         self._method, self.requests = method, []
 
-    def fit(self, regressor, request):
+    def fit(self, regressor, request, is_law=None):
         self.requests.append(request)
         answer = self._method(request.X, request.y)
         if not isinstance(answer, str):
@@ -86,7 +85,7 @@ def search(method, law=PRODUCT, fits=150, kinds=(), **settings):
     """The search's record, and every request that the method got."""
     bench = FunctionBench(method, Settings(perturb=fits, perturb_kinds=kinds, **settings))
     job = Job(Case("tiny", law, {}, is_search=True), "method")
-    return run_search(bench, job).record, bench.requests
+    return bench.run(job).record, bench.requests
 
 
 class Odds:
@@ -113,7 +112,7 @@ def simulate(odds, searches, budget=150):
     findings = []
     for seed in range(searches):
         fits = Odds(odds, seed)
-        found = Hunt(fits, space, budget).run(seed % 2)
+        found = Finder(fits, space, budget).run(seed % 2)
         assert fits.used <= budget
         findings.append(found and str(found.perturbation))
     return findings

@@ -118,7 +118,7 @@ class Project:
 
     def verdicts(self, name="results.json"):
         """Everything in the records that must not depend on how the run was made."""
-        return [case | {"fit_seconds": None} for case in self.cases(name)]
+        return [case | {"fit_seconds": None, "found_seconds": None} for case in self.cases(name)]
 
     def wait_for(self, name):
         deadline = time.monotonic() + 120

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, get_type_hints
 
+import msgspec
+
+from pytest_erbench.options import Settings
 from pytest_erbench.problems.conditions import QUICK, label
 from pytest_erbench.problems.equation import stable_hash
 from pytest_erbench.results.record import Record
 from pytest_erbench.results.run import Results
-from pytest_erbench.results.settings import Settings
+from pytest_erbench.results.search_record import SearchRecord
 
 QUICK_CONDITIONS = [{}, *({axis: level} for axis, level in QUICK.items())]
 
@@ -53,7 +56,15 @@ def make_record(
         "fit_seconds": 0.5,
     }
     scores = (_HIT if recovered else _MISS) if is_ok else {}
-    return Record(**(values | scores | fields))
+    if not search:
+        fields.pop("perturbation", None)
+    nested = {"disagreement", "perturbation", "search", "trace"}
+    fields |= {"search": fields.pop("course", None)} if search else {}
+    kind = SearchRecord if search else Record
+    types = get_type_hints(kind) if nested & fields.keys() else {}
+    for name in nested & fields.keys():  # given as plain data or as structs
+        fields[name] = msgspec.convert(msgspec.to_builtins(fields[name]), types[name])
+    return kind(**(values | scores | fields))
 
 
 def make_records(outcomes: Iterable[Iterable[Any]], **fields: Any) -> list[Record]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.analysis.statistics import grouped_rate
@@ -35,8 +36,10 @@ def alarm_rate(scenario: Scenario, trials: int, seed: int = 0) -> float:
     for _ in range(trials):
         for results, rates in sides:
             passes = _luck(rng, shape, scenario.together).ravel() < rates
-            for record, passed in zip(results.records, passes.tolist(), strict=True):
-                record.passed = passed
+            results.records[:] = [
+                replace(record, passed=passed)
+                for record, passed in zip(results.records, passes.tolist(), strict=True)
+            ]
         alarms += not gate.decide(run).passed
     return alarms / trials
 

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from .confirmation import FEWEST_SEEDS, MOST_SEEDS, Confirmation, confirm
+from ..results.search_record import Confirmation
+from .confirmation import FEWEST_SEEDS, MOST_SEEDS, confirm, is_confirmed
 from .perturbation import CLEAN, Perturbation
 from .space import Space
 
@@ -31,10 +32,10 @@ class Fits(Protocol):
 
 class Suspect(NamedTuple):
     perturbation: Perturbation
-    confirmation: Confirmation
+    counts: Confirmation
 
 
-class Hunt:
+class Finder:
     def __init__(self, fits: Fits, space: Space, budget: int) -> None:
         self._fits, self._space, self._budget = fits, space, budget
         reserved = 2 * min(max(budget // 12, FEWEST_SEEDS), MOST_SEEDS)
@@ -51,7 +52,7 @@ class Hunt:
             while self._breaks(start):
                 mildest = self._shrink(start)
                 suspect = Suspect(mildest, confirm(self._fresh_pairs(mildest)))
-                if suspect.confirmation.is_confirmed:
+                if is_confirmed(suspect.counts):
                     return suspect
                 self.unconfirmed.append(suspect)
                 if self._budget - self._fits.used < FEWEST_SEEDS:
@@ -65,7 +66,7 @@ class Hunt:
         yield from self._space.extremes(self._search_limit - self._fits.used)
         room = self._drawing_limit - self._fits.used
         if room > 0:
-            from .drawing import draw_combinations
+            from .drawing import draw_combinations  # Hypothesis is slow to import
 
             for perturbation in draw_combinations(self._space, room + room // 2, seed):
                 if self._fits.used < self._drawing_limit:

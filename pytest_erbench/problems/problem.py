@@ -1,8 +1,10 @@
-"""A case's data, and the changes that are made to them."""
+"""A problem: a case with its data. A perturbation turns one problem into another."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,12 +12,13 @@ import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..problems.case import Case
-from ..problems.conditions import Axis
-from ..problems.domain import Array
-from ..problems.rescaling import Rescaling
-from ..problems.sampling import CaseData, Infeasible, Sample, is_constant
+from .case import Case
+from .conditions import Axis, noise_level
+from .domain import Array
+from .rescaling import Rescaling
+from .sampling import CaseData, Infeasible, Sample, is_constant
 
+NO_EXTRAPOLATION = "the law is not defined outside the training range"
 _ROUND_TRIP = 1e-9
 """The most that new units may blur a target in float64, as a share of its size."""
 
@@ -27,15 +30,34 @@ class Problem:
     data: CaseData
     """Still in the law's own units."""
     rescaling: Rescaling = field(default_factory=Rescaling)
-    noise: float = 0.0
+    added_noise: float = 0.0
     """The joint level of the noise that perturbations have added."""
 
     @cached_property
     def given(self) -> CaseData:
         """The data as the regressor gets them."""
+        if self.rescaling == Rescaling():
+            return self.data
         return each_sample(
             self.data, lambda sample: self.rescaling.convert(sample, self.data.columns)
         )
+
+    @cached_property
+    def probe(self) -> Array:
+        """Where `predict` is asked: the test inputs, then the extrapolation inputs."""
+        test, beyond = self.given.test, self.given.extrapolation
+        return test.X if beyond is None else np.concatenate([test.X, beyond.X])
+
+    @property
+    def noise(self) -> float:
+        return math.hypot(noise_level(self.case.condition, self.axes), self.added_noise)
+
+    @property
+    def hinted_names(self) -> list[str]:
+        """A name for each column, for a regressor that is given hints."""
+        names = self.case.equation.names
+        unused = (name for n in itertools.count(1) if (name := f"u{n}") not in names)
+        return [next(unused) if v is None else names[v] for v in self.data.columns]
 
     @cached_property
     def truth(self) -> Expression:
@@ -53,6 +75,18 @@ class Problem:
 
     def with_training(self, X: Array, y: Array) -> Problem:
         return replace(self, data=replace(self.data, train=Sample(X, y)))
+
+    def with_columns(self, order: Sequence[int]) -> Problem:
+        """The same problem, whose column i is this one's column `order[i]`."""
+        data = self.data
+        spare = (column for column, variable in enumerate(data.columns) if variable is None)
+        sources = dict(zip(spare, data.decoys, strict=True))
+        moved = replace(
+            each_sample(data, lambda s: Sample(np.ascontiguousarray(s.X[:, order]), s.y)),
+            columns=[data.columns[column] for column in order],
+            decoys=[sources[column] for column in order if column in sources],
+        )
+        return replace(self, data=moved)
 
     def check_fair(self, clean: Problem) -> None:
         """Raises Infeasible if the changes to `clean` leave a problem that no method can solve."""

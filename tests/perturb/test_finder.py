@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 from pytest_erbench.perturb import drawing
-from pytest_erbench.perturb.confirmation import Confirmation, confirm
+from pytest_erbench.perturb.confirmation import Confirmation, confirm, fisher_p, is_confirmed
 from pytest_erbench.perturb.kinds import KINDS, chosen_kinds
 from pytest_erbench.perturb.perturbation import Perturbation
 from pytest_erbench.perturb.space import Space
@@ -45,7 +45,7 @@ def test_no_luck_overdraws_the_budget(budget):
 def test_p_is_that_of_fishers_exact_test(counts):
     seeds, failed, controls = counts
     table = [[failed, seeds - failed], [controls, seeds - controls]]
-    assert Confirmation(*counts).p == pytest.approx(fisher_exact(table, "greater")[1])
+    assert fisher_p(Confirmation(*counts)) == pytest.approx(fisher_exact(table, "greater")[1])
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_p_is_that_of_fishers_exact_test(counts):
 )
 def test_confirmation_takes_seeds_until_the_answer_is_clear(pairs, seeds, confirmed):
     counts = confirm(pairs)
-    assert (counts.seeds, counts.is_confirmed) == (seeds, confirmed)
+    assert (counts.seeds, is_confirmed(counts)) == (seeds, confirmed)
 
 
 def test_little_room_still_reaches_every_kind():

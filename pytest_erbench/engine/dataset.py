@@ -1,30 +1,27 @@
-"""A case as users' own tests see it, through the `erbench` fixture or a strategy."""
+"""A case as users' own tests see it, through `load_datasets`, the fixture or a strategy."""
 
 from __future__ import annotations
 
 import os
 import time
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from types import SimpleNamespace
 from typing import Any
 
-from ..engine.plan import Job
-from ..engine.recording import new_record, probe_points
 from ..errors import UsageError
 from ..judging.verdict import Verdict
+from ..options import Settings
+from ..perturb.perturbation import CLEAN, Perturbation
 from ..problems.conditions import Condition, label
 from ..problems.domain import Array
 from ..problems.equation import Equation
+from ..problems.problem import Problem
 from ..problems.sampling import Infeasible, Sample
-from ..results.reading import as_written
-from ..results.record import Record
-from ..results.settings import Settings
 from ..running.child.importing import add_to_path
 from ..running.child.regressors import Regressor
 from ..running.runner import FitResult, Limits
-from .assessment import assess, judge_formula, note_problem
-from .perturbation import CLEAN, Perturbation
-from .problem import Problem
+from .grading import grade
+from .scoring import verdict_on
 
 _LENT = SimpleNamespace()
 """Holds an object for the moment in which it needs a spec."""
@@ -72,8 +69,8 @@ class Dataset:
 
     def judge(self, formula: Any, dialect: Any = None) -> Verdict:
         """Judge text or SymPy over the columns of `X`. Bad text raises FormulaError."""
-        record = replace(self._record(), dialect=dialect)
-        return judge_formula(record, self._problem, as_written(record, formula))
+        unanswered = grade(self._problem, FitResult("ok", dialect=dialect), Settings())
+        return verdict_on(unanswered, formula, self._problem.rescaling)
 
     def grade(self, regressor: Any, /, **params: Any) -> Grade:
         """Fit a regressor, in this process and with no limits, and grade it as a run would.
@@ -88,10 +85,9 @@ class Dataset:
         started = time.perf_counter()
         model = method.fit(*_copied(given.train), self.random_state, limit)
         formula, seconds = model.formula(), time.perf_counter() - started
-        predicted = model.predict(probe_points(given)) if formula is None else None
-        record = self._record()
+        predicted = model.predict(self._problem.probe) if formula is None else None
         fit = FitResult("ok", formula, model.dialect, predicted, seconds=seconds)
-        assess(record, self._problem, fit)
+        record = grade(self._problem, fit, Settings())
         return Grade(**{field.name: getattr(record, field.name) for field in fields(Grade)})
 
     def perturbed(self, perturbation: str) -> Dataset:
@@ -104,11 +100,6 @@ class Dataset:
                 f"{perturbation} does not apply to {self.equation.id}: {why}. Choose another, or "
                 "draw one from strategies.perturbations(dataset)."
             ) from None
-
-    def _record(self) -> Record:
-        record = new_record(Job(self._clean.case, ""), Settings(), self._clean.axes)
-        note_problem(record, self._problem)
-        return record
 
 
 def origin(dataset: Dataset) -> tuple[Problem, Perturbation]:

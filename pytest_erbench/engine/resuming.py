@@ -1,0 +1,53 @@
+"""Take over what an earlier run finished, if it is the same run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..analysis.comparable import changed_sources, differing, differing_versions
+from ..errors import UsageError
+from ..results.run import Results
+from .plan import Job
+from .regrade import read_current
+
+_START_AGAIN = "Run with those, name another file, or leave out --erbench-resume to start again."
+
+
+def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> Results:
+    """`run`, which has no records yet, with those of `source` and a note of where they are from."""
+    earlier = read_current(source)
+    versions = differing_versions(earlier, run)
+    if found := differing(earlier.settings, run.settings) | ({} if force else versions):
+        listed = "; ".join(f"{name} was {was}, not {now}" for name, (was, now) in found.items())
+        raise UsageError(
+            f"cannot resume {source}, as it has other settings: {listed}. {_START_AGAIN}"
+        )
+    changed = changed_sources(earlier, run)
+    if changed and not force:
+        raise UsageError(
+            f"cannot resume {source}, as the code of {', '.join(changed)} has changed since. Leave "
+            "out --erbench-resume to start again, or add --erbench-force-resume to mix the two."
+        )
+    for record in earlier.records:
+        if record.id not in jobs or jobs[record.id].case.fingerprint != record.fingerprint:
+            raise UsageError(
+                f"cannot resume {source}, as it has other cases: {record.id} has changed or "
+                f"is not in this run. {_START_AGAIN}"
+            )
+    # A search cannot be judged again without its fits, so one by another judge is made again.
+    is_regraded = "regraded" in earlier.environment
+    kept = [
+        record
+        for record in earlier.records
+        if record.status != "ungraded" and not (record.is_search and is_regraded)
+    ]
+    if not kept:
+        return run
+    mixed = {*changed, *earlier.environment.get("resumed", {}).get("changed", ())}
+    inherited = {k: v for k, v in earlier.environment.items() if k in ("started", "regraded")}
+    resumed = {"cases": len(kept), "at": run.environment["started"], "changed": sorted(mixed)}
+    return replace(
+        run, records=kept, environment=run.environment | inherited | {"resumed": resumed}
+    )

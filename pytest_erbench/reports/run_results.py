@@ -1,0 +1,94 @@
+"""What `pytest_erbench.run` returns."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..analysis.gate import GateOutcome
+from ..analysis.rows import rows_of
+from ..analysis.statistics import Rate, rate
+from ..analysis.summary import write_results
+from ..errors import UsageError, unknown_name
+from ..results.run import Results
+from .gate_text import gate_lines
+from .terminal import summary_lines
+
+
+class RunResults:
+    """The results of a run. Printed, it is the table that closes a pytest run."""
+
+    def __init__(self, results: Results, outcome: GateOutcome | None = None) -> None:
+        self._results, self._outcome = results, outcome
+
+    @property
+    def regressors(self) -> list[str]:
+        """Their labels. `results[label]` has the results of one."""
+        labels = [spec.label for spec in self._results.settings.regressors]
+        return [label for label in labels if label in self._results.by_regressor()]
+
+    def __getitem__(self, label: str) -> RunResults:
+        if label not in self.regressors:
+            raise unknown_name("regressor", str(label), self.regressors)
+        whole = self._results
+        specs = tuple(spec for spec in whole.settings.regressors if spec.label == label)
+        own = replace(
+            whole,
+            settings=replace(whole.settings, regressors=specs),
+            records=whole.by_regressor()[label],
+            planned=whole.planned and whole.planned // len(whole.settings.regressors),
+            gate=None,
+        )
+        return RunResults(own)
+
+    @property
+    def recovery(self) -> Rate:
+        """The share of cases recovered: `value`, and `low` and `high` of its 95% interval."""
+        return rate(self._of_one("recovery").records)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every case was graded."""
+        return self._results.complete
+
+    @property
+    def passed(self) -> bool:
+        """What pytest would say: the gate's verdict or, with no gate, whether every case passed."""
+        if self._outcome is not None:
+            return self._outcome.passed
+        graded = [record for record in self._results.records if record.is_graded]
+        return self.complete and bool(graded) and all(record.passed for record in graded)
+
+    def __bool__(self) -> bool:
+        # Otherwise `assert run(...)` could never fail.
+        return self.passed
+
+    def rows(self, *, details: bool = False) -> list[dict[str, Any]]:
+        """The records, as `load_results` gives them."""
+        return rows_of(self._results, details)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the results file, which every report and gate takes."""
+        write_results(self._results, Path(path).expanduser())
+
+    def __repr__(self) -> str:
+        lines = summary_lines(self._results)
+        if self._outcome is not None:
+            lines += ["", *gate_lines(self._outcome, self._results)]
+        return "\n".join(lines)
+
+    def _of_one(self, figure: str) -> Results:
+        """A figure of several regressors together, or of some cases only, would mislead."""
+        if len(labels := self.regressors) > 1:
+            raise UsageError(
+                f"this run has the regressors {', '.join(labels)}. "
+                f"Choose one, as in results[{labels[0]!r}].{figure}."
+            )
+        if lost := [record for record in self._results.records if record.status == "ungraded"]:
+            raise UsageError(
+                f"there is no {figure}, since {len(lost)} of the cases could not be graded. "
+                f"rows() has the rest. {lost[0].id}: {lost[0].reason}"
+            )
+        return self._results
