@@ -110,6 +110,10 @@ class Settings:
     variables: str | None = _option(
         None, str, "RANGE",
         "Only equations with this many variables, such as 2 or 1-3.", Role.SELECTS)
+    columns: int | None = _option(
+        None, int, "N",
+        "For a method that takes at most N columns: no larger equation, and no irrelevant column "
+        "beyond that.", Role.SELECTS, positive=True)
     fields: tuple[str, ...] = _option(
         (), tuple, "FIELD",
         "Only equations of this field, such as chemistry. Repeatable or comma-separated.",

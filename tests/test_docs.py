@@ -14,7 +14,7 @@ import shlex
 import pytest
 
 from pytest_erbench.cli.main import COMMANDS, main
-from pytest_erbench.plugin.options import OPTIONS
+from pytest_erbench.options import OPTIONS
 from pytest_erbench.results.search_record import SearchRecord
 from support.reference import PROJECT
 
@@ -94,7 +94,7 @@ def test_the_reference_pages_are_complete():
         (PROJECT / name).read_text()
         for name in ("docs/options.md", "docs/file-formats.md", "README.md")
     )
-    assert [option.flag for option in OPTIONS if f"`{option.flag}" not in options] == []
+    assert [o.flag for o in OPTIONS.values() if f"`{o.flag}" not in options] == []
     assert [command for command in COMMANDS if f"`{command}`" not in options] == []
     assert [field for field in SearchRecord.__struct_fields__ if f"`{field}`" not in formats] == []
     assert [p.name for p in PROJECT.glob("docs/*.md") if f"docs/{p.name}" not in readme] == []

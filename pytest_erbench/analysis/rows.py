@@ -85,7 +85,7 @@ def _level(record: Record, axis: str, base: Level) -> Level:
 
 
 def training_rows(record: Record) -> int:
-    stated = record.condition.get("samples") or layout_of(record.condition).train
+    stated = record.rows or record.condition.get("samples") or layout_of(record.condition).train
     return int(stated or ROWS_PER_COLUMN * len(record.columns))
 
 

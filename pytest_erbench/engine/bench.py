@@ -18,6 +18,7 @@ from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
+from ..problems.units import units_hint
 from ..results.record import Record, Status
 from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
 from .grading import grade, unanswered, ungraded_record
@@ -97,8 +98,11 @@ class Bench:
         X, y = problem.given.train
         request = FitRequest(X, y, problem.case.random_state, problem.probe)
         if self.settings.hints:
-            description = problem.case.equation.description
-            request = replace(request, variable_names=problem.hinted_names, description=description)
+            equation, data = problem.case.equation, problem.data
+            request = replace(request, units=units_hint(equation, data.columns, data.decoys))
+            request = replace(
+                request, variable_names=problem.hinted_names, description=equation.description
+            )
         is_law = partial(self._is_law, problem) if self.settings.stop == "found" else None
         return self.fit(regressor, request, is_law)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -84,9 +85,11 @@ def _case_fields(case: Case, settings: Settings, regressor: str, noise: float) -
         "fingerprint": case.fingerprint,
         "complexity": equation.complexity,
         "rule": rule_for(case, settings),
-        "tolerance": tolerance_for(noise),
+        "tolerance": tolerance_for(math.hypot(equation.scatter, noise)),
         "variables": [variable.to_json() for variable in equation.variables],
         "field": equation.field or None,
+        "law": equation.open_law,
+        "constants": equation.constants or None,
         "recovered": False,
         "passed": False,
     }
@@ -97,6 +100,7 @@ def _problem_fields(problem: Problem, settings: Settings, regressor: str) -> dic
     window = [list(ends) for ends in bounds(data.window)]
     return fields | {
         "columns": data.columns,
+        "rows": len(data.train.y),
         "decoys": data.decoys or None,
         "no_extrapolation_set": True if data.extrapolation is None else None,
         "window": None if window == fields["domain"] else window,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from ..problems.catalog import load_suites
 from ..problems.conditions import Axis, choose_levels, read_label, span
 from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
-from ..problems.selection import select
+from ..problems.sampling import conditions_for
+from ..problems.selection import coverage, select
 from ..results.settings import shard_numbers
 from .node_ids import Pasted, id_label
 
@@ -45,6 +46,8 @@ class Plan:
     """The number of jobs in all shards together."""
     is_part: bool = False
     """Whether node ids or a shard may have left some of the settings' cases out."""
+    coverage: dict[str, Any] = field(default_factory=dict)
+    """How much of each suite the filters and the sample left."""
 
 
 def make_plan(
@@ -52,21 +55,28 @@ def make_plan(
 ) -> Plan:
     suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
     labels = [spec.label for spec in settings.regressors]
+    covered = {}
     if pasted:
         jobs = [job for each in pasted for job in _pasted_jobs(each, suites, settings, axes)]
     else:
-        suites = chosen_equations(suites, settings)
+        whole, eligible = suites, _eligible(suites, settings)
+        suites = select(eligible, sample=settings.sample, seed=settings.seed)
+        covered = coverage(whole, eligible, suites)
         jobs = [Job(case, label) for case in cases_of(suites, settings, axes) for label in labels]
     by_id = {job.id: job for job in jobs}
     planned = len(by_id)
     if settings.shard and not any(each.case for each in pasted):
         by_id = _shard(by_id, *shard_numbers(settings))
-    return Plan(suites, by_id, planned, bool(pasted or settings.shard))
+    return Plan(suites, by_id, planned, bool(pasted or settings.shard), covered)
 
 
 def chosen_equations(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
+    return select(_eligible(suites, settings), sample=settings.sample, seed=settings.seed)
+
+
+def _eligible(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
     filters = (settings.complexity, settings.variables, settings.fields)
-    return select(suites, *filters, sample=settings.sample, seed=settings.seed)
+    return select(suites, *filters, operators=settings.operators, most_columns=settings.columns)
 
 
 def cases_of(
@@ -81,7 +91,7 @@ def cases_of(
                 if settings.protocol is not None:
                     bases = PROTOCOLS[settings.protocol](equation, settings.seed, repeat)
                     conditions = [c for base in bases for c in span(base, levels, settings.grid)]
-                for condition in conditions:
+                for condition in conditions_for(equation, conditions, settings.columns):
                     yield Case(suite.name, equation, condition, repeat, settings.seed)
             if settings.perturb or settings.perturb_replay:
                 yield Case(suite.name, equation, {}, 0, settings.seed, is_search=True)

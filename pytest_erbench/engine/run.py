@@ -64,6 +64,7 @@ class Run:
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             **machine,
             "suites": {suite.name: suite.spec for suite in self.plan.suites},
+            "coverage": self.plan.coverage,
             "left_out": [warning for suite in self.plan.suites for warning in suite.warnings],
         }
         self.results = replace(self.results, environment=environment)

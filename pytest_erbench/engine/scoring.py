@@ -17,6 +17,7 @@ from ..judging.rescaled import judge_rescaled
 from ..judging.rules import read_rule
 from ..judging.sympy_judge import sympy_judge
 from ..judging.verdict import Verdict
+from ..problems.constants import closest_truth
 from ..problems.domain import Variable
 from ..problems.rescaling import Rescaling
 from ..results.reading import as_written, judged_variables, mapped_back, truth_of
@@ -91,7 +92,7 @@ class _Judging:
         if verdict.recovered and not recovered:
             r2 = "undefined" if record.r2 is None else f"{record.r2:.3g}"
             reason += f"; but its test R² is {r2}, and must be above {LOWEST_R2}"
-        jaccard, distance = tree_metrics(truth_of(record), self._in_own_units(formula))
+        jaccard, distance = tree_metrics(self._truth_for(formula), self._in_own_units(formula))
         return {
             "status": "ok",
             "match": verdict.match,
@@ -113,11 +114,20 @@ class _Judging:
 
     def verdict(self, formula: Expression) -> Verdict:
         record = self.record
-        truth, variables = truth_of(record), judged_variables(record)
+        truth, variables = self._truth_for(formula), judged_variables(record)
         if self.judge == "default" and self.rescaling != _UNCHANGED:
             return judge_rescaled(truth, formula, variables, record.tolerance, self.rescaling)
         formula = self._in_own_units(formula)
         return _cached_verdict(truth, formula, variables, record.tolerance, self.judge)
+
+    def _truth_for(self, formula: Expression) -> Expression:
+        """Where the law's constants are unknown, any values will do: those nearest the formula."""
+        record = self.record
+        if record.law is None or record.constants is None:
+            return truth_of(record)
+        own, variables = self._in_own_units(formula), judged_variables(record)
+        size = len(record.domain)
+        return closest_truth(record.law, record.constants, own, variables, size, record.tolerance)
 
     def _in_own_units(self, formula: Expression) -> Expression:
         return formula if self.rescaling == _UNCHANGED else self.rescaling.mapped_back(formula)

@@ -63,6 +63,12 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     no_extrapolation_set: bool | None = None
     decoys: list[int] | None = None
     """For each irrelevant column in turn, the variable whose distribution it has."""
+    rows: int | None = None
+    """The number of training rows."""
+    law: str | None = None
+    """For measured data, the law with its unknown constants by name."""
+    constants: dict[str, float] | None = None
+    """Their values in `truth`, as fitted to the measurements."""
 
     # The answer.
     status: Status

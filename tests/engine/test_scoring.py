@@ -70,7 +70,7 @@ def test_formulas_are_mapped_back_through_the_shuffle():
 def test_a_formula_that_is_not_the_model_is_noted():
     record = graded("a/b", "x0/x1", predict=lambda a, b: 3 * a / b + 2)
     assert (record.recovered, record.r2) == (True, 1)
-    assert record.disagreement["error"] > 0.5
+    assert record.disagreement.error > 0.5
     assert graded("a/b", "x0/x1", predict=lambda a, b: a / b).disagreement is None
 
 
