@@ -17,7 +17,8 @@ from .equation_checks import BadRow, checked, safe_id
 from .spreadsheet import CsvTable, TableRow, read_table
 from .suite_file import Row, SuiteFile, gather
 
-_MOST_VARIABLES = 30
+_MOST_VARIABLES = 30  # in AI Feynman's columns, of which the published table has ten
+_MOST_DSO_VARIABLES = 1000
 _FORMULAS = ("expression", "formula")
 _COLUMNS = (
     *_FORMULAS,
@@ -189,12 +190,12 @@ def _feynman_equation(table: CsvTable, row: TableRow, id_: str, formula: str) ->
     for number in range(1, _MOST_VARIABLES + 1):
         name, low, high = (f"v{number}_{part}" for part in ("name", "low", "high"))
         if any(table.text(row, column) for column in (name, low, high)):
-            ends = (_end(table, row, column) for column in (low, high))
+            ends = (_cell_number(table, row, column) for column in (low, high))
             variables.append(Variable(_filled(table, row, name), next(ends), next(ends)))
     return Equation(id_, formula, tuple(variables), description=table.text(row, "description"))
 
 
-def _end(table: CsvTable, row: TableRow, column: str) -> float:
+def _cell_number(table: CsvTable, row: TableRow, column: str) -> float:
     try:
         return table.read_number(table.text(row, column))
     except ValueError as error:
@@ -202,10 +203,10 @@ def _end(table: CsvTable, row: TableRow, column: str) -> float:
 
 
 def _dso_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:
-    count = _filled(table, row, "variables")
-    if not re.fullmatch(r"\d{1,3}(\.0*)?", count):
-        raise BadRow(f"variables must be their number, not {count!r}.")
-    names = [f"x{number}" for number in range(1, int(float(count)) + 1)]
+    count = _cell_number(table, row, "variables")
+    if count not in range(1, _MOST_DSO_VARIABLES + 1):
+        raise BadRow(f"variables must be their number, not {count:g}.")
+    names = [f"x{number}" for number in range(1, int(count) + 1)]
     variables = _dso_variables(_filled(table, row, "train_spec"), names, "train_spec")
     equation = Equation(id_, formula, variables)
     if table.text(row, "test_spec") in ("", "None"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ _FEWEST_SPARE_ROWS = 2  # beyond one for each constant; with fewer, any law woul
 _LOG_SCALE_RATIO = 100
 _NAME = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w.]|\s*\()")
 _LEFT_SIDE = re.compile(r"^[^=<>!]*=(?!=)")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|std|stdev):?", re.IGNORECASE)
 _MATHEMATICAL = ("pi", "π", "e", "E")
 
 
@@ -95,8 +97,21 @@ def _numbers(table: CsvTable, names: list[str]) -> Array:
                 f"{table.place(row)}: the row has more cells than the header. "
                 "Quote each cell that holds a comma, or write decimals with a point."
             )
+    _refuse_summary_rows(table)
     cells = [[table.number(row, name) for name in names] for row in table.rows]
     return np.array(cells, dtype=float).reshape(-1, len(names))
+
+
+def _refuse_summary_rows(table: CsvTable) -> None:
+    """A spreadsheet's row of totals would pass for a measurement. Its label occurs only once."""
+    counts = Counter(cell for row in table.rows for cell in row.cells if _SUMMARY.fullmatch(cell))
+    for row in table.rows:
+        for cell in row.cells:
+            if counts[cell] == 1:
+                raise BadRow(
+                    f"{table.place(row)}: the row {cell!r} seems to sum up the others. "
+                    "Delete it, or give it another label."
+                )
 
 
 def _spanning(name: str, values: Array) -> Variable:

@@ -87,7 +87,7 @@ class CsvTable:
         elif grouped and (self._decimal_marks or {"."}) != {grouped[1]}:
             raise ValueError(
                 f"holds {cell!r}, in which {grouped[1]!r} may mark decimals or thousands. "
-                "Write the table with one decimal mark, and none for thousands."
+                "Write every decimal with a point, and no mark for thousands."
             )
         if not _DECIMAL.fullmatch(text) or not math.isfinite(float(text.replace(",", "."))):
             raise ValueError(f"holds {cell[:80]!r}, which is not a number.")

@@ -87,6 +87,7 @@ def test_the_table_is_read_as_people_save_it(measured, table):
         (PLANETS.replace("a,T", "a,period"), "no column 'T'. It has: planet, a, period"),
         (PLANETS.replace("a,T", "axis,T"), "list it in constants"),
         (PLANETS.replace("planet", "T"), "appears 2 times"),
+        (PLANETS + "Total,67.6,294\n", "line 10: the row 'Total' seems to sum up"),
         (PLANETS.partition("Earth")[0], "needs at least 3"),
         ("a,T\n1,1\n1,2\n1,3\n", "a is 1 in every row"),
     ],
