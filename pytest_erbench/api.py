@@ -7,7 +7,7 @@ import pickle
 import sys
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,7 @@ from tqdm.auto import tqdm
 from .engine.choice import choose_cases
 from .engine.configuration import checked_value, read_group, read_settings
 from .engine.dataset import Dataset
-from .engine.dispatch import BenchPool, InlineExecutor, dispatch
-from .engine.environment import usable_cores
+from .engine.dispatch import BenchPool, dispatch, local_workers
 from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
 from .errors import UsageError, unknown_name
@@ -73,12 +72,9 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
         pool = BenchPool(running.settings, running.axes, Path.cwd())
         sent: BenchPool | bytes
         if executor is None:
-            at_once, notify = workers or 1, partial(tqdm.write, file=sys.stderr)
-            threads = max(1, usable_cores() // at_once)
-            sent = pool = replace(pool, threads=threads, notify=notify if progress else None)
-            executor = InlineExecutor() if at_once == 1 else ThreadPoolExecutor(at_once)
-            cleanup.callback(pool.close)
-            cleanup.enter_context(executor)
+            at_once = workers or 1
+            pool = replace(pool, notify=partial(tqdm.write, file=sys.stderr) if progress else None)
+            sent, executor = cleanup.enter_context(local_workers(pool, at_once))
         else:
             # A gate that steers must see each outcome before many more jobs are given out.
             at_once, sent = workers or (1 if running.steering else _QUEUED), cloudpickle.dumps(pool)

@@ -70,7 +70,7 @@ def test_code_and_commands_run(page, project, monkeypatch):
 def test_options_exist(page):
     text = page.read_text()
     mentioned = set(re.findall(r"--(?:erbench|regressor)(?:-[a-z]+)*", text))
-    assert mentioned <= {option.flag for option in OPTIONS}
+    assert mentioned <= {"--erbench", *(option.flag for option in OPTIONS.values())}
     for (program, *words), _ in commands(text):
         if program == "erbench":
             _, usage = erbench([*words[: 1 + (words[0] == "challenge")], "--help"])

@@ -37,6 +37,10 @@ class Answers:
     """By problem; None where the method gave none."""
     dialect: Any = None
 
+    @property
+    def answered(self) -> int:
+        return sum(formula is not None for formula in self.formulas.values())
+
 
 @contextmanager
 def reading(path: Path, what: str) -> Iterator[None]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import queue
-import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator
+from concurrent.futures import as_completed
 from pathlib import Path
 
+from ..engine.dispatch import BenchPool, local_workers
 from ..errors import FormulaError, UsageError
 from ..formula.parser import parse
+from ..options import Settings
 from ..problems.equation import stable_hash
-from ..running.runner import FitRequest, FitResult, Runner
+from ..running.runner import FitRequest, FitResult
 from .files import Answers, Bundle, read_answers, write_answers
 
 _SAVE_SECONDS = 1.0
@@ -29,21 +30,36 @@ def earlier_answers(bundle: Bundle, output: Path, resume: bool) -> Answers:
 
 
 def solve(
-    bundle: Bundle, answers: Answers, output: Path, new_runner: Callable[[], Runner], workers: int
+    bundle: Bundle, answers: Answers, output: Path, settings: Settings, workers: int
 ) -> Generator[str | None, None, None]:
-    """Answer the open problems, saving on the way. Yields, for each, what went wrong or None."""
-    names = [name for name in bundle.problems if name not in answers.formulas]
+    """Fit the problems that have no formula yet. Yields what went wrong with each, or None."""
+    (regressor,) = settings.regressors
+
+    def fit(pool: BenchPool, name: str) -> tuple[str, FitResult]:
+        X, y = bundle.problems[name]
+        seed = int(stable_hash(bundle.request, name), 16) % 2**31
+        with pool.borrow() as bench:
+            return name, bench.fit(regressor.label, FitRequest(X, y, seed, probe=X[:0]))
+
+    names = [name for name in bundle.problems if answers.formulas.get(name) is None]
     saved = time.monotonic()
     try:
-        for name, fit in _fits(bundle, names, new_runner, workers):
-            answers.formulas[name], fault = _answer(fit, bundle.problems[name].X.shape[1])
-            if time.monotonic() - saved > _SAVE_SECONDS:
-                write_answers(answers, output)
-                saved = time.monotonic()
-            yield fault and f"problem {name}: {fault}"
+        with local_workers(BenchPool(settings, {}, Path.cwd()), workers) as (pool, threads):
+            for future in as_completed([threads.submit(fit, pool, name) for name in names]):
+                name, answer = future.result()
+                answers.formulas[name], fault = _answer(answer, bundle.problems[name].X.shape[1])
+                if time.monotonic() - saved > _SAVE_SECONDS and answers.answered:
+                    write_answers(answers, output)
+                    saved = time.monotonic()
+                yield fault and f"problem {name}: {fault}"
     finally:
-        if answers.formulas:
+        if answers.answered:
             write_answers(answers, output)
+    if not answers.answered:
+        raise UsageError(
+            f"{regressor.label} gave no formula for any problem, so no answers were written. "
+            "Mend the faults above; `erbench check` helps to find them."
+        )
 
 
 def _answer(fit: FitResult, columns: int) -> tuple[str | None, str | None]:
@@ -54,43 +70,3 @@ def _answer(fit: FitResult, columns: int) -> tuple[str | None, str | None]:
         return parse(fit.formula, n_features=columns, dialect=fit.dialect).text(), None
     except FormulaError as error:
         return None, f"invalid: {error}"
-
-
-def _fits(
-    bundle: Bundle, names: list[str], new_runner: Callable[[], Runner], workers: int
-) -> Iterator[tuple[str, FitResult]]:
-    waiting, finished = (
-        list(reversed(names)),
-        queue.SimpleQueue[tuple[str, FitResult] | Exception](),
-    )
-
-    def work() -> None:
-        try:
-            with new_runner() as runner:
-                while (name := _take(waiting)) is not None:
-                    X, y = bundle.problems[name]
-                    seed = int(stable_hash(bundle.request, name), 16) % 2**31
-                    finished.put((name, runner.fit(FitRequest(X, y, seed, probe=X[:0]))))
-        except Exception as error:
-            finished.put(error)
-
-    # Daemons, so that Ctrl-C does not wait for a fit; the children end with this process.
-    threads = [threading.Thread(target=work, daemon=True) for _ in names[:workers]]
-    for thread in threads:
-        thread.start()
-    try:
-        for _ in names:
-            if isinstance(outcome := finished.get(), Exception):
-                raise outcome
-            yield outcome
-    finally:
-        waiting.clear()
-    for thread in threads:
-        thread.join()
-
-
-def _take(waiting: list[str]) -> str | None:
-    try:
-        return waiting.pop()
-    except IndexError:
-        return None

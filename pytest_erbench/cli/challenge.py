@@ -17,6 +17,7 @@ from ..challenge.files import read_answers, read_bundle
 from ..challenge.solving import earlier_answers, solve
 from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
 from ..engine.environment import usable_cores
+from ..options import Settings
 from ..problems.catalog import load_suites, synthetic_formulas
 from ..problems.equation import Equation
 from ..problems.generation import generate
@@ -24,7 +25,6 @@ from ..problems.selection import select
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.writing import check_writable
-from ..running.runner import Limits, Runner
 from ..running.specs import resolve_regressors
 from .selecting import print_warnings
 from .values import add_regressor_arguments, positive_float, positive_int
@@ -118,7 +118,7 @@ def _add_solve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-n", "--workers", type=positive_int, metavar="N", help="fits at once (one for each core)"
     )
-    parser.add_argument("--resume", action="store_true", help="keep the answers in the output")
+    parser.add_argument("--resume", action="store_true", help="keep the formulas in the output")
 
 
 def _solve(args: argparse.Namespace) -> None:
@@ -126,15 +126,13 @@ def _solve(args: argparse.Namespace) -> None:
     bundle = read_bundle(args.bundle)
     check_writable(args.output)
     answers = earlier_answers(bundle, args.output, args.resume)
-    workers = args.workers or usable_cores()
-    limits = Limits(args.timeout, args.memory, threads=max(1, usable_cores() // workers))
-    faults = solve(bundle, answers, args.output, lambda: Runner(spec, limits, Path.cwd()), workers)
-    total, done = len(bundle.problems), len(answers.formulas)
+    settings = Settings(regressors=(spec,), timeout=args.timeout, memory=args.memory)
+    faults = solve(bundle, answers, args.output, settings, args.workers or usable_cores())
+    total, done = len(bundle.problems), answers.answered
     with closing(faults):
         for fault in filter(None, tqdm(faults, total=total, initial=done, disable=None)):
             tqdm.write(f"erbench: warning: {one_line(fault)}", file=sys.stderr)
-    answered = sum(formula is not None for formula in answers.formulas.values())
-    print(f"Wrote {args.output}, with a formula for {answered} of {total} problems.")
+    print(f"Wrote {args.output}, with a formula for {answers.answered} of {total} problems.")
 
 
 def _add_grade(parser: argparse.ArgumentParser) -> None:

@@ -69,6 +69,11 @@ class Bench:
         for runner in self.runners.values():
             runner.close()
 
+    def abort(self) -> None:
+        """End the fit that another thread is waiting for."""
+        for runner in self.runners.values():
+            runner.abort()
+
     def run(self, job: Job) -> Graded:
         """Whatever goes wrong becomes a record. Only misuse and Ctrl-C are raised."""
         try:

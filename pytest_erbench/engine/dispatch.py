@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from ..options import Settings
 from ..problems.conditions import Axis
 from ..results.record import Record
 from .bench import Bench
-from .environment import describe_machine
+from .environment import describe_machine, usable_cores
 from .plan import Job
 from .run import Run
 
@@ -38,17 +38,21 @@ class BenchPool:
     threads: int = 1
     notify: Callable[[str], None] | None = None
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
+    lent: set[Bench] = field(default_factory=set)
 
     @contextmanager
     def borrow(self) -> Iterator[Bench]:
         directory = self.directory if self.directory.is_dir() else Path.cwd()
         bench = _SHELF.take(self.key)
         bench = bench or Bench(self.settings, self.axes, directory, self.threads, self.notify)
+        self.lent.add(bench)
         try:
             yield bench
         except BaseException:
             bench.close()
             raise
+        finally:
+            self.lent.discard(bench)
         _SHELF.put(self.key, bench)
 
     def describe(self) -> dict[str, Any]:
@@ -102,8 +106,8 @@ if hasattr(os, "register_at_fork"):  # a forked worker must not share its parent
     os.register_at_fork(after_in_child=partial(_Shelf.__init__, _SHELF))
 
 
-class InlineExecutor(futures.Executor):
-    """Runs each call at once in the caller's thread, where Ctrl-C and debuggers reach it."""
+class _InlineExecutor(futures.Executor):
+    """Runs each call at once in the caller's thread, where a debugger can reach it."""
 
     def submit(
         self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any
@@ -111,6 +115,21 @@ class InlineExecutor(futures.Executor):
         future: futures.Future[_Result] = futures.Future()
         future.set_result(fn(*args, **kwargs))
         return future
+
+
+@contextmanager
+def local_workers(pool: BenchPool, workers: int) -> Iterator[tuple[BenchPool, futures.Executor]]:
+    """Threads that share this machine's cores. The fits are in children, so threads are enough."""
+    pool = replace(pool, threads=max(1, usable_cores() // workers))
+    threads = _InlineExecutor() if pool.settings.in_process else futures.ThreadPoolExecutor(workers)
+    try:
+        yield pool, threads
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for bench in list(pool.lent):  # after Ctrl-C or an error, nobody waits for these fits
+            bench.abort()
+        threads.shutdown()
+        pool.close()
 
 
 def dispatch(

@@ -89,9 +89,6 @@ class Controller:
         if self._session is None or self.run.steering is None:
             return
         items, start = self._session.items, self._started
-        # pytest has already told the running test which one is next, so that one cannot move.
-        if start and items[start:] and items[start].nodeid in self.run.wanted:
-            start += 1
         rest = items[start:]
         items[start:] = [rest[at] for at in self.in_planned_order([each.nodeid for each in rest])]
 

@@ -17,7 +17,7 @@ from ..reports.text import printable
 from ..results.record import Record
 from ..results.replay import replay_command
 from ..results.run import Results
-from .items import CaseItem, Cases, Miss
+from .items import BY_EQUATION, FLAT, CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"
 MISUSE_ATTRIBUTE = "erbench_misuse"
@@ -48,7 +48,12 @@ class Executor:
         report = yield
         if isinstance(collector, pytest.Session):
             root = Cases.from_parent(
-                collector, name=ID_ROOT, nodeid=ID_ROOT, jobs=self._jobs, run=self._run
+                collector,
+                name=ID_ROOT,
+                nodeid=ID_ROOT,
+                jobs=self._jobs,
+                run=self._run,
+                levels=FLAT if self._steered else BY_EQUATION,
             )
             root.add_marker("erbench")
             report.result.append(root)
@@ -58,7 +63,7 @@ class Executor:
     def pytest_collection_modifyitems(
         self, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
-        """A gate that steers needs its own order, whatever the tree or another plugin gave."""
+        """A gate that steers needs its own order, whichever another plugin has made."""
         yield
         if self._steered:
             places = {job.id: place for place, job in enumerate(self._jobs)}

@@ -122,6 +122,17 @@ def test_nothing_is_overwritten_and_solve_resumes(challenge):
     assert "not a bundle" in challenge("solve", "tiny.toml", "--regressor=linear", status=4)
 
 
+def test_a_regressor_with_no_answer_is_an_error_and_another_fits_what_it_left(challenge):
+    challenge("new", "secret", "--suite=tiny.toml")
+    challenge("issue", "secret")
+    Path("raises.py").write_text("def fit(X, y): raise ValueError('no')")
+    solve = ("solve", "bundle.zip", "-n", "1", "--resume")
+    assert "no formula for any problem" in challenge(*solve, "--regressor=raises:fit", status=4)
+    assert not Path("answers.json").exists()
+    answer({"0001": None, "0002": None})
+    assert "3 of 3" in challenge(*solve, "--regressor=methods:product")
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [(None, "no '0001.csv'"), *((t, "finite") for t in ("", "x0,y\n", "y\n1", "x0,y\n1,nan"))],

@@ -1,0 +1,209 @@
+"""`run` and `load_datasets`, as a notebook would call them."""
+
+import os
+import signal
+import threading
+import time
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+import pytest_erbench as erbench
+from pytest_erbench.engine import run as engine_run
+from support.project import BASE
+
+TINY = {"suite": "tiny.toml", "axis": "none", "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def in_project(project, monkeypatch):
+    monkeypatch.chdir(project.path)
+
+
+def test_run_and_the_plugin_give_the_same_records(project):
+    flags = ("--erbench-axis=quick", "--erbench-seed=3", "--erbench-hints", "--erbench-perturb=14")
+    project.grade("mine=methods:search", *flags)
+    keywords = {"axis": "quick", "seed": 3, "hints": True, "perturb": 14}
+    results = erbench.run({"mine": "methods:search"}, workers=2, **TINY | keywords)
+    results.save("api.json")
+    assert project.verdicts("api.json") == project.verdicts()
+    assert project.results("api.json")["settings"] == project.results()["settings"]
+    assert results.rows() == erbench.load_results("api.json")
+    assert (results.recovery.value, results.recovery.total, bool(results)) == (1, 18, True)
+
+
+def test_objects_that_no_module_holds_take_any_parameters():
+    sign = "*"
+
+    class Local:
+        def __init__(self, join):
+            self.join = join
+
+        def fit(self, X, y):
+            return self
+
+        def expression(self):
+            return self.join("x0", "x1")
+
+    results = erbench.run(
+        {"local": Local, "fixed": "methods:fixed"},
+        regressor_param={"local.join": lambda a, b: f"{a}{sign}{b}"},
+        regressor_sweep={"fixed.formula": ["x0 + x1", "1"]},
+        **TINY,
+    )
+    rates = {label: results[label].recovery.successes for label in results.regressors}
+    assert rates == {"local": 1, "fixed@formula=x0 + x1": 1, "fixed@formula='1'": 0}
+    assert not results
+    assert "local: recovered 1/3" in repr(results)
+    with pytest.raises(erbench.UsageError, match=r"results\['local'\].recovery"):
+        _ = results.recovery
+
+
+def test_the_gate_and_the_files_are_keywords_too(project):
+    erbench.run("methods:search", json="base.json", in_process=True, **TINY)
+    gated = {"baseline": "base.json", "gate": "strict", "markdown": "report.md"}
+    assert not erbench.run(lambda X, y: "x0*x1", in_process=True, **TINY | gated).passed
+    assert "failed" in (project.path / "report.md").read_text()
+    assert (
+        project.pytest(*BASE, "--regressor=methods:search", "--erbench-baseline=base.json").status
+        == 0
+    )
+
+
+def test_what_an_in_process_regressor_raises_is_its_error():
+    rows = erbench.run(lambda X, y: 1 / 0, in_process=True, **TINY).rows()
+    assert {(row["status"], row["reason"]) for row in rows} == {
+        ("error", "ZeroDivisionError: division by zero")
+    }
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"sedes": 3}, "Did you mean 'seeds'"),
+        ({"seeds": "3"}, "seeds cannot be '3'. Give a whole number"),
+        ({"workers": 0}, "above 0"),
+        ({"hints": "no"}, "Give True or False"),
+        ({"resume": True}, "needs the file"),
+        ({"workers": 2, "in_process": True}, "one case at a time"),
+        ({"regressor_param": {"formula": object()}}, "no Python literal"),
+        ({"regressor_param": {"other.formula": 1}}, "unknown regressor label 'other'"),
+        ({"regressor_sweep": {"formula": "x0"}}, "one parameter and a list"),
+    ],
+)
+def test_misuse_is_named(keywords, message):
+    with pytest.raises(erbench.UsageError, match=message):
+        erbench.run("methods:fixed", **TINY | keywords)
+
+
+def test_ctrl_c_ends_the_fits_and_keeps_what_is_done(project):
+    folder = project.path
+
+    def hangs_on_sums(X, y):
+        if np.allclose(y, X.sum(axis=1)):
+            (folder / "pid.tmp").write_text(str(os.getpid()))
+            (folder / "pid.tmp").rename(folder / "pid")
+            time.sleep(300)
+        return "x0*x1"
+
+    def press():
+        project.wait_for("pid")
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=press).start()
+    with pytest.raises(KeyboardInterrupt):
+        erbench.run(hangs_on_sums, json="results.json", timeout=400, **TINY)
+    signal.signal(signal.SIGINT, previous)
+    assert [case["equation"] for case in project.cases()] == ["product"]
+    assert not project.results()["summary"]["complete"]
+    assert not psutil.pid_exists(int((folder / "pid").read_text()))
+
+
+def test_a_dask_cluster_that_loses_a_worker_loses_no_case(project):
+    from distributed import Client, LocalCluster
+
+    folder = project.path
+
+    def kills_its_worker_once(X, y):
+        import methods
+
+        if not (folder / "killed").exists():
+            (folder / "killed").touch()
+            above = psutil.Process().parents()
+            next(each for each in above if each.pid in workers).kill()
+            time.sleep(300)
+        return methods.search(X, y)
+
+    shift = erbench.Axis("shift", [1], lambda X, y, level, rng: (X, y + level * 1e-9))
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
+    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
+        workers = set(client.run(os.getpid).values())
+        keywords = TINY | {"axis": shift, "executor": client.get_executor()}
+        results = erbench.run(kills_its_worker_once, **keywords)
+        assert sum(map(psutil.pid_exists, workers)) == 1
+    assert (results.complete, results.recovery.successes, results.recovery.total) == (True, 6, 6)
+
+
+class LosesSums(Executor):
+    def submit(self, function, *arguments):
+        future = Future()
+        if "::sum::" in getattr(arguments[-1], "id", ""):
+            future.set_exception(OSError("the node went down"))
+        else:
+            future.set_result(function(*arguments))
+        return future
+
+
+def test_a_case_that_the_executor_keeps_losing_is_not_the_methods_miss():
+    results = erbench.run("methods:search", executor=LosesSums(), **TINY)
+    assert [row["status"] for row in results.rows()] == ["ok", "ok", "ungraded"]
+    assert not results.complete
+    assert not results
+    with pytest.raises(erbench.UsageError, match="the node went down"):
+        _ = results.recovery
+
+
+@pytest.mark.parametrize("front_end", ["run", "pytest"])
+def test_a_plan_can_be_reordered_and_cut_while_it_runs(project, monkeypatch, front_end):
+    seen, prepare_gate = [], engine_run.prepare_gate
+
+    def steered(settings, plan, *rest):
+        def steering(record):
+            seen.append(record.id)
+            return None if seen[1:] else [jobs[-1], jobs[-2]]
+
+        jobs = list(plan.jobs)
+        return replace(prepare_gate(settings, plan, *rest), steering=steering)
+
+    monkeypatch.setattr(engine_run, "prepare_gate", steered)
+    if front_end == "run":
+        assert erbench.run("methods:search", seeds=2, in_process=True, **TINY).complete
+    else:
+        assert (
+            project.grade("methods:search", "--erbench-seeds=2", "--erbench-in-process").status == 0
+        )
+    assert [name.split("::", 2)[2].split("[")[0] for name in seen] == [
+        "product::base-seed0",
+        "I.1::base-seed1",
+        "I.1::base-seed0",
+    ]
+
+
+def test_datasets_have_the_data_of_a_run_and_say_what_is_left_out(project):
+    product, *others = erbench.load_datasets("tiny.toml", axis="noise=0.01")
+    assert (len(others), others[0].condition) == (5, {"noise": 0.01})
+    assert np.allclose(product.y, product.X.prod(axis=1))
+    assert product.judge("x0*x1")
+    assert not product.judge("x0 + x1")
+    with pytest.raises(erbench.UsageError, match="unknown keyword 'timeout'"):
+        erbench.load_datasets("tiny.toml", timeout=3)
+
+    project.write(
+        "flat.toml", '[[equation]]\nid = "flat"\nformula = "a/a"\nvariables = {a = [1, 2]}'
+    )
+    with pytest.warns(UserWarning, match="flat::base-seed0 is left out as infeasible"):
+        assert list(erbench.load_datasets("flat.toml")) == []
