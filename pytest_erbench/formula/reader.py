@@ -26,12 +26,13 @@ from .precedence import (
     operator,
 )
 from .scope import Scope
-from .tape import check_size
-from .tokens import END, Tokens, is_number, shorten
+from .tape import check_cost, check_size
+from .tokens import END, Tokens, is_number, literal, shorten
 
 MAX_DEPTH = 10_000
 
 _OPEN = operator(BRACKET)
+_ARITHMETIC = {sign: INFIX[sign] for sign in "+-*/"}
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 _RAISED = frozenset("sin cos tan sec csc cot sinh cosh tanh sech ln log".split())  # noqa: SIM905
 # After these, it is unclear how far a product without a sign reaches: 1/2x, √2x.
@@ -68,14 +69,41 @@ class Reader:
         self._waiting = [_OPEN]  # The operators that still lack their last operand.
 
     def read(self) -> list[Node]:
-        tokens, groups = self._tokens, self._groups
-        operand_due = True
+        """Brackets, arithmetic and plain leaves are most tokens, so they take a short way here."""
+        tokens, groups, tape, waiting = self._tokens, self._groups, self._tape, self._waiting
+        leaves = self._scope.leaves
+        operand_due, position = True, 0
         while groups:
-            token = tokens[self._next]
-            self._next += 1
+            token = tokens[position]
+            position += 1
+            if operand_due:
+                if token == "(" and len(groups) <= MAX_DEPTH:
+                    groups.append(_Group(")", None, position, len(tape)))
+                    waiting.append(_OPEN)
+                    continue
+                if token in leaves and tokens[position] != "(":
+                    tape += leaves[token]
+                    operand_due = False
+                    continue
+                if is_number(token):
+                    tape.append(literal(token))
+                    operand_due = False
+                    continue
+            elif token in _ARITHMETIC and waiting[-1] is _OPEN:
+                waiting.append(_ARITHMETIC[token])
+                operand_due = True
+                continue
+            elif token == ")" == groups[-1].closer and groups[-1].function is None:
+                if SUM <= waiting[-1].precedence <= SIGN:
+                    tape += waiting.pop().nodes
+                if waiting[-1] is _OPEN and len(groups[-1].starts) == 1:
+                    del waiting[-1], groups[-1]
+                    continue
+            self._next = position
             operand_due = self._operand(token) if operand_due else self._operator(token)
-        check_size(self._tape)
-        return self._tape
+            position = self._next
+        check_cost(tape)
+        return tape
 
     def _operand(self, token: str) -> bool:
         if token in _CLOSERS:
@@ -204,8 +232,8 @@ class Reader:
             group.bar_sides += "(" if token == "|" else ")"
             if len(set(group.bar_sides[-2:])) == 2:  # As in a|b|c, or |a|b|c|.
                 raise self._error(ambiguity.BARS)
-        self._infix(INFIX["*"])
-        return self._operand(token)
+        self._next -= 1  # The token is read again, as an operand.
+        return self._infix(INFIX["*"])
 
     def _if(self) -> bool:
         self._end_item()

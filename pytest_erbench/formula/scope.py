@@ -13,7 +13,7 @@ from . import functions, vocabulary
 from .dialects import Dialect, SetupError
 from .functions import Template
 from .operators import ARITY, Node
-from .tokens import Tokens, is_number, literal, shorten, spelling, tokenizer
+from .tokens import Tokens, is_number, shorten, spelling, tokenizer
 
 _INDEXED = re.compile(r"([xX]_?|ARG|[xX]\[[\s:.,]*)([0-9]{1,9})(?:\s*\])?")
 _WITH_GUARD = ("guarded_div", "guarded_log")
@@ -72,9 +72,10 @@ class Scope:
         self._split = tokenizer(list(self.columns)).findall
         self._n_features = n_features
         self._definitions = self._with_own_definitions()
-        self._leaves: dict[str, tuple[Node, ...]] = {
+        self.leaves: dict[str, tuple[Node, ...]] = {
             name: (Node("var", column),) for name, column in self.columns.items()
         }
+        """The variables and constants that are known so far."""
 
     def _with_own_definitions(self) -> dict[str, dict[int, _Definition]]:
         definitions = dict(_DEFAULTS)
@@ -139,17 +140,15 @@ class Scope:
         return sorted(counts)
 
     def leaf(self, token: str, called: bool) -> tuple[Node, ...] | None:
-        """The nodes of a number, variable or constant; None if the token is not even a word."""
-        if token in self._leaves:
-            return self._leaves[token]
-        if is_number(token):
-            return (literal(token),)
+        """The nodes of a variable or a constant; None if the token is not even a word."""
+        if token in self.leaves:
+            return self.leaves[token]
         if not self.is_word(token):
             return None
         nodes = self._constant(_without_module(token)) or self._numbered(token)
         if nodes is None:
             raise FormulaError(self._explain(token, called))
-        self._leaves[token] = nodes
+        self.leaves[token] = nodes
         return nodes
 
     def _constant(self, word: str) -> tuple[Node, ...] | None:

@@ -15,14 +15,13 @@ from typing import Any, Callable, NamedTuple
 import sympy
 
 from ..errors import FormulaError
+from .algebra import MAX_HEIGHT, MAX_TERMS, MAX_WHOLE
 from .operators import Node
 from .tape import fold
 
-_MAX_HEIGHT = 24  # SymPy recurses several frames for each level
-_MAX_CONSTANT_HEIGHT = 5  # each level of an exact constant doubles the work to evaluate it
-_MAX_TERMS = 16  # of an operand, if it were multiplied out over complex variables
-_MAX_BITS = 1100  # of a number: a little more than the range of float64
-_MAX_WHOLE = 100  # for an exponent, or the argument of a factorial
+_MAX_CONSTANT_HEIGHT = 5  # Each level of an exact constant doubles the work to evaluate it.
+_MAX_EXACT_ROOTS = 12  # SymPy factors the number under each, and under each product of them.
+_MAX_BITS = 1100  # A number may be a little beyond the range of float64.
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -123,13 +122,14 @@ class _BoundedBuilder(Builder):
         self.hidden: dict[Any, Any] = {}
         """What each stand-in symbol hides. A part refers only to the stand-ins before it."""
         self._measured: dict[Any, _Measure] = {}
+        self._exact_roots: set[Any] = set()
 
     def visit(self, node: Node, *operands: Any) -> Any:
         built = super().visit(node, *operands)
         if not operands:
             return built
         measure = self._measure(built)
-        if measure.height > _MAX_HEIGHT or measure.bits > _MAX_BITS:
+        if measure.height > MAX_HEIGHT or measure.bits > _MAX_BITS:
             return self._hide(self._as_number(built))
         return built
 
@@ -141,23 +141,33 @@ class _BoundedBuilder(Builder):
     def _apply(self, op: str, operands: list[Any]) -> Any:
         if op in _ARITHMETIC:
             return super()._apply(op, operands)
-        if op == "pow" and operands[1].is_Integer and abs(operands[1].p) <= _MAX_WHOLE:
+        if op == "pow" and operands[1].is_Integer and abs(operands[1].p) <= MAX_WHOLE:
             return operands[0] ** operands[1]
         operands = [self._tame(operand) for operand in operands]
+        if op in ("pow", "sqrt", "cbrt") and self._is_one_root_too_many(operands[0]):
+            operands[0] = self._hide(operands[0])
         if op == "pow" or op in _COMBINATORIAL or (op == "exp" and operands[0].has(sympy.log)):
             first = 1 if op == "pow" else 0
             operands[first:] = [self._without_large_numbers(a) for a in operands[first:]]
         return super()._apply(op, operands)
 
+    def _is_one_root_too_many(self, radicand: Any) -> bool:
+        number = radicand.as_coeff_Mul()[0]
+        if not number.is_Rational or abs(number) == 1:
+            return False
+        if len(self._exact_roots) < _MAX_EXACT_ROOTS:
+            self._exact_roots.add(number)
+        return number not in self._exact_roots
+
     def _more_pieces(self, otherwise: Any) -> Any:
         part = self.hidden.get(otherwise, otherwise)
-        return part if part.is_Piecewise and len(part.args) < _MAX_TERMS else otherwise
+        return part if part.is_Piecewise and len(part.args) < MAX_TERMS else otherwise
 
     def _tame(self, operand: Any) -> Any:
         """The operand, with its costly factors hidden, so that signs and roots still come out."""
         if operand.is_number and not operand.is_Atom and not self._is_plain_constant(operand):
             return self._hide(operand)
-        if self._measure(operand).terms <= _MAX_TERMS:
+        if self._measure(operand).terms <= MAX_TERMS:
             return operand
         factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(operand)]
         return sympy.Mul(*[self._tame_power(base, exponent) for base, exponent in factors])
@@ -169,14 +179,14 @@ class _BoundedBuilder(Builder):
         return value.imag == 0 and abs(value.real) < 1e15
 
     def _tame_power(self, base: Any, exponent: Any) -> Any:
-        if exponent.is_Rational and abs(exponent) <= _MAX_TERMS:
+        if exponent.is_Rational and abs(exponent) <= MAX_TERMS:
             return (base if base.is_Atom else self._hide(base)) ** exponent
         sign = -1 if exponent.as_coeff_Mul()[0] < 0 else 1  # a divisor stays a divisor
         return self._hide(base ** (sign * exponent)) ** sign
 
     def _without_large_numbers(self, operand: Any) -> Any:
-        large = any(max(abs(n.p), n.q) > _MAX_WHOLE for n in operand.atoms(sympy.Rational))
-        large = large or any(abs(n) > _MAX_WHOLE for n in operand.atoms(sympy.Float))
+        large = any(max(abs(n.p), n.q) > MAX_WHOLE for n in operand.atoms(sympy.Rational))
+        large = large or any(abs(n) > MAX_WHOLE for n in operand.atoms(sympy.Float))
         return self._hide(operand) if large else operand
 
     def _hide(self, part: Any) -> Any:
@@ -206,10 +216,10 @@ def _measure(part: Any, below: list[_Measure]) -> _Measure:
     elif part.is_Mul:
         terms = math.prod(counts)
     elif part.is_Pow and part.exp.is_Integer:
-        terms = counts[0] ** min(abs(part.exp.p) + (part.exp.p < 0), _MAX_TERMS)
+        terms = counts[0] ** min(abs(part.exp.p) + (part.exp.p < 0), MAX_TERMS)
     else:
         terms = 1 if max(counts) == 1 else 4 * sum(counts)
-    return _Measure(max(heights) + 1, min(terms, _MAX_TERMS + 1), max(bits))
+    return _Measure(max(heights) + 1, min(terms, MAX_TERMS + 1), max(bits))
 
 
 def _bits(atom: Any) -> int:

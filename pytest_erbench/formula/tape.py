@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import Callable, TypeVar
 
 from ..errors import FormulaError
 from .operators import ARITY, Node
 
 MAX_NODES = 20_000
+MAX_SERIES = 100  # Of `binomial` and `harmonic`, which loop over their terms for every row.
 TOO_LARGE = f"the formula is too large: it has more than {MAX_NODES:,} nodes"
 
 T = TypeVar("T")
@@ -17,6 +18,17 @@ T = TypeVar("T")
 def check_size(tape: Sized) -> None:
     if len(tape) > MAX_NODES:
         raise FormulaError(TOO_LARGE)
+
+
+def check_cost(tape: Sequence[Node]) -> None:
+    check_size(tape)
+    if (
+        len(tape) > MAX_SERIES
+        and sum(op in ("binomial", "harmonic") for op, _ in tape) > MAX_SERIES
+    ):
+        raise FormulaError(
+            f"the formula is too large: it has more than {MAX_SERIES} of binomial and harmonic"
+        )
 
 
 def fold(tape: Iterable[Node], visit: Callable[..., T]) -> T:

@@ -21,8 +21,7 @@ NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _JULIA_NUMBER = r"[0-9]+\.[0-9]+f[-+]?[0-9]+"
 _TOKEN = (
-    r"[-+(),]"
-    r"|[xX]\[(?:\s*(?::|\.\.\.)\s*,)?\s*[0-9]+\s*\]"
+    r"[xX]\[(?:\s*(?::|\.\.\.)\s*,)?\s*[0-9]+\s*\]"
     rf"|{NAME}(?:\.{NAME})*|{_NUMBER}"
     rf"|\*\*|//|&&|!!|[<>=!]=|\.[*/^]|[^\s{_BREAK}]"
 )
@@ -89,9 +88,10 @@ def tokenizer(names: Sequence[str]) -> re.Pattern[str]:
     """A pattern whose `findall` gives tokens. Names such as `mass (kg)` stay in one piece."""
     odd = sorted((name for name in names if not is_name(name)), key=len, reverse=True)
     patterns = [re.escape(name) + (r"(?!\w)" if name[-1].isalnum() else "") for name in odd]
+    patterns.append("[-+(),]")
     if not any(re.fullmatch("f[0-9]*", name) for name in names):
         patterns.append(_JULIA_NUMBER)
-    return re.compile("|".join([*patterns, _TOKEN]))
+    return re.compile(f" ?({'|'.join([*patterns, _TOKEN])})")
 
 
 @lru_cache(maxsize=4096)

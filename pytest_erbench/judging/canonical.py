@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -23,24 +23,33 @@ _ROOTS = {"sqrt": 1 / 2, "cbrt": 1 / 3}
 _CANCELLED = 1e-12
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Tree:
-    variables: tuple[str, ...]
-    """Sorting by these first keeps a term in its place when only its function changes."""
+class Tree(str):
+    """A tree that is also the text that spells it, so that comparing never has to descend.
+
+    The text begins with the tree's variables. Sorting by those first keeps a term in its place
+    when only its function changes.
+    """
+
+    __slots__ = ("children", "name", "size", "text", "variables")
+    name: str
+    children: tuple[Tree, ...]
+    size: int
     text: str
-    """Spells the whole tree, so that comparing never has to descend."""
-    name: str = field(compare=False)
-    children: tuple[Tree, ...] = field(compare=False)
-    size: int = field(compare=False)
+    variables: set[str]
 
     @classmethod
     def of(cls, name: str, children: Iterable[Tree] = ()) -> Tree:
         below = tuple(children)
-        if not below:
-            return cls((name,) if name.startswith("x") else (), name, name, (), 1)
-        variables = tuple(sorted({variable for child in below for variable in child.variables}))
-        text = f"{name}({','.join([child.text for child in below])})"
-        return cls(variables, text, name, below, 1 + sum([child.size for child in below]))
+        text, size, variables = name, 1, {name} if name[0] == "x" else set()
+        if below:
+            text = f"{name}({','.join([child.text for child in below])})"
+            for child in below:
+                size += child.size
+                variables |= child.variables
+        tree = cls(",".join(sorted(variables)) + " " + text)
+        tree.name, tree.children, tree.size = name, below, size
+        tree.text, tree.variables = text, variables
+        return tree
 
 
 _Product: TypeAlias = tuple[tuple[Tree, float], ...]  # sorted bases, with their exponents
@@ -55,7 +64,7 @@ def canonical_tree(expression: Expression) -> Tree:
 def _visit(node: Node, *operands: _Sum) -> _Sum:
     op, value = node
     if op == "var":
-        return _alone(Tree.of(f"x{value}"))
+        return _alone(_leaf(f"x{value}"))
     if not operands:
         return _constant(CONSTANTS[op] if value is None else float(value))
     if all(map(_is_constant, operands)):
@@ -92,7 +101,7 @@ def _constant(value: float) -> _Sum:
 
 
 def _is_constant(terms: _Sum) -> bool:
-    return len(terms) == (() in terms)
+    return not terms or (len(terms) == 1 and () in terms)
 
 
 def _alone(tree: Tree) -> _Sum:
@@ -104,7 +113,7 @@ def _scale(terms: _Sum, factor: float) -> _Sum:
 
 
 def _add(first: _Sum, second: _Sum) -> _Sum:
-    """Uses up its operands: copies would make a long sum quadratic."""
+    """It changes its operands, since copies would make a long sum quadratic."""
     shorter, longer = sorted([first, second], key=len)
     for product, coefficient in shorter.items():
         total = longer.pop(product, 0.0) + coefficient
@@ -157,9 +166,9 @@ def _product_tree(product: _Product, coefficient: float) -> Tree:
     factors = []
     for base, exponent in product:
         power = _number(exponent)
-        factors.append(base if power.text == "1" else Tree.of("pow", [base, power]))
+        factors.append(base if power.name == "1" else Tree.of("pow", [base, power]))
     number = _number(coefficient)
-    return _joined("mul", factors if factors and number.text == "1" else [number, *factors])
+    return _joined("mul", factors if factors and number.name == "1" else [number, *factors])
 
 
 def _joined(name: str, trees: list[Tree]) -> Tree:
@@ -167,4 +176,9 @@ def _joined(name: str, trees: list[Tree]) -> Tree:
 
 
 def _number(value: float) -> Tree:
-    return Tree.of(f"{value:.3g}")
+    return _leaf(f"{value:.3g}")
+
+
+@lru_cache(maxsize=4096)
+def _leaf(name: str) -> Tree:
+    return Tree.of(name)

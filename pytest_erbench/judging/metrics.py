@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from apted import APTED, Config
-
 from ..formula.expression import Expression
 from .canonical import Tree, canonical_tree
+from .edit_distance import edit_distance
 
 MAX_NODES = 2000
 MAX_EDITED_NODES = 250
@@ -25,8 +24,7 @@ def tree_metrics(truth: Expression, formula: Expression) -> tuple[float | None, 
     jaccard = len(ours & theirs) / len(ours | theirs)
     if max(first.size, second.size) > MAX_EDITED_NODES or first.size * second.size > MAX_NODE_PAIRS:
         return jaccard, None
-    edits = _edit_distance(first, _blanked(second, {tree.name for tree in ours}))
-    return jaccard, edits / (first.size + second.size)
+    return jaccard, edit_distance(first, second) / (first.size + second.size)
 
 
 @lru_cache(maxsize=128)
@@ -36,14 +34,3 @@ def _with_subtrees(expression: Expression) -> tuple[Tree, frozenset[Tree]]:
     for tree in found:
         found += tree.children
     return root, frozenset(found)
-
-
-def _blanked(tree: Tree, shared: set[str]) -> Tree:
-    """Labels that the other tree lacks all cost alike, so refits of a form share a distance."""
-    children = [_blanked(child, shared) for child in tree.children]
-    return Tree.of(tree.name if tree.name in shared else "?", children)
-
-
-@lru_cache(maxsize=1024)
-def _edit_distance(first: Tree, second: Tree) -> int:
-    return int(APTED(first, second, Config()).compute_edit_distance())

@@ -105,7 +105,7 @@ def test_an_ordinary_case_imports_neither_sympy_nor_scipy():
     script = (
         "import sys; from pytest_erbench import parse\n"
         "from pytest_erbench.judging.metrics import tree_metrics\n"
-        "law, line = parse('erf(x0)'), parse('2.5*x0 - 1')\n"
+        "law, line = parse('erf(x0)'), parse('2.5*exp(-x0)/sqrt(x0 + 2) - 1')\n"
         "law.evaluate([[1]]), line.complexity(), tree_metrics(law, line)\n"
         "print({'sympy', 'scipy'} & set(sys.modules))"
     )

@@ -135,6 +135,7 @@ def test_reads(text, expected):
         ("__import__('os').getcwd()", "unknown function"),
         pytest.param(" " * (MAX_LENGTH + 1), "too long", id="length"),
         pytest.param("x0" + "+1" * (MAX_NODES // 2), "too large", id="size"),
+        pytest.param("+".join(["binomial(x0, 999)"] * 101), "too large", id="series"),
         pytest.param("(" * (MAX_DEPTH + 1) + "x0", "nested", id="depth"),
         pytest.param("sinc(" * 50 + "x0" + ")" * 50, "too large", id="growth"),
         pytest.param("np." * 100_000 + "f(x0)", "unknown function", id="prefixes"),

@@ -5,9 +5,10 @@ import json
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 
 from pytest_erbench import FormulaError, parse
+from pytest_erbench.formula.sympy_export import count_ops
 from support.formulas import formulas
 from support.reference import reference_file
 
@@ -76,20 +77,43 @@ def test_what_sympy_cannot_hold_is_a_formula_error():
         expression.to_sympy()
 
 
+@settings(max_examples=100)
 @given(
     formulas(
-        ["x0", "x1", "x2", "x3**2", "x4**1", "1", "2", "-1", "1.0", "-2.5"],
-        ["({} + {})", "({} - {})", "{}*{}", "-{}"],
+        ["x0", "x1", "x10", "2.5*x0", "-0.3*x1", "1", "2", "-1", "1.0", "-1.5", "250.0", "(1/2)"],
+        [f"({{}} {sign} ({{}}))" for sign in "+-*/"]
+        + [f"{name}({{}})" for name in ["-", "exp", "log", "sqrt", "sin", "cos", "tanh"]]
+        + [f"({{}})**{exponent}" for exponent in ["2", "-1", "-2", "0.5", "1.0", "(3/2)"]],
+        max_leaves=3,
     )
 )
-def test_polynomials_are_counted_as_sympy_counts_them(text):
+def test_the_fast_count_is_sympys(text):
+    expression = parse(text)
+    assert expression.complexity() == count_ops(expression.nodes)
+
+
+@pytest.mark.parametrize(
+    "text", ["2*x0**2 - x1/3 + 1", "-x0 - 2.5*x1", "0.5*(x0 - x1)/sin(1 - x0)"]
+)
+def test_the_count_is_sympys_of_the_text(text):
     assert parse(text).complexity() == sympy.count_ops(sympy.sympify(text))
+
+
+def test_real_answers_are_counted_as_sympy_counts_them():
+    for line in reference_file("published/formulas.jsonl").read_text().splitlines()[1::250]:
+        row = json.loads(line)
+        expression = parse(row["formula"], names=row["names"], dialect=row["dialect"])
+        assert expression.complexity() == count_ops(expression.nodes), row["formula"]
 
 
 def test_published_laws_are_counted_as_sympy_counts_them():
     for line in reference_file("judge/pairs.jsonl").read_text().splitlines()[::10]:
         text = json.loads(line)["truth"]
         assert parse(text).complexity() == sympy.count_ops(sympy.sympify(text)), text
+
+
+def test_a_deep_formula_is_counted():
+    assert parse("sin(x1 + " * 60 + "x0" + ")" * 60).complexity() == 120
 
 
 def test_a_guard_is_not_counted():
@@ -109,6 +133,7 @@ def test_a_guard_is_not_counted():
         "sqrt(1/((x0 + x1 + x2 + x3)**90 + 1))",
         "min(7.0, ceil(max(0.3*x0 - 2.1, 4.2 - 0.7*x1)) - 0.25)",
         pytest.param("log(tanh(" * 20 + "x0" + "))" * 20, id="nested functions"),
+        pytest.param("*".join(f"sqrt({10**20 + n})" for n in range(100)), id="exact roots"),
         pytest.param("sqrt(-" * 20 + "2.5" + ")" * 20, id="complex constants"),
         pytest.param("exp(-" * 30 + "3" + ")" * 30, id="exact constants"),
         pytest.param("(x1 + " * 12 + "x0" + " > 1)" * 12, id="nested conditions"),

@@ -1,0 +1,168 @@
+"""How SymPy would arrange a formula, worked out some fifty times faster than by SymPy.
+
+This follows SymPy's automatic simplification, and the stand-ins of `sympy_export`, for what methods
+mostly return: arithmetic, numeric powers, exp, log and a few odd or even functions. Anything else
+raises `NeedsSympy`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from .algebra import (
+    CONSTANT,
+    MAX_TERMS,
+    MAX_WHOLE,
+    Base,
+    NeedsSympy,
+    Number,
+    Sum,
+    add,
+    alone,
+    as_product,
+    base_of,
+    checked,
+    is_constant,
+    is_one,
+    measure,
+    multiply,
+    raised,
+    scale,
+)
+from .operators import UNGUARDED, Node
+from .tape import fold
+
+_LARGEST_ANGLE = 1e6  # Beyond it, those digits could decide the sign of a sine.
+_SYMMETRY = {"sin": -1, "tan": -1, "tanh": -1, "cos": 1}
+
+
+def arrange(tape: Iterable[Node]) -> Sum:
+    try:
+        return fold(tape, _visit)
+    except (ArithmeticError, ValueError):
+        raise NeedsSympy from None
+
+
+def _visit(node: Node, first: Any = None, second: Any = None, third: Any = None) -> Sum:
+    op, value = node
+    if op == "var":
+        return alone(Base(f"x{value}"))
+    if op in ("dec", "int"):
+        return {CONSTANT: checked(float(value) if op == "dec" else value)} if value else {}
+    if op in ("add", "sub"):
+        return add(first, second if op == "add" else scale(second, -1))
+    if op == "neg":
+        return scale(first, -1)
+    if first is None or not first or second == {}:
+        raise NeedsSympy
+    op = UNGUARDED.get(op, op) or "guarded_abs"
+    if op in ("mul", "div"):
+        return multiply(first, second if op == "mul" else raised(second, -1))
+    if op == "sqrt":
+        return raised(_tamed(first), Fraction(1, 2))
+    if op == "pow" and is_constant(second) and not _is_large(second[CONSTANT]):
+        exponent = second[CONSTANT]
+        return raised(first if type(exponent) is int else _tamed(first), exponent)
+    if op == "guarded_abs":
+        return {CONSTANT: abs(first[CONSTANT])} if is_constant(first) else first
+    if op in ("exp", "log") or op in _SYMMETRY:
+        return _call(op, _tamed(first))
+    raise NeedsSympy
+
+
+def _is_large(number: Number) -> bool:
+    if isinstance(number, float):
+        return abs(number) > MAX_WHOLE
+    return max(abs(number.numerator), number.denominator) > MAX_WHOLE
+
+
+def _tamed(operand: Sum) -> Sum:
+    """The operand of a function, with the stand-ins that `sympy_export` would give it."""
+    if measure(operand)[0] <= MAX_TERMS:
+        return operand
+    product, coefficient = as_product(operand)
+    tamed: Sum = {CONSTANT: coefficient}
+    for base, exponent, kind in product:
+        if base.kind == "exp" or kind is float or abs(exponent) > MAX_TERMS:
+            part, exponent = alone(base, abs(exponent)), 1 if exponent > 0 else -1
+        elif base.kind == "group":
+            part = base.inside
+        else:
+            part = alone(base)
+        is_symbol = base.height == 0 and part == alone(base) and kind is not float
+        tamed = multiply(tamed, alone(base if is_symbol else base_of("stand-in", part), exponent))
+    return tamed
+
+
+def _call(function: str, operand: Sum) -> Sum:
+    if is_constant(operand):
+        number = operand[CONSTANT]
+        if type(number) is not float or abs(number) > _LARGEST_ANGLE:
+            raise NeedsSympy
+        return {CONSTANT: checked(getattr(math, function)(number))}
+    if function == "exp":
+        return _exp(operand)
+    sign = 1
+    if function in _SYMMETRY and _looks_negative(operand):
+        operand, sign = scale(operand, -1), _SYMMETRY[function]
+    return scale(alone(base_of(function, operand)), sign)
+
+
+def _looks_negative(terms: Sum) -> bool:
+    """SymPy's `could_extract_minus_sign`: most terms are negative, or else the leading one is."""
+    balance = sum([1 if coefficient < 0 else -1 for coefficient in terms.values()])
+    if balance:
+        return balance > 0
+    factors = [factor for product in terms for factor in product]
+    for base, _, kind in factors:
+        if base.kind == "stand-in" or (kind is not int and base.kind != "exp"):
+            raise NeedsSympy
+    # Terms are in the order of their degrees in the variables. Functions only break ties.
+    names = sorted({base.kind for base, _, _ in factors if not base.content})
+    ranked = []
+    for product, coefficient in terms.items():
+        degrees = {base.kind: exponent for base, exponent, _ in product}
+        ranked.append(([degrees.get(name, 0) for name in names], coefficient < 0))
+    highest = max(ranked)[0]
+    signs = {negative for degrees, negative in ranked if degrees == highest}
+    if len(signs) > 1:
+        raise NeedsSympy
+    return signs.pop()
+
+
+def _exp(operand: Sum) -> Sum:
+    """SymPy takes decimals and logarithms out of the exponent."""
+    parts = list(_parts(operand))
+    if "log" in parts and any(not isinstance(p, str) and _is_large(p) for p in parts):
+        return alone(base_of("exp", alone(base_of("stand-in", operand))))
+    result: Sum = {CONSTANT: 1}
+    rest: Sum = {}
+    for product, coefficient in operand.items():
+        logged = [base.inside for base, power, _ in product if base.kind == "log" and is_one(power)]
+        if logged and len(product) == 1:
+            if len(operand) > 1 and "exp" in _parts(logged[0]):
+                raise NeedsSympy
+            result = multiply(result, raised(logged[0], coefficient))
+        elif not product and type(coefficient) is float:
+            result = scale(result, math.exp(coefficient))
+        else:
+            rest[product] = coefficient
+    if is_constant(rest):
+        raise NeedsSympy
+    if len(rest) == 1:
+        [(product, coefficient)] = rest.items()
+        return multiply(result, alone(base_of("exp", {product: 1}), coefficient))
+    return multiply(result, alone(base_of("exp", rest))) if rest else result
+
+
+def _parts(terms: Sum) -> Iterator[Number | str]:
+    """Every number and kind of base, except within stand-ins."""
+    for product, coefficient in terms.items():
+        yield coefficient
+        for base, exponent, _ in product:
+            yield from (base.kind, exponent)
+            if base.kind != "stand-in":
+                yield from _parts(base.inside)
