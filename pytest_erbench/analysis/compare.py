@@ -7,29 +7,36 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from ..results.record import Record
 from .pairing import Pair, net_changes, pair_records
-from .statistics import Outcome, equation_of, sign_flip_p
-from .summary import extrapolation_errors, has_other_rule
+from .statistics import Outcome, equation_of, has_other_rule, sign_flip_p
+from .summary import extrapolation_errors
 
+Duel: TypeAlias = tuple[str, str]
+
+SIGNIFICANT = 0.05
 _ROUNDING_ERROR = 1e-12
 """Smaller errors are all 0, or two methods that are both right could differ significantly."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Test:
+class Difference:
     first: str
     second: str
     p: float
     """Two-sided."""
     adjusted_p: float = 1.0
-    """By Holm's method, over all pairs of regressors."""
+    """By Holm's method, over the pairs that were tested."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.adjusted_p < SIGNIFICANT
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairedTest(Test):
+class PairedTest(Difference):
     """The sign-flip test on each equation's difference."""
 
     outcome: Outcome
@@ -38,9 +45,14 @@ class PairedTest(Test):
     """Cases with the outcome for the first regressor and not for the second."""
     only_second: int
 
+    @property
+    def points(self) -> float:
+        """The first's rate minus the second's, in percent."""
+        return 100 * (self.only_first - self.only_second) / max(self.cases, 1)
+
 
 @dataclass(frozen=True, kw_only=True)
-class RankTest(Test):
+class RankTest(Difference):
     """Mann-Whitney U on each equation's median extrapolation error."""
 
     equations: int
@@ -56,19 +68,33 @@ class Comparison:
     ranked: list[RankTest]
 
 
-_Test = TypeVar("_Test", bound=Test)
+_Test = TypeVar("_Test", bound=Difference)
 
 
-def compare(regressors: Mapping[str, Sequence[Record]]) -> Comparison:
-    """Test each two of these regressors, given by name."""
-    duels = [
-        (first, second, pair_records(regressors[first], regressors[second]).cases)
-        for first, second in itertools.combinations(regressors, 2)
+def compare(
+    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel] | None = None
+) -> Comparison:
+    """Test these pairs of the regressors, which are given by name; by default, every pair."""
+    matched = _matched(regressors, duels)
+    paired = _adjusted(_paired_test(*duel, "recovered") for duel in matched)
+    if matched and any(map(has_other_rule, regressors.values())):
+        paired += _adjusted(_paired_test(*duel, "passed") for duel in matched)
+    return Comparison(paired, _adjusted(filter(None, (_rank_test(*duel) for duel in matched))))
+
+
+def compare_recovery(
+    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel]
+) -> list[PairedTest]:
+    return _adjusted(_paired_test(*duel, "recovered") for duel in _matched(regressors, duels))
+
+
+def _matched(
+    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel] | None
+) -> list[tuple[str, str, list[Pair]]]:
+    return [
+        (first, second, pair_records(regressors.get(first, ()), regressors.get(second, ())).cases)
+        for first, second in (itertools.combinations(regressors, 2) if duels is None else duels)
     ]
-    paired = _adjusted(_paired_test(*duel, "recovered") for duel in duels)
-    if duels and any(map(has_other_rule, regressors.values())):
-        paired += _adjusted(_paired_test(*duel, "passed") for duel in duels)
-    return Comparison(paired, _adjusted(filter(None, (_rank_test(*duel) for duel in duels))))
 
 
 def _paired_test(first: str, second: str, pairs: Sequence[Pair], outcome: Outcome) -> PairedTest:

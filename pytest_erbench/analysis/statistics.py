@@ -41,6 +41,15 @@ def equation_of(record: Record) -> tuple[str, str]:
     return record.suite, record.equation
 
 
+def has_other_rule(records: Iterable[Record]) -> bool:
+    """Whether passing is something else than recovering, so that both rates must be shown."""
+    return any(
+        record.rule != "recovered" or record.passed != record.recovered
+        for record in records
+        if record.counts
+    )
+
+
 def rate(records: Iterable[Record], outcome: Outcome = "recovered") -> Rate:
     """The share of the records that count with this outcome."""
     tallies: dict[tuple[str, str], list[int]] = {}
@@ -58,12 +67,17 @@ def grouped_rate(groups: Collection[tuple[int, int]]) -> Rate:
     if not total:
         return Rate(0, 0, 0.0, 0.0, 1.0)
     share = successes / total
-    pull = _Z**2 * _design_effect(groups, share, total) / total
+    return Rate(
+        successes, total, share, *wilson(share, total / _design_effect(groups, share, total))
+    )
+
+
+def wilson(share: float, size: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a share of this many independent observations."""
+    pull = _Z**2 / size
     centre = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low = centre - reach if successes else 0.0
-    high = centre + reach if successes < total else 1.0
-    return Rate(successes, total, share, low, high)
+    return (centre - reach if share > 0 else 0.0), (centre + reach if share < 1 else 1.0)
 
 
 def _design_effect(groups: Collection[tuple[int, int]], share: float, total: int) -> float:

@@ -15,7 +15,10 @@ from ..results.record import STATUSES, Record
 from ..results.run import Results
 from ..results.writing import write_whole
 from . import breakdown
+from .caveats import caveats
 from .statistics import Rate, rate
+from .subset import estimates
+from .time_to_recovery import is_lost_again, was_stopped_by_clock
 
 CLOSE_FIT_R2 = 0.999
 """SRBench's mark for an accurate solution."""
@@ -32,6 +35,8 @@ class Totals:
 
     recovered: Rate
     passed: Rate
+    supported: Rate | None
+    """Recovery on the cases that the regressor supports; None if it supports them all."""
     equations: int
     statuses: dict[str, int]
     misses: dict[str, int]
@@ -45,6 +50,12 @@ class Totals:
     median_extrapolation_error: float | None
     """Infinite if half of the cases or more failed; None if there was nothing to extrapolate."""
     median_fit_seconds: float | None
+    median_r2: float | None
+    """A case with no R² ranks worst, so this is None if half of the cases have none."""
+    median_formula_complexity: float | None
+    stopped_by_clock: int
+    lost_again: int | None
+    """Misses in which an earlier candidate was the law; None if no candidates were reported."""
 
     def to_json(self) -> dict[str, Any]:
         return {k: v.to_json() if isinstance(v, Rate) else v for k, v in vars(self).items()}
@@ -54,9 +65,14 @@ def totals(records: Iterable[Record]) -> Totals:
     cases = [record for record in records if not record.is_search]
     counted = [record for record in cases if record.is_graded]
     offers_front = any(record.on_front is not None for record in counted)
+    has_candidates = any(r.trace is not None or is_lost_again(r) for r in counted)
+    supported = [record for record in counted if record.status != "unsupported"]
+    r2 = median([-math.inf if record.r2 is None else record.r2 for record in counted])
+    sizes = [r.formula_complexity for r in counted if r.formula_complexity is not None]
     return Totals(
         recovered=rate(counted),
         passed=rate(counted, "passed"),
+        supported=rate(supported) if len(supported) < len(counted) else None,
         equations=len({(record.suite, record.equation) for record in counted}),
         statuses=_tally((record.status for record in cases), STATUSES),
         misses=_tally(map(miss_kind, counted), MISS_KINDS),
@@ -67,6 +83,10 @@ def totals(records: Iterable[Record]) -> Totals:
         catastrophic=sum(map(is_catastrophic, counted)),
         median_extrapolation_error=median(list(extrapolation_errors(counted).values())),
         median_fit_seconds=median([r.fit_seconds for r in counted if r.fit_seconds is not None]),
+        median_r2=None if r2 == -math.inf else r2,
+        median_formula_complexity=median(sizes),
+        stopped_by_clock=sum(map(was_stopped_by_clock, counted)),
+        lost_again=sum(map(is_lost_again, counted)) if has_candidates else None,
     )
 
 
@@ -105,15 +125,6 @@ def extrapolation_errors(records: Iterable[Record]) -> dict[str, float]:
     }
 
 
-def has_other_rule(records: Iterable[Record]) -> bool:
-    """Whether passing is something else than recovering, so that both rates must be shown."""
-    return any(
-        record.rule != "recovered" or record.passed != record.recovered
-        for record in records
-        if record.counts
-    )
-
-
 def write_results(results: Results, path: Path) -> None:
     """Write a results file, with the summary of its records at the top."""
     write_whole(path, file_lines(results, summarize(results)))
@@ -122,15 +133,19 @@ def write_results(results: Results, path: Path) -> None:
 def summarize(results: Results) -> dict[str, Any]:
     """The `summary` of the results file. Nothing reads it back: the records are the source."""
     return {
+        "caveats": [caveat.text for caveat in caveats(results)],
         "regressors": {
-            label: _regressor_summary(records) for label, records in results.by_regressor().items()
-        }
+            label: _regressor_summary(results, records)
+            for label, records in results.by_regressor().items()
+        },
     }
 
 
-def _regressor_summary(records: list[Record]) -> dict[str, Any]:
+def _regressor_summary(results: Results, records: list[Record]) -> dict[str, Any]:
+    estimated = estimates(results, records)
     return totals(records).to_json() | {
         "by_suite": _rates(breakdown.by_suite(records)),
+        "estimated": {name: estimate.to_json() for name, estimate in estimated.items()},
         "by_axis": {axis: _rates(rows) for axis, rows in breakdown.by_axis(records).items()},
         "by_complexity": _rates(breakdown.by_complexity(records)),
         "by_variables": _rates(breakdown.by_variables(records)),

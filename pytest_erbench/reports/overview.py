@@ -14,8 +14,8 @@ from ..analysis.gate import GateOutcome
 from ..analysis.lineup import unequal_terms
 from ..analysis.regression import Change
 from ..analysis.rows import training_rows
-from ..analysis.statistics import Outcome, Rate, rate
-from ..analysis.summary import MISS_KINDS, Totals, has_other_rule, median, totals
+from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
+from ..analysis.summary import MISS_KINDS, Totals, median, totals
 from ..problems.conditions import BASE
 from ..results.record import Record
 from ..results.run import Results

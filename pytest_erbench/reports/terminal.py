@@ -8,8 +8,8 @@ from ..analysis import breakdown
 from ..analysis.comparable import NamedResults
 from ..analysis.compare import compare
 from ..analysis.lineup import line_up, unequal_terms
-from ..analysis.statistics import Outcome, rate
-from ..analysis.summary import CATASTROPHIC_R2, Totals, has_other_rule, totals
+from ..analysis.statistics import Outcome, has_other_rule, rate
+from ..analysis.summary import CATASTROPHIC_R2, Totals, totals
 from ..problems.conditions import BASE
 from ..results.record import Record
 from ..results.run import Results
