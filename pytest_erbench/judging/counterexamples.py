@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
+from . import points
 from .balls import ONE, ZERO
-from .law import NEGLIGIBLE, Trial
 from .polish import BARELY, Solution
 from .program import Constants, Key, Point, Program
 from .surfaces import is_tame, landmarks
+from .trial import Trial
 from .work import Unsettled, rounding_level
 
+_VISIBLE = 1e-4
 _MOST_AT_ONCE = 160  # bounds the memory; the other points are still looked at in float64
 
 
@@ -44,7 +46,7 @@ class Examiner:
     def shows_extra_piece(self, failing: list[Measurement]) -> bool:
         """A fit may move a switch of the law, but not push a foreign one off the domain."""
         law = self._law
-        is_visible = any(abs(gap) > NEGLIGIBLE * law.size_at(probe) for probe, gap, _ in failing)
+        is_visible = any(abs(gap) > _VISIBLE * law.magnitude_at(probe) for probe, gap, _ in failing)
         return is_visible and law.lacks_pieces_of(self._formula)
 
     def _checkpoints(self, constants: Constants, fitted: int) -> Iterator[list[Point]]:
@@ -58,8 +60,9 @@ class Examiner:
         marks = [law.landmarks, landmarks(self._formula.expression(constants), law.reach)]
         beside = np.vstack([mark.beside_switches for mark in marks])
         yield law.probes_at(beside[:: len(beside) // _MOST_AT_ONCE + 1])
-        rough = law.cloud_with(beside, *(mark.others for mark in marks))
-        yield law.suspects(rough, self._gap.expression(constants).evaluate(rough))
+        marked = law.cloud_at(np.vstack([beside, *(mark.others for mark in marks)]))
+        cloud = np.vstack([*law.clouds, law.outskirts, marked])
+        yield law.suspects(cloud, self._gap.evaluate(cloud, constants))
 
     def _failing(self, probes: list[Point], constants: Constants, limit: arb) -> list[Measurement]:
         gaps = self._gap.run(probes, constants, self._budget)[self._gap.root]
@@ -82,7 +85,7 @@ class Examiner:
         where constants cancel, as in 2.0 - 2.0*cos(x), it is their reach, up to the law's size."""
         if not probes:
             return []
-        sizes = list(map(self._law.size_at, probes))
+        sizes = list(map(self._law.magnitude_at, probes))
         table = self._gap.resolve(probes, constants, self._budget, sizes)
         slopes = self._gap.slopes(table, self._moving, [ONE] * len(probes), self._budget)
         scales = []
@@ -97,9 +100,5 @@ class Examiner:
 
     def _is_a_hole(self, probe: Point, constants: Constants, limit: arb) -> bool:
         """Whether the formula is undefined at this very point only, as x**2/x is at zero."""
-        nudged = [
-            x + (ONE if x.is_zero() else abs(x)) * arb((7 + column, -80))
-            for column, x in enumerate(probe[:-1])
-        ]
-        beside = self._measure(self._law.probes_from([nudged]), constants)
+        beside = self._measure(self._law.probes_from([points.nudged(probe[:-1])]), constants)
         return any(abs(gap) <= limit * scale for _, gap, scale in beside)

@@ -8,10 +8,11 @@ from flint import arb
 
 from .balls import ONE
 from .counterexamples import Examiner
+from .definition import EXPONENT_TOLERANCE, TRUTH_TOLERANCE
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
-from .law import TRUTH_TOLERANCE, Trial
 from .polish import BARELY, CLOSE, FREELY, Polisher
 from .program import Constants, Key, Point, Program, Table
+from .trial import Trial
 from .work import Unsettled, rounding_level
 
 _FEW_POINTS = 6
@@ -35,7 +36,7 @@ class Fit:
         unbounded: Collection[Key] | None = None,
         truth_moves: bool = False,
     ) -> None:
-        law = trial.law
+        law, self.formula = trial.law, formula
         self._trial, self._bounded, self._guesses = trial, unbounded is None, allowance.constants
         truth = law.program if truth_moves else len(law.variables)
         self._gap = gap_between(formula, truth, self._guesses, gated)
@@ -46,13 +47,15 @@ class Fit:
             shares |= dict.fromkeys(unbounded, 1)
         elif trial.tolerance:
             shares |= {key: min(n * trial.tolerance, 0.99) for key, n in formula.decimals.items()}
+            for key in formula.exponents.intersection(formula.decimals):
+                shares[key] = min(shares[key], EXPONENT_TOLERANCE)
         if truth_moves:
             shares |= {truth_key(k): n * TRUTH_TOLERANCE for k, n in law.program.decimals.items()}
         if allowance.multiplier is not None:
             shares[MULTIPLIER] = FREELY
         self._units = {key: abs(self._origin[key] * share).mid() for key, share in shares.items()}
         if allowance.offset is not None:
-            self._units[OFFSET] = ((abs(allowance.offset) + law.size) * FREELY).mid()
+            self._units[OFFSET] = ((abs(allowance.offset) + law.magnitude) * FREELY).mid()
 
         self._examiner = Examiner(trial, formula, self._gap, list(self._units))
         self.closest = ONE
@@ -71,7 +74,7 @@ class Fit:
     def _solve_from(self, constants: Constants, wanted: int) -> Constants | None:
         trial, units = self._trial, self._units
         probes, table = self._first_probes(constants, wanted)
-        scales = list(map(trial.law.size_at, probes))
+        scales = list(map(trial.law.magnitude_at, probes))
         while 0 < len(probes) <= _MOST_POINTS:
             polisher = Polisher(
                 self._gap, probes, scales, units, self._origin, self._bounded, trial.budget
@@ -117,7 +120,7 @@ class Fit:
     def _relative_gaps(
         self, probes: list[Point], constants: Constants
     ) -> tuple[Table, list[tuple[arb, Point]]]:
-        sizes = list(map(self._trial.law.size_at, probes))
+        sizes = list(map(self._trial.law.magnitude_at, probes))
         table = self._gap.resolve(probes, constants, self._trial.budget, sizes)
         rows = zip(table[self._gap.root], sizes, probes, strict=True)
         return table, [(abs(gap / size).mid(), p) for gap, size, p in rows if gap.is_finite()]

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from contextlib import suppress
 
 from flint import arb
 
+from ..formula.expression import Expression
 from .balls import ONE
+from .cancelling import without_cancelled
 from .fit import Fit
+from .folding import folded
 from .gap import Allowance, factor_of
-from .law import Law, Trial
-from .negligible import are_negligible, small_terms
+from .law import Law
+from .negligible import share_of_change, share_of_terms, small_terms
 from .program import Constants, Key, Program
-from .recovery import Finding
 from .starts import aligned
+from .trial import Finding, Trial
 from .work import Undecided
 
 _PROMISING = 0.05
@@ -22,18 +26,29 @@ _ARITHMETIC = frozenset({"const", "var", "add", "sub", "mul", "div", "neg"})
 _WAVES = frozenset({"sin", "cos", "tan"})
 
 
-def find_form(trial: Trial) -> Finding | None:
-    """Constants, however far off, for which the formula is the law with none of its terms idle."""
+def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | None:
+    """Constants, however far off, for which the formula is the law with none of its terms idle.
+
+    If the variables are `shifted`, then constants that cancel are part of the right form.
+    """
     if _lacks_something(trial.formula, trial.law):
         return None
+    if not shifted and (combined := folded(formula)) is not formula:
+        trial = trial._replace(formula=Program.of(combined))
     allowance = Allowance.guess(trial, ["scale"])
-    magnitude = abs(factor_of(allowance.constants)).min(ONE)
-    small = small_terms(trial, magnitude).foreign
+    factor = abs(factor_of(allowance.constants)).min(ONE)
+    small = small_terms(trial, factor).foreign
     for dropped in [small, []] if small else [small]:
         constants = _refit(trial, dropped, allowance)
-        if constants is not None and are_negligible(trial, dropped, magnitude):
-            is_extra = trial.law.lacks_pieces_of(trial.formula.without(dropped))
-            return None if is_extra else Finding("form", dropped, constants)
+        if constants is None or share_of_terms(trial, dropped, factor, True) > trial.negligible:
+            continue
+        kept = trial.formula.without(dropped)
+        rest = None if shifted else without_cancelled(trial, kept, constants, math.inf)
+        if rest and share_of_change(trial, kept, *rest, factor) > trial.negligible:
+            return None
+        if trial.law.lacks_pieces_of(kept):
+            return None
+        return Finding("form", trial.formula, dropped, constants)
     return None
 
 

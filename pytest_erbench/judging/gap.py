@@ -9,8 +9,8 @@ from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE, ZERO
-from .law import Trial
 from .program import Constants, Key, Program, Step, number
+from .trial import Trial
 from .verdict import Match
 
 # With the factor on the truth's side instead, a fit could close the gap by shrinking both sides.
@@ -87,3 +87,13 @@ def gap_between(
             steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
     steps["gap"] = Step(Node("sub"), (left, next(reversed(steps))))
     return Program(steps)
+
+
+def scaled_difference(
+    before: Program, after: Program, constants: Constants
+) -> tuple[Program, Constants]:
+    """`multiplier*(before - after)`, and the constants of `after` by their keys in it."""
+    steps = gap_between(before, after, ()).steps
+    steps[MULTIPLIER] = number(1)
+    steps["scaled"] = Step(Node("mul"), ("gap", MULTIPLIER))
+    return Program(steps), {truth_key(key): value for key, value in constants.items()}

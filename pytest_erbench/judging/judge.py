@@ -13,24 +13,24 @@ from ..errors import FormulaError, UsageError
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
+from .definition import DEFAULT_TOLERANCE, tolerance_for
+from .folding import folded
 from .form import find_form
 from .guards import readings
-from .law import NowhereDefined, Trial, law_of
+from .law import NowhereDefined, law_of
 from .program import Program
 from .reasons import explain_difference, explain_finding
 from .recovery import find_recovery
+from .screen import possible_matches
+from .trial import Trial
 from .verdict import Match, Verdict
 from .work import Budget, Undecided, precision
 
-DEFAULT_TOLERANCE = 1e-3
-_WIDEST_UNDER_NOISE = 0.1
+__all__ = ["DEFAULT_TOLERANCE", "judge", "judge_on", "tolerance_for"]
+
 _RECOVERY_STEPS = 10_000_000
 _FORM_STEPS = 400_000
-
-
-def tolerance_for(noise: float) -> float:
-    """The relative tolerance on constants that were fitted to targets with this level of noise."""
-    return min(max(DEFAULT_TOLERANCE, 3 * noise), _WIDEST_UNDER_NOISE)
+_REASON_STEPS = 1_000_000
 
 
 def judge(
@@ -68,12 +68,17 @@ def judge_on(
     formula: Expression,
     variables: Sequence[Variable],
     tolerance: float = DEFAULT_TOLERANCE,
+    *,
+    shifted: bool = False,
 ) -> Verdict:
-    """`judge` for the engine: on any domain, which may have columns that the truth does not use."""
+    """`judge` for the engine: on any domain, which may have columns that the truth does not use.
+
+    `shifted` says that the formula's constants have to undo a shift of its variables.
+    """
     if max(truth.variables | formula.variables, default=-1) >= len(variables):
         raise FormulaError(f"a formula uses a column beyond the domain's {len(variables)}")
     try:
-        return _judge(truth, formula, tuple(variables), tolerance, None)
+        return _judge(truth, formula, tuple(variables), tolerance, None, shifted)
     except NowhereDefined as error:
         return Verdict("undecided", str(error))
 
@@ -84,33 +89,50 @@ def _judge(
     variables: tuple[Variable, ...],
     tolerance: float,
     names: Sequence[str] | None,
+    shifted: bool = False,
 ) -> Verdict:
     if formula == truth:
         return Verdict("exact", "the formula is the law")
     labels = [f"x{column}" for column in range(len(variables))] if names is None else list(names)
     try:
-        law = law_of(truth, variables)
-        budget = Budget(_RECOVERY_STEPS)
-        programs = map(Program.of, readings(formula, variables))
-        trials = [Trial(law, program, tolerance, budget, []) for program in programs]
+        law, budget = law_of(truth, variables), Budget(_RECOVERY_STEPS)
+        trials = {
+            reading: Trial(law, Program.of(reading), tolerance, budget, [], [])
+            for reading in readings(formula, variables)
+        }
         with precision(law.bits):
-            for trial in trials:
-                if finding := find_recovery(trial):
-                    return Verdict(finding.match, explain_finding(trial, finding, labels))
+            for reading, trial in trials.items():
+                if matches := possible_matches(trial):
+                    spellings = _spellings(reading, trial.formula, shifted)
+                    if finding := find_recovery(trial, matches, spellings):
+                        return Verdict(finding.match, explain_finding(trial, finding, labels))
     except NowhereDefined:
         raise
     except Undecided as limit:
         return Verdict("undecided", str(limit))
-    return Verdict.miss(lambda: _explain_miss(trials[0], labels))
+    return Verdict.miss(lambda: _explain_miss(*next(iter(trials.items())), labels, shifted))
 
 
-def _explain_miss(trial: Trial, names: Sequence[str]) -> tuple[Match, str]:
+def _spellings(formula: Expression, program: Program, shifted: bool) -> list[Program]:
+    """The formula with like terms combined, and as written."""
+    others = [folded(formula)]
+    if shifted:  # A negligible term can then be spread over several that are not.
+        others.append(folded(formula, multiply_out=True))
+    return [Program.of(other) for other in dict.fromkeys(others) if other != formula] + [program]
+
+
+def _explain_miss(
+    formula: Expression, trial: Trial, names: Sequence[str], shifted: bool
+) -> tuple[Match, str]:
     with precision(trial.law.bits):
-        with suppress(Undecided):  # it is a miss either way
+        with suppress(Undecided):  # It is a miss either way.
             search = trial._replace(budget=Budget(_FORM_STEPS), witnesses=[])
-            if finding := find_form(search):
+            if finding := find_form(search, formula, shifted):
                 return "form", explain_finding(trial, finding, names)
-        return "none", explain_difference(trial._replace(budget=Budget(math.inf)), names)
+        try:
+            return "none", explain_difference(trial._replace(budget=Budget(_REASON_STEPS)), names)
+        except Undecided:
+            return "none", "the formula is not the law, and is too large to say where they differ"
 
 
 def _variables(domain: Any, integer: Any) -> tuple[Variable, ...]:

@@ -1,36 +1,42 @@
-"""A truth on its domain, with all that can be worked out before a formula is seen."""
+"""A truth on its domain, with all that can be worked out before a formula is seen.
+
+A *probe* is a point where the law is defined, in balls, with the law's value as its last item.
+A *cloud* is an array of many such rows in float64.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from operator import mul
-from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 
 from ..formula.expression import Expression
 from ..problems.domain import Array, Variable, bounds, from_unit
-from . import points
-from .balls import ONE, ZERO
+from . import digits, points
+from .balls import ZERO
 from .guards import readings
-from .program import Constants, Point, Program, Table
+from .program import Constants, Point, Program
+from .size import Size, quartile_and_median
 from .surfaces import Landmarks, is_tame, landmarks
-from .work import BASE_BITS, Budget, Undecided, are_sharp, precision, rounding_level
+from .work import Budget, Undecided, are_sharp, precision, rounding_level
 
-NEGLIGIBLE = 1e-4
-"""A term is negligible below this share of the law's size."""
-TRUTH_TOLERANCE = 1e-6
-"""How far the truth's own decimals may move, relative to their values."""
-
-_MOST_BITS = 3584
+FEW_PROBES = 8
 _PROBES = 24
-_CORNERS = 12
+_MANY_PROBES = 160
+_FEW_BEYOND = 3
+_SMALL_SCALE_CLOUD = 256
+_FURTHER_TRIES = 512, 32768
+"""How many points are searched in turn, if the law is defined on only a part of its box."""
+_ENOUGH_PROBES = 0.8
 _STEEP = 100
+"""A law is steep if its median magnitude is over this many times its lower quartile."""
+_FLOAT_ERROR = 1e-9
+"""A smaller relative difference in float64 may be mere rounding."""
+_SUSPECTS = 4
 _STEPS = 20_000_000
-_NOT_CURVED = frozenset({"add", "sub", "mul", "div", "pow", "neg", "abs", "sqrt", "log"})
 
 
 class NowhereDefined(Undecided):
@@ -38,36 +44,32 @@ class NowhereDefined(Undecided):
 
 
 class Law:
-    """A *probe* is a point where the truth is defined, with the truth's value as its last item."""
-
     def __init__(self, truth: Expression, variables: tuple[Variable, ...]) -> None:
         self.variables = variables
         self.reach = points.extended(variables)
-        self._domains = dict.fromkeys([variables, self.reach])
+        """The domain with its integer ranges carried on."""
         self.truth = readings(truth, variables)[0]
         self.program = Program.of(self.truth)
         rows = points.typical_points(variables, points.spread(_PROBES, len(variables)))
-        with precision(BASE_BITS):
-            self._faintest = self._faintest_detail(rows)
-        # A series in a quantity of 10**-n gains n digits with each term; ten terms must not pass.
-        self.bits = min(BASE_BITS + 64 * max(0, math.ceil(self._faintest) - 3), _MOST_BITS)
+        faintest = digits.faintest_detail(self.program, variables, rows, Budget(_STEPS))
+        self.bits, self.is_too_faint = digits.bits_for(faintest), digits.is_too_faint(faintest)
         with precision(self.bits):
-            inside = self._defined_probes(rows, _PROBES)
-            self.size, self.low_size = self._sizes(inside)
-            beyond = self.probes_at(self._points_beyond(24)) if self.reach != variables else []
-        self.probes: list[Point] = inside + beyond
-        self.few_probes: list[Point] = inside[:5] + (beyond or inside[5:])[:3]
-
-    @property
-    def is_too_faint(self) -> bool:
-        """Whether the truth has a term so small that no comparison would miss it."""
-        return self._faintest > 0.2 * _MOST_BITS
+            self.inside = self._defined_probes(rows, _PROBES)
+            self.magnitude, self.low_magnitude = self._magnitudes()
+            beyond = self._probes_beyond(_PROBES)
+        self.probes = self.inside + beyond
+        self.few_inside = self.few_probes = self.inside[:FEW_PROBES]
+        if beyond:
+            self.few_probes = self.inside[: FEW_PROBES - _FEW_BEYOND] + beyond[:_FEW_BEYOND]
 
     def probes_at(self, rows: Array) -> list[Point]:
         distinct = dict.fromkeys(map(tuple, rows[np.isfinite(rows).all(axis=1)].tolist()))
         return self.probes_from([tuple(map(arb, row)) for row in distinct])
 
     def probes_from(self, places: Sequence[Point]) -> list[Point]:
+        """Probes at those of the places where the law is defined."""
+        if not places:
+            return []
         level = rounding_level()
         values = self.program.values(places, {}, Budget(_STEPS))
         if are_sharp(values):
@@ -80,31 +82,93 @@ class Law:
                 probes.append((*place, ZERO))
         return probes
 
-    def lacks_pieces_of(self, formula: Program) -> bool:
-        """Whether the formula switches somewhere in the domain, and the law nowhere."""
-        if self.landmarks.has_pieces:
-            return False
-        return landmarks(formula.expression(), self.reach).has_pieces
+    @cached_property
+    def many_probes(self) -> list[Point]:
+        """More than any fit uses, so that no formula passes by interpolation."""
+        return self._many_inside + self._probes_beyond(_MANY_PROBES)
+
+    @cached_property
+    def rim(self) -> list[Point]:
+        """Probes in the corners, and at the small scales of wide ranges."""
+        rows = [from_unit(box, points.few_corners(len(box))) for box in self._boxes]
+        small = points.small_scale_points(self.variables, FEW_PROBES, from_zero=1e-3)
+        return self.probes_at(np.vstack([*rows, small]))
+
+    def cloud_at(self, rows: Array) -> Array:
+        if not len(rows):
+            return np.empty((0, len(self.variables) + 1))
+        values = self.truth.evaluate(rows)
+        cloud, defined = np.vstack([rows.T, values]).T, np.isfinite(values)
+        return cloud if defined.all() else cloud[defined]
+
+    @cached_property
+    def clouds(self) -> list[Array]:
+        """An even sample of the domain and, if it has wide ranges, one of all their scales."""
+        even = from_unit(self.variables, points.spread(points.CLOUD, len(self.variables)))
+        small = points.small_scale_points(self.variables, _SMALL_SCALE_CLOUD, from_zero=1.0)
+        return [self.cloud_at(rows) for rows in (even, small) if len(rows)]
+
+    @cached_property
+    def outskirts(self) -> Array:
+        """A cloud of the corners, and of the integer ranges carried on."""
+        columns = len(self.variables)
+        rows = [from_unit(box, points.all_corners(columns, points.MARGIN)) for box in self._boxes]
+        if self.reach != self.variables:
+            rows.append(from_unit(self.reach, points.spread(points.CLOUD, columns)))
+        return self.cloud_at(np.vstack(rows))
+
+    @cached_property
+    def end_scales(self) -> list[Array]:
+        """A cloud at each end of a wide range that an even sample all but misses."""
+        return list(map(self.cloud_at, points.end_scale_points(self.variables)))
+
+    def suspects(self, cloud: Array, differences: Array) -> list[Point]:
+        """Probes at the few rows where a difference looks largest, or undefined."""
+        with np.errstate(all="ignore"):
+            shares = np.abs(differences) / np.maximum(np.abs(cloud[:, -1]), float(self.magnitude))
+        undefined = np.flatnonzero(np.isnan(shares))
+        visible = np.flatnonzero(shares > _FLOAT_ERROR)
+        largest = visible[np.argsort(-shares[visible], kind="stable")[:_SUSPECTS]]
+        chosen = [*largest, *undefined[:: len(undefined) // _SUSPECTS + 1]]
+        return self.probes_at(cloud[chosen, :-1]) if chosen else []
+
+    def magnitude_at(self, probe: Point) -> arb:
+        """What a fit's residual is measured against."""
+        return abs(probe[-1]).max(self.magnitude).mid()
 
     def size_at(self, probe: Point) -> arb:
-        """What a term's effect is measured against: the law's size, or its value if larger."""
-        return abs(probe[-1]).max(self.size).mid()
+        """What the definition's terms and distances are measured against."""
+        return self.size.at(probe[-1])
 
     @cached_property
-    def effect_weights(self) -> list[arb]:
-        """At the few probes, what scales an effect so that below one it may be negligible."""
-        return [1 / (2 * NEGLIGIBLE * self.size_at(probe)) for probe in self.few_probes]
+    def size(self) -> Size:
+        """From the cloud, unless float64 gets this law or its variation wrong."""
+        values, cloud = [probe[-1] for probe in self.few_inside], self.clouds[0]
+        if len(cloud) >= _PROBES:
+            size = Size.of_floats(cloud[:, -1])
+            rough = self.truth.evaluate([list(map(float, probe)) for probe in self.few_inside])
+            error = _FLOAT_ERROR * min(self.magnitude, size.variation)
+            is_sharp = (
+                abs(a - b) < error.max(_FLOAT_ERROR * size.at(a))
+                for a, b in zip(values, rough.tolist(), strict=True)
+            )
+            if all(is_sharp) and np.ptp(rough) > _FLOAT_ERROR * float(size.magnitude):
+                return size
+        return Size.of_balls([probe[-1] for probe in self._many_inside])
 
     @cached_property
-    def small_effects(self) -> list[list[arb]]:
-        """The scaled effects of the law's own small terms, which a formula must keep."""
-        effects = self.effects(self.program, {}, Budget(_STEPS))
-        return [effect for effect in effects if all(abs(share) < 2 for share in effect)]
+    def few_weights(self) -> list[arb]:
+        """One over the size, at the few probes."""
+        return [1 / self.size_at(probe) for probe in self.few_probes]
+
+    @cached_property
+    def term_effects(self) -> list[list[arb]]:
+        return self.effects(self.program, {}, Budget(_STEPS))
 
     def effects(self, program: Program, changed: Constants, budget: Budget) -> list[list[arb]]:
-        """For each term, its first-order effect at the few probes, times the `effect_weights`."""
+        """For each term, its first-order effect at the few probes, as a share of the size."""
         table = program.run(self.few_probes, changed, budget)
-        slopes = program.slopes(table, program.terms, self.effect_weights, budget)
+        slopes = program.slopes(table, program.terms, self.few_weights, budget)
         return [list(map(mul, slopes[key], table[key])) for key in program.terms]
 
     @cached_property
@@ -115,6 +179,12 @@ class Law:
     def is_tame(self) -> bool:
         return is_tame(self.program, self.variables)
 
+    def lacks_pieces_of(self, formula: Program) -> bool:
+        """Whether the formula switches somewhere in the domain, and the law nowhere."""
+        if not formula.may_switch or self.landmarks.has_pieces:
+            return False
+        return landmarks(formula.expression(), self.reach).has_pieces
+
     @cached_property
     def active_variables(self) -> frozenset[int]:
         """The columns on which the truth is seen to depend; one that occurs may cancel."""
@@ -123,148 +193,47 @@ class Law:
         values = self.program.run(list(moved.values()), {}, Budget(_STEPS))[self.program.root]
         return frozenset(c for c, v in zip(moved, values, strict=True) if not v.overlaps(first[-1]))
 
+    @property
+    def _boxes(self) -> list[tuple[Variable, ...]]:
+        return [self.variables] if self.reach == self.variables else [self.variables, self.reach]
+
     @cached_property
     def _many_inside(self) -> list[Point]:
-        rows = points.typical_points(self.variables, points.spread(160, len(self.variables)))
-        return self._defined_probes(rows, len(rows))
-
-    @cached_property
-    def many_probes(self) -> list[Point]:
-        """More than any fit uses, so that no formula passes by interpolation."""
-        beyond = self.probes_at(self._points_beyond(192)) if self.reach != self.variables else []
-        return self._many_inside + beyond
-
-    @cached_property
-    def rim(self) -> list[Point]:
-        """Probes in the corners, and at the small scales of wide ranges."""
-        corners = points.corners(_CORNERS, len(self.variables), points.EDGE)
-        rows = [from_unit(box, corners) for box in self._domains]
-        return self.probes_at(np.vstack([*rows, points.small_scale_points(self.variables, 8)]))
-
-    @cached_property
-    def _cloud(self) -> Array:
-        unit = points.cloud(len(self.variables), points.MARGIN)
-        return self._rough_probes(np.vstack([from_unit(box, unit) for box in self._domains]))
-
-    def cloud_with(self, *extra: Array) -> Array:
-        """Many probes in float64, among which to look for suspects, and these points too."""
-        return np.vstack([self._cloud, *(self._rough_probes(rows) for rows in extra if len(rows))])
-
-    def _rough_probes(self, rows: Array) -> Array:
-        values = self.truth.evaluate(rows)
-        return np.column_stack([rows, values])[np.isfinite(values)]
-
-    def suspects(self, rough: Array, differences: Array) -> list[Point]:
-        """Of rough probes, the few where a difference looks largest or undefined."""
-        with np.errstate(all="ignore"):
-            shares = np.abs(differences) / np.maximum(np.abs(rough[:, -1]), float(self.size))
-        undefined = np.flatnonzero(np.isnan(shares))
-        visible = np.flatnonzero(shares > 1e-9)
-        largest = visible[np.argsort(-shares[visible], kind="stable")[:3]]
-        chosen = [*largest, *undefined[:: len(undefined) // 4 + 1]]
-        return self.probes_at(rough[chosen, :-1]) if chosen else []
-
-    @cached_property
-    def enclosures(self) -> list[arb]:
-        """At the few probes, every value that the truth takes as its decimals move."""
-        if not self.program.decimals:
-            return [probe[-1] for probe in self.few_probes]
-        return enclose(self.program, self.few_probes, TRUTH_TOLERANCE, Budget(_STEPS))
+        unit = points.spread(_MANY_PROBES, len(self.variables))
+        return self._defined_probes(points.typical_points(self.variables, unit), _MANY_PROBES)
 
     def _defined_probes(self, rows: Array, wanted: int) -> list[Point]:
         """Probes at these points, and at others if the truth is defined on only part of the box."""
         probes = self.probes_at(rows)
-        for count in 512, 32768:
-            if len(probes) >= 0.8 * wanted or (probes and all(v.integer for v in self.variables)):
+        is_discrete = all(variable.integer for variable in self.variables)
+        for count in _FURTHER_TRIES:
+            if len(probes) >= _ENOUGH_PROBES * wanted or (probes and is_discrete):
                 break
             more = points.typical_points(self.variables, points.spread(count, len(self.variables)))
             finite = np.isfinite(self.truth.evaluate(more))
-            rows = np.vstack([rows, more[finite][: wanted - len(probes)], more[:8]])
+            rows = np.vstack([rows, more[finite][: wanted - len(probes)], more[:FEW_PROBES]])
             probes = self.probes_at(rows)
         if not probes:
             raise NowhereDefined("the truth has no real value at any point tried in the domain")
         return probes
 
-    def _sizes(self, probes: list[Point]) -> tuple[arb, arb]:
-        """The median magnitude, which no pole can inflate; and a lower one for steep laws."""
-        quartile, median = _quartiles(probes)
-        if median > _STEEP * quartile:  # then a few points give the median only roughly
-            quartile, median = _quartiles(self._many_inside)
+    def _magnitudes(self) -> tuple[arb, arb]:
+        """The median magnitude, which no pole can inflate, and a lower one for steep laws."""
+        quartile, median = quartile_and_median([probe[-1] for probe in self.inside])
+        if median > _STEEP * quartile:  # Then a few points give the median only roughly.
+            quartile, median = quartile_and_median([probe[-1] for probe in self._many_inside])
         return median, median.min(_STEEP * quartile).mid()
 
-    def _points_beyond(self, count: int) -> Array:
+    def _probes_beyond(self, count: int) -> list[Point]:
+        """Probes past the ends of the integer ranges, the nearest first."""
+        if self.reach == self.variables:
+            return []
         rows = points.typical_points(self.reach, points.spread(count, len(self.reach)))
         low, high = np.transpose(bounds(self.variables))
         rows = rows[((rows < low) | (rows > high)).any(axis=1)]
-        nearest_first: Array = rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")]
-        return nearest_first
-
-    def _faintest_detail(self, first: Array) -> float:
-        """How many digits down lies the smallest term, function argument or range of the law."""
-        digits = self._faintest_step(first[:6])
-        if digits > 6:  # perhaps only at those points
-            corners = points.corners(_CORNERS, len(self.variables), points.EDGE)
-            digits = self._faintest_step(np.vstack([first, from_unit(self.variables, corners)]))
-        for column, (low, high) in enumerate(bounds(self.variables)):
-            if column in self.truth.variables and high > low:
-                digits = max(digits, math.log10(max(-low, high)) - math.log10(high - low))
-        return digits
-
-    def _faintest_step(self, rows: Array) -> float:
-        table = self.program.run(
-            [tuple(map(arb, row)) for row in rows.tolist()], {}, Budget(_STEPS)
-        )
-        faintest = ONE
-        for key, (node, operands) in self.program.steps.items():
-            if node.op in ("add", "sub"):
-                for operand in operands:
-                    faintest = _lower_peak(faintest, table[operand], table[key])
-            elif len(operands) == 1 and node.op not in _NOT_CURVED:
-                faintest = _lower_peak(faintest, table[operands[0]], [ONE] * len(rows))
-        return min(-float(faintest.log()) / math.log(10), 1e6)
-
-
-def _lower_peak(faintest: arb, parts: list[arb], wholes: list[arb]) -> arb:
-    """The largest share that a part has of its whole, if that is below `faintest`."""
-    peak = ZERO
-    for part, whole in zip(parts, wholes, strict=True):
-        share = abs(part / whole)
-        if share > 1e-3:
-            return faintest
-        if share > peak:
-            peak = share.mid()
-    return peak if ZERO < peak < faintest else faintest
-
-
-def _quartiles(probes: list[Point]) -> tuple[arb, arb]:
-    """The lower quartile and the median of the magnitudes that are not zero."""
-    sizes = sorted(abs(probe[-1]).mid() for probe in probes if not probe[-1].is_zero()) or [ONE]
-    return sizes[len(sizes) // 4], sizes[len(sizes) // 2]
-
-
-def enclose(program: Program, probes: list[Point], tolerance: float, budget: Budget) -> list[arb]:
-    """Balls that hold every value that the program takes as its decimals move."""
-    constants = program.constants
-    moving = {k: constants[k] * arb(1, n * tolerance) for k, n in program.decimals.items()}
-    return program.run(probes, moving, budget)[program.root]
+        return self.probes_at(rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")])
 
 
 @lru_cache(maxsize=128)
 def law_of(truth: Expression, variables: tuple[Variable, ...]) -> Law:
     return Law(truth, variables)
-
-
-class Trial(NamedTuple):
-    """One formula before the judge."""
-
-    law: Law
-    formula: Program
-    tolerance: float
-    budget: Budget
-    witnesses: list[Point]
-    """Probes that have told the formula from the law."""
-
-    @property
-    def as_written(self) -> Table:
-        """The formula's steps at the law's few probes."""
-        return self.formula.table_at(self.law.few_probes, self.budget)

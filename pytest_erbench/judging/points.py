@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
 from ..problems.domain import Array, Variable, bounds, from_unit
+from .definition import WIDE_RANGE
 
 EDGE = 1e-9
 """How near to the edge of the unit cube the judge goes; the edge itself has no volume."""
 MARGIN = 1e-4
 """The same for typical points, which must not sit on a pole at the edge."""
 CLOUD = 768
+_FEW_CORNERS, _MOST_CORNERS = 12, 256
+_END_POINTS = 15
+_NEARLY_ZERO, _ORDINARY = 1e-6, 0.1
+"""A linear range from below the one to above the other, such as [1e-10, 5], stands for (0, 5]."""
 
 
 def _noise(count: int, stream: int) -> Array:
@@ -54,11 +60,19 @@ def corners(count: int, columns: int, inset: float) -> Array:
     return unit
 
 
+def few_corners(columns: int) -> Array:
+    return corners(_FEW_CORNERS, columns, EDGE)
+
+
+def all_corners(columns: int, inset: float) -> Array:
+    return corners(_MOST_CORNERS, columns, inset)
+
+
 @lru_cache(maxsize=32)
 def cloud(columns: int, inset: float) -> Array:
     """Points all over the cube, and after them its corners."""
-    rows = np.vstack([spread(CLOUD, columns), corners(256, columns, inset)])
-    unit = np.asfortranarray(rows)  # it is worked on column by column
+    rows = np.vstack([spread(CLOUD, columns), all_corners(columns, inset)])
+    unit = np.asfortranarray(rows)  # It is worked on column by column.
     unit.flags.writeable = False
     return unit
 
@@ -88,23 +102,52 @@ def typical_points(variables: Sequence[Variable], unit: Array) -> Array:
     return np.where(kept | ~np.isfinite(rounded), points, rounded)
 
 
-def small_scale_points(variables: Sequence[Variable], count: int) -> Array:
-    """Points at each order of magnitude of wide linear ranges, which even spacing never visits."""
-    wide = [_by_magnitude(variable) for variable in variables]
+def nudged(place: Sequence[arb]) -> list[arb]:
+    """A place so close by that only a hole, such as that of x**2/x at zero, tells them apart."""
+    return [
+        x + (arb(1) if x.is_zero() else abs(x)) * arb((7 + column, -80))
+        for column, x in enumerate(place)
+    ]
+
+
+def small_scale_points(variables: Sequence[Variable], count: int, from_zero: float) -> Array:
+    """Points at each order of magnitude of wide linear ranges, which even spacing never visits.
+
+    In a range that includes zero, they start at `from_zero`.
+    """
+    wide = [_by_magnitude(variable, from_zero) for variable in variables]
     if wide == list(variables):
         return np.empty((0, len(variables)))
     return typical_points(wide, spread(count, len(variables)))
 
 
-def _by_magnitude(variable: Variable) -> Variable:
-    if variable.scale == "log" or variable.sign != "positive":
+def _by_magnitude(variable: Variable, from_zero: float) -> Variable:
+    """The variable on a logarithmic scale, if its range is wide."""
+    if variable.scale == "log":
         return variable
+    sign = variable.sign
     near, far = sorted((abs(variable.low), abs(variable.high)))
     if variable.low < 0 < variable.high:
-        variable, near, far = replace(variable, sign="both"), 0.0, near
+        sign, near, far = "both", 0.0, near
     elif variable.low < 0:
-        variable = replace(variable, sign="negative")
-    near = near or (1.0 if variable.integer else min(1.0, far) * 1e-3)
-    if near and math.isfinite(far / near) and far / near > 1e3:
-        return replace(variable, low=near, high=far, scale="log")
-    return replace(variable, sign="positive")
+        sign = "negative"
+    near = near or (1.0 if variable.integer else min(1.0, far) * from_zero)
+    if near and WIDE_RANGE < far / near < math.inf:
+        return replace(variable, low=near, high=far, scale="log", sign=sign)
+    return variable
+
+
+def end_scale_points(variables: Sequence[Variable]) -> Iterator[Array]:
+    """For each end of each wide range, points near that end, with typical other coordinates."""
+    for column, variable in enumerate(variables):
+        wide = _by_magnitude(variable, from_zero=0.0)
+        if wide.scale != "log" or not wide.high > WIDE_RANGE * wide.low or wide.integer:
+            continue
+        ends = [replace(wide, high=2 * wide.low)]
+        if variable.scale == "log":
+            ends.append(replace(wide, low=wide.high / 2))
+        elif wide.low < _NEARLY_ZERO and wide.high > _ORDINARY:
+            continue
+        for end in ends:
+            box = [*variables[:column], end, *variables[column + 1 :]]
+            yield typical_points(box, spread(_END_POINTS, len(box)))

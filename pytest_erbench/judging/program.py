@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from functools import cache, cached_property, lru_cache
 from operator import add, itemgetter, mul, neg, truediv
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from flint import arb, ctx
 
 from ..formula.expression import Expression
-from ..formula.operators import Node
+from ..formula.operators import TESTS, UNGUARDED, Node, apply
+from ..problems.domain import Array
 from .balls import ZERO, apply_to_all, constant, rule_for
 from .work import Budget, are_sharp, precision, rounding_level
 
@@ -22,6 +25,18 @@ Table: TypeAlias = dict[Key, list[arb]]
 
 MOST_BITS = 8192
 _IN_PRODUCTS = frozenset({"mul", "div", "neg", "dec", "int", "pi", "e"})
+_SWITCHING = TESTS | {
+    *UNGUARDED,
+    "where",
+    "min",
+    "max",
+    "abs",
+    "sign",
+    "floor",
+    "ceil",
+    "mod",
+    "atan2",
+}
 _COSTLY = frozenset({"erf", "erfc", "gamma", "loggamma", "factorial", "harmonic", "binomial"})
 
 
@@ -108,6 +123,41 @@ class Program:
         return terms
 
     @cached_property
+    def outer_terms(self) -> set[Key]:
+        """The terms of the outermost sum."""
+        outer = {self.root}
+        for key, (node, operands) in reversed(self.steps.items()):
+            if key in outer and node.op in ("add", "sub", "neg"):
+                outer.update(operands)
+        return outer
+
+    @cached_property
+    def exponents(self) -> set[Key]:
+        """The steps that are exponents, also in the spelling exp(2*log(x))."""
+        exponents = set()
+        for node, operands in self.steps.values():
+            if node.op == "pow":
+                exponents.add(operands[1])
+            elif node.op == "exp":
+                factors = list(operands)
+                for key in factors:
+                    if self.steps[key].node.op in ("mul", "div", "neg"):
+                        factors += self.steps[key].operands
+                varying = [self.steps[key].node.op for key in factors]
+                if [op for op in varying if op not in ("mul", "div", "neg", "const")] == ["log"]:
+                    exponents.update(factors)
+        return exponents
+
+    @cached_property
+    def operators(self) -> set[str]:
+        return {node.op for node, _ in self.steps.values()}
+
+    @property
+    def may_switch(self) -> bool:
+        """Whether it has an operator that is made of pieces."""
+        return not self.operators.isdisjoint(_SWITCHING)
+
+    @cached_property
     def _cost(self) -> int:
         return sum(40 if node.op in _COSTLY else 1 for node, _ in self.steps.values())
 
@@ -122,18 +172,36 @@ class Program:
         return _reachable(self.steps | dict.fromkeys(keys, number(0)), self.root)
 
     def expression(self, changed: Constants | None = None) -> Expression:
-        """The formula again; changed constants are rounded to float64, for evaluation only."""
+        """The formula again; changed constants are rounded to float64."""
         nodes: list[Node] = []
         pending = [self.root]
         while pending:
             key = pending.pop()
             node, operands = self.steps[key]
             if changed and key in changed:
-                nodes.append(Node("dec", float(changed[key])))
+                value = float(changed[key])
+                nodes += [Node("neg")] if value < 0 else []
+                nodes.append(Node("dec", Decimal(repr(abs(value)))))
             else:
                 nodes += reversed(node.value.nodes) if node.op == "const" else [node]
             pending += operands
         return Expression(reversed(nodes))
+
+    def evaluate(self, rows: Array, changed: Mapping[Key, arb]) -> Array:
+        """The result in float64, which is quick at many points but may be wrong."""
+        values: dict[Key, Any] = {}
+        constants = self.constants
+        with np.errstate(all="ignore"):
+            for key, (node, operands) in self.steps.items():
+                if operands:
+                    values[key] = apply(node, *map(values.__getitem__, operands))
+                elif node.op == "var":
+                    values[key] = rows[:, node.value]
+                else:
+                    values[key] = float(changed[key] if key in changed else constants[key])
+        results: Array = np.zeros(len(rows)) + values[self.root]
+        results[np.isinf(results)] = np.nan
+        return results
 
     def run(self, points: Sequence[Point], changed: Mapping[Key, arb], budget: Budget) -> Table:
         """Every step at every point, at the working precision."""

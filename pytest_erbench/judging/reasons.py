@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from flint import arb
 
+from .definition import allowed_distance
 from .gap import OFFSET, factor_of, truth_key
-from .law import Trial
 from .program import Constants, Key, Point, Program
-from .recovery import Finding
+from .trial import Finding, Trial
 
 _LISTED = 6
+_LONGEST_TERM = 80
+_WITNESSES = 32
 _VISIBLE = 1e-12
+"""A smaller relative change is left out, since it would not show in the digits printed."""
+_VISIBLE_IN_LAW = 1e-9
+_VISIBLE_IN_VALUES = 1e-7
+_BLURRED = 1e-10
+_UNDEFINED_RANK = 1e-2
+"""A point where the formula has no value explains a miss as well as a gap of this share does."""
 
 
 def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str:
-    match, dropped, constants = finding
-    law, formula = trial.law.program, trial.formula
+    match, formula, dropped, constants, distance = finding
+    law = trial.law.program
     moved_in_law = {k: constants[truth_key(k)] for k in law.decimals if truth_key(k) in constants}
-    terms = [_shortened(formula.part(key).expression().text(names)) for key in dropped]
     changes = [
         f"{label} {_listed(items)}"
         for label, items in (
             ("adjusting", _moves(formula, constants)),
-            ("adjusting the law's", _moves(law, moved_in_law, visible=1e-9)),
-            ("dropping the negligible", terms),
+            ("adjusting the law's", _moves(law, moved_in_law, _VISIBLE_IN_LAW)),
+            ("dropping the negligible", [_term(formula, key, names) for key in dropped]),
         )
         if items
     ]
@@ -37,32 +45,74 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
         claim = f"the law {sign} {_number(abs(constants[OFFSET]))}"
     reason = f"the formula is {claim}" + (" after " + " and ".join(changes) if changes else "")
     if match == "form":
-        return f"the form is right, but not the constants (tolerance {trial.tolerance:g}): {reason}"
+        return (
+            f"the form is right, but not the constants (tolerance {trial.tolerance:g}): {reason}; "
+            f"as written, {explain_difference(trial, names)}"
+        )
+    if changes:
+        return f"{reason}; as written, it is off by up to {_of_size(distance)}"
     return reason
 
 
 def explain_difference(trial: Trial, names: Sequence[str]) -> str:
     """The probe where the formula is furthest from the law, with both values."""
-    law = trial.law
-    probes = law.few_probes + trial.witnesses[:32]
-    values = trial.formula.values(probes, {}, trial.budget)
+    law, formula, witnesses = trial.law, trial.formula, trial.witnesses[:_WITNESSES]
+    values = formula.table_at(law.few_inside, trial.budget)[formula.root]
+    if witnesses:
+        values = values + formula.values(witnesses, {}, trial.budget)
 
     def distance(pair: tuple[Point, arb]) -> tuple[bool, arb]:
         probe, value = pair
-        if not value.is_finite():  # it may be a mere hole, or one that adjusting closes
-            return probe in trial.witnesses, arb(1e-2)
+        if not value.is_finite():  # Unless it is a witness, it may be a mere hole.
+            return probe in witnesses, arb(_UNDEFINED_RANK)
         gap = abs(value - probe[-1]).abs_lower()
         return False, (gap / (gap + law.size_at(probe))).mid()
 
-    probe, value = max(zip(probes, values, strict=True), key=distance)
-    columns = sorted(law.truth.variables | trial.formula.variables)
+    probe, value = max(zip(law.few_inside + witnesses, values, strict=True), key=distance)
+    columns = sorted(law.truth.variables | formula.variables)
     place = ", ".join(f"{names[column]} = {float(probe[column]):.15g}" for column in columns)
-    start = (f"at {place} " if place else "") + f"the law is {_number(probe[-1])}"
-    if not value.is_finite() or value.rad() > abs(value.mid()).max(law.size) * 1e-10:
-        return f"{start} and the formula is undefined, complex or too large to evaluate"
-    if _differ(value, probe[-1], 1e-7):
-        return f"{start} and the formula is {_number(value)}"
-    return f"{start} and the formula differs from it by {_number(value - probe[-1], 3)}"
+    start = (f"at {place} " if place else "") + f"the law is {_number(probe[-1])} and the formula"
+    if not value.is_finite() or value.rad() > abs(value.mid()).max(law.magnitude) * _BLURRED:
+        return f"{start} is undefined, complex or too large to evaluate"
+    gap = value - probe[-1]
+    told = f"is {_number(value)}"
+    if not _differ(value, probe[-1], _VISIBLE_IN_VALUES):
+        told = f"differs from it by {_number(gap, 3)}"
+    objection = "".join(f"; {text}" for text in trial.objections[:1])
+    return f"{start} {told}, a gap of {_of_size(abs(gap) / law.size_at(probe))}{objection}"
+
+
+def too_far(trial: Trial, distance: float) -> str:
+    """The objection to an adjustment that changes the function too much."""
+    if distance == math.inf:
+        return "as written, a formula must be real"
+    limit = _percent(allowed_distance(trial.tolerance))
+    return f"as written, a formula may be off by only {limit}"
+
+
+def too_large(trial: Trial, share: float, verb: str) -> str:
+    """The objection to a term that would have to be dropped, or to cancel."""
+    effect = "is undefined in places" if share == math.inf else f"is {_percent(share)} of the law"
+    limit = _percent(trial.negligible)
+    return f"what would have to {verb} out {effect}, and only {limit} is negligible"
+
+
+def _of_size(share: arb | float) -> str:
+    if share > 10:
+        return f"{_number(arb(share).mid(), 2)} times the law's size"
+    return f"{_percent(share)} of the law's size"
+
+
+def _percent(share: arb | float) -> str:
+    percent = 100 * arb(share).mid()
+    return f"{_number(percent, 2 if percent < 10 else 3)}%"
+
+
+def _term(formula: Program, key: Key, names: Sequence[str]) -> str:
+    """A term's text, with each constant that has a decimal in it worked out."""
+    part = formula.part(key)
+    worked_out = {k: part.constants[k] for k in part.decimals}
+    return _shortened(part.expression(worked_out).text(names))
 
 
 def _moves(program: Program, constants: Constants, visible: float = _VISIBLE) -> list[str]:
@@ -95,4 +145,4 @@ def _listed(items: list[str]) -> str:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= 80 else text[:77] + "..."
+    return text if len(text) <= _LONGEST_TERM else text[: _LONGEST_TERM - 3] + "..."

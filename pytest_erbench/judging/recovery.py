@@ -2,63 +2,105 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from .balls import ONE
+from .cancelling import without_cancelled
+from .definition import allowed_distance
+from .distance import largest_share
 from .fit import Fit
-from .gap import Allowance, factor_of, gate_key
-from .law import Trial
-from .negligible import SmallTerms, are_negligible, keeps_faint_terms, small_terms
+from .gap import MULTIPLIER, OFFSET, Allowance, factor_of, gap_between, gate_key
+from .negligible import SmallTerms, keeps_faint_terms, share_of_change, share_of_terms, small_terms
 from .polish import CLOSE
-from .program import Constants, Key
-from .screen import possible_matches
+from .program import Constants, Key, Program
+from .reasons import too_far, too_large
 from .starts import other_starts, stiffened
+from .trial import Finding, Trial
 from .verdict import Match
 from .work import Unsettled
 
 Fits: TypeAlias = Iterator[tuple[Fit, Constants]]
 """Fits to try in turn, each with its start."""
 _TRIED_SINGLY = 6
+_SHUT = 0.5
+"""A gate that a fit has brought from one to below this marks a term to drop."""
 
 
-class Finding(NamedTuple):
-    match: Match
-    dropped: list[Key]
-    constants: Constants
-    """Those of the formula and of the truth that moved, and any factor or offset."""
+def find_recovery(
+    trial: Trial, matches: list[Match], spellings: Sequence[Program]
+) -> Finding | None:
+    """The first of these senses in which some spelling of the formula recovers the law.
 
-
-def find_recovery(trial: Trial) -> Finding | None:
-    """The best sense in which the formula recovers the law, if there is one."""
-    matches = possible_matches(trial)
-    return _Search(trial, matches).run() if matches else None
+    In the first spelling like terms are combined, so only there may they be negligible one by one.
+    """
+    searches = [
+        _Search(trial._replace(formula=spelling), trial, matches, singly=index == 0)
+        for index, spelling in enumerate(spellings)
+    ]
+    for match in matches:
+        for search in searches:
+            if finding := search.find(match):
+                if finding.distance <= allowed_distance(trial.tolerance):
+                    return finding
+                trial.objections.append(too_far(trial, finding.distance))
+                break  # Every spelling is as far from the law.
+    for search in searches:
+        if search.unsettled:
+            raise search.unsettled
+    return None
 
 
 class _Search:
-    def __init__(self, trial: Trial, matches: list[Match]) -> None:
-        self._trial, self._matches = trial, matches
+    def __init__(self, trial: Trial, original: Trial, matches: list[Match], singly: bool) -> None:
+        self._trial, self._original, self._matches, self._singly = trial, original, matches, singly
         self._small: dict[bool, SmallTerms] = {}
         self._hope: dict[tuple[Key, ...], bool] = {}
         self._came_close = False
-        self._unsettled: Unsettled | None = None
+        self.unsettled: Unsettled | None = None
 
-    def run(self) -> Finding | None:
-        for match in self._matches:
-            allowance = Allowance.guess(self._trial, [match])
-            for dropped, fits in self._attempts(allowance, is_first=match == self._matches[0]):
-                constants = self._solve(fits)
-                if constants is None:
+    def find(self, match: Match) -> Finding | None:
+        """Changes that give this match, unless they drop too much. The distance is unchecked."""
+        trial = self._trial
+        allowance = Allowance.guess(trial, [match])
+        for dropped, fits in self._attempts(allowance, is_first=match == self._matches[0]):
+            solved = self._solve(fits)
+            if solved is None:
+                continue
+            fitted, constants = solved
+            factor = abs(factor_of(constants))
+            if self._is_too_large(share_of_terms(trial, dropped, factor, self._singly), "drop"):
+                continue
+            distance = self._distance(dropped, constants, allowance)
+            if distance > trial.negligible:  # If not, then nor is what has cancelled.
+                rest = without_cancelled(trial, fitted, constants, trial.tolerance)
+                share = share_of_change(trial, fitted, *rest, factor) if rest else 0.0
+                if self._is_too_large(share, "cancel"):
                     continue
-                if not are_negligible(self._trial, dropped, abs(factor_of(constants))):
-                    continue
-                if keeps_faint_terms(self._trial, dropped, constants):
-                    return Finding(match, dropped, constants)
-                self._unsettled = Unsettled("a term of the law is below the limit on precision")
-        if self._unsettled:
-            raise self._unsettled
+            if keeps_faint_terms(trial, dropped, constants):
+                return Finding(match, trial.formula, dropped, constants, distance)
+            self.unsettled = Unsettled("a term of the law is below the limit on precision")
         return None
+
+    def _is_too_large(self, share: float, verb: str) -> bool:
+        if share <= self._trial.negligible:
+            return False
+        self._trial.objections.append(too_large(self._trial, share, verb))
+        return True
+
+    def _distance(self, dropped: list[Key], constants: Constants, guess: Allowance) -> float:
+        """Of the formula as written, after the factor or offset that the match forgives."""
+        trial = self._original
+        forgiven = {key: constants[key] for key in (MULTIPLIER, OFFSET) if key in constants}
+        if not dropped and len(forgiven) == len(constants) and trial.formula is self._trial.formula:
+            return 0.0
+        gap = gap_between(trial.formula, len(trial.law.variables), forgiven)
+        limit = allowed_distance(trial.tolerance)
+        distance = largest_share(trial, gap, forgiven, limit)
+        if distance > limit and forgiven:  # The best factor for the adjusted formula may be poor.
+            return min(distance, largest_share(trial, gap, guess.constants, limit))
+        return distance
 
     def _attempts(self, allowance: Allowance, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
         """Terms to drop, each with its fits. Most recoveries end at the first."""
@@ -84,10 +126,10 @@ class _Search:
     ) -> Iterator[list[Key]]:
         """Not every small term may go: the law may have them too, in another shape."""
         yield from (foreign, small, [])
-        gates = self._solve(self._free_fits([], allowance, small)) if len(small) > 1 else None
-        if gates is not None:
-            yield [key for key in small if abs(gates.get(gate_key(key), ONE)) < 0.5]
-            if len(small) <= _TRIED_SINGLY:  # gates on like terms share the move between them
+        gated = self._solve(self._free_fits([], allowance, small)) if len(small) > 1 else None
+        if gated is not None:
+            yield [key for key in small if abs(gated[1].get(gate_key(key), ONE)) < _SHUT]
+            if len(small) <= _TRIED_SINGLY:  # Gates on like terms share the move between them.
                 yield from ([key] for key in small)
 
     def _agrees_as_written(self) -> bool:
@@ -96,21 +138,22 @@ class _Search:
         return bool(value.is_finite() and value.overlaps(probe[-1]))
 
     def _has_hope(self, small: list[Key]) -> bool:
-        """One fit with all that any attempt may do; if it stays far off, so would they."""
+        """Run the least constrained fit once. If it stays far off, skip the stricter ones."""
         if tuple(small) not in self._hope:
-            before, widest = self._unsettled, Allowance.guess(self._trial, self._matches)
+            before, widest = self.unsettled, Allowance.guess(self._trial, self._matches)
             found = self._solve(self._free_fits([], widest, small))
             self._hope[tuple(small)] = found is not None or self._came_close
-            self._unsettled = before
+            self.unsettled = before
         return self._hope[tuple(small)]
 
-    def _solve(self, fits: Fits) -> Constants | None:
+    def _solve(self, fits: Fits) -> tuple[Program, Constants] | None:
+        """The formula of the first fit that succeeds, and its constants."""
         for fit, start in fits:
             try:
                 if (constants := fit.solve(start)) is not None:
-                    return constants
+                    return fit.formula, constants
             except Unsettled as limit:
-                self._unsettled, self._came_close = limit, True
+                self.unsettled, self._came_close = limit, True
             self._came_close |= fit.closest < CLOSE
         return None
 

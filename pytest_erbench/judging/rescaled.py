@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from ..formula.expression import Expression
 from ..problems.domain import Variable
 from ..problems.rescaling import Rescaling
-from .expansion import multiplied_out
 from .judge import judge_on
-from .verdict import Verdict, rank
+from .verdict import Verdict
 
 
 def judge_rescaled(
@@ -19,11 +18,10 @@ def judge_rescaled(
     tolerance: float,
     rescaling: Rescaling,
 ) -> Verdict:
-    """`formula` is over the truth's variables, but in the units that the regressor was given."""
+    """`formula` is over the truth's variables, but in the units that the regressor was given.
+
+    It is judged in the law's own units. What is left of a shift there is a term like any other, so
+    the 3000.9 in `x0 - 3000.9` does not pass for 3000.
+    """
     restored = rescaling.mapped_back(formula)
-    verdict = judge_on(truth, restored, variables, tolerance)
-    if rescaling.offsets and not rank(verdict.match):
-        # After a shift, a negligible term can be spread over several that are not.
-        again = judge_on(truth, multiplied_out(restored), variables, tolerance)
-        return again if rank(again.match) else verdict
-    return verdict
+    return judge_on(truth, restored, variables, tolerance, shifted=bool(rescaling.offsets))

@@ -1,35 +1,46 @@
-"""The cheap test that ends most misses. It works on enclosures, so rounding cannot mislead it."""
+"""The cheap test that ends most misses: as written, a recovery is already close to the law."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from operator import sub, truediv
-
 from flint import arb
 
-from .law import NEGLIGIBLE, Trial, enclose
+from .balls import ZERO
+from .definition import allowed_distance
+from .trial import Trial
 from .verdict import Match
+
+_PROBES_PER_OUTLIER = 4
+"""A probe may happen to lie beside a pole, so one in this many may be far off."""
 
 
 def possible_matches(trial: Trial) -> list[Match]:
-    """The kinds of recovery that no adjustment within the tolerance rules out, best first."""
-    law = trial.law
-    formula = enclose(trial.formula, law.few_probes, trial.tolerance, trial.budget)
-    slack = arb(0, 4 * NEGLIGIBLE)  # a few terms may be dropped
-    truth = [
-        value + slack * law.size_at(probe)
-        for probe, value in zip(law.few_probes, law.enclosures, strict=True)
-    ]
-    gaps = list(map(sub, formula, truth))
+    """The kinds of recovery that the values at a few probes leave open, best first."""
+    law, formula = trial.law, trial.formula
+    values = formula.table_at(law.few_inside, trial.budget)[formula.root]
+    spare = len(values) // _PROBES_PER_OUTLIER
+    if not any(variable.integer for variable in law.variables):  # A hole may be on an integer.
+        table = formula.table_at(law.few_inside, trial.budget)
+        spare -= sum(formula.is_undefined(table, row) for row in range(len(values)))
+        if spare < 0:
+            return []
+    slack = arb(0, allowed_distance(trial.tolerance))
+    truth = [probe[-1] + slack * law.magnitude_at(probe) for probe in law.few_inside]
+    gaps = [value - near for value, near in zip(values, truth, strict=True)]
+    multipliers = [near / value for value, near in zip(values, truth, strict=True)]
     possible: dict[Match, bool] = {
-        "exact": _meet([arb(0), *gaps]),
-        "scale": _meet(map(truediv, formula, truth)),
-        "offset": _meet(gaps),
+        "exact": sum(not gap.contains(ZERO) for gap in gaps if gap.is_finite()) <= spare,
+        "scale": _most_overlap(multipliers, spare),
+        "offset": _most_overlap(gaps, spare),
     }
     return [match for match in possible if possible[match]]
 
 
-def _meet(balls: Iterable[arb]) -> bool:
-    """Whether one number lies in all of the balls."""
+def _most_overlap(balls: list[arb], spare: int) -> bool:
+    """Whether one number may lie in all of the balls but `spare`."""
     known = [ball for ball in balls if ball.is_finite()]
-    return not known or bool(max(map(arb.lower, known)) <= min(map(arb.upper, known)))
+    if len(known) <= spare + 1:
+        return True
+    lows = sorted(map(arb.lower, known), reverse=True)
+    highs = sorted(map(arb.upper, known))
+    # Some balls lie wholly above the number and the other spare ones wholly below it.
+    return any(lows[above] <= highs[spare - above] for above in range(spare + 1))

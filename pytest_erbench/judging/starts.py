@@ -16,9 +16,10 @@ from flint import arb
 from ..formula.operators import Node
 from .balls import ONE
 from .gap import MULTIPLIER, gap_between
-from .law import Law, Trial
+from .law import Law
 from .polish import FREELY, Polisher
 from .program import Constants, Key, Program, Step, number
+from .trial import Trial
 from .work import Unsettled
 
 _TESTS = frozenset({"lt", "le", "gt", "ge", "eq", "ne", "sign"})
@@ -45,14 +46,17 @@ def stiffened(formula: Program, law: Law) -> Program:
     the solution singular, and a fit slow to end.
     """
     steps: dict[Key, Step] = {}
-    leaders: dict[float, Key] = {}
+    leaders: dict[tuple[float, bool], Key] = {}
     constants, held = formula.constants, set()
     right = {abs(float(law.program.constants[key])) for key in law.program.decimals}
     for key, step in formula.steps.items():
         size = abs(float(constants[key])) if key in formula.decimals else 0.0
         if size in right or (size < 1000 and size.is_integer()):
             held.add(key)
-        elif size < math.inf and (leader := leaders.setdefault(size, key)) != key:
+        elif (
+            size < math.inf
+            and (leader := leaders.setdefault((size, key in formula.exponents), key)) != key
+        ):
             steps["sign", key] = number(1 if constants[key] / constants[leader] > 0 else -1)
             step = Step(Node("mul"), (leader, ("sign", key)))
         steps[key] = step

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 Match: TypeAlias = Literal["exact", "scale", "offset", "form", "none", "undecided"]
 RECOVERED: frozenset[Match] = frozenset({"exact", "scale", "offset"})
-JUDGE_VERSION = 1
+JUDGE_VERSION = 2
 """Raise it when either judge's verdicts change, so that stored formulas are judged again."""
 
 _RANKS = {"exact": 3, "scale": 2, "offset": 2, "form": 1}

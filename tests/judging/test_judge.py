@@ -65,14 +65,14 @@ def test_one_factor_or_one_offset_is_forgiven(truth, formula, domain, match):
     ("0.00005*x0*x1", "x1*0.00005*x0", TWO, "exact"),
     ("x0 + 6.674e-11*x1", "1.00001*x0 + 6.6743e-11*x1", TWO, "exact"),
     ("x0 + 6.674e-11*x1", "x0 + 7e-11*x1", TWO, "form"),
-    ("x0", "x0 + 5.0001*x1 - 5.0*x1", TWO, "exact"),
-    ("x0", "x0 + 1000*(5.004*x1 - 5.0*x1)**2", TWO, "exact"),
+    ("x0", "x0 + 5.00001*x1 - 5.0*x1", TWO, "exact"),
+    ("x0", "x0 + 1000*(5.004*x1 - 5.0*x1)**2", TWO, "none"),
     ("sin(x0)", "cos(x0 - 1.5708)", ONE, "exact"),
     ("x0 + cos(exp(x1))", "x0 + sin(exp(x1) + 1.5707963)", [[1, 5], [-438, 7]], "exact"),
-    ("sin(x0)", "sin(1.0005*x0)", [[0, 1e5]], "exact"),
+    ("sin(x0)", "sin(1.0005*x0)", [[0, 1e5]], "form"),
     ("sin(0.45*exp(x0))", "1.0000002*sin(0.45*exp(x0))", [[0, 700]], "exact"),
-    ("x0**2", "x0**2.0000001", SIGNED, "exact"),
-    ("x0*x0*x0", "8.0*(0.5*x0)**2.9999", [[-5, -1]], "exact"),
+    ("x0**2", "x0**2.0000001", SIGNED, "form"),
+    ("x0*x0*x0", "8.0*(0.5*x0)**2.9999", [[-5, -1]], "none"),
     ("x0/x1", "1.3e-07 + 0.9999999*((6.0546011*x0)/(6.0546017*x1))", TWO, "exact"),
     ("erf(x0)", "1 - erfc(1.00001*x0)", ONE, "exact"),
     ("gamma(x0 + 1)", "x0*gamma(0.99999*x0)", ONE, "exact"),
@@ -179,7 +179,7 @@ def test_a_difference_on_a_small_part_of_the_domain_is_found(truth, formula, dom
     ("x0", "(x0 + 1e200) - 1e200", ONE, "exact"),
     ("x0", "1e50*x0 - 1e50*x0 + sin(x0)", ONE, "none"),
     ("1", "cosh(x0)**2 - sinh(x0)**2", [[100, 900]], "exact"),
-    ("exp(x0/x1)", "exp(1.00001*x0/x1)", [[1, 100], [0.01, 1]], "exact"),
+    ("exp(x0/x1)", "exp(1.00000001*x0/x1)", [[1, 100], [0.01, 1]], "exact"),
     ("exp(x0)", "x0*exp(x0)", [[800, 900]], "none"),
     ("exp(-x0)", "0", [[800, 900]], "none"),
     ("x0**2", "1.00001*x0*x0", [[1e-200, 1e200]], "exact"),
@@ -196,8 +196,8 @@ def test_float64_does_not_decide(truth, formula, domain, match):
     ("x0", "Min(x0, 50)", [[0, 10]], "none"),
     ("x0", "Abs(x0)", [[0, 10]], "exact"),
     ("(-1)**x0", "cos(3.1415927*x0)", [[0, 10]], "exact"),
-    ("(-2)**x0", "(-2.00001)**(0.99999*x0)", [[0, 10]], "exact"),
-    ("floor(x0/3)", "floor(0.33333333*x0)", [[0, 10]], "exact"),
+    ("(-2)**x0", "(-2.00001)**(1.0*x0)", [[0, 10]], "exact"),
+    ("floor(x0/3)", "floor(0.33333334*x0)", [[0, 10]], "exact"),
     ("x0 + 1", "(x0**2 - 1)/(x0 - 1)", [[0, 10]], "exact"),
     ("x0**2", "exp(2.0000001*log(x0))", [[0, 10]], "exact"),
     ("x0", "Piecewise((0, Eq(x0, 777)), (x0, True))", [[0, 5000]], "none"),
@@ -260,7 +260,8 @@ def test_the_limits_give_undecided(monkeypatch):
         (
             "1.0002*x0*x1 + 1e-8*sin(x0)",
             "the formula is the law after adjusting 1.0002 to 1 "
-            "and dropping the negligible 1e-8*sin(x0)",
+            "and dropping the negligible 1e-8*sin(x0); "
+            "as written, it is off by up to 0.023% of the law's size",
         ),
     ],
 )
@@ -271,8 +272,9 @@ def test_the_reason_for_a_recovery_lists_the_changes(formula, reason):
 @pytest.mark.parametrize("formula", ["m + k", "Min(m*k, 24.9)", "m*k + 1e-3*m**3"])
 def test_the_reason_for_a_miss_is_a_point_that_can_be_checked(formula):
     reason = judge("m*k", formula, TWO, names=["m", "k"]).reason
-    found = re.fullmatch(r"at m = (.*), k = (.*) the law is (.*) and the formula is (.*)", reason)
-    m, k, law, value = map(float, found.groups())
+    pattern = r"at m = (.*), k = (.*) the law is (.*) and the formula is (.*), a gap of (.*?)% of"
+    m, k, law, value, percent = map(float, re.match(pattern, reason).groups())
+    assert percent == pytest.approx(100 * abs(value / law - 1), rel=0.6)
     assert law == pytest.approx(m * k)
     assert value == pytest.approx(parse(formula, names=["m", "k"]).evaluate([[m, k]])[0])
     assert value != pytest.approx(law, rel=1e-3)
@@ -288,10 +290,11 @@ def test_sympy_objects_and_arrays_are_accepted():
     assert judge(x0**2, 1.0001 * x0**2, np.array(ONE), integer=np.array([False])).match == "exact"
 
 
-def test_noise_widens_the_tolerance_but_not_what_is_negligible():
+def test_noise_widens_the_tolerance_and_what_is_negligible():
     assert [tolerance_for(level) for level in (0, 1e-4, 0.01, 0.1)] == [1e-3, 1e-3, 0.03, 0.1]
     assert judge("x0 + x1", "1.02*x0 + 0.98*x1", TWO, tolerance=0.03).match == "exact"
-    assert judge("x0 + x1", "x0 + x1 + 0.001*x0*x1", TWO, tolerance=0.1).match == "none"
+    assert judge("x0 + x1", "x0 + x1 + 0.001*x0*x1", TWO, tolerance=0.1).match == "exact"
+    assert judge("x0 + x1", "x0 + x1 + 0.001*x0*x1", TWO, tolerance=0.01).match == "none"
     assert judge("x0 + x1", "x0 + 1.0000001*x1", TWO, tolerance=0).match == "form"
 
 

@@ -1,0 +1,236 @@
+"""What cancels or vanishes through an adjustment, and so counts as a dropped term.
+
+Each part of the formula is followed twice, as written and as adjusted. Parts are alike if their
+adjusted values are proportional, so no algebra is needed to see that `x**1.015 - x` has cancelled.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Collection, Hashable
+from typing import NamedTuple
+
+from flint import arb
+
+from ..formula.operators import Node
+from .balls import ONE, ZERO, apply_to_all
+from .program import Constants, Key, Program, Step, Table, number
+from .trial import Trial
+
+_ADD, _MUL, _DIV, _NEG = map(Node, ("add", "mul", "div", "neg"))
+_VANISHED = 1e-20
+"""A fit leaves far less than this share of what it cancels, even at a multiple root."""
+_SHAPE_DIGITS = 11
+_MOST_TERMS = 64
+"""A larger product of sums is not multiplied out."""
+_HIGHEST_POWER = 8
+
+
+class _Part(NamedTuple):
+    written: Key
+    adjusted: Key
+
+    @property
+    def settled(self) -> _Part:
+        """The part with its adjustment already made on the written side."""
+        return _Part(self.adjusted, self.adjusted)
+
+
+def without_cancelled(
+    trial: Trial, formula: Program, constants: Constants, tolerance: float
+) -> tuple[Program, Constants] | None:
+    """The formula as written, less what cancels when it gets these constants; None if nothing does.
+
+    Like terms cancel in part if their sum moves by over `tolerance` more than they do. Terms
+    that cancel in the law's own spelling are part of its form, and may cancel here too.
+    """
+    in_law = _Tracer(trial, trial.law.program, {}, tolerance, ())
+    tracer = _Tracer(trial, formula, constants, tolerance, in_law.opposed)
+    if not tracer.has_cancelled:
+        return None
+    return Program(tracer.steps).part(tracer.result.written), tracer.constants
+
+
+class _Tracer:
+    def __init__(
+        self,
+        trial: Trial,
+        formula: Program,
+        constants: Constants,
+        tolerance: float,
+        spared: Collection[Hashable],
+    ) -> None:
+        self._budget, self._tolerance, self._spared = trial.budget, tolerance, spared
+        self.steps: dict[Key, Step] = {}
+        self.constants: Constants = {}
+        self.opposed: set[Hashable] = set()
+        """The shapes of the like terms that have opposite signs."""
+        self.has_cancelled = False
+        self._values: Table = {}
+        self._terms: dict[_Part, list[_Part]] = {}
+        self._factors: dict[_Part, list[tuple[_Part, Node]]] = {}
+
+        probes = trial.law.few_probes
+        written, adjusted = (formula.resolve(probes, c, trial.budget) for c in ({}, constants))
+        in_products = {
+            operand
+            for node, operands in formula.steps.values()
+            if node in (_MUL, _DIV)
+            for operand in operands
+        }
+        parts: dict[Key, _Part] = {}
+        for key, step in formula.steps.items():
+            if step.operands:
+                operands = [parts[operand] for operand in step.operands]
+                parts[key] = self._trace(step.node, operands, key in in_products)
+            else:
+                parts[key] = _Part(self._emit(step, written[key]), self._emit(step, adjusted[key]))
+                if key in constants:
+                    self.constants[parts[key].adjusted] = constants[key]
+        self.result = parts[formula.root]
+
+    def _emit(self, step: Step, values: list[arb]) -> Key:
+        key = len(self.steps)
+        self.steps[key], self._values[key] = step, values
+        return key
+
+    def _apply(self, node: Node, *operands: _Part) -> _Part:
+        self._budget.spend(16 * len(self._values[0]))
+        written, adjusted = (
+            self._emit(Step(node, keys), apply_to_all(node, [self._values[key] for key in keys]))
+            for keys in zip(*operands, strict=True)
+        )
+        return _Part(written, adjusted)
+
+    def _total(self, parts: list[_Part]) -> _Part:
+        return functools.reduce(functools.partial(self._apply, _ADD), parts)
+
+    def _trace(self, node: Node, operands: list[_Part], is_a_factor: bool) -> _Part:
+        part = self._apply(node, *operands)
+        terms = self._multiplied_out(node, operands)
+        if len(terms) > 1:
+            terms, has_cancelled = self._combined(terms)
+            part = self._total(terms) if has_cancelled else part
+        if node in (_MUL, _DIV):
+            left, right = (self._factors.get(each, [(each, _MUL)]) for each in operands)
+            factors = left + [(each, _MUL if way == node else _DIV) for each, way in right]
+            self._factors[part] = factors
+            if not is_a_factor and (reduced := self._reduced(factors)):
+                return reduced
+        elif self._has_become_constant(part):
+            self.has_cancelled = True
+            return part.settled
+        if terms:
+            self._terms[part] = terms
+        return part
+
+    def _multiplied_out(self, node: Node, operands: list[_Part]) -> list[_Part]:
+        """The terms of a step; none if it is not taken apart."""
+        first, last = (self._terms.get(each, [each]) for each in (operands[0], operands[-1]))
+        if node.op in ("add", "sub", "neg"):
+            added = last if node == _ADD else [self._apply(_NEG, term) for term in last]
+            terms = added if node == _NEG else first + added
+            return terms if len(terms) <= _MOST_TERMS else []
+        if node in (_MUL, _DIV):
+            return self._products(node, first, last if node == _MUL else operands[1:])
+        power = self._values[operands[-1].adjusted]
+        if node.op != "pow" or not all(map(power[0].overlaps, self._values[operands[-1].written])):
+            return []
+        if not (power[0].is_integer() and 1 <= power[0] <= _HIGHEST_POWER):
+            return []
+        terms = first
+        for _ in range(round(float(power[0])) - 1):
+            terms = self._products(_MUL, terms, first)
+        return terms
+
+    def _products(self, node: Node, left: list[_Part], right: list[_Part]) -> list[_Part]:
+        if not 1 < len(left) * len(right) <= _MOST_TERMS:
+            return []
+        return [self._apply(node, a, b) for a in left for b in right]
+
+    def _combined(self, terms: list[_Part]) -> tuple[list[_Part], bool]:
+        """One term for each group of like ones, and whether a group has cancelled."""
+        groups: dict[Hashable, list[_Part]] = defaultdict(list)
+        for term in terms:
+            groups[_shape(self._values[term.adjusted]) or term].append(term)
+        combined, has_cancelled = [], False
+        for shape, group in groups.items():
+            total = self._total(group)
+            if len(group) > 1 and self._cancels(shape, group, total):
+                total, has_cancelled = total.settled, True
+            combined.append(total)
+        self.has_cancelled |= has_cancelled
+        return combined, has_cancelled
+
+    def _cancels(self, shape: Hashable, group: list[_Part], total: _Part) -> bool:
+        gross = sum((self._norm(term.adjusted) for term in group), ZERO)
+        net, moved = self._norm(total.adjusted), self._movement(total)
+        if not net < gross * (1 - arb(_VANISHED)):
+            return False
+        self.opposed.add(shape)
+        if shape in self._spared or not moved > _VANISHED * gross:
+            return False
+        own = max(float(self._movement(term) / self._norm(term.adjusted)) for term in group)
+        return bool(net < _VANISHED * gross or moved > (self._tolerance + own) * net)
+
+    def _reduced(self, factors: list[tuple[_Part, Node]]) -> _Part | None:
+        """A product with the factors that cancel each other settled; None if there are none."""
+        groups: dict[Hashable, list[tuple[_Part, Node]]] = defaultdict(list)
+        for factor in factors:
+            groups[_log_shape(self._values[factor[0].adjusted]) or factor].append(factor)
+        if len(groups) == len(factors):
+            return None
+        products = [self._product(group) for group in groups.values()]
+        gone = [product for product in products if self._has_become_constant(product)]
+        if not gone:
+            return None
+        self.has_cancelled = True
+        return self._product([(each.settled if each in gone else each, _MUL) for each in products])
+
+    def _product(self, factors: list[tuple[_Part, Node]]) -> _Part:
+        one = self._emit(number(1), [ONE] * len(self._values[0]))
+        product = _Part(one, one)
+        for factor, way in factors:
+            product = self._apply(way, product, factor)
+        return product
+
+    def _has_become_constant(self, part: _Part) -> bool:
+        written, adjusted = (_spread(self._values[key]) for key in part)
+        has_varied = written > _VANISHED * self._norm(part.written)
+        return bool(has_varied and adjusted < _VANISHED * written)
+
+    def _norm(self, key: Key) -> arb:
+        return sum(filter(arb.is_finite, map(abs, self._values[key])), ZERO)
+
+    def _movement(self, part: _Part) -> arb:
+        pairs = zip(self._values[part.written], self._values[part.adjusted], strict=True)
+        return sum(filter(arb.is_finite, (abs(a - b) for a, b in pairs)), ZERO)
+
+
+def _spread(values: list[arb]) -> arb:
+    known = [value for value in values if value.is_finite()]
+    return sum((abs(value - known[0]).mid() for value in known), ZERO)
+
+
+def _shape(values: list[arb]) -> tuple[tuple[float, str], ...]:
+    """What proportional values have in common; empty if they are all zero or undefined."""
+    ratios = _ratios(values)
+    return tuple((float(r.mid().sgn()), _rounded(float(abs(r).log()))) for r in ratios)
+
+
+def _log_shape(values: list[arb]) -> tuple[str, ...]:
+    """What the powers of a function have in common; empty for a constant."""
+    logs = [float(abs(ratio).log()) for ratio in _ratios(values)]
+    unit = next((log for log in logs if _VANISHED < abs(log) < math.inf), None)
+    return tuple(_rounded(log / unit) for log in logs) if unit else ()
+
+
+def _ratios(values: list[arb]) -> list[arb]:
+    unit = next((v for v in values if v.is_finite() and not v.contains(ZERO)), None)
+    return [] if unit is None else [value / unit for value in values]
+
+
+def _rounded(value: float) -> str:
+    return f"{round(value, _SHAPE_DIGITS) + 0.0}"

@@ -1,0 +1,35 @@
+"""The numbers in the definition of a recovery. docs/judge.md gives its rules."""
+
+from __future__ import annotations
+
+DEFAULT_TOLERANCE = 1e-3
+"""How far each of a formula's decimals may move, relative to its value."""
+EXPONENT_TOLERANCE = 0.03
+"""The most that an exponent may move, whatever the tolerance: 1.84 is not a rough 2."""
+TRUTH_TOLERANCE = 1e-6
+"""How far the law's own decimals may move, since they are rounded too."""
+EXCUSED_SHARE = 0.01
+"""The share of the domain, beside a pole, a jump or an edge, on which values may be far off."""
+WIDE_RANGE = 999
+"""A range whose ends differ by more than this factor counts at every scale."""
+
+_TOLERANCE_PER_NOISE = 3
+_WIDEST_TOLERANCE = 0.1
+_NEGLIGIBLE_PER_TOLERANCE = 0.1
+_ALWAYS_NEGLIGIBLE = 1e-4
+_DISTANCE_PER_TOLERANCE = 3
+
+
+def tolerance_for(noise: float) -> float:
+    """The relative tolerance on constants that were fitted to targets with this level of noise."""
+    return min(max(DEFAULT_TOLERANCE, _TOLERANCE_PER_NOISE * noise), _WIDEST_TOLERANCE)
+
+
+def negligible_share(tolerance: float) -> float:
+    """A term is negligible below this share of the law's size."""
+    return max(_NEGLIGIBLE_PER_TOLERANCE * tolerance, _ALWAYS_NEGLIGIBLE)
+
+
+def allowed_distance(tolerance: float) -> float:
+    """How far the formula as written may be from the law, as a share of the law's size."""
+    return _DISTANCE_PER_TOLERANCE * max(tolerance, _ALWAYS_NEGLIGIBLE)
