@@ -121,10 +121,16 @@ def losing(is_lost):
 def test_a_gate_is_told_what_its_lost_cases_share():
     (sentence,) = losing(lambda equation: "sin" in equation.formula or "cos" in equation.formula)
     assert sentence.startswith("Laws with sin or cos lost ")
-    with_exp = [e.id for e in suite_of("feynman").equations if "exp" in e.formula]
-    leads = losing(lambda equation: equation.id in (with_exp[0], with_exp[-1]))
-    assert any(lead.startswith("All 2 lost equations have exp, against") for lead in leads), leads
     assert losing(lambda equation: False) == losing(lambda equation: True) == []
+
+
+def test_losses_too_few_for_a_test_are_still_described():
+    laws = {"a": "x0*exp(x1)", "b": "exp(x0)/x1", "c": "x0/x1", "d": "x0*x1", "e": "x0 + x1"}
+    before = [make_record(name, truth=law) for name, law in laws.items()]
+    after = [make_record(name, "exp" not in law, truth=law) for name, law in laws.items()]
+    assert lost_in_common(pair_records(before, after).cases) == [
+        "All 2 lost equations have exp, against 0 of the 3 that still pass."
+    ]
 
 
 def test_lost_cases_may_share_a_condition_or_a_status():
