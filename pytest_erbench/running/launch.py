@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..errors import UsageError
+from .child import checkout
 from .child.command import split_command
 
 _THREAD_VARIABLES = (
@@ -34,6 +37,14 @@ if __name__ == "__main__":
     from pytest_erbench.running.child.supervisor import main
     main(home)
 """
+
+
+def check_platform() -> None:
+    if sys.platform == "win32":
+        raise UsageError(
+            "regressors cannot be run on Windows, since their limits need POSIX processes and "
+            "signals. Use WSL, Linux or macOS. Judging formulas and building reports work here."
+        )
 
 
 def make_home() -> Path:
@@ -63,3 +74,14 @@ def environment(threads: int) -> dict[str, str]:
         if not (own.isdecimal() and 0 < int(own) < threads):
             variables[name] = str(threads)
     return variables
+
+
+def loading_from(work_tree: str | Path, copy: str | Path, home: Path) -> dict[str, str]:
+    """The variables that make the child, and each Python that it starts, load from the copy."""
+    site = home / "site"
+    site.mkdir()
+    (site / "sitecustomize.py").symlink_to(checkout.__file__)
+    return {
+        checkout.VARIABLE: json.dumps([os.path.realpath(work_tree), os.path.realpath(copy)]),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")])),
+    }

@@ -9,7 +9,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..errors import UsageError
@@ -184,8 +184,8 @@ def _is_found(package: str) -> bool:
     return any(finder.find_spec(package, None) for finder in sys.meta_path)
 
 
-def _is_filled(cell: Any) -> bool:
-    return cell != type(cell)()
+def _is_filled(cell: CellType) -> bool:
+    return bool(cell != CellType())
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

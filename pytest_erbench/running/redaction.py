@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Sequence
+from typing import Any
 
 HIDDEN = "***"
 
@@ -23,6 +25,7 @@ _CREDENTIAL_NAME = re.compile(
     re.IGNORECASE,
 )
 _DIGEST_LENGTH = 6
+_SHORTEST_SECRET = 6  # hiding a shorter value would garble ordinary output
 _VALUE = r"""(?P<secret>"[^"]+"|'[^']+'|[^\s"'&]+)"""
 _PATTERNS = [
     re.compile(pattern, re.IGNORECASE)
@@ -73,6 +76,18 @@ def redact(text: str) -> str:
     for pattern in _PATTERNS:
         text = pattern.sub(_hide, text)
     return text
+
+
+def without_secrets(value: Any, secrets: Sequence[str]) -> Any:
+    """Plain data from a regressor, with these values hidden wherever it repeats them."""
+    if secrets and isinstance(value, dict):
+        return {key: without_secrets(item, secrets) for key, item in value.items()}
+    if secrets and isinstance(value, list):
+        return [without_secrets(item, secrets) for item in value]
+    for secret in secrets:
+        if isinstance(value, str) and len(secret) >= _SHORTEST_SECRET:
+            value = value.replace(secret, HIDDEN)
+    return value
 
 
 def _hide(match: re.Match[str]) -> str:

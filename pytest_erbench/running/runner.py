@@ -2,27 +2,44 @@
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import os
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import UsageError
+from .attempt import Attempt
 from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits, RegressorInfo
 from .in_process import ThisProcess
-from .process import GB, ChildLost, ChildProcess, ChildTimeout
-from .redaction import HIDDEN, redact
-from .specs import RegressorSpec, registered_regressors
+from .launch import check_platform
+from .process import GB, ChildLost, ChildProcess, ChildTimeout, EndedFromOutside
+from .redaction import redact, without_secrets
+from .regressor_spec import RegressorSpec
+from .specs import registered_regressors
 
 __all__ = ["Candidate", "FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]
 
-_SHORTEST_SECRET = 6  # hiding a shorter value would garble ordinary output
+LONG_START = 5.0  # seconds after which the user is told why nothing happens
+_LONGEST_GRACE = 120.0
+_MB = 2**20
+
+
+class StartInterrupted(UsageError):
+    """Something outside ended the child while it started, so the next start may work."""
 
 
 class Runner:
-    """Runs one regressor. In-process there are no limits, and its exceptions propagate."""
+    """Runs one regressor, one fit at a time, from any thread.
+
+    In-process there are no limits, and the regressor's exceptions propagate. `notify` is called,
+    perhaps from another thread, with a sentence when a start is long and when it has ended.
+    """
 
     def __init__(
         self,
@@ -32,19 +49,29 @@ class Runner:
         in_process: bool = False,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        if in_process and spec.python is not None:
+        check_platform()
+        if in_process and (spec.python or spec.checkout):
+            place, option = ("under another interpreter", "--regressor-python")
+            if spec.checkout:
+                place, option = ("from another commit", "--erbench-against")
             raise UsageError(
-                f"regressor {spec.label!r} cannot run both in this process and under another "
-                "interpreter. Drop --regressor-python, or --erbench-in-process and --pdb."
+                f"regressor {spec.label!r} cannot run both in this process and {place}. "
+                f"Drop {option}, or --erbench-in-process and --pdb."
             )
         self.spec, self.limits = spec, limits
+        self.warm_up_seconds = 0.0
+        """How long the present child took to start, import the regressor and warm it up."""
         self._directory = Path(directory).absolute()
-        self._in_process = in_process
-        self._secrets = [secret for secret in spec.secrets() if len(secret) >= _SHORTEST_SECRET]
+        self._in_process, self._notify = in_process, notify
+        self._secrets = spec.secrets()
+        self._lock = threading.RLock()
         self._host: ChildProcess | ThisProcess | None = None
         self._info = RegressorInfo(None)
-        self._warm = False
         self._failure: str | None = None
+        self._warm = False
+        self._unreported_seconds = 0.0
+        self._fits_in_child = 0
+        self._fresh_memory = 0
 
     def __enter__(self) -> Self:
         return self
@@ -54,51 +81,87 @@ class Runner:
 
     def load(self) -> RegressorInfo:
         """Import the regressor and construct it once."""
-        if self._failure is not None:  # a start that failed or hung is not tried for every case
-            raise UsageError(self._failure)
-        if self._host is None:
-            self._host = self._launch()
-            self._info = RegressorInfo(self._start_step("load", self._setup())["version"])
-        return self._info
+        with self._lock:
+            if self._failure is not None:  # a start that failed is not tried for every case
+                raise UsageError(self._failure)
+            if self._host is None:
+                setup = self._setup()
+                self._host = self._launch()
+                self.warm_up_seconds, self._fits_in_child = 0.0, 0
+                reply = self._start_step("load", {**setup, "folder": str(self._host.folder)})
+                files = tuple(reply["files"])
+                self._info = RegressorInfo(
+                    reply["version"], reply["source"], files, reply["warms_up"]
+                )
+            return self._info
 
     def start(self) -> RegressorInfo:
         """Load the regressor and warm it up, unless that is done."""
-        if self._warm and self._host is not None and not self._host.is_idle():
-            self._stop()  # it died between cases, which is not the next case's fault
-        info = self.load()
-        if not self._warm:
-            self._start_step("warm_up", {})
-            self._check_room()
-            self._warm = True
-        return info
+        with self._lock:
+            if self._host is not None and not self._host.is_idle():
+                self._stop()  # it died between cases, which is not the next case's fault
+            info = self.load()
+            if not self._warm:
+                self._start_step("warm_up", {})
+                self._check_room()
+                self._warm = True
+            return info
 
     def fit(self, request: FitRequest, is_law: IsLaw | None = None) -> FitResult:
-        """Fit one case. Raises UsageError only if no child can be started for it."""
+        """Fit one case, ending at the first candidate that `is_law` accepts.
+
+        Raises UsageError only if no child can be started for it.
+        """
+        with self._lock:
+            try:
+                result = self._fit_fairly(request, is_law)
+            except StartInterrupted as error:
+                result = FitResult("interrupted", message=str(error))
+            seconds, self._unreported_seconds = self._unreported_seconds, 0.0
+        shown = {
+            name: without_secrets(getattr(result, name), self._secrets)
+            for name in ("message", "output", "details")
+        }
+        return replace(result, warm_up_seconds=seconds, **shown)
+
+    def close(self) -> None:
+        self._stop(gently=True)
+
+    def _fit_fairly(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
+        """Try again in a new child if the case may not be to blame for the old one's end."""
         self.start()
+        earlier_fits, growth = self._fits_in_child, self._memory() - self._fresh_memory
+        attempt, result = self._attempt(request, is_law)
+        may_have_leaked = attempt.was_over_memory and earlier_fits > 0 and growth > _MB
+        if not (attempt.was_terminated or may_have_leaked):
+            return result
+        self._stop()
+        self.start()
+        attempt, result = self._attempt(request, is_law)
+        if may_have_leaked and not attempt.was_over_memory:
+            leak = (
+                f"the regressor leaks memory: it grew by {growth / _MB:,.0f} MB in {earlier_fits} "
+                "earlier fit(s) and passed --erbench-memory, so this case ran again in a new child"
+            )
+            return replace(result, message=f"{result.message}\n{leak}".lstrip())
+        return result
+
+    def _attempt(self, request: FitRequest, is_law: IsLaw | None) -> tuple[Attempt, FitResult]:
         host = self._host
         assert host is not None
-        names = None if request.variable_names is None else list(request.variable_names)
-        hints = {"variable_names": names, "description": request.description}
-        message = {"do": "fit", "seed": int(request.seed), "hints": hints}
-        data = (request.X, request.y, request.probe)
-        started = time.perf_counter()
+        # Waiting for a fit to stop is worth as much time as a new child would cost.
+        grace = max(self.limits.grace, min(self.warm_up_seconds, _LONGEST_GRACE))
+        attempt = Attempt(host, replace(self.limits, grace=grace), self.spec.dialect)
+        self._fits_in_child += 1
         try:
-            reply, arrays = host.ask(message, data, self.limits.timeout, self.limits.memory_gb)
-        except ChildLost as loss:
-            reply, arrays = {**self._loss(loss), "seconds": time.perf_counter() - started}, []
-            self._stop()
+            result = attempt.run(request, is_law)
         except BaseException:
             if not self._in_process:  # Ctrl-C: the child is in the middle of a fit
                 self._stop()
             raise
-        reply.update(message=reply.get("message", ""), output=host.output.take())
-        for key in ("message", "output", "details") if self._secrets else ():
-            reply[key] = self._hide_secrets(reply.get(key, {}))
-        reply["dialect"] = self.spec.dialect or reply.get("dialect")
-        return FitResult(predicted=arrays[0] if arrays else None, **reply)
-
-    def close(self) -> None:
-        self._stop(gently=True)
+        if not attempt.keeps_child:
+            self._stop()
+        return attempt, replace(result, output=host.output.take())
 
     def _stop(self, gently: bool = False) -> None:
         host, self._host, self._warm = self._host, None, False
@@ -109,72 +172,98 @@ class Runner:
         if self._in_process:
             return ThisProcess()
         try:
-            return ChildProcess(self.spec.python, self._directory, self.limits.threads)
+            return ChildProcess(self.spec, self._directory, self.limits.threads)
         except OSError as error:
             hint = " Check --regressor-python." if self.spec.python else ""
             raise self._fail("start", f"{error.strerror}: {error.filename!r}.{hint}") from None
 
     def _setup(self) -> dict[str, Any]:
-        assert self._host is not None
-        return {
-            "spec": self.spec.spec,
-            "params": dict(self.spec.param_texts),
-            "registry": {**registered_regressors(), **self.spec.registered},
+        spec = self.spec
+        setup = {
+            "spec": spec.spec,
+            "params": dict(spec.param_texts),
+            "dialect": spec.dialect,
+            "registry": {**registered_regressors(), **spec.registered},
             "directory": str(self._directory),
-            "path": [] if self.spec.python else [os.path.abspath(entry) for entry in sys.path],
-            "scratch": str(self._host.scratch),
+            "path": [] if spec.python else [os.path.abspath(entry) for entry in sys.path],
             "time_limit": self.limits.time_limit,
+            "evaluations": self.limits.evaluations,
         }
+        if spec.held is None:
+            if spec.is_object:
+                raise self._fail("load", "a results file holds no objects. Pass it to `run` again.")
+            return setup
+        if self._in_process:
+            return {**setup, "object": spec.held.contents(), "object_code": spec.held.code()}
+        pickled = base64.b64encode(spec.held.pickled()).decode()
+        return {**setup, "object": pickled, "object_code": spec.held.code()}
 
     def _start_step(self, step: str, request: dict[str, Any]) -> dict[str, Any]:
-        host, seconds = self._host, self.limits.startup
+        host, seconds, verb = self._host, self.limits.startup, step.replace("_", " ")
         assert host is not None
         try:
-            if step == "load" and isinstance(host, ChildProcess):
-                host.connect(seconds)
-            reply, _ = host.ask({"do": step, **request}, (), seconds)
+            with self._timed("loading" if step == "load" else "warming up"):
+                if isinstance(host, ThisProcess):
+                    reply, _ = host.ask({"do": step, **request})
+                else:
+                    reply = host.ask({"do": step, **request}, seconds)
         except ChildTimeout:
             reply = {"status": "timeout", "message": f"it was not ready after {seconds:g} s."}
         except ChildLost as loss:
             reply = {"status": "crash", "message": f"its process {loss}."}
+            if isinstance(loss, EndedFromOutside):
+                self._stop()
+                raise StartInterrupted(self._cannot(verb, reply["message"])) from None
         except BaseException:
             self._stop()
             raise
         if reply["status"] != "ok":
             self._stop()
             output = host.output.take().strip()
-            cause = reply["message"] + (f"\nIts output:\n{output}" if output else "")
-            raise self._fail(step.replace("_", " "), cause)
+            raise self._fail(
+                verb, reply["message"] + (f"\nIts output:\n{output}" if output else "")
+            )
         host.output.take()
         return reply
 
-    def _check_room(self) -> None:
+    @contextlib.contextmanager
+    def _timed(self, doing: str) -> Iterator[None]:
+        name, notify = f"regressor {self.spec.label!r}", self._notify or (lambda _: None)
+        notice = f"{name} is {doing}, which does not count against its time limit"
+        timer = threading.Timer(LONG_START, notify, [notice])
+        timer.daemon = True
+        started = time.monotonic()
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+            seconds = time.monotonic() - started
+            self.warm_up_seconds += seconds
+            self._unreported_seconds += seconds
+        if seconds > LONG_START:
+            notify(f"{name} finished {doing} after {seconds:.0f} s")
+
+    def _memory(self) -> int:
+        """The bytes that the child holds, if there is a limit on them."""
         limit = self.limits.memory_gb
-        if limit is not None and isinstance(self._host, ChildProcess):
-            used = self._host.memory(limit * GB) / GB
-            if used > limit:
-                self._stop()
-                cause = f"it holds {used:.2f} GB before any fit. Raise --erbench-memory={limit:g}."
-                raise self._fail("start", cause)
+        if limit is None or not isinstance(self._host, ChildProcess):
+            return 0
+        return self._host.memory(exact_above=limit * GB)
+
+    def _check_room(self) -> None:
+        self._fresh_memory, limit = self._memory(), self.limits.memory_gb
+        if limit is not None and (used := self._fresh_memory / GB) > limit:
+            self._stop()
+            cause = f"it holds {used:.2f} GB before any fit. Raise --erbench-memory={limit:g}."
+            raise self._fail("start", cause)
 
     def _fail(self, verb: str, cause: str) -> UsageError:
-        under = f" under `{redact(self.spec.python)}`" if self.spec.python else ""
-        self._failure = self._hide_secrets(
-            f"cannot {verb} regressor {self.spec.label!r}{under}: {cause}"
-        )
+        self._failure = self._cannot(verb, cause)
         return UsageError(self._failure)
 
-    def _loss(self, loss: ChildLost) -> dict[str, Any]:
-        if isinstance(loss, ChildTimeout):
-            message = f"no answer within {self.limits.timeout:g} s (--erbench-timeout)"
-            return {"status": "timeout", "message": message}
-        return {"status": "crash", "message": f"the regressor's process {loss}"}
-
-    def _hide_secrets(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._hide_secrets(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._hide_secrets(item) for item in value]
-        for secret in self._secrets if isinstance(value, str) else ():
-            value = value.replace(secret, HIDDEN)
-        return value
+    def _cannot(self, verb: str, cause: str) -> str:
+        under = f" under `{redact(self.spec.python)}`" if self.spec.python else ""
+        message = f"cannot {verb} regressor {self.spec.label!r}{under}: {cause}"
+        return str(without_secrets(message, self._secrets))

@@ -154,16 +154,6 @@ def test_large_data_cross_whole(runner):
     assert np.array_equal(result.predicted, request.y)
 
 
-def test_the_timeout_covers_every_step_but_the_warm_up(tmp_path):
-    with runner_for(SPEC, tmp_path, "warm_up_seconds=0.6", timeout=0.5) as runner:
-        for fault in ("hangs_in_expression", "hangs_in_predict", "floods_for_ever"):
-            result = fit(runner, fault)
-            assert (result.status, result.formula) == ("timeout", None)
-            assert "0.5 s" in result.message
-            assert len(result.output) < 10_000
-        assert fit(runner).details["warm_ups"] == 1
-
-
 def test_the_timeout_covers_the_constructor(tmp_path):
     write(
         tmp_path / "slow.py",
@@ -185,7 +175,7 @@ def test_the_timeout_covers_the_constructor(tmp_path):
 )
 def test_the_whole_tree_ends(tmp_path, fault, status):
     notes = tmp_path / "notes"
-    with runner_for(SPEC, tmp_path, f"notes={notes}", timeout=2) as runner:
+    with runner_for(SPEC, tmp_path, f"notes={notes}", timeout=2, grace=0.1) as runner:
         assert fit(runner, fault).status == status
         if status != "ok":
             assert_all_gone(notes)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pytest_erbench import parse
+from pytest_erbench.adapting import Regressor
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running import specs
-from pytest_erbench.running.child.regressors import Regressor
 from support.running import (
     forget_imports,  # noqa: F401
     problem,
@@ -185,7 +185,7 @@ def test_a_third_party_registers_through_an_entry_point(project, monkeypatch, re
 
 def test_a_regressor_can_build_another_from_a_registered_name(project):
     source = """
-        from pytest_erbench.running.child.regressors import Regressor
+        from pytest_erbench.adapting import Regressor
         def fit(X, y, random_state):
             return Regressor("inner", {"size": 4}).fit(X, y, random_state, 2.0).formula()
         """
@@ -207,7 +207,7 @@ def test_a_regressor_can_build_another_from_a_registered_name(project):
         ("shapes:instance", ["szie=1"], "Did you mean 'size'"),
         ("shapes:function", ["szie=1"], "Did you mean 'size'"),
         ("shapes:silent", ["X=1"], "unknown parameter 'X'"),
-        ("linear", ["size=1"], "takes none"),
+        ("shapes:Picky", ["size=1"], "takes none"),
         ("shapes:Needy", [], "Add --regressor-param=depth=VALUE"),
         ("shapes:Picky", [], "ValueError: no licence"),
         ("shapes:Mute", [], "Add `expression"),

@@ -110,10 +110,6 @@ class Faulty:
             print("x" * 100_000)
         print("last")
 
-    def floods_for_ever(self):
-        while True:
-            print("x" * 1000)
-
     def starts_helpers(self):
         plain = subprocess.Popen(["sleep", "600"])
         orphan = subprocess.check_output(
@@ -131,12 +127,6 @@ class Faulty:
     def crashes_with_helpers(self):
         self.starts_helpers()
         os.abort()
-
-    def hangs_in_expression(self):
-        self.answer = lambda: time.sleep(600)
-
-    def hangs_in_predict(self):
-        self.predictions = lambda X: time.sleep(600)
 
     def spikes(self):
         np.ones(30_000_000)

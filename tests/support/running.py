@@ -17,9 +17,11 @@ from pytest_erbench.running.specs import resolve_regressors
 FAULTY = Path(__file__).with_name("faulty.py")
 
 
-def runner_for(spec, directory, *params, python=None, in_process=False, registered=None, **limits):
+def runner_for(
+    spec, directory, *params, python=None, in_process=False, registered=None, notify=None, **limits
+):
     (resolved,) = resolve_regressors([spec], params, [python] if python else [], registered)
-    return Runner(resolved, Limits(**limits), directory, in_process)
+    return Runner(resolved, Limits(**limits), directory, in_process, notify)
 
 
 def problem(law="x0*x1", columns=2, rows=50, seed=1, noise=0.0, **hints):

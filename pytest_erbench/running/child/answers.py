@@ -16,6 +16,7 @@ from .failures import InvalidAnswer, printable
 
 MAX_FORMULA_LENGTH = 200_000
 MAX_DATA_LENGTH = 200_000
+_LARGEST_COUNT = 2**63
 
 
 def formula_text(formula: Any) -> str:
@@ -26,7 +27,7 @@ def formula_text(formula: Any) -> str:
         )
     if not text.strip():
         raise InvalidAnswer("the formula is empty")
-    if printable(text, MAX_FORMULA_LENGTH) != text:
+    if not text.isascii() and printable(text, MAX_FORMULA_LENGTH) != text:
         raise InvalidAnswer(f"the formula is not valid Unicode: {reprlib.repr(text)}")
     return text
 
@@ -65,6 +66,16 @@ def _printer() -> Any:
             return str(symbol.name)
 
     return ExactPrinter({"order": "none"})
+
+
+def count(value: Any) -> int | None:
+    """A number of evaluations."""
+    if value is None or (type(value) is int and 0 <= value < _LARGEST_COUNT):
+        return value
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= float(value) < _LARGEST_COUNT:
+        raise InvalidAnswer(f"evaluations must be a count, not {_shown(value)}")
+    return int(value)
 
 
 def predictions(values: Any, rows: int) -> Any:

@@ -1,28 +1,30 @@
-"""`cmd:COMMAND`: any program that reads a CSV file and prints a formula."""
+"""Reading `cmd:COMMAND`: its placeholders, its program and the files that it names."""
 
 from __future__ import annotations
 
-import csv
 import os
 import re
 import shlex
 import shutil
-import signal
-import subprocess
-import sys
-import tempfile
-from typing import IO, Any, Callable, Sequence
+from typing import Any
 
 from ...errors import UsageError, unknown_name
-from .answers import MAX_FORMULA_LENGTH
-from .failures import CaseFailure, InvalidAnswer, ProgramCrash
+from .checkout import is_installed
 from .parameters import check_names
+from .program import PLACEHOLDER, Program
 from .project import PROJECT
+from .shapes import Allowance, Factory
 
-_PLACEHOLDERS = ("csv", "seed", "time_limit", "description")
-_PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
+_PLACEHOLDERS = ("csv", "seed", "time_limit", "max_evaluations", "description")
 # Only a whole argument can be a misspelt placeholder: an inline script has braces of its own.
 _WHOLE_ARGUMENT = re.compile(r"(?:-*[\w-]+=)?\{([A-Za-z_][\w-]*)\}")
+_SYSTEM_FOLDERS = (
+    *("/bin/", "/sbin/", "/usr/bin/", "/usr/local/bin/", "/usr/lib/", "/usr/local/Cellar/"),
+    *("/opt/homebrew/", "/nix/", "/snap/", "/dev/", "/proc/"),
+)
+_INTERPRETER = re.compile(r"(?:python|julia|Rscript|node|java|ruby|perl|octave|matlab|uv)[\d.]*")
+# A program may write to files of these kinds, so they are not counted as its code.
+_DATA_SUFFIXES = ("", ".log", ".out", ".txt", ".csv", ".tsv", ".jsonl", ".db", ".sqlite")
 
 
 def split_command(command: str) -> list[str]:
@@ -35,97 +37,88 @@ def split_command(command: str) -> list[str]:
     return [os.path.expanduser(word) for word in words]
 
 
-def ending(code: int) -> str:
-    """How a process ended, from its exit code or minus its signal."""
-    if code >= 0:
-        return f"exited with code {code}"
-    names = {number.value: number.name for number in signal.Signals}
-    return f"was killed by signal {-code} ({names.get(-code, 'unnamed')})"
-
-
-def command_factory(command: str, params: dict[str, Any]) -> Callable[[int, float], Program]:
+def command_factory(command: str, params: dict[str, Any]) -> Factory:
     program, *arguments = split_command(command)
     words = [_find_program(program), *map(_anchored, arguments)]
-    check_names(params, ["dialect", *_PLACEHOLDER.findall(command)])
+    placeholders = PLACEHOLDER.findall(command)
+    check_names(params, ["dialect", *placeholders])
     for word in arguments:
         whole = _WHOLE_ARGUMENT.fullmatch(word)
         if whole and whole[1] not in (*_PLACEHOLDERS, *params):
             otherwise = f"add --regressor-param={whole[1]}=VALUE"
             raise unknown_name("placeholder", whole[1], _PLACEHOLDERS, otherwise)
-    return lambda seed, limit: Program(words, {"seed": seed, "time_limit": f"{limit:g}", **params})
+    _note_sources(words)
+
+    def build(allowance: Allowance) -> Program:
+        values = {
+            "seed": allowance.random_state,
+            "time_limit": f"{allowance.time_limit:g}",
+            "max_evaluations": allowance.max_evaluations,
+            **params,
+        }
+        if "max_evaluations" in placeholders and values["max_evaluations"] is None:
+            raise UsageError(
+                "the command has {max_evaluations}, and there is no such budget. "
+                "Add --erbench-evaluations=N, or --regressor-param=max_evaluations=N."
+            )
+        return Program(words, values)
+
+    return Factory(build, placeholders)
+
+
+def _note_sources(words: list[str]) -> None:
+    """The program, unless it is the system's, and the scripts and modules that it is given."""
+    program, *arguments = words
+    if not os.path.realpath(program).startswith(_SYSTEM_FOLDERS) and not _is_interpreter(program):
+        PROJECT.sources.add_file(program)
+    for before, word in zip(words, arguments):
+        path = _split_option(word)[1]
+        if before == "-m" and re.fullmatch(r"[\w.]+", word):
+            PROJECT.sources.add_module(f"{word}.__main__")
+        elif os.path.isabs(path) and os.path.isfile(path) and not path.startswith(_SYSTEM_FOLDERS):
+            is_data = os.path.splitext(path)[1] in _DATA_SUFFIXES
+            if not is_data or _is_script(path):
+                PROJECT.sources.add_file(path)
+
+
+def _is_interpreter(program: str) -> bool:
+    """An interpreter's build differs from machine to machine, and is no part of the method."""
+    if _INTERPRETER.fullmatch(os.path.basename(program)):
+        return True
+    return is_installed(program) and not _is_script(program)
+
+
+def _is_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(2) == b"#!"
 
 
 def _find_program(name: str) -> str:
+    if os.sep in name:
+        PROJECT.check_in_copy(name)
     local = PROJECT.path(name)
     found = (None if os.sep in name else shutil.which(name)) or shutil.which(local)
     if found is None and os.path.isfile(local):
         raise UsageError(f"{local} is not executable. Use `chmod +x`, or name its interpreter.")
     if found is None:
         raise UsageError(f"no program {name!r} is on the PATH or in {PROJECT.directory}.")
-    return os.path.abspath(found)
+    return PROJECT.path(os.path.abspath(found))
 
 
 def _anchored(word: str) -> str:
     """A word that names one of the project's files, as a path that works from any directory."""
-    option, value = re.split(r"(?<==)", word, maxsplit=1) if re.match(r"-.*=", word) else ("", word)
-    path = PROJECT.path(value)
-    is_path = os.path.isfile(path) or (
-        os.path.isdir(path) and (os.sep in value or value in (os.curdir, os.pardir))
-    )
-    return option + path if is_path and not os.path.isabs(value) else word
+    option, value = _split_option(word)
+    original = PROJECT.path_in_work_tree(value)
+    may_be_folder = os.sep in value or value in (os.curdir, os.pardir)
+    for path in (PROJECT.path(value), original):
+        if os.path.isfile(path) or (may_be_folder and os.path.isdir(path)):
+            if os.path.splitext(path)[1] not in _DATA_SUFFIXES:
+                PROJECT.check_in_copy(value)
+            return word if os.path.isabs(value) and path == original else option + path
+    return word
 
 
-class Program:
-    def __init__(self, words: list[str], values: dict[str, Any]) -> None:
-        self._words, self._values = words, values
-        self.dialect = values.get("dialect")
-
-    def fit(
-        self, X: Any, y: Any, variable_names: Sequence[str] | None = None, description: str = ""
-    ) -> None:
-        with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
-            path = os.path.join(folder, "data.csv")
-            _write_csv(path, X, y, variable_names or [f"x{i}" for i in range(X.shape[1])])
-            values = {"csv": path, "description": description, **self._values}
-            words = [
-                _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), word)
-                for word in self._words
-            ]
-            self._formula = _run(words, folder)
-
-    def expression(self) -> str:
-        return self._formula
-
-
-def _write_csv(path: str, X: Any, y: Any, names: Sequence[str]) -> None:
-    target = "y"
-    while target in names:
-        target += "_"
-    with open(path, "w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*names, target])
-        writer.writerows([*row, value] for row, value in zip(X.tolist(), y.tolist()))
-
-
-def _run(words: list[str], folder: str) -> str:
-    with subprocess.Popen(
-        words, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
-    ) as process:
-        assert process.stdout is not None
-        formula = _last_line(process.stdout)
-    if process.returncode != 0:
-        failure = ProgramCrash if process.returncode < 0 else CaseFailure
-        raise failure(f"{os.path.basename(words[0])} {ending(process.returncode)}")
-    if not formula:
-        raise InvalidAnswer("the program printed nothing. Its last line must be the formula")
-    return formula
-
-
-def _last_line(stream: IO[bytes]) -> str:
-    """The last line that is not blank. Everything is echoed, and little of it is kept."""
-    tail = b""
-    while chunk := os.read(stream.fileno(), 1 << 16):
-        sys.stdout.write(chunk.decode("utf-8", "replace"))
-        tail = (tail + chunk)[-4 * MAX_FORMULA_LENGTH :]
-    lines = tail.decode("utf-8", "replace").strip().splitlines()
-    return lines[-1].strip() if lines else ""
+def _split_option(word: str) -> tuple[str, str]:
+    """`--name=` or nothing, and the value."""
+    option = re.match(r"-[^=]*=", word)
+    return (option[0], word[option.end() :]) if option else ("", word)

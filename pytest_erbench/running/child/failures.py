@@ -30,6 +30,10 @@ class ProgramCrash(CaseFailure):
 
     status = "crash"
 
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
 
 def printable(text: str, limit: int = _MAX_LENGTH) -> str:
     """Text that is short enough, and that can be written as UTF-8."""

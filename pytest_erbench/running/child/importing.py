@@ -11,12 +11,13 @@ from types import ModuleType
 from typing import Any
 
 from ...errors import UsageError, did_you_mean
+from .checkout import NotInCopy
 from .project import PROJECT, working_in
 
 
 def import_object(spec: str) -> Any:
     source, _, name = spec.rpartition(":")
-    with working_in(PROJECT.directory):  # a module may read its own files as it is imported
+    with working_in(PROJECT.path(os.curdir)):  # a module may read its own files as it is imported
         found: Any = _import_path(source) if source.endswith(".py") else _import_module(source)
     for part in name.split("."):
         if not hasattr(found, part):
@@ -29,6 +30,7 @@ def import_object(spec: str) -> Any:
 def import_file(path: str, name: str) -> ModuleType:
     """Run the file as the module `name`. It can import the files beside it."""
     add_to_path([os.path.dirname(path)])
+    PROJECT.sources.add_file(path)
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
         raise UsageError(f"{path} is not a Python file.")
@@ -48,10 +50,13 @@ def add_to_path(directories: list[str]) -> None:
 
 def _import_module(name: str) -> ModuleType:
     try:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
+        PROJECT.sources.add_module(name)
+        return module
     except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
+        if isinstance(error, NotInCopy) or not f"{name}.".startswith(f"{error.name}."):
             raise
+    PROJECT.check_in_copy(name.replace(".", os.sep) + ".py")
     nearby = [module.name for module in pkgutil.iter_modules([PROJECT.directory])]
     raise UsageError(
         f"no module {name!r} is in {PROJECT.directory} or installed for {sys.executable}."
@@ -60,6 +65,7 @@ def _import_module(name: str) -> ModuleType:
 
 
 def _import_path(source: str) -> ModuleType:
+    PROJECT.check_in_copy(source)
     path = PROJECT.path(source)
     folder, file = os.path.split(path)
     if not os.path.isfile(path):
@@ -70,6 +76,7 @@ def _import_path(source: str) -> ModuleType:
         name = f"{package_for(folder)}.{name}"
     while name in sys.modules:
         if getattr(sys.modules[name], "__file__", None) == path:
+            PROJECT.sources.add_file(path)
             return sys.modules[name]
         name += "_"
     return import_file(path, name)

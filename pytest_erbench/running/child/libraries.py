@@ -1,11 +1,11 @@
-"""The libraries whose own estimators need no wrapper, because a shipped adapter drives them."""
+"""Estimators of known libraries, which need no wrapper of the user's."""
 
 from __future__ import annotations
 
 from importlib import import_module
 from typing import Any
 
-# From the estimator's package and class to the adapter's module and class.
+# By package and class name, so that no library is imported to find out.
 _ADAPTERS = {
     ("pysr", "PySRRegressor"): ("erbench_adapters.pysr", "PySR"),
     ("pyoperon", "SymbolicRegressor"): ("erbench_adapters.operon", "Operon"),
@@ -13,10 +13,15 @@ _ADAPTERS = {
 }
 
 
+def class_names(estimator: Any) -> list[tuple[str, str]]:
+    """The package and the name of its class, and of each base class."""
+    return [(base.__module__.partition(".")[0], base.__name__) for base in type(estimator).__mro__]
+
+
 def adapter_class(estimator: Any) -> Any:
-    """The adapter for this estimator's class or one of its bases, or None."""
-    for base in type(estimator).__mro__:
-        found = _ADAPTERS.get((base.__module__.partition(".")[0], base.__name__))
-        if found is not None:
-            return getattr(import_module(found[0]), found[1])
+    """The class of the shipped adapter whose `around` takes this estimator, or None."""
+    for name in class_names(estimator):
+        if name in _ADAPTERS:
+            module, adapter = _ADAPTERS[name]
+            return getattr(import_module(module), adapter)
     return None

@@ -10,7 +10,10 @@ from typing import Any, Callable, Iterable, Mapping
 
 from ...errors import UsageError, unknown_name
 
-SUPPLIED = ("random_state", "time_limit", "variable_names", "description")
+SUPPLIED = (
+    *("random_state", "time_limit", "max_evaluations"),
+    *("variable_names", "description", "units", "on_candidate"),
+)
 
 
 def read_value(text: str) -> Any:
@@ -79,7 +82,7 @@ def copy_instance(original: Any) -> Any:
 def set_parameters(instance: Any, params: Mapping[str, Any]) -> None:
     if not params:
         return
-    params = copy.deepcopy(params)
+    params = dict(params)
     if hasattr(instance, "get_params") and hasattr(instance, "set_params"):
         check_names(params, instance.get_params())
         instance.set_params(**params)

@@ -7,6 +7,10 @@ import os
 import sys
 from typing import Iterator
 
+from ...errors import UsageError
+from .checkout import in_copy, missing_from_copy
+from .sources import Sources
+
 ENTRY_POINTS = "erbench.regressors"
 
 
@@ -14,9 +18,19 @@ class Project:
     def __init__(self, directory: str = os.curdir, registry: dict[str, str] | None = None) -> None:
         self.directory = directory
         self.registry = registry
+        self.sources = Sources()
 
     def path(self, name: str | os.PathLike[str]) -> str:
+        """The full path, which leads into the copy if the project is loaded from one."""
+        return in_copy(self.path_in_work_tree(name))
+
+    def path_in_work_tree(self, name: str | os.PathLike[str]) -> str:
         return os.path.abspath(os.path.join(self.directory, os.path.expanduser(name)))
+
+    def check_in_copy(self, name: str) -> None:
+        original = self.path_in_work_tree(name)
+        if os.path.exists(original) and not os.path.exists(self.path(name)):
+            raise UsageError(missing_from_copy(original))
 
     def names(self) -> dict[str, str]:
         return installed_regressors() if self.registry is None else self.registry

@@ -16,6 +16,11 @@ import socket
 import sys
 import threading
 
+from .interrupts import interrupt_signal
+
+ENDED_FROM_OUTSIDE = "outside"
+"""The last word of a supervisor that was told to end. It is not in the regressor's group."""
+
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -32,13 +37,45 @@ def main(home: str) -> None:
         serve(channel)
         return
     channel.close()
-    threading.Thread(target=_end_with_parent, args=(lifeline, worker), daemon=True).start()
-    code = _wait_for(worker)
-    _end_tree(worker)
+    _Supervisor(lifeline, worker).supervise()
     shutil.rmtree(home, ignore_errors=True)
-    with contextlib.suppress(OSError):
-        lifeline.sendall(str(code).encode())
     os._exit(0)
+
+
+class _Supervisor:
+    def __init__(self, lifeline: socket.socket, worker: int) -> None:
+        self._lifeline, self._worker = lifeline, worker
+        self._worker_lives = True
+        self._was_told_to_end = False
+
+    def supervise(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._end)
+        listener = threading.Thread(target=self._obey_parent)
+        listener.start()
+        code = _wait_for(self._worker)
+        self._worker_lives = False
+        _end_tree(self._worker)
+        last_word = ENDED_FROM_OUTSIDE if self._was_told_to_end else str(code)
+        with contextlib.suppress(OSError):
+            self._lifeline.sendall(last_word.encode())
+        listener.join()  # until it hangs up, the parent may still read the candidates
+
+    def _obey_parent(self) -> None:
+        """A byte asks for an interrupt. Hanging up, on purpose or by dying, ends the worker."""
+        with contextlib.suppress(OSError):
+            while self._lifeline.recv(1):
+                self._signal_worker(interrupt_signal())
+        self._signal_worker(signal.SIGKILL)
+
+    def _end(self, *_: object) -> None:
+        self._was_told_to_end = True
+        self._signal_worker(signal.SIGKILL)
+
+    def _signal_worker(self, number: int) -> None:
+        if self._worker_lives:  # or its id may be another process's by now
+            _signal(self._worker, number)
 
 
 def _connect(home: str) -> socket.socket:
@@ -47,12 +84,9 @@ def _connect(home: str) -> socket.socket:
     return connection
 
 
-def _end_with_parent(lifeline: socket.socket, worker: int) -> None:
-    """The parent never writes to the lifeline: it hangs up, on purpose or by dying."""
+def _signal(pid: int, number: int) -> None:
     with contextlib.suppress(OSError):
-        lifeline.recv(1)
-    with contextlib.suppress(OSError):
-        os.kill(worker, signal.SIGKILL)
+        os.kill(pid, number)
 
 
 def _wait_for(worker: int) -> int:
@@ -70,8 +104,7 @@ def _end_tree(worker: int) -> None:
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:  # some left the worker's process group
                 for pid in _children():
-                    with contextlib.suppress(OSError):
-                        os.kill(pid, signal.SIGKILL)
+                    _signal(pid, signal.SIGKILL)
                 os.wait()
 
 

@@ -1,4 +1,4 @@
-"""Messages between parent and child: JSON, then raw float64 arrays. Nothing is pickled."""
+"""Messages between parent and child: JSON, then raw float64 arrays."""
 
 from __future__ import annotations
 

@@ -19,20 +19,25 @@ _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 def serve(channel: socket.socket) -> None:
     if find_spec("numpy") is None:
         sys.exit(f"NumPy is not installed for {sys.executable}. Install it there.")
+    from .fitting import Reply, Surroundings
     from .session import Session
 
     faulthandler.enable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump for each crash fills the disk
     pid, session = os.getpid(), Session()
+
+    def send(reply: Reply) -> None:
+        if os.getpid() != pid:  # the regressor forked, and both copies came back
+            os._exit(0)
+        channel.sendall(wire.pack({**reply[0], **_new_peak(peak)}, reply[1]))
+
     while (data := _receive(channel)) is not None:
         peak = _peak_memory()
         try:
-            reply, arrays = session.answer(*wire.unpack(data))
+            reply = session.answer(*wire.unpack(data), Surroundings(BaseException, send))
         except BaseException as error:
-            reply, arrays = {"status": "error", "message": describe(error)}, []
-        if os.getpid() != pid:  # the regressor forked, and both copies came back
-            os._exit(0)
-        channel.sendall(wire.pack({**reply, **_new_peak(peak)}, arrays))
+            reply = {"status": "error", "message": describe(error)}, []
+        send(reply)
 
 
 def _receive(channel: socket.socket) -> bytearray | None:

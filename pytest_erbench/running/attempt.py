@@ -1,0 +1,181 @@
+"""One attempt at a fit, as the parent sees it: waiting, interrupting, and making out the result."""
+
+from __future__ import annotations
+
+import math
+import signal
+import threading
+import time
+from dataclasses import replace
+from typing import Any
+
+from .child.fitting import Reply
+from .child.interrupts import StopFlag
+from .fits import FitRequest, FitResult, IsLaw, Limits
+from .in_process import ThisProcess
+from .process import ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, OverMemory
+from .trace import Trace
+
+_REPEAT_SECONDS = 1.0  # between interrupts, since a bare `except:` may swallow one
+_POLITE_ENDINGS = (-signal.SIGTERM, -signal.SIGINT)
+
+
+class Attempt:
+    """After `run`, the attributes say whether to keep the child and whether to try again."""
+
+    def __init__(
+        self, host: ChildProcess | ThisProcess, limits: Limits, dialect: str | None
+    ) -> None:
+        self.keeps_child = True
+        self.was_over_memory = False
+        self.was_terminated = False
+        """Whether it died of a signal that may have come from outside, or from the method."""
+        self._host, self._limits, self._dialect = host, limits, dialect
+        latest_second = limits.timeout if isinstance(host, ChildProcess) else math.inf
+        self._trace = Trace(host.folder, dialect, latest_second)
+        self._flag = StopFlag(str(host.folder))
+        self._flag.clear()
+        self._reply: Reply = {"status": "timeout", "was_interrupted": True}, []
+        self._is_late = False
+
+    def run(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
+        names = None if request.variable_names is None else list(request.variable_names)
+        hints = {"variable_names": names, "description": request.description}
+        message = {
+            "do": "fit",
+            "seed": int(request.seed),
+            "hints": hints | {"units": request.units},
+        }
+        data = (request.X, request.y, request.probe)
+        started = time.perf_counter()
+        try:
+            if isinstance(self._host, ThisProcess):
+                watch = None if is_law is None else lambda: self._judge_all(is_law)
+                self._reply = self._host.ask(message, data, watch=watch)
+            else:
+                self._host.send(message, data, self._limits.timeout)
+                self._wait(self._host, is_law)
+        except ChildLost as loss:
+            self._note_loss(loss)
+        self._reply[0].setdefault("seconds", time.perf_counter() - started)
+        if is_law is not None:  # so the result does not depend on how quickly we judged
+            self._judge_all(is_law)
+        return self._result()
+
+    def _judge_all(self, is_law: IsLaw) -> None:
+        while self._trace.judge_next(is_law):
+            pass
+        if self._trace.found is not None:
+            self._flag.set("found")
+
+    def _wait(self, child: ChildProcess, is_law: IsLaw | None) -> None:
+        if is_law is None:
+            return self._follow(child, None)
+        # Judging may be slow, and must not delay the interrupt.
+        timer = threading.Timer(self._limits.timeout, self._interrupt, (child, "clock"))
+        timer.daemon = True
+        timer.start()
+        try:
+            return self._follow(child, is_law)
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _follow(self, child: ChildProcess, is_law: IsLaw | None) -> None:
+        limits = self._limits
+        interrupt_at, kill_at = time.monotonic() + limits.timeout, math.inf
+        is_behind = False
+        while True:
+            until = 0.0 if is_behind else min(interrupt_at, kill_at)
+            # The clock is read first, so an answer that came while we were suspended is in time.
+            now, reply = time.monotonic(), child.receive(until, limits.memory_gb)
+            if reply is not None:
+                self._reply = reply
+                if "next_step" not in reply[0]:
+                    self._check_leftovers(child)
+                    return
+                if kill_at < math.inf:  # it has stopped, and each of its last steps gets a grace
+                    kill_at = time.monotonic() + limits.grace
+            elif now >= kill_at:
+                raise ChildTimeout
+            elif now >= interrupt_at:
+                self._interrupt(child, "clock")
+                interrupt_at = time.monotonic() + _REPEAT_SECONDS
+                kill_at = min(kill_at, time.monotonic() + limits.grace)
+            elif is_law is not None and kill_at == math.inf:
+                is_behind = self._trace.judge_next(is_law)
+                if self._trace.found is not None:
+                    self._flag.set("found")
+                    interrupt_at = now
+            else:
+                is_behind = False
+
+    def _interrupt(self, child: ChildProcess, reason: str) -> None:
+        self._flag.set(reason)
+        self._is_late = self._flag.reason() == "clock"
+        child.interrupt()
+
+    def _check_leftovers(self, child: ChildProcess) -> None:
+        """What an interrupted search leaves running would take time from the next case."""
+        if self._flag.reason() and (self._reply[0].get("is_busy") or child.has_new_processes()):
+            self.keeps_child = False
+
+    def _note_loss(self, loss: ChildLost) -> None:
+        self.keeps_child = False
+        reply = self._reply[0]
+        is_stopping = self._is_late or self._trace.found is not None
+        self.was_over_memory = isinstance(loss, OverMemory) and not is_stopping
+        self.was_terminated = loss.exit_code in _POLITE_ENDINGS and not is_stopping
+        if isinstance(loss, ChildTimeout):
+            what = "it was still running at the time limit"
+        else:
+            what = f"the regressor's process {loss}"
+        if isinstance(loss, EndedFromOutside):
+            self._reply = {"status": "interrupted", "message": what}, []
+        elif reply["status"] == "ok" and (reply["formula"] is not None or self._reply[1]):
+            notes = [reply["message"], f"{reply['next_step']}() failed: {what}"]
+            reply["message"] = "\n".join(filter(None, notes))
+        elif reply["status"] in ("ok", "timeout"):  # any other status is an earlier failure
+            if is_stopping or isinstance(loss, ChildTimeout):
+                self._reply = {"status": "timeout", "was_interrupted": True}, []
+            else:
+                self._reply = {"status": "crash", "message": what}, []
+
+    def _result(self) -> FitResult:
+        reply, arrays = self._reply
+        if reply.pop("exit_code", None) in _POLITE_ENDINGS:  # of a `cmd:` program
+            self.was_terminated = True
+        was_interrupted = reply.pop("was_interrupted", False)
+        fields: dict[str, Any] = {
+            k: v for k, v in reply.items() if k not in ("next_step", "is_busy")
+        }
+        fields["dialect"] = self._dialect or fields.get("dialect")
+        result = FitResult(predicted=arrays[0] if arrays else None, **fields)
+        if was_interrupted or result.status == "timeout":
+            result = replace(result, stopped="clock")
+        if candidates := self._trace.candidates():
+            result = self._with_candidates(replace(result, trace=tuple(candidates)))
+        if result.status == "timeout":
+            headline = f"no answer within {self._limits.timeout:g} s (--erbench-timeout)"
+            result = replace(result, message=f"{headline}\n{result.message}".rstrip())
+        return result
+
+    def _with_candidates(self, result: FitResult) -> FitResult:
+        """The last candidate is the answer if it is the law that we waited for, or time ran out."""
+        assert result.trace is not None
+        trace, last = self._trace, result.trace[-1]
+        if trace.found is not None or result.evaluations is None:
+            result = replace(result, evaluations=last.evaluations)
+        if result.status == "interrupted":
+            return result
+        if trace.found is not None:
+            result = replace(result, stopped="found")
+            if result.formula == last.formula:
+                return result
+            result = replace(result, message="", predicted=None, front=None)
+        elif result.status != "timeout" and result.formula is not None:
+            return result
+        result = replace(result, dialect=trace.dialect, took_names=trace.took_names)
+        if trace.found is None and result.status != "timeout":
+            return result
+        return replace(result, status="ok", formula=last.formula)

@@ -1,0 +1,161 @@
+"""One fit inside the child: the search, then the formula, then the optional methods."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import Any, Callable, Dict, List, NamedTuple, Tuple
+
+from .candidates import Reporter
+from .failures import CaseFailure, ProgramCrash, describe
+from .interrupts import Interrupts
+from .model import Model
+
+Reply = Tuple[Dict[str, Any], List[Any]]
+
+_BUSY_WATCH = 0.05  # seconds for which threads that outlive an interrupt are watched
+_BUSY_SHARE = 0.05  # of a core
+
+
+class Surroundings(NamedTuple):
+    """What differs between a child and the caller's own process."""
+
+    caught: type[BaseException]
+    """What a regressor may raise at the cost of one case. Anything else is passed on."""
+    send: Callable[[Reply], None] | None = None
+    """Sends the answer so far, which counts if the next step never ends."""
+    watch: Callable[[], None] | None = None
+    """Judges the new candidates, where no parent is waiting to do so."""
+
+
+class Fit:
+    def __init__(self, folder: str, interrupts: Interrupts, surroundings: Surroundings) -> None:
+        self._interrupts, self._surroundings = interrupts, surroundings
+        self._reporter = Reporter(folder, self._reading, self._seconds)
+        self._model: Model | None = None
+        self._reply: dict[str, Any] = {"status": "ok"}
+        self._arrays: list[Any] = []
+        self._notes: list[str] = []
+        self._started = time.perf_counter()
+
+    def run(self, build: Callable[[], Model], data: list[Any], hints: dict[str, Any]) -> Reply:
+        X, y, probe = data
+        originals, threads = (X.tobytes(), y.tobytes()), threading.active_count()
+        self._started = time.perf_counter()
+        self._search(build, X, y, hints)
+        seconds, model = self._seconds(), self._model
+        self._reply.update(seconds=seconds, changed_inputs=originals != (X.tobytes(), y.tobytes()))
+        if self._interrupts.flag.reason():
+            self._reply.update(status="timeout", formula=None, was_interrupted=True)
+            self._notes.clear()
+            self._reply["is_busy"] = threading.active_count() > threads and _is_busy()
+            if model is not None and self._answers_all_the_same(model):
+                self._ask_late(model, probe)
+        elif model is not None:
+            if model.ran_out_of_time(seconds):
+                self._reply["stopped"] = "clock"
+            self._ask_extras(model, probe, self._interrupts.allow)
+        return self._answer()
+
+    def _search(self, build: Callable[[], Model], X: Any, y: Any, hints: dict[str, Any]) -> None:
+        def on_candidate(formula: Any, evaluations: int | None = None) -> None:
+            self._report(formula, evaluations)  # a function, since estimators get deep-copied
+
+        def search() -> None:
+            self._model = build()
+            self._model.fit(X, y, on_candidate=on_candidate, **hints)
+            self._reply.update(formula=self._model.formula(), **self._reading())
+
+        try:
+            self._interrupts.allow(search)
+        except BaseException as error:
+            # A library may turn the interrupt into an exception of its own.
+            if not self._interrupts.flag.reason():
+                self._note_failure(error)
+                if not isinstance(error, (self._surroundings.caught, NotImplementedError)):
+                    raise
+        finally:
+            self._reporter.close()
+
+    def _report(self, formula: Any, evaluations: int | None) -> None:
+        watch = self._surroundings.watch
+        if self._interrupts.flag.reason():  # too late, so the method must have missed the signal
+            self._interrupts.check()
+        elif self._reporter.report(formula, evaluations) and watch is not None:
+            paused = time.perf_counter()
+            watch()
+            self._started += time.perf_counter() - paused
+            self._interrupts.check()
+
+    def _note_failure(self, error: BaseException) -> None:
+        self._notes.append(describe(error))
+        if isinstance(error, NotImplementedError):
+            self._reply["status"] = "unsupported"
+        else:
+            self._reply["status"] = error.status if isinstance(error, CaseFailure) else "error"
+        if isinstance(error, ProgramCrash):
+            self._reply["exit_code"] = error.exit_code
+
+    def _answers_all_the_same(self, model: Model) -> bool:
+        is_willing = getattr(model.estimator, "answers_when_interrupted", False)
+        return bool(is_willing) and self._interrupts.flag.reason() == "clock"
+
+    def _ask_late(self, model: Model, probe: Any) -> None:
+        """The interrupt has been spent, so only the parent's patience limits these calls."""
+        formula = self._attempt("expression", model.formula)
+        if not self._notes:
+            self._reply.update(status="ok", formula=formula, **self._reading())
+            self._ask_extras(model, probe, lambda method: method())
+
+    def _ask_extras(self, model: Model, probe: Any, call: Callable[[Any], Any]) -> None:
+        """Call the optional methods. A fault in one of them does not cost a good formula."""
+        reply = self._reply
+        reply["evaluations"] = model.evaluations()
+        if reply["status"] == "ok" and len(probe) and model.has("predict"):
+            predicted = self._attempt("predict", lambda: call(lambda: model.predict(probe)))
+            self._arrays = [] if predicted is None else [predicted]
+        if reply["status"] == "ok" and reply["formula"] is None:
+            if self._notes:
+                reply["status"] = "timeout" if self._interrupts.flag.reason() else "error"
+            elif why := getattr(model.estimator, "why_no_formula", None):
+                self._notes.append(str(why))
+        if reply["status"] == "ok" and model.has("candidates"):
+            reply["front"] = self._attempt("candidates", lambda: call(model.candidates))
+        if model.has("details"):
+            reply["details"] = self._attempt("details", lambda: call(model.details)) or {}
+
+    def _attempt(self, name: str, method: Callable[[], Any]) -> Any:
+        was_stopped = self._interrupts.flag.reason()
+        if self._surroundings.send is not None:
+            reply, arrays = self._answer()
+            self._surroundings.send(({**reply, "next_step": name}, arrays))
+        try:
+            return method()
+        except self._surroundings.caught as error:
+            reason = self._interrupts.flag.reason()
+            if not reason or self._reply.get("was_interrupted"):
+                self._notes.append(f"{name}() failed: {describe(error)}")
+            elif not was_stopped and reason == "clock":
+                self._notes.append(f"{name}() failed: it was still running at the time limit")
+        return None
+
+    def _answer(self) -> Reply:
+        reply, reporter = dict(self._reply), self._reporter
+        if reply.get("evaluations") is None:
+            reply["evaluations"] = reporter.evaluations
+        notes = [*self._notes, reporter.fault] if reporter.fault else self._notes
+        return {**reply, "message": "\n".join(notes)}, self._arrays
+
+    def _reading(self) -> dict[str, Any]:
+        assert self._model is not None
+        return {"dialect": self._model.dialect, "took_names": self._model.took_names}
+
+    def _seconds(self) -> float:
+        return time.perf_counter() - self._started
+
+
+def _is_busy() -> bool:
+    """Whether other threads go on with the search, which would slow the next case."""
+    before = time.process_time()
+    time.sleep(_BUSY_WATCH)
+    return time.process_time() - before > _BUSY_SHARE * _BUSY_WATCH
