@@ -24,7 +24,7 @@ from ..problems.domain import Array
 from ..problems.equation import Equation
 from ..problems.problem import Problem
 from ..problems.protocols import PROTOCOLS
-from ..problems.sampling import CaseData, Infeasible, Sample, draw
+from ..problems.sampling import ROWS_PER_COLUMN, CaseData, Infeasible, Sample, draw
 from ..problems.toml_writer import suite_text
 from ..results.record import Record
 from ..results.soundness import sound_record
@@ -44,6 +44,12 @@ class Vault:
     key: str
     problems: list[Problem]
 
+    @property
+    def gives_columns_away(self) -> bool:
+        """Whether it is from a release in which irrelevant columns showed in the data."""
+        sets = (problem.data.train for problem in self.problems)
+        return any(len(y) != ROWS_PER_COLUMN * X.shape[1] for X, y in sets)
+
     def request_file(self, request: str) -> Path:
         return self.folder / "requests" / f"{request}.json"
 
@@ -56,7 +62,7 @@ def new_key() -> str:
 
 
 def secret_seed(key: str, purpose: str) -> int:
-    """Knowing one such seed tells nothing of the key or of another."""
+    """A seed that reveals neither the key nor the seed for any other purpose."""
     return int(hmac.new(key.encode(), purpose.encode(), "sha256").hexdigest(), 16)
 
 
@@ -88,7 +94,11 @@ def create_vault(folder: Path, key: str, equations: Iterable[Equation]) -> tuple
 
 
 def _problems(equation: Equation, key: str) -> Iterator[Problem]:
-    """The feasible ones of the three that the erbench protocol sets, in a secret order."""
+    """Those of the erbench protocol's three problems that are feasible, in a secret order."""
+    if equation.measurements:
+        raise UsageError(
+            f"{equation.id} has measured rows, and a challenge draws its own data. Leave it out."
+        )
     seed = secret_seed(key, "data")
     conditions = PROTOCOLS["erbench"](equation, seed, 0)
     random.Random(secret_seed(key, equation.digest)).shuffle(conditions)

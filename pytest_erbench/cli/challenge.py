@@ -102,7 +102,10 @@ def _add_issue(parser: argparse.ArgumentParser) -> None:
 
 def _issue(args: argparse.Namespace) -> None:
     check_writable(args.output)
-    request = requests.issue(open_vault(args.folder), args.output)
+    vault = open_vault(args.folder)
+    request = requests.issue(vault, args.output)
+    if vault.gives_columns_away:
+        print_warnings(["this challenge's irrelevant columns show in its data. Make a new one."])
     print(f"Wrote {args.output}, with the request id {request}. It can be graded once.")
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..problems import noise
+from ..problems.decoys import twins_for
 from ..problems.domain import Array
 from ..problems.problem import Problem, each_sample
 from ..problems.sampling import Infeasible, Sample, draw
@@ -52,15 +53,17 @@ def repeat_rows(problem: Problem, dose: Dose) -> Problem:
 
 
 def add_columns(problem: Problem, dose: Dose) -> Problem:
+    """The new columns come last. Moving them is the job of `reorder_columns`."""
     data = problem.data
-    sources = [number % len(data.window) for number in range(dose.level)]
+    decoys = [number % len(data.window) for number in range(dose.level)]
 
     def widened(sample: Sample) -> Sample:
-        extra = (dose.rng.permutation(sample.X[:, _column(problem, v)]) for v in sources)
-        return Sample(np.column_stack([sample.X, *extra]), sample.y)
+        real = sample.X[:, [_column(problem, variable) for variable in range(len(data.window))]]
+        twins = twins_for(problem.case, data.window, decoys, real, dose.rng)
+        return Sample(np.hstack([sample.X, twins]), sample.y)
 
-    columns = [*data.columns, *[None] * len(sources)]
-    wider = replace(each_sample(data, widened), columns=columns, decoys=data.decoys + sources)
+    columns = [*data.columns, *(None for _ in decoys)]
+    wider = replace(each_sample(data, widened), columns=columns, decoys=data.decoys + decoys)
     return replace(problem, data=wider)
 
 

@@ -11,7 +11,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .distributions import PointSource
+from .case import Case
+from .distributions import PointSource, point_source
 from .domain import Array
 from .equation import Equation
 from .windows import Window, outside
@@ -23,6 +24,18 @@ def with_twins(window: Window, decoys: Sequence[int]) -> Window:
     """The window, followed by a copy of each variable that `decoys` names."""
     twins = (replace(window[like], name=f"irrelevant {n}") for n, like in enumerate(decoys))
     return (*window, *twins)
+
+
+def twins_for(
+    case: Case, window: Window, decoys: Sequence[int], real: Array, rng: np.random.Generator
+) -> Array:
+    """Irrelevant columns for rows that exist already."""
+    if case.equation.measurements:  # nobody knows how to draw more values like measured ones
+        return rng.permuted(real[:, list(decoys)], axis=0)
+    source = point_source(case.condition, with_twins(window, decoys), rng)
+    X = np.hstack([real, np.full((len(real), len(decoys)), np.nan)])
+    redraw_twins(case.equation, window, decoys, X, source)
+    return X[:, len(window) :]
 
 
 def redraw_twins(

@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .conditions import Condition
 from .domain import Array, Variable, apply_ties, from_unit
 from .windows import Window
 
@@ -116,10 +117,15 @@ def _by_column(window: Window, columns: list[_ColumnSource]) -> PointSource:
     return lambda rows: apply_ties(window, np.column_stack([column(rows) for column in columns]))
 
 
-DISTRIBUTIONS: dict[str | None, Callable[[Window, np.random.Generator], PointSource]] = {
+_DISTRIBUTIONS: dict[str | None, Callable[[Window, np.random.Generator], PointSource]] = {
     None: independent,
     "mixture": mixture,
     "normal": normal,
     "log-uniform": log_uniform,
     "grid": grid,
 }
+
+
+def point_source(condition: Condition, window: Window, rng: np.random.Generator) -> PointSource:
+    level = condition.get("distribution")
+    return _DISTRIBUTIONS[None if level is None else str(level)](window, rng)

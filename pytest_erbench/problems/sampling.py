@@ -15,8 +15,8 @@ from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
 from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label
-from .decoys import redraw_twins, with_twins
-from .distributions import DISTRIBUTIONS, PointSource, independent
+from .decoys import redraw_twins, twins_for, with_twins
+from .distributions import PointSource, independent, point_source
 from .domain import Array
 from .equation import Equation, Measurements
 from .protocols import layout_of
@@ -149,7 +149,7 @@ def _windows(case: Case) -> tuple[Window, Window]:
 def _measured_set(
     case: Case, measured: Measurements, window: Window, decoys: list[int], rng: np.random.Generator
 ) -> Sample:
-    """The rows inside the window, in random order. A decoy is a column in another order."""
+    """The rows inside the window, in random order."""
     for axis, level in case.condition.items():
         if reason := _lacking_measurements(case.equation, axis, level):
             raise Infeasible(reason)
@@ -160,7 +160,7 @@ def _measured_set(
     X, y = table[:wanted, :-1], table[:wanted, -1].copy()
     if is_constant(y):
         raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
-    return Sample(np.column_stack([X, *(rng.permutation(X[:, like]) for like in decoys)]), y)
+    return Sample(np.hstack([X, twins_for(case, window, decoys, X, rng)]), y)
 
 
 def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Generator) -> Sample:
@@ -183,11 +183,6 @@ def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Gen
     if len(train.y) < int(rows):
         raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
     raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
-
-
-def point_source(condition: Condition, window: Window, rng: np.random.Generator) -> PointSource:
-    level = condition.get("distribution")
-    return DISTRIBUTIONS[None if level is None else str(level)](window, rng)
 
 
 def _valid_rows(

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from pytest_erbench.challenge.vault import create_vault
+from pytest_erbench.perturb.changes import Dose, add_columns
 from pytest_erbench.problems.case import Case
+from pytest_erbench.problems.conditions import BUILT_IN_AXES
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.problem import Problem
 from pytest_erbench.problems.sampling import conditions_for, draw
 from support.catalog import law
 
@@ -57,3 +61,21 @@ def test_the_shape_of_the_data_does_not_tell_how_many_columns_are_real():
 def test_a_limit_on_columns_leaves_out_the_levels_that_pass_it():
     conditions = [{}, {"dimension": 1}, {"dimension": 2}, {"dimension": 2, "noise": 0.1}]
     assert conditions_for(LAWS["plain"], conditions, 3) == [{}, {"dimension": 1}, {"noise": 0.1}]
+
+
+def test_added_columns_hold_new_values_that_the_law_allows():
+    case = Case("suite", LAWS["holes"], {})
+    problem = Problem(case, BUILT_IN_AXES, draw(case))
+    X = add_columns(problem, Dose(1, 0, np.random.default_rng(0))).data.train.X
+    assert np.array_equal(X[:, :2], problem.data.train.X)
+    assert not np.isin(X[:, 2], X[:, :2]).any()
+    assert (X[:, 2] >= X[:, 1]).mean() > 0.95
+
+
+def test_a_challenge_shows_neither_repeats_nor_the_number_of_real_columns(tmp_path):
+    equations = [law("a*b", f"law{n}", a=(1, 5), b=(10, 50)) for n in range(12)]
+    vault, _ = create_vault(tmp_path / "secret", "key", equations)
+    sets = [problem.data.train.X for problem in vault.problems]
+    assert {X.shape for X in sets} == {(200, 2), (300, 3)}
+    assert all(len(np.unique(X)) > 0.99 * X.size for X in sets)
+    assert not vault.gives_columns_away

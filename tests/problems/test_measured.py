@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from pytest_erbench import run
+from pytest_erbench.engine.regrade import regrade
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.problems.audit import inspect
@@ -173,3 +175,22 @@ def test_only_the_axes_that_make_sense_are_planned(measured):
 def test_the_audit_finds_a_law_that_does_not_fit(measured):
     assert [finding.kind for finding in inspect(measured(formula="c*a"))] == ["misfit"]
     assert inspect(measured()) == []
+
+
+IN_DAYS = """
+import numpy as np
+
+def fit(X, y):
+    exponent, _ = np.polyfit(np.log(X[:, 0]), np.log(y), 1)
+    return f"365.25*x0**{exponent}"
+"""
+
+
+def test_a_run_grades_it_and_its_results_can_be_judged_again(measured, tmp_path):
+    measured()
+    method = save(tmp_path / "in_days.py", IN_DAYS) + ":fit"
+    results = run(method, suite=str(tmp_path / "mine.toml"), axis="none", in_process=True)
+    (tmp_path / "rows.csv").unlink()
+    (record,) = regrade(results).records
+    assert (record.match, record.recovered, record.rows) == ("exact", True, 8)
+    assert record.tolerance >= 3 * measured().scatter
