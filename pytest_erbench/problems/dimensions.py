@@ -15,7 +15,7 @@ import numpy as np
 from ..formula.expression import Expression
 from ..formula.operators import ARITY, TESTS, Node
 from .equation import Equation
-from .units import Dimension, dimension_of
+from .units import NUMBER, Dimension, dimension_of
 
 _UNKNOWN = "?"
 _ROOTS = {"sqrt": Fraction(1, 2), "cbrt": Fraction(1, 3)}
@@ -53,7 +53,7 @@ class _Checker:
         self._guess_constants = guess_constants
         self._names = [*equation.names, *equation.constants]
         self._stated: dict[object, Dimension] = {
-            name if name.isidentifier() else Decimal(name): dimension_of(unit)
+            Decimal(name) if NUMBER.fullmatch(name) else name: dimension_of(unit)
             for name, unit in equation.units
         }
         self._solved: dict[str, Dimension] = {}

@@ -13,7 +13,7 @@ from ..errors import ErbenchError, FormulaError, did_you_mean
 from ..formula.parser import parse
 from .domain import Variable
 from .equation import Equation
-from .units import dimension_of
+from .units import NUMBER, dimension_of
 
 FLAWS = (
     "constant",
@@ -80,7 +80,7 @@ def check_units(equation: Equation) -> Equation:
         raise BadRow(f"{equation.target} is both the target and an input. Rename the target.")
     numbers = {float(node.value) for node in equation.law.nodes if node.op in ("int", "dec")}
     for name, unit in equation.units:
-        is_number = re.fullmatch(r"\d*\.?\d+([eE][-+]?\d+)?", name) and float(name) in numbers
+        is_number = NUMBER.fullmatch(name) and float(name) in numbers
         if not is_number and name not in (*names, equation.target):
             raise BadRow(
                 f"units has {name!r}, which is not in the equation.{did_you_mean(name, names)} "

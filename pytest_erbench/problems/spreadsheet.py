@@ -151,7 +151,8 @@ def _match(cells: list[str], names: Collection[str]) -> dict[str, list[int]]:
     bare = [_bare(cell) for cell in cells]
     by_folded = defaultdict(list)
     for position, cell in enumerate(bare):
-        by_folded[_fold(cell)].append(position)
+        for key in {_fold(cell), _fold(cells[position])}:
+            by_folded[key].append(position)
     matches = {}
     for name in names:
         key = _fold(name)

@@ -19,6 +19,7 @@ from .equation import Equation
 from .equation_checks import FLAWS, BadRow, check_units, checked, safe_id
 from .measured import with_measurements
 from .suite_file import Row, SuiteFile, gather
+from .units import NUMBER
 
 FORMAT = 1
 EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
@@ -33,7 +34,7 @@ _EQUATION_KEYS = (
 _VARIABLE_KEYS = ("range", "scale", "integer", "sign", "tie")
 _BENCHMARKS = ("core15", "feynman30", "defi")
 _LEFT_SIDE = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
-_WORD_OR_NUMBER = re.compile(r"[\d.]+(?:[eE][-+]?\d+)?|\w+")
+_WORD_OR_NUMBER = re.compile(rf"{NUMBER.pattern}|\w+")
 
 TomlTable = dict[str, Any]
 
@@ -198,7 +199,7 @@ def _units(
     """The equation's own units, and those at the top of the file that it has a use for."""
     used = {*equation.names, equation.target, *_WORD_OR_NUMBER.findall(equation.formula)}
     units = {name: unit for name, unit in shared.items() if name in used} | _unit_table(table)
-    return tuple(units.items()) if any(name.isidentifier() for name in units) else ()
+    return () if all(map(NUMBER.fullmatch, units)) else tuple(units.items())
 
 
 def _text(table: TomlTable, key: str) -> str:

@@ -15,6 +15,8 @@ Dimension: TypeAlias = dict[str, Fraction]
 
 _LARGEST_DENOMINATOR = 1000
 _BARE_EXPONENT = re.compile(r"(?<![\d.])[^\W\d]+(?:-\d|\d(?!\w))|\s-\s*\d")
+NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+"""A key of `units` that stands for a number in the formula."""
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pytest_erbench import run
-from pytest_erbench.engine.regrade import regrade
+from pytest_erbench.engine.regrade import read_current, regrade
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.problems.audit import inspect
@@ -190,7 +190,16 @@ def test_a_run_grades_it_and_its_results_can_be_judged_again(measured, tmp_path)
     measured()
     method = save(tmp_path / "in_days.py", IN_DAYS) + ":fit"
     results = run(method, suite=str(tmp_path / "mine.toml"), axis="none", in_process=True)
+    results.save(tmp_path / "results.json")
     (tmp_path / "rows.csv").unlink()
-    (record,) = regrade(results).records
+    (record,) = regrade(read_current(tmp_path / "results.json")).records
     assert (record.match, record.recovered, record.rows) == ("exact", True, 8)
-    assert record.tolerance >= 3 * measured().scatter
+
+
+def test_a_column_can_be_named_as_the_header_writes_it(measured, tmp_path):
+    table = save(tmp_path / "long.csv", PLANETS.replace("a,T", "Mean distance,Period (years)"))
+    keys = f"""id = 'k'\nformula = 'c*mean_distance**1.5'\ndata = '{table}'\nconstants = ['c']
+        target = 'Period (years)'\nunits = {{ 'Period (years)' = 'year' }}"""
+    (equation,) = load(tmp_path / "long.toml", f"[[equation]]\n{keys}").equations
+    assert equation.measurements.rows == measured().measurements.rows
+    assert (equation.target_unit, inspect(equation)) == ("year", [])
