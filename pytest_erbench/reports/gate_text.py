@@ -1,42 +1,74 @@
-"""The gate's verdict and its grounds, as text."""
+"""The gate's verdict in words: its headline, what the author must know, and the stored form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator
+from dataclasses import replace
+
+import msgspec
 
 from ..analysis.comparable import LIMIT_SETTINGS, contrast, differing
-from ..analysis.gate import Failure, GateOutcome
-from ..analysis.pairing import Pair, Pairing
-from ..analysis.regression import OVERALL, SHORTEST_FIT, Change, FlipTest
-from ..perturb.findings import finding_command
-from ..results.record import Record
+from ..analysis.gate import Failure, GateOutcome, StoredChange, StoredVerdict
+from ..analysis.gate.change import Change
+from ..analysis.gate.flips import OVERALL, FlipTest
+from ..analysis.pairing import Pair
 from ..results.run import Results
-from .columns import counted, p_text, paragraph, percent, table
-from .text import one_line, printable
+from .columns import counted, p_text, paragraph, percent
+from .gate_grounds import balance, grounds_lines
+from .gate_lists import answer, list_lines
+from .text import one_line
 
-MOST_LISTED = 20
-MOST_NAMED = 100
-"""Lost cases past those that are listed in full are still named, up to this many in all."""
-_Entry = TypeVar("_Entry")
+_SAME_SPEED = 1.2
+"""The measure of a machine's speed is brief, so a smaller ratio than this may be noise."""
+_MOST_NAMED = 5
 
 
 def gate_lines(outcome: GateOutcome, results: Results) -> list[str]:
     """The first line is the verdict, in one sentence."""
-    lines = [verdict(outcome)]
+    lines = [verdict(outcome, results)]
+    notes = [*gate_warnings(outcome, results), *_notes(outcome, results)]
+    if notes:
+        lines += ["", *(line for note in notes for line in paragraph(note))]
     for change in outcome.changes.values():
-        lines += ["", *_measures(change, outcome), *_lists(change, results)]
-    if notes := [line for note in _notes(outcome, results) for line in paragraph(note)]:
-        lines += ["", *notes]
+        lines += ["", *grounds_lines(change, outcome), *list_lines(change, results)]
     return lines
 
 
-def verdict(outcome: GateOutcome) -> str:
+def with_verdict(results: Results, outcome: GateOutcome) -> Results:
+    stored = StoredVerdict(
+        passed=outcome.passed,
+        lines=gate_lines(outcome, results),
+        warnings=list(gate_warnings(outcome, results)),
+        baseline=outcome.gate.against or outcome.gate.baseline_name,
+        changes={label: _stored(change) for label, change in outcome.changes.items()},
+    )
+    return replace(results, gate=msgspec.to_builtins(stored))
+
+
+def _stored(change: Change) -> StoredChange:
+    def answers(pairs: list[Pair]) -> dict[str, str]:
+        return {after.case: answer(before) for before, after in pairs}
+
+    unpaired = [*change.pairing.new, *(pair.after for pair in change.pairing.changed)]
+    return StoredChange(
+        baseline_rate=change.baseline_rate,
+        lost=answers(change.lost),
+        gained=answers(change.gained),
+        weaknesses=[record.case for record in change.weaknesses],
+        not_compared=[record.case for record in unpaired],
+    )
+
+
+def verdict(outcome: GateOutcome, results: Results) -> str:
     if outcome.passed:
-        grounds = "; ".join(_grounds(outcome)) or "the run is complete"
-        return one_line(f"The gate passed: {grounds}.", 1000)
-    causes = "; ".join(_cause(failure, outcome) for failure in outcome.failures)
-    return one_line(f"The gate failed: {causes}.", 1000)
+        clauses = list(_grounds(outcome)) or ["the run is complete"]
+    else:
+        clauses = [_cause(failure, outcome, results) for failure in outcome.failures]
+    for label in outcome.changes:
+        if changed := _changed_parameters(label, outcome, results):
+            clauses.append(f"{label} ran with another {', '.join(changed)}")
+    word = "passed" if outcome.passed else "failed"
+    return one_line(f"The gate {word}: {'; '.join(clauses)}.", 1000)
 
 
 def _grounds(outcome: GateOutcome) -> Iterator[str]:
@@ -48,17 +80,23 @@ def _grounds(outcome: GateOutcome) -> Iterator[str]:
             f"{_pass_rate(label, outcome)}, at least {_least(outcome)}" for label in outcome.rates
         )
     for label, change in outcome.changes.items():
-        if gate.mode == "strict":
+        if _is_too_small(change, outcome):
+            yield f"{label} {balance(change)}, in a run too small to detect any drop"
+        elif change.gain_p is not None:
+            yield f"{label} improved: it {balance(change)} (p {p_text(change.gain_p)})"
+        elif gate.mode == "strict":
             yield f"{label} lost no case"
-        elif change.detectable is None:
-            yield f"{label} {_balance(change)}, in a run too small to detect any drop"
         else:
-            yield f"{label} {_balance(change)}, which is no significant drop"
+            yield f"{label} {balance(change)}, which is no significant drop"
+        if change.faults.after > change.faults.before:
+            yield f"{label} had {counted(change.faults.count, 'new fault')}, which may be luck"
 
 
-def _cause(failure: Failure, outcome: GateOutcome) -> str:
+def _cause(failure: Failure, outcome: GateOutcome, results: Results) -> str:
     label = failure.regressor or "this run"
     match failure.cause:
+        case "incomplete" if results.settings.budget and outcome.spending is None:
+            return "a gate within a budget chose these cases, so they are not a whole run"
         case "incomplete":
             return "the run is incomplete, and an incomplete run never passes"
         case "nothing graded":
@@ -67,17 +105,31 @@ def _cause(failure: Failure, outcome: GateOutcome) -> str:
             return f"no graded case of {label} could be paired with the baseline"
         case "low rate":
             return f"{_pass_rate(label, outcome)}, below {_least(outcome)}"
+    change = outcome.changes[label]
+    match failure.cause:
+        case "faults":
+            commonest = one_line(next(iter(change.faults.new)), 120)
+            return f"{label} had {counted(change.faults.count, 'new fault')} ({commonest})"
         case "lost":
-            change = outcome.changes[label]
             lost = len(change.lost) + len(change.lost_searches)
             return f"{label} lost {counted(lost, 'case')}, and the strict gate allows none"
         case "regression":
-            tests = outcome.changes[label].tests
-            drops = (_drop(test) for test in tests if test.is_significant)
+            drops = (_drop(test) for test in change.tests if test.is_significant)
             return f"{label} regressed {', '.join(drops)}"
+        case "collapse":
+            names = [each.equation for each in change.collapses.found]
+            if len(names) > _MOST_NAMED:
+                names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+            return f"{label} went from always to never recovering {', '.join(names)}"
+        case "slower to find":
+            assert change.effort is not None
+            return (
+                f"{label} needs {change.effort.ratio:.2f} times as many evaluations to find the "
+                f"same laws (p {p_text(change.effort.chance.p)})"
+            )
         case "slowdown":
             return (
-                f"the fits of {label} took {outcome.changes[label].slowdown:.2f} times as long, "
+                f"the fits of {label} took {change.slowdown:.2f} times as long, "
                 f"over the limit of {outcome.gate.max_slowdown:g}"
             )
 
@@ -91,125 +143,82 @@ def _least(outcome: GateOutcome) -> str:
     return f"the required {100 * (outcome.gate.min_recovery or 0):g}%"
 
 
-def _balance(change: Change) -> str:
-    paired = counted(len(change.pairing.cases), "paired case")
-    return f"lost {len(change.lost)} and gained {len(change.gained)} of {paired}"
-
-
 def _drop(test: FlipTest) -> str:
     where = OVERALL if test.scope == OVERALL else f"on the {test.scope} axis"
     return f"{where} (lost {test.lost}, gained {test.gained}, p {p_text(test.p)})"
 
 
-def _measures(change: Change, outcome: GateOutcome) -> list[str]:
-    lines = paragraph(f"Against the baseline, {change.regressor} {_balance(change)}.")
-    if change.tests and outcome.gate.mode == "paired":
-        head = ["", "cases", "lost", "gained", "p", "fails at", ""]
-        lines += table([head, *map(_test_row, change.tests)])
-    if change.tests:
-        lines += paragraph(_sensitivity(change, outcome))
-    if outcome.gate.max_slowdown is not None:
-        lines += paragraph(
-            "No fit was timed on both sides, so the limit on the slowdown was not applied."
-            if change.slowdown is None
-            else f"Fits took {change.slowdown:.2f} times as long as in the baseline (geometric "
-            f"mean; those under {SHORTEST_FIT} s count as {SHORTEST_FIT} s)."
+def _is_too_small(change: Change, outcome: GateOutcome) -> bool:
+    if outcome.gate.mode == "strict":
+        return not any(old.passed for old, _ in (*change.pairing.cases, *change.pairing.searches))
+    return change.is_too_small
+
+
+def gate_warnings(outcome: GateOutcome, results: Results) -> Iterator[str]:
+    """Reasons not to trust the verdict, which pytest shows as warnings too."""
+    for label, change in outcome.changes.items():
+        if outcome.passed and _is_too_small(change, outcome):
+            more = "Raise the budget, or run" if change.trial else "Run"
+            yield (
+                f"This gate is too small to fail: it would pass even if {label} lost every case. "
+                f"{more} more equations that the method can solve."
+            )
+        if outcome.passed and change.faults.after > change.faults.before:
+            yield (
+                f"{label} had {counted(change.faults.after, 'fault')} where the baseline had "
+                f"{change.faults.before}. So few may be luck, but look at their messages."
+            )
+    yield from _machine_notice(outcome, results)
+
+
+def _machine_notice(outcome: GateOutcome, results: Results) -> Iterator[str]:
+    baseline = outcome.gate.baseline
+    if baseline is None or outcome.gate.against is not None:
+        return
+    then, now = baseline.environment.get("speed"), results.environment.get("speed")
+    if not (then and now) or 1 / _SAME_SPEED < now / then < _SAME_SPEED:
+        return
+    pairs = [pair for change in outcome.changes.values() for pair in change.pairing.cases]
+    stopped = sum(r.stopped == "clock" or r.status == "timeout" for pair in pairs for r in pair)
+    if stopped:
+        effect = "cost cases" if now < then else "hide a regression"
+        yield (
+            f"This machine has {now / then:.2f} times the speed of the baseline's, and the clock "
+            f"stopped {stopped:,} of the {2 * len(pairs):,} fits compared. That alone can {effect}. "
+            "Count evaluations with --erbench-evaluations=N, fit both sides here with "
+            "--erbench-against=GIT_REF, or write the baseline on this machine."
         )
-    return lines
 
 
-def _test_row(test: FlipTest) -> list[str]:
-    numbers = [str(test.cases), str(test.lost), str(test.gained), p_text(test.p)]
-    mark = "FAILED" if test.is_significant else ""
-    return [f"  {one_line(test.scope, 40)}", *numbers, p_text(test.threshold), mark]
-
-
-def _sensitivity(change: Change, outcome: GateOutcome) -> str:
-    least = 1 if outcome.gate.mode == "strict" else change.detectable
-    if least is None:
-        return (
-            "This run is too small to detect any drop: it would pass even if every case were "
-            "lost. Run more equations that the method can solve, or use the strict gate."
-        )
-    cases = len(change.pairing.cases)
-    spread = "" if least == 1 else ", spread over the equations"
-    return (
-        f"The smallest drop that this run could have detected is {100 * least / cases:.3g} points: "
-        f"a net loss of {counted(least, 'case')}{spread}."
-    )
-
-
-def _lists(change: Change, results: Results) -> list[str]:
-    def swing(pair: Pair) -> list[str]:
-        before, after = pair
-        return _entry(after, results, truth=after.truth, before=_answer(before), now=_answer(after))
-
-    def weakness(record: Record) -> list[str]:
-        return _entry(record, results, found=record.reason)
-
-    return [
-        *_listed("Lost", change.lost, swing, [pair.after for pair in change.lost[:MOST_NAMED]]),
-        *_listed("New perturbation weaknesses", change.weaknesses, weakness),
-        *_listed("Gained", change.gained, swing),
-        *_unpaired(change.pairing, results.settings.shard),
-    ]
-
-
-def _entry(record: Record, results: Results, **facts: str) -> list[str]:
-    shown = {name: one_line(text, 400) for name, text in facts.items()}
-    shown["replay"] = printable(finding_command(results, record))  # whole, or it would not run
-    return [*_name(record), *(f"    {name + ':':8}{text}" for name, text in shown.items())]
-
-
-def _answer(record: Record) -> str:
-    if record.status != "ok":
-        return f"{one_line(record.formula or '', 160)} ({record.status}) {record.reason}"
-    return f"{one_line(record.formula or 'no formula', 300)} ({record.match or 'not judged'})"
-
-
-def _unpaired(pairing: Pairing, shard: str | None) -> list[str]:
-    changed = [pair.after for pair in pairing.changed]
-    missing = _listed("In the baseline, but missing from this run", pairing.missing, _name)
-    if missing and shard:  # most belong to the other shards, and only a merge can tell which
-        absent = counted(len(pairing.missing), "case")
-        note = f"Not in shard {shard}: {absent} of the baseline. Gate all with `erbench merge`."
-        missing = ["", note]
-    return [
-        *_listed("New, so not compared", pairing.new, _name),
-        *_listed("Changed since the baseline, so not compared", changed, _name),
-        *missing,
-    ]
-
-
-def _name(record: Record) -> list[str]:
-    return [f"  {one_line(record.case)}"]
-
-
-def _listed(
-    title: str,
-    entries: Sequence[_Entry],
-    show: Callable[[_Entry], list[str]],
-    named: Sequence[Record] = (),
-) -> list[str]:
-    if not entries:
-        return []
-    lines = [line for entry in entries[:MOST_LISTED] for line in show(entry)]
-    lines += [line for record in named[MOST_LISTED:] for line in _name(record)]
-    if (rest := len(entries) - max(MOST_LISTED, len(named))) > 0:
-        lines.append(f"  ... and {rest:,} more")
-    return ["", f"{title} ({len(entries):,}):", *lines]
+def _changed_parameters(
+    label: str, outcome: GateOutcome, results: Results
+) -> dict[str, tuple[str, str]]:
+    """What differs beside the code, and could hide a regression or cause one."""
+    baseline = outcome.gate.baseline
+    if baseline is None or outcome.gate.against is not None:
+        return {}
+    old_label = outcome.changes[label].baseline_regressor
+    old = next((spec for spec in baseline.settings.regressors if spec.label == old_label), None)
+    new = next((spec for spec in results.settings.regressors if spec.label == label), None)
+    changed = old.changes(new) if old and new else {}
+    return changed | differing(baseline.settings, results.settings, ["evaluations"])
 
 
 def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
-    baseline = outcome.gate.baseline
-    if baseline is None or not outcome.changes:
-        return
-    if outcome.passed and any(len(c.lost) > len(c.gained) for c in outcome.changes.values()):
+    gate, changes = outcome.gate, outcome.changes
+    if outcome.passed and any(len(c.lost) > len(c.gained) for c in changes.values()):
         yield "If the method is deterministic, these losses are real: use the strict gate."
-    if new := [label for label in outcome.rates if label not in outcome.changes]:
-        yield f"New regressors, so not compared: {', '.join(new)}."
-    compared = {change.baseline_regressor for change in outcome.changes.values()}
-    if missing := [label for label in baseline.by_regressor() if label not in compared]:
-        yield f"Regressors in the baseline, but missing from this run: {', '.join(missing)}."
-    if found := differing(baseline.settings, results.settings, LIMIT_SETTINGS):
+    if gate.baseline is None or gate.against is not None or not changes:
+        return
+    for label in changes:
+        if changed := _changed_parameters(label, outcome, results):
+            yield f"{label} is set up differently ({contrast(changed, 'the baseline', 'this run')})."
+    limits = [name for name in LIMIT_SETTINGS if name != "evaluations"]
+    if found := differing(gate.baseline.settings, results.settings, limits):
         yield f"Limits differ ({contrast(found, 'the baseline', 'this run')})."
+    labels = [*(spec.label for spec in results.settings.regressors), *outcome.rates]
+    if new := [label for label in dict.fromkeys(labels) if label not in changes]:
+        yield f"New regressors, so not compared: {', '.join(new)}."
+    compared = {change.baseline_regressor for change in changes.values()}
+    if missing := [label for label in gate.baseline.by_regressor() if label not in compared]:
+        yield f"Regressors in the baseline, but missing from this run: {', '.join(missing)}."

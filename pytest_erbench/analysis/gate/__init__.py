@@ -1,0 +1,14 @@
+"""The gate, which fails a build on a real regression. docs/ci.md explains its tests."""
+
+from .decision import MODES, Failure, Gate, GateOutcome
+from .stored import StoredChange, StoredVerdict, stored_verdict
+
+__all__ = [
+    "MODES",
+    "Failure",
+    "Gate",
+    "GateOutcome",
+    "StoredChange",
+    "StoredVerdict",
+    "stored_verdict",
+]
