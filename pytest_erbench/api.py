@@ -17,6 +17,7 @@ from typing import Any
 import cloudpickle
 from tqdm.auto import tqdm
 
+from .analysis.gate import stored_verdict
 from .engine.choice import choose_cases
 from .engine.configuration import checked_value, read_group, read_settings
 from .engine.dataset import Dataset
@@ -27,7 +28,7 @@ from .errors import UsageError, unknown_name
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
-from .reports.outputs import write_run_reports
+from .reports.outputs import conclude, renewal_lines, write_run_reports
 from .reports.run_results import RunResults
 
 _WORKERS = Option(int, "N", "Fits at once.", positive=True, name="workers")
@@ -64,6 +65,11 @@ def run(
     with closing(Run(settings, read_group(RunOptions, options), axes, Path.cwd())) as running:
         _drive(running, workers, executor, progress)
         write_run_reports(running)
+    if progress and (lines := renewal_lines(running)):
+        print("\n".join(lines), file=sys.stderr)
+    verdict = stored_verdict(running.results)
+    for warning in verdict.warnings if verdict else ():
+        warnings.warn(warning, stacklevel=2)
     return RunResults(running.results, running.outcome)
 
 
@@ -77,7 +83,7 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
             sent, executor = cleanup.enter_context(local_workers(pool, at_once))
         else:
             # A gate that steers must see each outcome before many more jobs are given out.
-            at_once, sent = workers or (1 if running.steering else _QUEUED), cloudpickle.dumps(pool)
+            at_once, sent = workers or (1 if running.spending else _QUEUED), cloudpickle.dumps(pool)
             cleanup.callback(pool.close)
 
         def submit(*call: Any) -> Future[Any]:
@@ -85,7 +91,8 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
 
         running.prepare({**submit("describe").result(), "workers": workers or 1})
         running.begin()
-        total, done = len(running.wanted), len(running.records)
+        done = len(running.records)
+        total = done + len(running.waiting)
         bar = cleanup.enter_context(
             tqdm(total=total, initial=done, unit="case", disable=not progress)
         )
@@ -101,7 +108,7 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
                 "and resume=True goes on from them."
             ) from error
         finally:
-            running.finish()
+            conclude(running)
             running.save()
 
 

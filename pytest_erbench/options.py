@@ -181,6 +181,12 @@ class Settings:
     perturb_replay: str | None = _option(
         None, str, "PERTURBATION",
         "Run just this perturbation, as a finding's replay command gives it.")
+    budget: str | None = _option(
+        None, str, "N|TIME",
+        "Gate in at most N fits, or in a time such as 10m: run the cases that tell most, and stop "
+        "when the answer is clear.")
+    against: str | None = _option(
+        None, str, "GIT_REF", "Gate against the code at this commit, fitted in the same run.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,6 +196,8 @@ class RunOptions:
     min_recovery: float | None = _option(
         None, float, "RATE", "Gate on the pass rate, from 0 to 1; 0 means report only.")
     baseline: Path | None = _option(None, Path, "FILE", "Gate against an earlier results file.")
+    update_baseline: bool = _option(
+        False, bool, "", "Write the file of --erbench-baseline anew, and say what changed.")
     gate: str | None = _option(
         None, str, "paired|strict",
         "Against a baseline: fail on a significant drop (paired, default) or on any lost case.",

@@ -18,7 +18,7 @@ TASK_SETTINGS = tuple(option.field for option in settings_with(Role.TASK))
 LIMIT_SETTINGS = tuple(option.field for option in settings_with(Role.LIMIT))
 _SELECTION_SETTINGS = tuple(option.field for option in settings_with(Role.SELECTS))
 _NAMES = {"require": "pass rule", "seed": "master seed"}
-_REWRITE = "write a new baseline with --erbench-json=FILE"
+_REWRITE = "write a new baseline with --erbench-update-baseline"
 
 
 def differing(
@@ -85,6 +85,11 @@ def contrast(differences: Mapping[str, tuple[str, str]], first: str, second: str
 
 
 def check_same_task(baseline: Results, settings: Settings) -> None:
+    if baseline.settings.budget is not None:
+        raise UsageError(
+            "the baseline has only the cases that a gate chose within its budget, so it would "
+            f"leave the others unguarded: {_REWRITE}."
+        )
     if not baseline.complete:
         raise UsageError(
             "the baseline is of a run that did not finish, so it would leave cases unguarded. "

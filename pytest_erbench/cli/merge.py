@@ -8,10 +8,14 @@ from pathlib import Path
 from ..analysis.gate import MODES, Gate
 from ..analysis.merge import merge_shards
 from ..analysis.summary import write_results
+from ..engine.gating import Renewal
 from ..engine.regrade import read_current
-from ..reports.gate_text import gate_lines
+from ..errors import UsageError
+from ..reports.gate_lists import update_lines
+from ..reports.gate_text import gate_lines, with_verdict
 from ..reports.terminal import summary_lines
 from ..results.file import refuse_outdated
+from ..results.run import Results
 from ..results.writing import check_writable
 
 
@@ -20,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("shards", nargs="+", type=Path, metavar="SHARD", help="the results file of each shard")
     add("--output", type=Path, metavar="FILE", help="write the joined results to this file")
     add("--baseline", type=Path, metavar="FILE", help="gate against this earlier results file")
+    add("--update-baseline", action="store_true", help="write the file of --baseline anew instead")
     add("--gate", choices=MODES, default="paired", help="how to compare with the baseline")
     add("--min-recovery", type=float, metavar="RATE", help="the least pass rate, from 0 to 1")
     add(
@@ -31,28 +36,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    baseline = read_current(args.baseline) if args.baseline else None
-    gate = Gate(args.min_recovery, baseline, args.gate, args.max_slowdown)
+    if args.update_baseline and not args.baseline:
+        raise UsageError("--update-baseline needs the file to write: add --baseline=FILE.")
     if args.output:
         check_writable(args.output)
-    for path in args.shards:
-        refuse_outdated(path)
-    results = merge_shards([(str(path), read_current(path)) for path in args.shards])
+    results = merge_shards([(str(path), _read_shard(path)) for path in args.shards])
+    gate = _gate(args, results)
     planned = ((record.regressor, record.case, record.fingerprint) for record in results.records)
     gate.check_comparable(results.settings, planned)
     outcome = gate.decide(results)
+    is_gated = gate.is_set or not outcome.passed
+    if is_gated:
+        results = with_verdict(results, outcome)
 
     lines = summary_lines(results)
+    if args.update_baseline and outcome.passed:
+        update = Renewal(args.baseline, gates_time=args.max_slowdown is not None).write(results)
+        lines += ["", *update_lines(update, str(args.baseline))]
     if args.output and not outcome.passed and _is_baseline(args):
         lines += ["", f"{args.output} is the baseline, and is kept because the gate failed."]
     elif args.output:
         write_results(results, args.output)
         lines += ["", f"Wrote {args.output}."]
-    if gate.is_set or not outcome.passed:
+    if is_gated:
         lines += ["", *gate_lines(outcome, results)]
     print("\n".join(lines))
     return 0 if outcome.passed else 1
 
 
+def _read_shard(path: Path) -> Results:
+    refuse_outdated(path)
+    results = read_current(path)
+    if results.settings.budget is not None:
+        raise UsageError(
+            f"{path} has only the cases that a gate chose within its budget, so it is no whole run "
+            "and no shard. `erbench report` shows the verdict that it was given."
+        )
+    return results
+
+
+def _gate(args: argparse.Namespace, results: Results) -> Gate:
+    against = results.settings.against
+    if args.baseline and against is not None:
+        raise UsageError(
+            f"these results hold the code at {against} too, and are gated against that. Leave out "
+            "--baseline, or run again without --erbench-against."
+        )
+    if args.update_baseline:
+        return Gate(args.min_recovery)
+    baseline = read_current(args.baseline) if args.baseline else None
+    name = args.baseline.name if args.baseline else None
+    return Gate(args.min_recovery, baseline, args.gate, args.max_slowdown, name, against)
+
+
 def _is_baseline(args: argparse.Namespace) -> bool:
-    return bool(args.baseline and args.output.exists() and args.output.samefile(args.baseline))
+    return bool(
+        args.baseline
+        and args.output.exists()
+        and args.baseline.exists()
+        and args.output.samefile(args.baseline)
+    )

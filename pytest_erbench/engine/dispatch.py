@@ -147,8 +147,7 @@ def dispatch(
                 job = started.pop(future)
                 record = _record_of(future, job, run)
                 if record is None or run.add(record):
-                    under_way = {each.id for each in started.values()}
-                    queue = [each for each in run.waiting[::-1] if each.id not in under_way]
+                    queue = run.next_jobs({each.id for each in started.values()})[::-1]
                 if record is not None:
                     yield record
     finally:

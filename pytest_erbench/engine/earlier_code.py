@@ -39,9 +39,17 @@ class EarlierCode:
     def close(self) -> None:
         self._home.cleanup()
 
-    def check_apart(self, label: str, old_files: Collection[str], new_files: Collection[str]) -> None:
+    def check_apart(
+        self, label: str, old_files: Collection[str], new_files: Collection[str]
+    ) -> None:
         """Refuse to compare code with itself, since such a gate could never fail."""
         old, new = ({Path(file).resolve() for file in files} for files in (old_files, new_files))
+        if not old:
+            raise UsageError(
+                f"--erbench-against cannot see which files {label} loads, so it cannot tell the "
+                "two sides apart. It needs workers on this machine, and a regressor whose code is "
+                "in the repository. Otherwise gate with --erbench-baseline=FILE."
+            )
         refusal = f"--erbench-against would compare {label} with itself"
         if leaked := sorted(file for file in old if self._is_in_work_tree(file)):
             raise UsageError(
@@ -49,13 +57,18 @@ class EarlierCode:
                 "that module by its name, and do not load it by a full path."
             )
         if not any(file.is_relative_to(self.copy) for file in old):
-            shared = f"both sides load {min(old & new)}" if old & new else "it names no file there"
+            shared = f"both sides load {min(old & new)}" if old & new else f"it loads {min(old)}"
             raise UsageError(
                 f"{refusal}, as it loads no code from the repository {self.root}: {shared}. "
                 "Install the method from that repository with `pip install -e .`, or gate with "
                 "--erbench-baseline=FILE."
             )
-        loaded = {part.removesuffix(".py") for file in old if file.is_relative_to(self.copy) for part in file.relative_to(self.copy).parts}
+        loaded = {
+            part.removesuffix(".py")
+            for file in old
+            if file.is_relative_to(self.copy)
+            for part in file.relative_to(self.copy).parts
+        }
         for name, modules in self._installed_copies():
             if not modules & loaded:
                 raise UsageError(

@@ -39,6 +39,7 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
         "commit": _commit(directory),
         "regressors": {label: info.version for label, info in regressors.items()},
         "sources": {label: info.source for label, info in regressors.items()},
+        "files": {label: info.files for label, info in regressors.items()},  # never stored
     }
 
 

@@ -91,14 +91,14 @@ class Ledger:
             why = cannot_write(self._journal_path, error)
             raise UsageError(f"{why} --erbench-resume keeps the finished cases.") from error
 
-    def save(self, results: Results, is_subset: bool) -> None:
+    def save(self, results: Results, is_subset: bool, is_finished: bool) -> None:
         """Write the results file. `is_subset`: `-k`, an id, a shard or a budget left cases out."""
         if not results.records:
             if not self.path.exists():  # or the journal shows that the file is out of date
                 self._drop_journal()
             return
         holds_another_run = self.path.is_file() and self.resumed_from != self.path
-        if holds_another_run and not results.complete:
+        if holds_another_run and not is_finished:
             self.notes.append(
                 f"{self.path} is unchanged, as this run is unfinished. Its cases are in "
                 f"{self._journal_path}, from which --erbench-resume goes on."
@@ -111,7 +111,7 @@ class Ledger:
                 raise cannot_write(self.path, error) from error
         write_results(results, self.path)
         self._drop_journal()
-        unfinished = "" if results.complete else " (unfinished; --erbench-resume goes on)"
+        unfinished = "" if is_finished else " (unfinished; --erbench-resume goes on)"
         self.notes.append(f"results: {self.path}{unfinished}")
 
     def _drop_journal(self) -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..analysis.gate import GateOutcome
+from ..analysis.gate import GateOutcome, earlier_label
 from ..errors import NEEDS_POSIX, UsageError
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
@@ -25,6 +26,8 @@ from .resuming import resume
 
 _TRIES_AFTER_LOSS = 2
 """How often a job is given out again when its worker is lost."""
+_LOOK_AHEAD = 200
+"""Within a budget, only this many jobs are named at a time, since each record may change them."""
 
 
 class Run:
@@ -41,32 +44,41 @@ class Run:
         axes: Mapping[str, Axis],
         directory: Path,
         pasted: Sequence[Pasted] = (),
+        regressor_folder: Path | None = None,
     ) -> None:
         if os.name != "posix":
             raise UsageError(NEEDS_POSIX)
         _check_files(options)
-        gating = prepare_gate(settings, make_plan(settings, axes, directory, pasted), options)
+        plan = make_plan(settings, axes, directory, pasted)
+        gating = prepare_gate(settings, plan, options, axes, regressor_folder or directory)
         self.settings, self.plan, self.gate = gating.settings, gating.plan, gating.gate
-        self.options, self.axes, self.steering = options, axes, gating.steering
+        self.options, self.axes, self.renewal = options, axes, gating.renewal
+        self.spending, self._earlier_code = gating.spending, gating.earlier_code
         self.results = Results(settings=self.settings, records=[], planned=self.plan.planned)
         """Until the run is finished, this holds only the records that were resumed."""
         self.outcome: GateOutcome | None = None
         self.records: dict[str, Record] = {}
         self.wanted: dict[str, Job] = dict(self.plan.jobs)
-        """The jobs without which the run is not complete, in the order to run them."""
-        self._selected = self.wanted
+        """The selected jobs, in the order to run them. A gate within a budget picks among them."""
         self.ledger = None if options.json is None else Ledger(options.json)
         self._losses: dict[str, int] = {}
+        self._ran_its_course = False
 
     def prepare(self, machine: Mapping[str, Any], *, lock: bool = True) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
-        environment = {
+        environment: dict[str, Any] = {
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             **machine,
             "suites": {suite.name: suite.spec for suite in self.plan.suites},
             "coverage": self.plan.coverage,
             "left_out": [warning for suite in self.plan.suites for warning in suite.warnings],
         }
+        files = environment.pop("files", {})
+        if (code := self._earlier_code) is not None:
+            environment["against"] = code.commit
+            for label in files:
+                if (earlier := earlier_label(label, code.ref)) in files:
+                    code.check_apart(label, files[earlier], files[label])
         self.results = replace(self.results, environment=environment)
         if self.ledger is None:
             return
@@ -80,39 +92,50 @@ class Run:
 
     def begin(self) -> None:
         """Call it just before the first fit."""
+        if self.renewal is not None:
+            self.renewal.check_selection(self.plan.jobs.keys() - self.wanted.keys())
         if self.ledger is not None:
             self.ledger.open_journal(self.results)
-        for record in self.results.records:
-            self._steer(record)
+        if self.spending is not None:
+            for record in self.results.records:
+                self.spending.add(record)
 
     @property
     def waiting(self) -> list[Job]:
-        return [job for name, job in self.wanted.items() if name not in self.records]
+        return self.next_jobs()
+
+    def next_jobs(self, under_way: Collection[str] = ()) -> list[Job]:
+        """The jobs to start, in order. Within a budget, ask again after each record."""
+        if self.spending is None:
+            names = (name for name in self.wanted if name not in self.records)
+            return [self.wanted[name] for name in names if name not in under_way]
+        fits = self.spending.next_fits([_key(self.plan.jobs[name]) for name in under_way])
+        return [Job(case, label) for label, case in itertools.islice(fits, _LOOK_AHEAD)]
 
     def select(self, ids: Iterable[str]) -> None:
         """Leave out all jobs but these, as `-k` does."""
         chosen = set(ids)
-        self._selected = {name: job for name, job in self._selected.items() if name in chosen}
         self.wanted = {name: job for name, job in self.wanted.items() if name in chosen}
+        self._tell_selection()
 
     def skip(self, name: str) -> None:
-        self._selected.pop(name, None)
         self.wanted.pop(name, None)
+        self._tell_selection()
+
+    def _tell_selection(self) -> None:
+        if self.spending is not None:
+            self.spending.keep_only(set(map(_key, self.wanted.values())))
 
     def add(self, record: Record, line: str | None = None) -> bool:
-        """Returns whether the wanted jobs changed. `line` is the record as JSON, if at hand."""
+        """Returns whether the next jobs may have changed. `line` is the record as JSON."""
         if record.id in self.records:
             return False
         self.records[record.id] = record
         if self.ledger is not None:
             self.ledger.append(line or record.to_line())
-        return self._steer(record)
-
-    def _steer(self, record: Record) -> bool:
-        order = self.steering(record) if self.steering else None
-        if order is not None:
-            self.wanted = {name: self._selected[name] for name in order if name in self._selected}
-        return order is not None
+        if self.spending is not None:
+            self.spending.add(record)
+        return self.spending is not None
 
     def lose(self, job: Job, cause: str) -> Record | None:
         """The job's worker was lost. Returns None to have it fitted again, or else its record."""
@@ -127,25 +150,37 @@ class Run:
         """Settle the results and apply the gate, once the last record has been added."""
         records = [self.records[name] for name in sorted(self.records)]
         is_graded = all(record.status != "ungraded" for record in records)
-        complete = bool(records) and not self.waiting and is_graded and is_fair_sample
-        self.results = replace(self.results, records=records, complete=complete)
-        self.outcome = self.gate.decide(self.results) if self.gate else None
+        is_done = self.spending.is_finished if self.spending else not self.waiting
+        self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
+        self.results = replace(self.results, records=records, complete=self._ran_its_course)
+        self.outcome = self.gate.decide(self.results, self.spending) if self.gate else None
+        if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
+            self.results = replace(self.results, complete=False)
         return self.results
 
     @property
     def is_subset(self) -> bool:
-        return len(self.records) < len(self.plan.jobs)
+        return self.spending is not None or len(self.records) < len(self.plan.jobs)
 
     def save(self) -> list[str]:
-        """Write the results file. Returns a line for each thing done with the user's files."""
-        if self.ledger is None:
-            return []
-        self.ledger.save(self.results, self.plan.is_part or self.is_subset)
-        return self.ledger.notes
+        """Write the results file and the new baseline. Returns a line for each file touched."""
+        if self.ledger is not None:
+            self.ledger.save(
+                self.results, self.plan.is_part or self.is_subset, self._ran_its_course
+            )
+        if self.renewal is not None and self.outcome is not None and self.outcome.passed:
+            self.renewal.write(self.results)
+        return self.ledger.notes if self.ledger else []
 
     def close(self) -> None:
         if self.ledger is not None:
             self.ledger.close()
+        if self._earlier_code is not None:
+            self._earlier_code.close()
+
+
+def _key(job: Job) -> tuple[str, str]:
+    return job.regressor, job.case.id
 
 
 def _check_files(options: RunOptions) -> None:

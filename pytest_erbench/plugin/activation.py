@@ -35,11 +35,11 @@ def start_controller(config: pytest.Config) -> None:
     workers = worker_specs(config)
     pasted = [read_node_id(argument) for argument in config.args if is_node_id(argument)]
     is_replay = bool(pasted) and all(each.case for each in pasted)
-    settings, options = settings_of(config, pasted), run_options_of(config, is_replay)
-    run = Run(settings, options, read_axes(config), config.invocation_params.dir, pasted)
+    settings, options = settings_of(config, pasted, is_replay), run_options_of(config, is_replay)
+    directory = regressor_folder(config, is_replay)
+    run = Run(settings, options, read_axes(config), config.invocation_params.dir, pasted, directory)
     config.add_cleanup(run.close)
 
-    directory = regressor_folder(config, is_replay)
     bench = Bench(run.settings, run.axes, directory, usable_cores(), notifier(config))
     config.add_cleanup(bench.close)
     # Workers that are all on other machines may have what this one lacks; they check it then.
@@ -55,8 +55,7 @@ def start_controller(config: pytest.Config) -> None:
         bench.close()
         config.pluginmanager.register(Workers(config, controller, directory), "erbench-workers")
     else:
-        jobs, gated, steered = list(run.plan.jobs.values()), bool(run.gate), bool(run.steering)
-        executor = Executor(jobs, bench, run.results, gated, steered)
+        executor = Executor(list(run.plan.jobs.values()), bench, run.results, bool(run.gate))
         config.pluginmanager.register(executor, "erbench-executor")
 
 
@@ -71,5 +70,5 @@ def start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:
     config.add_cleanup(bench.close)
     done = list(map(as_record, run["done"]))
     results = Results(settings=settings, records=done, environment=run["environment"])
-    executor = Executor(jobs_from_json(run["jobs"]), bench, results, run["gated"], run["steered"])
+    executor = Executor(jobs_from_json(run["jobs"]), bench, results, run["gated"])
     config.pluginmanager.register(executor, "erbench-executor")

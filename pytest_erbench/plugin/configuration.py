@@ -36,9 +36,13 @@ def as_pytest_errors() -> Iterator[None]:
         raise pytest.UsageError(printable(str(error))) from None
 
 
-def settings_of(config: pytest.Config, pasted: Sequence[Pasted] = ()) -> Settings:
+def settings_of(
+    config: pytest.Config, pasted: Sequence[Pasted] = (), is_replay: bool = False
+) -> Settings:
     values = {name: value_of(config, name) for name in OPTIONS}
     values["suite"] = _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite))
+    if is_replay or on_command_line(config, "update_baseline"):  # neither is the ini's gate
+        values |= {name: on_command_line(config, name) for name in ("budget", "against")}
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
     return read_settings({k: v for k, v in values.items() if v != []}, _regressors(config))
@@ -52,7 +56,8 @@ def run_options_of(config: pytest.Config, is_replay: bool) -> RunOptions:
         if option.kind is Path:
             value = base_folder(config, option.name) / Path(value).expanduser() if value else None
         values[option.name] = value
-    if values["baseline"] is None:
+    against = (on_command_line if is_replay else value_of)(config, "against")
+    if values["baseline"] is None and against is None:
         for name in ("gate", "max_slowdown"):  # the ini may hold these for when there is one
             values[name] = on_command_line(config, name)
     return read_group(RunOptions, values)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Generator, Iterable
+import warnings
+from collections.abc import Generator, Iterable
 from typing import Any
 
 import pytest
 
+from ..analysis.gate import stored_verdict
 from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
 from ..engine.run import Run
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
 from ..reports.findings_text import ranking_lines
-from ..reports.gate_text import gate_lines
-from ..reports.outputs import write_run_reports
+from ..reports.outputs import conclude, renewal_lines, write_run_reports
 from ..reports.run_text import header_lines
 from ..reports.terminal import summary_lines
 from ..reports.text import printable
@@ -35,12 +36,11 @@ _PICK_FAILURES = ("lf", "stepwise")
 class Controller:
     def __init__(self, config: pytest.Config, run: Run, warm_ups: int) -> None:
         self.run = run
-        self.follow_plan: Callable[[], None] = self._follow_plan_here
-        """Brings the tests that have not started into line with the run's wanted jobs."""
         self._config, self._warm_ups = config, warm_ups
         self._display = ProgressDisplay(config)
         self._session: pytest.Session | None = None
-        self._started = 0
+        self._held_back: dict[str, pytest.Item] = {}
+        """In a serial run within a budget, the cases that the gate has not asked for yet."""
         self._has_begun = self._is_finished = False
         self._notes: list[str] = []
         self._errors: list[str] = []
@@ -57,7 +57,11 @@ class Controller:
         self._session = session
         if not session.testsfailed:  # or the errors of collection say more
             self.begin(item.nodeid for item in session.items)
-            self.follow_plan()
+            if self.run.spending is not None and self._has_begun:
+                jobs, items = self.run.plan.jobs, session.items
+                self._held_back = {item.nodeid: item for item in items if item.nodeid in jobs}
+                items[:] = [item for item in items if item.nodeid not in jobs]
+                self._release_next_case()
 
     def begin(self, selected: Iterable[str]) -> None:
         if self._has_begun:  # each worker reports the same
@@ -76,26 +80,13 @@ class Controller:
         self._has_begun = True
         for name in run.wanted.keys() & run.records.keys():
             self._display.progress.add(run.records[name])
-        self._display.progress.total = len(run.wanted)
+        self._display.progress.total = self._display.progress.done + len(run.waiting)
         self._display.restart()
 
-    def in_planned_order(self, ids: list[str]) -> list[int]:
-        """The places in `ids` of the user's own tests, and then of the cases that are wanted."""
-        places = {name: place for place, name in enumerate(ids) if name in self.run.plan.jobs}
-        others = [place for place, name in enumerate(ids) if name not in places]
-        return others + [places[name] for name in self.run.wanted if name in places]
-
-    def _follow_plan_here(self) -> None:
-        if self._session is None or self.run.steering is None:
-            return
-        items, start = self._session.items, self._started
-        rest = items[start:]
-        items[start:] = [rest[at] for at in self.in_planned_order([each.nodeid for each in rest])]
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self) -> Generator[None, object, object]:
-        self._started += 1
-        return (yield)
+    def _release_next_case(self) -> None:
+        """pytest commits to the test after the running one, so it is told of no more than one."""
+        if self._held_back and self._session is not None:
+            self._session.items += [self._held_back.pop(job.id) for job in self.run.waiting[:1]]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logstart(self) -> Generator[None, None, None]:
@@ -126,13 +117,14 @@ class Controller:
             self._add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
         elif report.skipped and report.when == "setup":  # by a mark: left out, as by --deselect
             run.skip(report.nodeid)
-            self._display.progress.total = len(run.wanted)
+            self._display.progress.total -= 1
+            self._release_next_case()
 
     def _add(self, record: Record, line: str | None = None) -> None:
         if record.id not in self.run.records:
             self._display.progress.add(record, time.monotonic())
         if self.run.add(record, line):
-            self.follow_plan()
+            self._release_next_case()
             self._display.progress.total = self._display.progress.done + len(self.run.waiting)
 
     @pytest.hookimpl(wrapper=True)
@@ -143,6 +135,7 @@ class Controller:
             self._display.hide()
         if self._has_begun:
             self._finish()
+            self._warn()
             failure = self._failure()
             if failure is not None or self.run.gate is not None:
                 self._report_gate(session, failure)
@@ -152,13 +145,28 @@ class Controller:
         if not self._is_finished:
             self._is_finished = True
             picks_failures = any(self._config.getoption(name, False) for name in _PICK_FAILURES)
-            self.run.finish(is_fair_sample=not (picks_failures and self.run.is_subset))
+            conclude(self.run, is_fair_sample=not (picks_failures and self.run.is_subset))
+
+    def _warn(self) -> None:
+        verdict = stored_verdict(self.run.results)
+        for text in verdict.warnings if verdict else ():
+            message = warnings.WarningMessage(
+                pytest.PytestWarning(text), pytest.PytestWarning, ID_ROOT, 0
+            )
+            self._config.hook.pytest_warning_recorded.call_historic(
+                kwargs={
+                    "warning_message": message,
+                    "when": "runtest",
+                    "nodeid": GATE_ID,
+                    "location": None,
+                }
+            )
 
     def _failure(self) -> str | None:
         """Why the run as a whole fails, whatever became of its single cases."""
         run = self.run
-        if run.outcome is not None:
-            return None if run.outcome.passed else "\n".join(gate_lines(run.outcome, run.results))
+        if (verdict := stored_verdict(run.results)) is not None:
+            return None if verdict.passed else "\n".join(verdict.lines)
         if not any(record.is_graded for record in run.results.records):
             is_empty = self._config.getoption("lf", False) and not run.records
             why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
@@ -186,7 +194,7 @@ class Controller:
         self._finish()
         try:
             self._notes += self.run.save()
-            self._notes += write_run_reports(self.run)
+            self._notes += write_run_reports(self.run) + renewal_lines(self.run)
         except UsageError as error:
             self._errors.append(str(error))
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
@@ -216,8 +224,7 @@ class Controller:
             terminalreporter.write_line(f"ERROR: {printable(error)}", red=True)
 
     def _gate_lines(self) -> list[str]:
-        if (outcome := self.run.outcome) is None:
+        if (verdict := stored_verdict(self.run.results)) is None:
             return []
-        lines = gate_lines(outcome, self.run.results)
-        shown_as_failure = not outcome.passed and self._config.getoption("tbstyle") != "no"
-        return ["", *(lines[:1] if shown_as_failure else lines)]
+        shown_as_failure = not verdict.passed and self._config.getoption("tbstyle") != "no"
+        return ["", *(verdict.lines[:1] if shown_as_failure else verdict.lines)]

@@ -17,19 +17,16 @@ from ..reports.text import printable
 from ..results.record import Record
 from ..results.replay import replay_command
 from ..results.run import Results
-from .items import BY_EQUATION, FLAT, CaseItem, Cases, Miss
+from .items import CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"
 MISUSE_ATTRIBUTE = "erbench_misuse"
 
 
 class Executor:
-    def __init__(
-        self, jobs: Sequence[Job], bench: Bench, results: Results, gated: bool, steered: bool
-    ) -> None:
+    def __init__(self, jobs: Sequence[Job], bench: Bench, results: Results, gated: bool) -> None:
         """`results` has the records that an earlier run finished."""
         self._jobs, self._bench, self._results, self._gated = jobs, bench, results, gated
-        self._steered = steered
         self._done = {record.id: record for record in results.records}
         self._latest: Graded | None = None
 
@@ -48,26 +45,11 @@ class Executor:
         report = yield
         if isinstance(collector, pytest.Session):
             root = Cases.from_parent(
-                collector,
-                name=ID_ROOT,
-                nodeid=ID_ROOT,
-                jobs=self._jobs,
-                run=self._run,
-                levels=FLAT if self._steered else BY_EQUATION,
+                collector, name=ID_ROOT, nodeid=ID_ROOT, jobs=self._jobs, run=self._run
             )
             root.add_marker("erbench")
             report.result.append(root)
         return report
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, items: list[pytest.Item]
-    ) -> Generator[None, None, None]:
-        """A gate that steers needs its own order, whichever another plugin has made."""
-        yield
-        if self._steered:
-            places = {job.id: place for place, job in enumerate(self._jobs)}
-            items.sort(key=lambda item: places.get(item.nodeid, -1))
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_timeout_set_timer(self, item: pytest.Item) -> bool | None:

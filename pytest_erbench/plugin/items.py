@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pytest
 
 from ..engine.plan import Job
 from ..problems.case import ID_ROOT
 
-Grouping: TypeAlias = Sequence[Callable[[Job], str]]
-BY_EQUATION: Grouping = (lambda job: job.case.suite, lambda job: job.case.equation.id)
-FLAT: Grouping = ()
-"""pytest lets tests change places while they run only if they have the same parent."""
+_LEVELS: tuple[Callable[[Job], str], ...] = (
+    lambda job: job.case.suite,
+    lambda job: job.case.equation.id,
+)
 
 
 class Miss(Exception):
@@ -23,13 +23,13 @@ class Miss(Exception):
 
 class Cases(pytest.Collector):
     def __init__(
-        self, *, jobs: Sequence[Job], run: Callable[[CaseItem], None], levels: Grouping, **node: Any
+        self, *, jobs: Sequence[Job], run: Callable[[CaseItem], None], depth: int = 0, **node: Any
     ) -> None:
         super().__init__(**node)
-        self._jobs, self._run, self._levels = jobs, run, levels
+        self._jobs, self._run, self._depth = jobs, run, depth
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        if not self._levels:
+        if self._depth == len(_LEVELS):
             # Given whole, the id is split at its bracket, as --lf splits the ids in its cache.
             return [
                 CaseItem.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
@@ -37,9 +37,9 @@ class Cases(pytest.Collector):
             ]
         groups: dict[str, list[Job]] = {}
         for job in self._jobs:
-            groups.setdefault(self._levels[0](job), []).append(job)
+            groups.setdefault(_LEVELS[self._depth](job), []).append(job)
         return [
-            Cases.from_parent(self, name=name, jobs=jobs, run=self._run, levels=self._levels[1:])
+            Cases.from_parent(self, name=name, jobs=jobs, run=self._run, depth=self._depth + 1)
             for name, jobs in groups.items()
         ]
 
@@ -48,7 +48,6 @@ class CaseItem(pytest.Item):
     def __init__(self, *, job: Job, run: Callable[[CaseItem], None], **node: Any) -> None:
         super().__init__(**node)
         self.job, self._run = job, run
-        self.extra_keyword_matches |= {job.case.suite, job.case.equation.id}
 
     def runtest(self) -> None:
         self._run(self)

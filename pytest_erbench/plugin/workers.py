@@ -11,6 +11,7 @@ import pytest
 from xdist.scheduler import LoadScheduling
 
 from ..engine.plan import jobs_to_json
+from ..engine.run import Run
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
 from ..results.settings import settings_to_json
@@ -39,8 +40,6 @@ class Workers:
         self._controller = controller
         self._directory = directory
         self._config = config
-        self._scheduler: Any = None
-        controller.follow_plan = self._follow_plan
 
     @cached_property
     def _run(self) -> str:
@@ -55,7 +54,6 @@ class Workers:
             "environment": run.results.environment,
             "jobs": jobs_to_json(jobs.values()),
             "gated": run.gate is not None,
-            "steered": run.steering is not None,
             "done": [record.to_json() for record in run.results.records],
         }
         return json.dumps(sent)
@@ -77,12 +75,7 @@ class Workers:
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
         """Whatever --dist says: grouping by file would send every case to one worker."""
-        self._scheduler = _PlannedScheduling(config, log, self._controller)
-        return self._scheduler
-
-    def _follow_plan(self) -> None:
-        if self._scheduler is not None:
-            self._scheduler.follow_plan()
+        return _PlannedScheduling(config, log, self._controller.run)
 
     @pytest.hookimpl(optionalhook=True, tryfirst=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
@@ -104,16 +97,34 @@ class Workers:
 class _PlannedScheduling(LoadScheduling):  # type: ignore[misc]
     """Hands out the cases in the run's order, which may change, and each as late as it can."""
 
-    def __init__(self, config: pytest.Config, log: Any, controller: Controller) -> None:
+    def __init__(self, config: pytest.Config, log: Any, run: Run) -> None:
         super().__init__(config, log)
-        self._controller = controller
+        self._run = run
+        self._is_steered = run.spending is not None
         self.maxschedchunk = config.getoption("maxschedchunk") or 1  # fits are long and uneven
 
-    def follow_plan(self) -> None:
-        if self._controller.run.steering is not None and self.collection is not None:
-            pending = list(self.pending)
-            places = self._controller.in_planned_order([self.collection[at] for at in pending])
-            self.pending[:] = [pending[place] for place in places]
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.collection)}
+
+    def check_schedule(self, node: Any, duration: float = 0) -> None:
+        self._ask_the_gate()
+        super().check_schedule(node, duration)
+
+    def _send_tests(self, node: Any, num: int) -> None:
+        self._ask_the_gate()
+        super()._send_tests(node, num)
+
+    def _ask_the_gate(self) -> None:
+        """Within a budget, what is pending is the user's own tests and the gate's next cases."""
+        if not self._is_steered or self.collection is None:
+            return
+        jobs = self._run.plan.jobs
+        sent = (self.collection[place] for held in self.node2pending.values() for place in held)
+        upcoming = self._run.next_jobs([name for name in sent if name in jobs])
+        others = [place for place in self.pending if self.collection[place] not in jobs]
+        self.pending[:] = others + [self._places[job.id] for job in upcoming]
+        self._is_steered = bool(self.pending)  # xdist now sends its workers home, for good
 
 
 def _host(spec: Any) -> str:

@@ -39,7 +39,7 @@ def grounds_lines(change: Change, outcome: GateOutcome) -> list[str]:
         f"Against {baseline}, which passed {rate_text(change.baseline_rate)}, "
         f"{change.regressor} {balance(change)}."
     )
-    sentences = []
+    sentences: list[str] = []
     if change.tests and gate.mode == "paired":
         head = ["", "cases", "lost", "gained", "p", "fails at", ""]
         lines += table([head, *map(_test_row, change.tests)])
@@ -71,37 +71,37 @@ def _sensitivity(change: Change, outcome: GateOutcome) -> Iterator[str]:
             f"With 95% confidence, this rules out a net loss of {drop:.0%} or more of the cases "
             "that the method solves, on the equations that were run."
         )
+    sides = 1 if outcome.gate.against is None else 2
     if (cases := change.cases_to_settle) is not None:
-        fits = cases * (1 if outcome.gate.against is None else 2)
         where = "" if change.trial else ", on further equations,"
         yield (
             "Whether the net loss is real is an open question. If it is as large as it looks, "
-            f"about {counted(fits, 'more fit')}{where} would settle it."
+            f"about {counted(cases * sides, 'more fit')}{where} would settle it."
         )
     for equation, retries in change.collapses.open.items():
-        fits = retries * (1 if outcome.gate.against is None else 2)
-        yield f"{equation} has not passed once. {counted(fits, 'more fit')} would tell if it is lost."
+        more = counted(retries * sides, "more fit")
+        yield f"{equation} has not passed once. {more} would tell if it is lost."
     if found := change.collapses.found:
         names = ", ".join(each.equation for each in found)
         yield f"From always recovered to never, but on too few seeds to tell from luck: {names}."
 
 
 def _course(change: Change, trial: Trial, spending: Spending) -> Iterator[str]:
-    if trial.ending == "no more cases":
-        why = "it had run out of cases worth running"
-    elif trial.ending is not None:
+    if trial.ending not in (None, "no more cases"):
         why = "the answer was clear"
     elif any(other.ending in FAILING for other in spending.trials):
         why = "another regressor had failed"
-    else:
+    elif trial.ending is None or len(trial.after) >= trial.most_cases:
         why = "the budget was spent"
+    else:
+        why = "it had run every case that could tell"
     run = len({equation_of(pair.after) for pair in change.pairing.cases})
     yield (
         f"With a budget of {spending.budget.text}, the gate stopped after "
         f"{counted(spending.fits_done, 'fit')}, because {why}. It ran {run:,} of "
-        f"{counted(trial.schedule.equations, 'equation')}: {_CHOSEN[trial.schedule.basis]}."
+        f"{counted(spending.equations, 'equation')}: {_CHOSEN[trial.schedule.basis]}."
     )
-    if left_out := trial.schedule.equations - run:
+    if left_out := spending.equations - run:
         yield (
             f"It did not look at the other {counted(left_out, 'equation')}, so it can show no "
             "gain, loss or fault there."

@@ -51,7 +51,9 @@ def update_lines(update: BaselineUpdate, name: str) -> list[str]:
         return [one_line(f"Wrote the baseline {name}, with {cases}.", 1000)]
     if not update.is_needed:
         return [one_line(f"The baseline {name} is up to date: none of its {cases} changed.", 1000)]
-    lines = [one_line(f"Updated the baseline {name}: {update.rewritten:,} of {cases} changed.", 1000)]
+    lines = [
+        one_line(f"Updated the baseline {name}: {update.rewritten:,} of {cases} changed.", 1000)
+    ]
     if found := differing(old.settings, new.settings):
         lines += paragraph(f"Settings changed ({contrast(found, 'the old', 'the new')}).")
     for label, pairing in update.pairings.items():
@@ -119,7 +121,9 @@ def _name(record: Record) -> list[str]:
     return [f"  {one_line(record.case)}"]
 
 
-def _section(title: str, records: Sequence[Record], show: Callable[[Record], list[str]]) -> list[str]:
+def _section(
+    title: str, records: Sequence[Record], show: Callable[[Record], list[str]]
+) -> list[str]:
     return _titled(title, len(records), _listed(records, show))
 
 

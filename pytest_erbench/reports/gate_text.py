@@ -21,6 +21,7 @@ from .text import one_line
 _SAME_SPEED = 1.2
 """The measure of a machine's speed is brief, so a smaller ratio than this may be noise."""
 _MOST_NAMED = 5
+_SIDES = ("the baseline", "this run")
 
 
 def gate_lines(outcome: GateOutcome, results: Results) -> list[str]:
@@ -66,7 +67,7 @@ def verdict(outcome: GateOutcome, results: Results) -> str:
         clauses = [_cause(failure, outcome, results) for failure in outcome.failures]
     for label in outcome.changes:
         if changed := _changed_parameters(label, outcome, results):
-            clauses.append(f"{label} ran with another {', '.join(changed)}")
+            clauses.append(f"{label} is not set up as in the baseline ({', '.join(changed)})")
     word = "passed" if outcome.passed else "failed"
     return one_line(f"The gate {word}: {'; '.join(clauses)}.", 1000)
 
@@ -80,10 +81,10 @@ def _grounds(outcome: GateOutcome) -> Iterator[str]:
             f"{_pass_rate(label, outcome)}, at least {_least(outcome)}" for label in outcome.rates
         )
     for label, change in outcome.changes.items():
-        if _is_too_small(change, outcome):
-            yield f"{label} {balance(change)}, in a run too small to detect any drop"
-        elif change.gain_p is not None:
+        if change.gain_p is not None:
             yield f"{label} improved: it {balance(change)} (p {p_text(change.gain_p)})"
+        elif _is_too_small(change, outcome):
+            yield f"{label} {balance(change)}, in a run too small to detect any drop"
         elif gate.mode == "strict":
             yield f"{label} lost no case"
         else:
@@ -184,8 +185,8 @@ def _machine_notice(outcome: GateOutcome, results: Results) -> Iterator[str]:
         effect = "cost cases" if now < then else "hide a regression"
         yield (
             f"This machine has {now / then:.2f} times the speed of the baseline's, and the clock "
-            f"stopped {stopped:,} of the {2 * len(pairs):,} fits compared. That alone can {effect}. "
-            "Count evaluations with --erbench-evaluations=N, fit both sides here with "
+            f"stopped {stopped:,} of the {2 * len(pairs):,} fits compared. That alone can "
+            f"{effect}. Count evaluations with --erbench-evaluations=N, fit both sides here with "
             "--erbench-against=GIT_REF, or write the baseline on this machine."
         )
 
@@ -200,7 +201,8 @@ def _changed_parameters(
     old_label = outcome.changes[label].baseline_regressor
     old = next((spec for spec in baseline.settings.regressors if spec.label == old_label), None)
     new = next((spec for spec in results.settings.regressors if spec.label == label), None)
-    changed = old.changes(new) if old and new else {}
+    parts = old.changes(new) if old and new else {}
+    changed = {name: (was or "not set", now or "not set") for name, (was, now) in parts.items()}
     return changed | differing(baseline.settings, results.settings, ["evaluations"])
 
 
@@ -212,10 +214,10 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
         return
     for label in changes:
         if changed := _changed_parameters(label, outcome, results):
-            yield f"{label} is set up differently ({contrast(changed, 'the baseline', 'this run')})."
+            yield f"The set-up of {label} differs ({contrast(changed, *_SIDES)})."
     limits = [name for name in LIMIT_SETTINGS if name != "evaluations"]
     if found := differing(gate.baseline.settings, results.settings, limits):
-        yield f"Limits differ ({contrast(found, 'the baseline', 'this run')})."
+        yield f"Limits differ ({contrast(found, *_SIDES)})."
     labels = [*(spec.label for spec in results.settings.regressors), *outcome.rates]
     if new := [label for label in dict.fromkeys(labels) if label not in changes]:
         yield f"New regressors, so not compared: {', '.join(new)}."

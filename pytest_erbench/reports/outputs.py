@@ -1,9 +1,27 @@
-"""The reports that a run is asked to write."""
+"""The end of a run: its verdict, and the reports that it is asked to write."""
 
 from __future__ import annotations
 
 from ..engine.run import Run
 from ..results.writing import write_whole
+from .gate_lists import update_lines
+from .gate_text import with_verdict
+
+
+def conclude(run: Run, is_fair_sample: bool = True) -> None:
+    """Finish the run, and keep the gate's verdict in its results."""
+    run.finish(is_fair_sample)
+    if run.outcome is not None:
+        run.results = with_verdict(run.results, run.outcome)
+
+
+def renewal_lines(run: Run) -> list[str]:
+    """What became of the baseline, once a run that was to update it has been saved."""
+    if (renewal := run.renewal) is None:
+        return []
+    if renewal.update is None:
+        return [f"{renewal.path} is unchanged, because the gate failed."]
+    return update_lines(renewal.update, str(renewal.path))
 
 
 def write_run_reports(run: Run) -> list[str]:

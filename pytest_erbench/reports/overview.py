@@ -11,8 +11,8 @@ from msgspec import structs
 
 from ..analysis import breakdown
 from ..analysis.gate import GateOutcome
+from ..analysis.gate.change import Change
 from ..analysis.lineup import unequal_terms
-from ..analysis.regression import Change
 from ..analysis.rows import training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.summary import MISS_KINDS, Totals, median, totals

@@ -86,6 +86,11 @@ class RunResults:
                 f"this run has the regressors {', '.join(labels)}. "
                 f"Choose one, as in results[{labels[0]!r}].{figure}."
             )
+        if self._results.settings.budget is not None:
+            raise UsageError(
+                f"there is no {figure}, since a gate chose these cases within its budget. Use "
+                "passed, or run without the budget."
+            )
         if lost := [record for record in self._results.records if record.status == "ungraded"]:
             raise UsageError(
                 f"there is no {figure}, since {len(lost)} of the cases could not be graded. "

@@ -60,6 +60,11 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
 def _size(run: Run, warm_ups: int) -> str:
     settings, plan, done = run.settings, run.plan, len(run.records)
     workers = run.results.environment["workers"]
+    if run.spending is not None:
+        return (
+            f"a gate within a budget of {run.spending.budget.text}, on {counted(workers, 'worker')}"
+            f"; it runs only what it needs of {counted(len(plan.jobs), 'case')}"
+        )
     size = counted(len(plan.jobs), "case") + (f" ({done:,} done earlier)" if done else "")
     if settings.in_process:
         return f"{size}, in-process and so with no time limit"

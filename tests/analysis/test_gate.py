@@ -95,12 +95,114 @@ def test_strict_fails_on_one_lost_case_whatever_was_gained():
 @pytest.mark.parametrize("status", ["timeout", "crash", "error", "invalid"])
 def test_a_method_that_stops_working_has_regressed(status):
     run = run_of([ALL] * 9, status=status)
-    assert causes(Gate(baseline=run_of([ALL] * 9)), run) == ["regression"]
+    expected = ["regression"] if status == "timeout" else ["faults", "regression"]
+    assert causes(Gate(baseline=run_of([ALL] * 9)), run) == expected
 
 
 def test_one_equation_is_one_piece_of_evidence():
     baseline = run_of([[1] * 60] * 12)
-    assert causes(Gate(baseline=baseline), run_of([[0] * 60] + [[1] * 60] * 11)) == []
+    assert causes(Gate(baseline=baseline), run_of([[1] + [0] * 59] + [[1] * 60] * 11)) == []
+
+
+@pytest.mark.parametrize(
+    ("equations", "seeds", "fails"), [(1, 4, False), (1, 5, True), (2, 3, True), (4, 1, False)]
+)
+def test_equations_that_are_never_recovered_now_fail_on_enough_seeds(equations, seeds, fails):
+    baseline = run_of([ALL * seeds] * 12)
+    run = run_of([NONE * seeds] * equations + [ALL * seeds] * (12 - equations))
+    assert causes(Gate(baseline=baseline), run) == ["collapse"] * fails
+
+
+def faulty(count, reason, status="error", cases=60, name="x0"):
+    """Misses, of which the first `count` are faults. `name` goes into each formula."""
+    return make_results(
+        make_record(f"eq{n}", status=status, reason=reason)
+        if n < count
+        else make_record(f"eq{n}", False, formula=f"{n}*{name}")
+        for n in range(cases)
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fails"),
+    [
+        (faulty(0, ""), faulty(1, "IndexError: index 2", name="x1"), True),
+        (faulty(0, ""), faulty(1, "MemoryError"), True),  # All other answers are as they were.
+        (faulty(0, ""), faulty(2, "MemoryError", name="x1"), False),
+        (faulty(0, ""), faulty(6, "MemoryError", name="x1"), True),
+        (faulty(0, ""), faulty(6, "cannot read it", "invalid", name="x1"), True),
+        (faulty(0, ""), faulty(6, "SIGSEGV", "crash", name="x1"), True),
+        (faulty(9, "IndexError: a"), faulty(12, "IndexError: b", name="x1"), False),
+        (faulty(9, "IndexError: a"), faulty(25, "IndexError: a", name="x1"), True),
+        (faulty(9, "IndexError: a"), faulty(0, ""), False),
+        (faulty(0, ""), faulty(30, "", "unsupported"), False),
+    ],
+)
+def test_new_faults_fail_even_on_cases_that_were_misses(before, after, fails):
+    assert causes(Gate(baseline=before), after) == ["faults"] * fails
+
+
+def test_curing_one_kind_of_fault_hides_no_other():
+    before, after = faulty(9, "MemoryError"), faulty(0, "", name="x1")
+    after.records[-9:] = faulty(60, "ValueError: shapes").records[-9:]
+    assert causes(Gate(baseline=before), after) == ["faults"]
+
+
+def finding_after(counts, budget=None, trace=()):
+    return make_results(
+        make_record(
+            f"eq{n}",
+            count is not None,
+            found_evaluations=count,
+            evaluations=budget,
+            trace=trace,
+        )
+        for n, count in enumerate(counts)
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fails"),
+    [
+        (finding_after([100] * 10), finding_after([200] * 10), True),
+        (finding_after([100] * 10), finding_after([110] * 10), False),
+        (finding_after([200] * 10), finding_after([100] * 10), False),
+        (finding_after([100] * 10), finding_after([10**6] + [90] * 9), False),
+        (finding_after([100] * 10), finding_after([200] * 10, trace=None), False),
+        # The baseline could not have made these late finds.
+        (finding_after([100] * 10 + [None], 150), finding_after([200] * 11, 300), False),
+    ],
+)
+def test_needing_more_evaluations_is_a_regression(before, after, fails):
+    assert causes(Gate(baseline=before), after) == ["slower to find"] * fails
+
+
+def test_the_earlier_code_is_the_baseline_and_has_no_least_rate():
+    old, new = run_of([NONE] + [ALL] * 9, regressor="method@main"), run_of([ALL] * 10)
+    assert Gate(0.95, against="main").decide(make_results(old.records + new.records)).passed
+    worse = make_results(old.records + run_of([NONE] * 10).records)
+    assert causes(Gate(against="main"), worse) == ["regression"]
+    assert causes(Gate(against="main"), new) == ["nothing paired"]
+
+
+def test_a_test_that_could_have_failed_takes_its_share_from_the_others():
+    before, after = (
+        make_results(
+            [
+                *finding_after([count] * 9).records,
+                *(make_record("rare", seed % 2 == side, seed=seed) for seed in range(6)),
+                *(
+                    make_record(f"flaky{n}", status=("ok", "crash")[n % 2 == side])
+                    for n in range(20)
+                ),
+            ]
+        )
+        for side, count in enumerate([100, 110])
+    )
+    change = change_of(before, after)
+    others = [each.chance.spent for each in (change.faults, change.collapses, change.effort)]
+    assert all(others)
+    assert change.tests[0].threshold + sum(others) == pytest.approx(0.05)
 
 
 def test_a_drop_on_one_axis_is_found_behind_an_unchanged_rate():

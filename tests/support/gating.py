@@ -59,7 +59,7 @@ def run_within(budget, gate, cases, new, old=None, workers=1, finishes=lambda ru
         upcoming = spending.next_fits([fit.key for fit in running])
         running += [fit for _, fit in zip(range(workers - len(running)), upcoming, strict=False)]
         if not running:
-            results = make_results(records, complete=False)
+            results = make_results(records, complete=spending.is_finished)
             return gate.decide(results, spending), results
         label, case = running.pop(finishes(running))
         records.append(record_of(case, (new if label == "method" else old)(case), label))

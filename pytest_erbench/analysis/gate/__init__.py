@@ -1,6 +1,6 @@
 """The gate, which fails a build on a real regression. docs/ci.md explains its tests."""
 
-from .decision import MODES, Failure, Gate, GateOutcome
+from .decision import MODES, Failure, Gate, GateOutcome, Mode, earlier_label
 from .stored import StoredChange, StoredVerdict, stored_verdict
 
 __all__ = [
@@ -8,7 +8,9 @@ __all__ = [
     "Failure",
     "Gate",
     "GateOutcome",
+    "Mode",
     "StoredChange",
     "StoredVerdict",
+    "earlier_label",
     "stored_verdict",
 ]

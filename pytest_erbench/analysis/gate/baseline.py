@@ -34,7 +34,8 @@ class BaselineUpdate:
         old, new = self.earlier, self.baseline
         return (
             old is None
-            or (old.records, old.judge_version) != (new.records, new.judge_version)
+            or self.rewritten > 0
+            or (len(old.records), old.judge_version) != (len(new.records), new.judge_version)
             or not old.complete
             or bool(differing(old.settings, new.settings))
         )
@@ -59,7 +60,7 @@ def update_baseline(results: Results, earlier: Results | None, gates_time: bool)
     pairings = {
         label: pair_records(before.get(label, []), after.get(label, [])) for label in after | before
     }
-    rewritten = sum(stored.get(record.id) != record for record in records)
+    rewritten = sum(r.id not in stored or stored[r.id].to_line() != r.to_line() for r in records)
     return BaselineUpdate(baseline, earlier, pairings, rewritten)
 
 

@@ -52,9 +52,14 @@ class Spending:
     """Is shown each record, and says which fits to start next."""
 
     def __init__(
-        self, budget: Budget, trials: Sequence[Trial], clock: Callable[[], float] = time.monotonic
+        self,
+        budget: Budget,
+        trials: Sequence[Trial],
+        equations: int,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.budget, self.trials = budget, trials
+        """`equations` is how many there were to choose from."""
+        self.budget, self.trials, self.equations = budget, trials, equations
         self._clock, self._start = clock, clock()
         self._done: set[tuple[str, str]] = set()
         self._longest_fit = 0.0
@@ -66,8 +71,11 @@ class Spending:
 
     @property
     def is_finished(self) -> bool:
-        """False if something else ended the run, such as an interrupt."""
-        return next(self.next_fits(), None) is None
+        """False if something else ended the run, such as an interrupt.
+
+        Retries may be left: workers that had no other case to wait for have gone home.
+        """
+        return next(self._affordable(Trial.steps_left, ()), None) is None
 
     def possible_fits(self) -> list[Fit]:
         return [fit for step in self._in_turns(Trial.cases) for fit in step]
@@ -88,22 +96,29 @@ class Spending:
 
     def next_fits(self, running: Collection[tuple[str, str]] = ()) -> Iterator[Fit]:
         """In order, and no more than the budget has room for. `running` has the keys of fits."""
+        return self._affordable(Trial.wanted, running)
+
+    def _affordable(
+        self, cases_of: Callable[[Trial], Iterable[Case]], running: Collection[tuple[str, str]]
+    ) -> Iterator[Fit]:
         if any(trial.ending in FAILING for trial in self.trials):
             return
         started = self._done.union(running)
         room = self.budget.fits - len(started)
-        for step in self._in_turns(Trial.wanted):
+        for step in self._in_turns(cases_of):
             fits = [fit for fit in step if fit.key not in started]
             is_begun = len(fits) < len(step)
-            if len(fits) > room or not (is_begun or self._has_time_for(len(fits))):
+            if len(fits) <= room and (is_begun or self._has_time_for(len(fits))):
+                room -= len(fits)
+                yield from fits
+            if room <= 0:
                 return
-            room -= len(fits)
-            yield from fits
 
     def _has_time_for(self, fits: int) -> bool:
         if self.budget.seconds is not None:
             left = self.budget.seconds - (self._clock() - self._start)
-            self._is_out_of_time |= left < fits * self._longest_fit
+            # A worker may have to end another fit first.
+            self._is_out_of_time |= left < (fits + 1) * self._longest_fit
         return not self._is_out_of_time
 
     def _in_turns(self, cases_of: Callable[[Trial], Iterable[Case]]) -> Iterator[list[Fit]]:

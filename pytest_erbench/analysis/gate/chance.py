@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 FALSE_ALARMS = 0.05
 """The most that the chance of failing an unchanged method may be, for all tests together."""
@@ -46,7 +45,9 @@ class Chance:
 
 def count_chance(parts: Iterable[ArrayLike], seen: int, threshold: float) -> Chance:
     """The exact chance of a total of `seen` or more. Each part has its chances of 0, 1, 2, ..."""
-    chances = functools.reduce(np.convolve, parts, np.ones(1))
+    chances: NDArray[np.floating] = np.ones(1)
+    for part in parts:
+        chances = np.convolve(chances, np.asarray(part, float))
     tails = np.round(np.cumsum(chances[::-1])[::-1], 12)
     return Chance(float(tails[seen]), threshold, float(tails[tails <= threshold].max(initial=0)))
 

@@ -98,7 +98,11 @@ class Change:
 
 
 def measure_change(
-    label: str, old_label: str, before: Sequence[Record], after: Sequence[Record], false_alarms: float
+    label: str,
+    old_label: str,
+    before: Sequence[Record],
+    after: Sequence[Record],
+    false_alarms: float,
 ) -> Change:
     """`false_alarms` is the chance of one that all of this regressor's tests may have together."""
     pairing = pair_records(before, after)

@@ -39,9 +39,8 @@ class Schedule:
     """Each chosen equation once under each of its chosen conditions, the most telling first."""
     later: list[Case]
     """The same again, on other seeds."""
-    equations: int
-    """How many there were to choose from."""
     cells: int
+    """How many there were to choose from."""
     unused_seed: int
     """No case of the baseline or of this schedule has this seed, or a higher one."""
 
@@ -107,7 +106,9 @@ def _schedule(
     cases: Sequence[Case],
 ) -> Schedule:
     solved = [cell for cell in usable if any(record.passed for record in guides[cell])]
-    unknown = sorted((cell for cell in usable if not guides[cell]), key=lambda c: _ease(usable[c][0]))
+    unknown = sorted(
+        (cell for cell in usable if not guides[cell]), key=lambda c: _ease(usable[c][0])
+    )
     if not solved and not unknown:  # The guide shows nothing, but the rest of the baseline may.
         unknown = sorted(usable, key=lambda cell: _ease(usable[cell][0]))
     order = _equations_in_turn(_most_telling(solved, guides) + unknown)
@@ -117,14 +118,13 @@ def _schedule(
         basis=basis if solved else "simplicity",
         first_round=list(rounds[0]),
         later=[case for each in rounds[1:] for case in each if case is not None],
-        equations=len(set(map(_equation_of, cases))),
         cells=len(set(map(cell_of, cases))),
         unused_seed=max(seeds, default=0) + 1,
     )
 
 
 def _most_telling(cells: Sequence[Cell], guides: Mapping[Cell, list[Record]]) -> list[Cell]:
-    """What is solved often, but not always, is the first to be lost. What is rare is mostly noise."""
+    """What is often solved, but not always, is lost first. What is rarely solved is noisy."""
     rates = {cell: statistics.fmean(record.passed for record in guides[cell]) for cell in cells}
 
     def rank(cell: Cell) -> tuple[float, float, str]:

@@ -34,7 +34,7 @@ class Collapses:
     found: list[Collapse] = field(default_factory=list)
     chance: Chance = field(default_factory=Chance)
     open: dict[str, int] = field(default_factory=dict)
-    """Within a budget: equations that have not passed yet, and the misses that would settle each."""
+    """Within a budget: equations that have not passed yet, and the retries that each lacks."""
 
 
 def find_collapses(pairs: Iterable[Pair], threshold: float) -> Collapses:
@@ -90,6 +90,7 @@ class Retries:
         for cell, cases in list(self._planned.items()):
             if not all(case.id in case_ids for case in cases):
                 del self._planned[cell]
+                self.suspects.pop(cell, None)
 
     def wanted(self) -> list[Case]:
         return [case for cell in self.suspects for case in self._planned[cell]]
@@ -116,7 +117,9 @@ class Retries:
     def collapses(self) -> Collapses:
         spent = self._threshold if self._planned else 0
         chance = Chance(self._threshold if self.found else 1, self._threshold, spent)
-        return Collapses(self.found, chance, {cell[1]: left for cell, left in self.suspects.items()})
+        return Collapses(
+            self.found, chance, {cell[1]: left for cell, left in self.suspects.items()}
+        )
 
 
 @functools.cache

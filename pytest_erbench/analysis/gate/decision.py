@@ -103,7 +103,7 @@ class Gate:
 
     def check_comparable(self, settings: Settings, planned: Iterable[tuple[str, str, str]]) -> None:
         """Refuse a baseline that cannot gate these (regressor, case, fingerprint)s."""
-        if self.baseline is None or self.against is not None:
+        if self.baseline is None or self.against is not None:  # A mere guide may be stale.
             return
         check_same_task(self.baseline, settings)
         wanted: dict[str, dict[str, str]] = {}
@@ -123,7 +123,9 @@ class Gate:
                 f"or run one of its regressors: {', '.join(earlier)}."
             )
 
-    def plan_spending(self, budget: Budget, labels: Sequence[str], cases: Sequence[Case]) -> Spending:
+    def plan_spending(
+        self, budget: Budget, labels: Sequence[str], cases: Sequence[Case]
+    ) -> Spending:
         """Choose among the `cases`, which hold every seed of the baseline."""
         earlier = self.baseline.by_regressor() if self.baseline else {}
         partners = match_labels(earlier, labels)
@@ -148,7 +150,7 @@ class Gate:
                 old_label, stored = earlier_label(label, self.against), None
             share = FALSE_ALARMS / len(labels)
             trials.append(Trial(label, old_label, schedule, stored, share, most_cases, is_strict))
-        return Spending(budget, trials)
+        return Spending(budget, trials, len({(case.suite, case.equation.id) for case in cases}))
 
     def decide(self, results: Results, spending: Spending | None = None) -> GateOutcome:
         """`spending` is what steered the run, if it had a budget."""
@@ -158,10 +160,9 @@ class Gate:
             now = {label: records for label, records in now.items() if label not in old}
         rates = {label: rate(records, "passed") for label, records in now.items()}
         # A run that stopped early is no fair sample, so it is not compared at all.
-        is_complete = results.complete if spending is None else _ran_its_course(results, spending)
-        if not is_complete or not any(record.is_graded for record in results.records):
-            cause: Cause = "nothing graded" if is_complete else "incomplete"
-            return GateOutcome(gate=self, failures=[Failure(cause)], rates=rates)
+        if not results.complete or not any(record.is_graded for record in results.records):
+            cause: Cause = "nothing graded" if results.complete else "incomplete"
+            return GateOutcome(gate=self, failures=[Failure(cause)], rates=rates, spending=spending)
         if spending is None:
             changes = self._changes(results, now)
         else:
@@ -207,10 +208,6 @@ class Gate:
             "slowdown": (change.slowdown or 0) > (self.max_slowdown or math.inf),
         }
         return [cause for cause, applies in checks.items() if applies]
-
-
-def _ran_its_course(results: Results, spending: Spending) -> bool:
-    return spending.is_finished and all(record.status != "ungraded" for record in results.records)
 
 
 def _on_these_cases(records: Iterable[Record], cases: Iterable[Case]) -> dict[str, Record]:

@@ -32,8 +32,10 @@ class StoredVerdict(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def stored_verdict(results: Results) -> StoredVerdict | None:
+    if results.gate is None:
+        return None
     try:
-        return msgspec.convert(results.gate, StoredVerdict | None)  # type: ignore[arg-type,no-any-return]
+        return msgspec.convert(results.gate, StoredVerdict)
     except msgspec.ValidationError as error:
         raise UsageError(
             f'the "gate" entry of the results file is damaged: {error}. Restore the file, or '

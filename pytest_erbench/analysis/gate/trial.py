@@ -5,6 +5,7 @@ Outcomes count in the planned order. The order in which workers finish depends o
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -76,22 +77,32 @@ class Trial:
         return [*self._steps, *self.retries.cases()]
 
     def keep_only(self, case_ids: Collection[str]) -> None:
-        """Before the first record: leave out what the user's selection does not have."""
-        self._first_round = sum(case.id in case_ids for case in self._steps[: self._first_round])
-        self._steps = [case for case in self._steps if case.id in case_ids]
+        """Leave out the waiting cases that the user's selection does not have."""
+        is_kept = [n < self._taken or case.id in case_ids for n, case in enumerate(self._steps)]
+        self._first_round = sum(is_kept[: self._first_round])
+        self._steps = list(itertools.compress(self._steps, is_kept))
         self.retries.keep_only(case_ids)
+        self._advance()
 
     def wanted(self) -> Iterator[Case]:
         """The cases to run, most urgent first. Some may be running already."""
+        rest = max(self._first_round, self._taken)
+        urgent = [*self._steps[self._taken : rest], *self.retries.wanted()]
+        return self._still_open([*urgent, *self._steps[rest:]])
+
+    def steps_left(self) -> Iterator[Case]:
+        """The same, without the retries."""
+        return self._still_open(self._steps[self._taken :])
+
+    def _still_open(self, cases: list[Case]) -> Iterator[Case]:
         if self.ending is None:
-            rest = max(self._first_round, self._taken)
-            urgent = [*self._steps[self._taken : rest], *self.retries.wanted()]
-            for case in (*urgent, *self._steps[rest:]):
-                if not self._is_hopeless(case) and not self._is_done(case):
-                    yield case
+            yield from (c for c in cases if not (self._is_hopeless(c) or self._is_done(c)))
 
     def add(self, record: Record) -> None:
         (self.after if record.regressor == self.label else self.before)[record.case] = record
+        self._advance()
+
+    def _advance(self) -> None:
         while self.ending is None and self._taken < len(self._steps):
             case = self._steps[self._taken]
             if self._is_hopeless(case):
