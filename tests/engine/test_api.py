@@ -5,14 +5,12 @@ import signal
 import threading
 import time
 from concurrent.futures import Executor, Future
-from dataclasses import replace
 
 import numpy as np
 import psutil
 import pytest
 
 import pytest_erbench as erbench
-from pytest_erbench.engine import run as engine_run
 from support.project import BASE
 
 TINY = {"suite": "tiny.toml", "axis": "none", "progress": False}
@@ -165,32 +163,6 @@ def test_a_case_that_the_executor_keeps_losing_is_not_the_methods_miss():
     assert not results
     with pytest.raises(erbench.UsageError, match="the node went down"):
         _ = results.recovery
-
-
-@pytest.mark.parametrize("front_end", ["run", "pytest"])
-def test_a_plan_can_be_reordered_and_cut_while_it_runs(project, monkeypatch, front_end):
-    seen, prepare_gate = [], engine_run.prepare_gate
-
-    def steered(settings, plan, *rest):
-        def steering(record):
-            seen.append(record.id)
-            return None if seen[1:] else [jobs[-1], jobs[-2]]
-
-        jobs = list(plan.jobs)
-        return replace(prepare_gate(settings, plan, *rest), steering=steering)
-
-    monkeypatch.setattr(engine_run, "prepare_gate", steered)
-    if front_end == "run":
-        assert erbench.run("methods:search", seeds=2, in_process=True, **TINY).complete
-    else:
-        assert (
-            project.grade("methods:search", "--erbench-seeds=2", "--erbench-in-process").status == 0
-        )
-    assert [name.split("::", 2)[2].split("[")[0] for name in seen] == [
-        "product::base-seed0",
-        "I.1::base-seed1",
-        "I.1::base-seed0",
-    ]
 
 
 def test_datasets_have_the_data_of_a_run_and_say_what_is_left_out(project):

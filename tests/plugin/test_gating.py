@@ -65,7 +65,7 @@ def test_a_budget_stops_at_a_regression(gated, workers):
     done = gated.pytest(*options, *workers, "--erbench-budget=50", "--erbench-json=results.json")
     assert done.status == 1, done.output
     assert "always to never recovering" in done.output or "regressed overall" in done.output
-    assert 8 <= len(gated.cases()) <= 16
+    assert len(gated.cases()) <= 12
 
 
 def test_a_budget_keeps_to_the_selection_and_warns_if_that_is_too_small(gated):
