@@ -83,10 +83,10 @@ def _swings(title: str, pairs: Sequence[Pair], pairing: Pairing, results: Result
         by_equation.setdefault(equation_of(pair.after), []).append(pair)
 
     def head(own: list[Pair]) -> list[str]:
-        equation = equation_of(own[0].after)
+        first = own[0].after
         names = ", ".join(pair.after.case.rpartition("::")[2] for pair in own)
-        text = f"{'::'.join(equation)}, {len(own)} of {paired[equation]}: {names}"
-        return [f"  {one_line(text)}"]
+        share = f"{len(own)} of {paired[equation_of(first)]}"
+        return ["  " + one_line(f"{first.case.rpartition('::')[0]} ({share}): {names}")]
 
     def in_full(own: list[Pair]) -> list[str]:
         before, after = own[0]

@@ -107,7 +107,7 @@ def test_an_update_changes_only_the_lines_of_cases_that_changed(gated):
     assert baseline.read_text() == before
     done = update(gated)
     assert "8 of 24 cases changed" in done.output
-    assert "Gained (8):\n  tiny::I.1, 8 of 8" in done.output
+    assert "Gained (8):\n  erbench::tiny::I.1 (8 of 8)" in done.output
     changed = set(baseline.read_text().splitlines()) - set(before.splitlines())
     assert {"::I.1::" in line for line in changed if '"fingerprint"' in line} == {True}
 

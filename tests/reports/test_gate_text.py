@@ -120,8 +120,8 @@ def test_lost_cases_are_grouped_by_equation_and_faults_by_message():
     assert re.search(
         r"New faults \(8\):\n  8 cases: error: IndexError: .*\n +on: +eq0, eq1\n", text
     )
-    assert "Lost (8):\n  smoke::eq1, 6 of 6: base-seed0, " in text
-    assert "\n  smoke::eq0, 2 of 6: domain-low-seed0, noise-0.01-seed0\n" in text
+    assert "Lost (8):\n  erbench::smoke::eq1 (6 of 6): base-seed0, " in text
+    assert "\n  erbench::smoke::eq0 (2 of 6): domain-low-seed0, noise-0.01-seed0\n" in text
 
 
 def test_changed_parameters_are_named_in_the_headline():
