@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
+from ..engine.configuration import read_settings
 from ..engine.export import INDEX, export
-from ..engine.plan import cases_of
-from ..options import Settings
+from ..engine.plan import make_plan
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted
-from .selecting import add_selection_arguments, selected_suites
+from ..running.specs import RegressorSpec
+from .selecting import add_selection_arguments, named_suites, print_warnings
 from .values import positive_int
+
+_FILTERS = ("complexity", "variables", "field", "operators", "sample", "seed", "skip_bad_rows")
+_OPTIONS = (*_FILTERS, "axis", "grid", "protocol", "seeds")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,15 +41,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    settings = Settings(
-        axes=tuple(args.axis or ["none" if args.protocol else "quick"]),
-        grid=args.grid,
-        protocol=args.protocol,
-        seeds=args.seeds,
-        seed=args.seed,
-    )
-    cases = list(cases_of(selected_suites(args), settings, BUILT_IN_AXES))
-    statuses = export(tqdm(cases, unit=" cases", disable=None, leave=False), args.output)
+    values = {name: getattr(args, name) for name in _OPTIONS} | {"suite": named_suites(args)}
+    given = {name: value for name, value in values.items() if value != []}
+    settings = read_settings(given, [RegressorSpec("export", "export")])
+    plan = make_plan(settings, BUILT_IN_AXES, Path())
+    print_warnings(warning for suite in plan.suites for warning in suite.warnings)
+    progress = partial(tqdm, unit=" cases", disable=None, leave=False)
+    statuses = export(plan, settings, args.output, progress)
     written = counted(statuses["ok"], "case")
     if statuses["infeasible"]:
         written += f", and none for {counted(statuses['infeasible'], 'infeasible case')}"

@@ -20,6 +20,7 @@ COMMANDS = {
     "list": "show the suites, axes and regressors, or the equations of a suite",
     "check": "check a regressor quickly, before a long run",
     "judge": "say whether a formula recovers a law",
+    "grade": "grade a table of formulas that were made elsewhere",
     "regrade": "judge the formulas of a results file again, without fitting",
     "compare": "compare regressors, from their results files",
     "merge": "join the results files of shards, and apply a gate",

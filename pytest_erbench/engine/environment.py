@@ -35,12 +35,16 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
         "cpu": _cpu_name(),
         "cores": usable_cores(),
         "speed": _speed(),
-        "packages": {name: metadata.version(name) for name in _PACKAGES},
+        "packages": package_versions(),
         "commit": _commit(directory),
         "regressors": {label: info.version for label, info in regressors.items()},
         "sources": {label: info.source for label, info in regressors.items()},
         "files": {label: info.files for label, info in regressors.items()},  # never stored
     }
+
+
+def package_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _PACKAGES}
 
 
 def _cpu_name() -> str:

@@ -1,22 +1,40 @@
-"""Write the data of cases as CSV files, for methods that run elsewhere."""
+"""Write the data of cases as CSV files for methods that run elsewhere, and read the cases back."""
 
 from __future__ import annotations
 
 import csv
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..errors import UsageError
+from ..options import Settings
 from ..problems.case import Case
+from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
 from ..problems.sample_csv import to_csv
-from ..problems.sampling import Infeasible, draw
+from ..problems.sampling import Infeasible
+from ..problems.text_file import read_text
+from ..results.settings import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
+from .plan import Plan, jobs_from_json, jobs_to_json
+from .posing import pose
 
 INDEX = "index.csv"
+CASES = "cases.json"
+_FORMAT = 1
 _COLUMNS = ("case", "status", "folder", "random_state", "truth", "domain", "columns", "reason")
+
+
+class Selection(NamedTuple):
+    """How a set of cases was chosen, as a results file describes it."""
+
+    settings: Settings
+    suites: dict[str, str]
+    coverage: dict[str, Any]
 
 
 def require_empty(folder: Path) -> None:
@@ -24,28 +42,68 @@ def require_empty(folder: Path) -> None:
         raise UsageError(f"{folder} exists and is no empty folder. Name a new one.")
 
 
-def export(cases: Iterable[Case], folder: Path) -> Counter[str]:
+def export(
+    plan: Plan,
+    settings: Settings,
+    folder: Path,
+    progress: Callable[[list[Case]], Iterable[Case]] = iter,
+) -> Counter[str]:
     """Returns how many cases have each status. The index lists infeasible ones too."""
     require_empty(folder)
+    cases = [job.case for job in plan.jobs.values()]
+    described = {
+        "format": _FORMAT,
+        "settings": settings_to_json(replace(settings, regressors=())),
+        "suites": {suite.name: suite.spec for suite in plan.suites},
+        "coverage": plan.coverage,
+        "jobs": jobs_to_json(plan.jobs.values()),
+        "fingerprints": [case.fingerprint for case in cases],
+    }
     statuses: Counter[str] = Counter()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / INDEX).open("w", encoding="utf-8", newline="") as stream:
             index = csv.DictWriter(stream, _COLUMNS)
             index.writeheader()
-            for number, case in enumerate(cases, start=1):
+            for number, case in enumerate(progress(cases), start=1):
                 # A number, since an equation's id would tell a method what to look for.
-                row = _write_case(case, folder / f"{number:06}")
+                row = _write_case(case, settings, folder / f"{number:06}")
                 index.writerow(row)
                 statuses[row["status"]] += 1
+        # It comes last, so that an export that was cut short cannot be graded.
+        (folder / CASES).write_text(json.dumps(described), encoding="utf-8")
     except OSError as error:
         raise cannot_write(folder, error) from error
     return statuses
 
 
-def _write_case(case: Case, folder: Path) -> dict[str, str]:
+def read_export(folder: Path) -> tuple[Selection, list[Case]]:
+    """The cases are in the order of their folders' numbers."""
+    path, again = folder / CASES, "Run `erbench export` again"
+    if not path.is_file():
+        raise UsageError(
+            f"there is no {path}, so {folder} is no whole export of this release. {again} with "
+            "the same options, into a new folder."
+        )
     try:
-        data = draw(case)
+        data = json.loads(read_text(path))
+        if data["format"] != _FORMAT:
+            raise UsageError(f"{path} is of a newer release. Upgrade pytest-erbench.")
+        selection = Selection(
+            settings_from_json(data["settings"]), data["suites"], data["coverage"]
+        )
+        cases = [job.case for job in jobs_from_json(data["jobs"])]
+        is_same = [case.fingerprint for case in cases] == data["fingerprints"]
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise UsageError(f"{path} is damaged ({error!r}). {again}.") from None
+    if not is_same:
+        raise UsageError(f"this release draws other data than {folder} holds. {again}, and refit.")
+    return selection, cases
+
+
+def _write_case(case: Case, settings: Settings, folder: Path) -> dict[str, str]:
+    try:
+        data = pose(case, BUILT_IN_AXES, settings).data
     except Infeasible as why:
         return {"case": case.id, "status": "infeasible", "reason": str(why)}
     folder.mkdir()

@@ -1,0 +1,117 @@
+"""`erbench grade`: turn a table of formulas that were made elsewhere into a results file."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..analysis.summary import write_results
+from ..engine.answer_tables import Answers, read_exported, read_published
+from ..engine.configuration import checked_value
+from ..engine.table_grading import grade_table
+from ..errors import UsageError, unknown_name
+from ..formula.dialects import DIALECTS
+from ..formula.parser import parse
+from ..judging.rules import read_rule
+from ..options import OPTIONS
+from ..reports.table_text import table_lines
+from ..reports.terminal import summary_lines
+from ..results.writing import check_writable
+from .selecting import print_warnings
+
+_DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", type=Path, help="a CSV file with the columns dataset and symbolic_model")
+    add("-o", "--output", type=Path, metavar="FILE", help="write the results file")
+    add(
+        "--export",
+        type=Path,
+        metavar="DIR",
+        help="the folder of `erbench export` whose cases the table answers (columns case, formula)",
+    )
+    add("--formula-column", metavar="NAME", help="the column with the answers")
+    add(
+        "--dialect",
+        action="append",
+        default=[],
+        metavar="[ALGORITHM=]NAME",
+        help=f"how formulas are read: {', '.join(DIALECTS)}, or a description in JSON; repeatable",
+    )
+    add("--label", help="the method's name, if there is no column algorithm (default: the file's)")
+    add(
+        "--suite",
+        action="append",
+        default=[],
+        metavar="NAME_OR_FILE",
+        help="where the equations are; repeatable (default: feynman and the classic suites)",
+    )
+    add("--skip-bad-rows", action="store_true", help="leave out unknown equations, with a warning")
+    add("--judge", default="default", metavar="NAME", help="default or sympy")
+    add("--require", metavar="RULE", help="what passes (default: recovered, or the protocol's)")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.output:
+        if args.output.exists() and args.table.exists() and args.output.samefile(args.table):
+            raise UsageError(f"--output would overwrite the table {args.table}. Name another file.")
+        check_writable(args.output)
+    table = _read(args)
+    labels = list(dict.fromkeys(answer.regressor for answer in table.answers))
+    dialects = _dialects(args.dialect, labels)
+    print_warnings(table.warnings)
+    origin = {"table": args.table.name, "export": args.export is not None}
+    progress = partial(tqdm, unit=" formulas", disable=None, leave=False)
+    results = grade_table(table, origin, dialects, progress)
+    if args.output:
+        write_results(results, args.output)
+    if lines := list(table_lines(results)):
+        print(*lines, "", sep="\n")
+    print(*summary_lines(results), sep="\n")
+    if args.output:
+        print(f"results: {args.output}")
+    return 0 if results.complete else 1
+
+
+def _read(args: argparse.Namespace) -> Answers:
+    label = args.label or args.table.stem
+    if args.export is None:
+        table = read_published(
+            args.table, args.suite, args.formula_column, label, args.skip_bad_rows
+        )
+    elif args.suite:
+        raise UsageError("an export holds its own equations. Leave out --suite.")
+    else:
+        table = read_exported(args.table, args.export, args.formula_column, label)
+    if args.label and table.answers[0].regressor != args.label:
+        raise UsageError("the column algorithm names the methods already. Leave out --label.")
+    settings = table.selection.settings
+    require = str(read_rule(args.require)) if args.require else settings.require
+    settings = replace(settings, judge=checked_value(OPTIONS["judge"], args.judge), require=require)
+    return table._replace(selection=table.selection._replace(settings=settings))
+
+
+def _dialects(options: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
+    """The dialect of each regressor. One that is given without a label is for all the others."""
+    given: dict[str | None, Any] = {}
+    for option in options:
+        parts = _DIALECT.fullmatch(option)
+        label, text = parts.groups() if parts else (None, option)
+        if label is not None and label not in labels:
+            raise unknown_name("algorithm", label, labels)
+        try:
+            given[label] = json.loads(text) if "{" in text else text
+        except ValueError as error:
+            raise UsageError(f"--dialect is not valid JSON: {error}") from None
+        parse("0", dialect=given[label])  # A bad dialect must stop the command, not fail each row.
+    return {label: given.get(label, given.get(None)) for label in labels}

@@ -1,0 +1,148 @@
+"""What published tables call our equations and their variables."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..errors import UsageError, did_you_mean
+from ..problems.equation import Equation, Suite
+
+PUBLISHED_SUITES = ("feynman,strogatz,nguyen,keijzer,korns,koza,vladislavleva,pagie,livermore,jin",)
+
+# AI Feynman's table dropped the last zero of these numbers. Its paper, SRSD and PMLB keep some.
+_WITH_ZERO = {
+    "i.6.20": "i.6.2",
+    "i.6.20a": "i.6.2a",
+    "i.6.20b": "i.6.2b",
+    "i.15.10": "i.15.1",
+    "i.34.10": "i.34.1",
+    "i.39.10": "i.39.1",
+    "i.48.20": "i.48.2",
+}
+
+# The columns in AI Feynman's tables (Udrescu and Tegmark 2020), where they are not named as ours.
+_FEYNMAN_VARIABLES = {
+    "I.6.2b": "sigma theta theta1",
+    "I.8.14": "x1 x2 y1 y2",
+    "I.9.18": "m1 m2 G x1 x2 y1 y2 z1 z2",
+    "I.10.7": "m_0 v c",
+    "I.11.19": "x1 x2 x3 y1 y2 y3",
+    "I.12.1": "mu Nn",
+    "I.12.4": "q1 epsilon r",
+    "I.12.5": "q2 Ef",
+    "I.12.11": "q Ef B v theta",
+    "I.13.4": "m v u w",
+    "I.14.4": "k_spring x",
+    "I.15.1": "m_0 v c",
+    "I.24.6": "m omega omega_0 x",
+    "I.26.2": "n theta2",
+    "I.29.16": "x1 x2 theta1 theta2",
+    "I.30.3": "Int_0 theta n",
+    "I.30.5": "lambd d n",
+    "I.32.17": "epsilon c Ef r omega omega_0",
+    "I.34.1": "c v omega_0",
+    "I.34.14": "c v omega_0",
+    "I.39.1": "pr V",
+    "I.39.11": "gamma pr V",
+    "I.39.22": "n T V kb",
+    "I.40.1": "n_0 m x T g kb",
+    "I.41.16": "omega T h kb c",
+    "I.43.16": "mu_drift q Volt d",
+    "I.43.31": "mob T kb",
+    "I.43.43": "gamma kb A v",
+    "I.44.4": "n kb T V1 V2",
+    "I.47.23": "gamma pr rho",
+    "I.50.26": "x1 omega t alpha",
+    "II.3.24": "Pwr r",
+    "II.6.11": "epsilon p_d theta r",
+    "II.6.15a": "epsilon p_d r x y z",
+    "II.6.15b": "epsilon p_d theta r",
+    "II.8.7": "q epsilon d",
+    "II.8.31": "epsilon Ef",
+    "II.10.9": "sigma_den epsilon chi",
+    "II.11.3": "q Ef m omega_0 omega",
+    "II.11.17": "n_0 kb T theta p_d Ef",
+    "II.11.20": "n_rho p_d Ef kb T",
+    "II.11.27": "n alpha epsilon Ef",
+    "II.13.17": "epsilon c I r",
+    "II.13.23": "rho_c_0 v c",
+    "II.13.34": "rho_c_0 v c",
+    "II.15.4": "mom B theta",
+    "II.15.5": "p_d Ef theta",
+    "II.24.17": "omega c d",
+    "II.27.16": "epsilon c Ef",
+    "II.27.18": "epsilon Ef",
+    "II.34.11": "g_ q B m",
+    "II.34.29b": "g_ h Jz mom B",
+    "II.35.18": "n_0 kb T mom B",
+    "II.35.21": "n_rho mom B kb T",
+    "II.36.38": "mom H kb T alpha epsilon c M",
+    "II.37.1": "mom B chi",
+    "II.38.3": "Y A d x",
+    "III.4.32": "h omega kb T",
+    "III.4.33": "h omega kb T",
+    "III.7.38": "mom B h",
+    "III.8.54": "E_n t h",
+    "III.9.52": "p_d Ef t h omega omega_0",
+    "III.10.19": "mom Bx By Bz",
+    "III.13.18": "E_n d k h",
+    "III.14.14": "I_0 q Volt kb T",
+    "III.15.12": "U k d",
+    "III.15.14": "h E_n d",
+    "III.15.27": "alpha n d",
+    "III.21.20": "rho_c_0 q A_vec m",
+    "B1": "Z_1 Z_2 alpha hbar c E_n theta",
+    "B2": "m k_G L E_n theta1 theta2",
+    "B3": "d alpha theta1 theta2",
+    "B4": "m E_n U L r",
+    "B5": "d G m1 m2",
+    "B6": "epsilon L m Z_1 Z_2 q E_n",
+    "B7": "G rho alpha c d",
+    "B8": "E_n m c theta",
+    "B10": "c v theta2",
+    "B11": "I_0 alpha delta n",
+    "B12": "q y Volt d epsilon",
+    "B14": "Ef theta r d alpha",
+    "B16": "m c p q A_vec Volt",
+    "B17": "m omega p y x alpha",
+    "B18": "G k_f r H_G c",
+    "B19": "G k_f r H_G alpha c",
+    "B20": "omega omega_0 alpha h m c beta",
+}
+
+
+class EquationIndex:
+    """Finds an equation by its id, or by a spelling such as `feynman_I_6_2a` or `Nguyen-1`."""
+
+    def __init__(self, suites: Sequence[Suite]) -> None:
+        self._by_key: dict[str, list[tuple[Suite, Equation]]] = defaultdict(list)
+        for suite in suites:
+            for equation in suite.equations:
+                self._by_key[_key(equation.id)].append((suite, equation))
+
+    def find(self, name: str) -> tuple[Suite, Equation] | None:
+        similar = self._by_key.get(_key(name), [])
+        found = [each for each in similar if each[1].id == name] or similar
+        if len(found) > 1:
+            listed = " or ".join(f"{equation.id} of {suite.name}" for suite, equation in found)
+            raise UsageError(f"{name!r} may be {listed}. Give one --suite, and the exact id.")
+        return found[0] if found else None
+
+    def hint(self, name: str) -> str:
+        """A sentence with the nearest id, after a space; empty if none is near."""
+        return did_you_mean(_key(name), (same[0][1].id for same in self._by_key.values()))
+
+
+def _key(name: str) -> str:
+    key = re.sub(r"[\W_]+", ".", name.lower()).strip(".").removeprefix("feynman.")
+    key = re.sub(r"^(?:test|bonus)\.?(?=\d+$)", "b", key)
+    return _WITH_ZERO.get(key, key)
+
+
+def published_variables(suite: str, equation: Equation) -> list[str]:
+    """The names of the equation's columns in PMLB, and so in SRBench's results."""
+    if suite == "feynman" and equation.id in _FEYNMAN_VARIABLES:
+        return _FEYNMAN_VARIABLES[equation.id].split()
+    return ["x", "y"] if equation.id.startswith("strogatz-") else equation.names
