@@ -113,11 +113,13 @@ def add(first: Sum, second: Sum) -> Sum:
         total = _total(first.pop(product), coefficient) if product in first else coefficient
         if total:
             first[product] = total
+    if first.get(CONSTANT) == 0:
+        del first[CONSTANT]
     return first
 
 
 def scale(terms: Sum, factor: Number) -> Sum:
-    return {product: checked(old * factor) for product, old in terms.items()}
+    return {product: old and checked(old * factor) for product, old in terms.items()}
 
 
 def as_product(terms: Sum) -> tuple[Product, Number]:

@@ -36,6 +36,7 @@ from .operators import UNGUARDED, Node
 from .tape import fold
 
 _LARGEST_ANGLE = 1e6  # Beyond it, those digits could decide the sign of a sine.
+_ZEROS: list[Sum] = [{}, {CONSTANT: 0}]
 _SYMMETRY = {"sin": -1, "tan": -1, "tanh": -1, "cos": 1}
 
 
@@ -51,12 +52,13 @@ def _visit(node: Node, first: Any = None, second: Any = None, third: Any = None)
     if op == "var":
         return alone(Base(f"x{value}"))
     if op in ("dec", "int"):
-        return {CONSTANT: checked(float(value) if op == "dec" else value)} if value else {}
+        number = float(value) if op == "dec" else value
+        return {CONSTANT: number and checked(number)}
     if op in ("add", "sub"):
         return add(first, second if op == "add" else scale(second, -1))
     if op == "neg":
         return scale(first, -1)
-    if first is None or not first or second == {}:
+    if first is None or first in _ZEROS or second in _ZEROS:
         raise NeedsSympy
     op = UNGUARDED.get(op, op) or "guarded_abs"
     if op in ("mul", "div"):

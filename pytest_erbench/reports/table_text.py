@@ -44,9 +44,8 @@ def _difference(record: Record) -> Iterator[str]:
     yield f"  truth:    {one_line(law)}"
     yield f"  formula:  {one_line(record.formula or 'none')}"
     reason = record.reason
-    if record.status == "ok" and (
-        names := record.names
-    ):  # The judge numbers the variables of the point that it reports.
+    # The judge numbers the variables of the point that it reports.
+    if record.status == "ok" and (names := record.names):
         reason = re.sub(r"\bx(\d+) = ", lambda found: f"{names[int(found[1])]} = ", reason)
     yield f"  reason:   {one_line(reason)}"
     yield ""

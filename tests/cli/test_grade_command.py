@@ -63,7 +63,7 @@ def test_a_table_becomes_records_and_differences_are_listed(grade):
 def test_the_file_goes_through_report_compare_regrade_and_a_gate(grade, capsys):
     grade(TABLE, output="before.json")
     grade(TABLE.replace("mu*Nn", "mu +"), output="after.json")
-    assert main(["report", "before.json", "--html=report.html"]) == 0
+    assert main(["report", "before.json", "--markdown=report.md"]) == 0
     assert main(["compare", "before.json", "after.json"]) == 0
     assert main(["regrade", "before.json"]) == 0
     assert "verdicts that changed: 0" in capsys.readouterr().out

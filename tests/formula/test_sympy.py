@@ -80,7 +80,7 @@ def test_what_sympy_cannot_hold_is_a_formula_error():
 @settings(max_examples=100)
 @given(
     formulas(
-        ["x0", "x1", "x10", "2.5*x0", "-0.3*x1", "1", "2", "-1", "1.0", "-1.5", "250.0", "(1/2)"],
+        ["x0", "x1", "x10", "2.5*x0", "-0.3*x1", "1", "-1", "0.0", "1.0", "-1.5", "250.0", "(1/2)"],
         [f"({{}} {sign} ({{}}))" for sign in "+-*/"]
         + [f"{name}({{}})" for name in ["-", "exp", "log", "sqrt", "sin", "cos", "tanh"]]
         + [f"({{}})**{exponent}" for exponent in ["2", "-1", "-2", "0.5", "1.0", "(3/2)"]],
