@@ -25,9 +25,8 @@ from ..problems.selection import select
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.writing import check_writable
-from ..running.specs import resolve_regressors
 from .selecting import print_warnings
-from .values import add_regressor_arguments, positive_float, positive_int
+from .values import add_regressor_arguments, positive_float, positive_int, read_regressor
 
 _DEFAULT_COUNT = 1000
 
@@ -125,7 +124,7 @@ def _add_solve(parser: argparse.ArgumentParser) -> None:
 
 
 def _solve(args: argparse.Namespace) -> None:
-    (spec,) = resolve_regressors([args.regressor], args.regressor_param, args.regressor_python)
+    spec = read_regressor(args)
     bundle = read_bundle(args.bundle)
     check_writable(args.output)
     answers = earlier_answers(bundle, args.output, args.resume)

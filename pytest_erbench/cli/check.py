@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import textwrap
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from ..engine.check import Outcome, check_regressor
 from ..running.runner import Limits, Runner
-from ..running.specs import resolve_regressors
-from .values import add_regressor_arguments, positive_float
+from .values import add_regressor_arguments, positive_float, positive_int, read_regressor
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,14 +28,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the hard limit on one fit, of which the regressor is told 0.8 (default: 10)",
     )
     parser.add_argument(
+        "--evaluations", type=positive_int, metavar="N", help="the budget of each fit (none)"
+    )
+    parser.add_argument(
         "--hints", action="store_true", help="pass variable names and a description to fit"
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    (spec,) = resolve_regressors([args.regressor], args.regressor_param, args.regressor_python)
+    spec = read_regressor(args)
+    limits = Limits(timeout=args.timeout, evaluations=args.evaluations)
     counts: Counter[str] = Counter()
-    with Runner(spec, Limits(timeout=args.timeout), Path.cwd()) as runner:
+    with Runner(spec, limits, Path.cwd(), notify=partial(print, flush=True)) as runner:
         version = runner.load().version
         print(f"Checking {spec.label}" + (f" {version}" if version else ""), flush=True)
         for outcome in check_regressor(runner, args.hints):

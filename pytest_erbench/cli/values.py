@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import argparse
 import math
+import sys
+from pathlib import Path
+
+from ..running.specs import RegressorSpec, resolve_regressors
+from .pytest_path import pytest_pythonpath
 
 
 def positive_int(text: str) -> int:
@@ -37,3 +42,22 @@ def add_regressor_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         help="run the regressor under another interpreter",
     )
+    parser.add_argument(
+        "--regressor-dialect",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="read its formulas in this dialect, such as operon or gplearn",
+    )
+
+
+def read_regressor(args: argparse.Namespace) -> RegressorSpec:
+    """The regressor of these arguments, which will be found wherever pytest would find it."""
+    sys.path[:0] = pytest_pythonpath(Path.cwd())
+    (spec,) = resolve_regressors(
+        [args.regressor],
+        args.regressor_param,
+        args.regressor_python,
+        dialects=args.regressor_dialect,
+    )
+    return spec

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,9 @@ _ROWS, _PROBE_ROWS = 100, 50
 _SEED = 20_240_601
 _MOST_REPEATS = 24  # a regressor that flips a coin gets through once in 2**24 checks
 _CLOCK_BOUND = 0.5  # a fit that used this share of its limit may have been stopped by the clock
+_BUDGET_SHARE = 0.25  # of what a fit used when it had no budget
+_BUDGET_SLACK = 2  # a search may finish the generation in which its budget ends
+_FEWEST_EVALUATIONS = 100  # a shorter search cannot be expected to shrink
 
 # The last is noisy, so that a search does not end early and meets its time limit.
 _PROBLEMS = (
@@ -52,10 +56,10 @@ class _Fit:
 
 def check_regressor(runner: Runner, hints: bool = False) -> Iterator[Outcome]:
     """The outcome of each check, as soon as it is known. Raises UsageError if it cannot start."""
-    runner.start()
+    info = runner.start()
     fits: list[_Fit] = []
     for name, columns, law, noise in _PROBLEMS:
-        if fits and fits[-1].result.status == "timeout":
+        if fits and _overran(fits[-1].result, runner):
             yield Outcome(f"it fits {name}", "skip", "an earlier fit timed out")
             continue
         request = _request(columns, law, noise, hints)
@@ -67,7 +71,16 @@ def check_regressor(runner: Runner, hints: bool = False) -> Iterator[Outcome]:
     yield _optional_methods_work(answered)
     yield _leaves_inputs(answered)
     yield _keeps_time(fits, runner)
+    if reporting := [fit for fit in fits if fit.result.trace]:
+        yield _candidates_are_sound(reporting)
+    if info.takes_evaluations:
+        yield _keeps_budget(answered, runner)
     yield _repeats(answered, runner)
+
+
+def _overran(result: FitResult, runner: Runner) -> bool:
+    """Whether the hard limit ended the fit, which may still have left a candidate as its answer."""
+    return result.status == "timeout" or result.seconds >= runner.limits.timeout
 
 
 def _request(columns: int, law: str, noise: float, hints: bool) -> FitRequest:
@@ -90,8 +103,11 @@ def _answers(fit: _Fit, another_worked: bool) -> Outcome:
         return Outcome(name, "pass")
     if result.status == "timeout":
         return Outcome(name, "skip", "the fit timed out")
+    if result.status == "unsupported":
+        return Outcome(name, "skip", f"unsupported: {result.message.splitlines()[0]}")
     if another_worked:
         fix = f"Take the width from X.shape[1]: X has shape ({_ROWS}, {columns}) here."
+        fix += " If the method has a limit, raise NotImplementedError beyond it."
     elif result.status == "invalid":
         fix = "Return the formula as text or SymPy, over x0, x1, ..."
     else:
@@ -119,9 +135,8 @@ def _parses(fits: list[_Fit]) -> Outcome:
             fix = "Number the variables from x0, or describe your syntax in a `dialect` attribute."
             return Outcome(name, "fail", f"{text[:200]!r}, on {fit.name}: {error}", fix + hint)
     if fits and not texts:
-        return Outcome(
-            name, "skip", "there is none, so it is scored on accuracy and never recovers"
-        )
+        why = fits[0].result.message.rstrip(".") or "there is none"
+        return Outcome(name, "skip", f"{why}; it is scored on accuracy and never recovers")
     return Outcome(name, "pass") if texts else _no_answer(name)
 
 
@@ -153,7 +168,7 @@ def _agrees(fits: list[_Fit]) -> Outcome:
 def _optional_methods_work(fits: list[_Fit]) -> Outcome:
     name = "the optional methods work"
     for fit in fits:
-        if fit.result.message:
+        if "() failed: " in fit.result.message:
             fix = "Mend the method, or remove it: a run would go on without its answer."
             return Outcome(name, "fail", f"on {fit.name}, {fit.result.message}", fix)
     return Outcome(name, "pass") if fits else _no_answer(name)
@@ -170,7 +185,7 @@ def _leaves_inputs(fits: list[_Fit]) -> Outcome:
 def _keeps_time(fits: list[_Fit], runner: Runner) -> Outcome:
     name, limits = "the time limit is kept", runner.limits
     slowest = max(fits, key=lambda fit: fit.result.seconds)
-    if any(fit.result.status == "timeout" for fit in fits):
+    if _overran(fits[-1].result, runner):
         found = (
             f"on {fits[-1].name}, it was given {limits.time_limit:g} s "
             f"and had not answered after {limits.timeout:g} s"
@@ -187,6 +202,51 @@ def _keeps_time(fits: list[_Fit], runner: Runner) -> Outcome:
     )
 
 
+def _candidates_are_sound(fits: list[_Fit]) -> Outcome:
+    name = "on_candidate gets formulas and running counts"
+    for fit in fits:
+        trace = fit.result.trace or ()
+        for candidate in trace:
+            try:
+                fit.read(candidate.formula)
+            except FormulaError as error:
+                found = f"{candidate.formula[:200]!r}, on {fit.name}: {error}"
+                return Outcome(name, "fail", found, "Report formulas as `expression` writes them.")
+        counts = [each.evaluations for each in trace if each.evaluations is not None]
+        for earlier, later in pairwise(counts):
+            if later < earlier:
+                found = f"on {fit.name}, the evaluations fell from {earlier:,} to {later:,}"
+                return Outcome(name, "fail", found, "Report the total since the fit began.")
+    return Outcome(name, "pass")
+
+
+def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
+    """Without a budget of the user's, repeat the longest search with a part of what it used."""
+    name, limits = "max_evaluations is kept", runner.limits
+    if not fits:
+        return _no_answer(name)
+    fit = max(fits, key=lambda fit: fit.result.evaluations or 0)
+    result, budget = fit.result, limits.evaluations
+    if result.evaluations is None:
+        return Outcome(name, "skip", "it does not say how many it used: set `evaluations_`")
+    if budget is None:
+        if result.evaluations < _FEWEST_EVALUATIONS:
+            return Outcome(name, "skip", "its searches are too short to tell")
+        budget = int(_BUDGET_SHARE * result.evaluations)
+        runner.limits = replace(limits, evaluations=budget)
+        try:
+            result = runner.fit(fit.request)
+        finally:
+            runner.limits = limits
+    fix = "Stop the search once it has made `max_evaluations` evaluations, unless that is None."
+    if result.status != "ok":
+        return Outcome(name, "fail", f"with a budget of {budget:,}: {_summary(result)}", fix)
+    found = f"it used {result.evaluations or 0:,} of {budget:,}"
+    if (result.evaluations or 0) > _BUDGET_SLACK * budget:
+        return Outcome(name, "fail", f"on {fit.name}, {found}", fix)
+    return Outcome(name, "pass", found)
+
+
 def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
     name, limit = "the same seed repeats", runner.limits.time_limit
     if not fits:
@@ -198,7 +258,8 @@ def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
         spent, repeats = spent + again.seconds, repeats + 1
         if _same_model(fit, again):
             continue
-        if min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit:
+        is_long = min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit
+        if is_long or fit.result.stopped or again.stopped:
             return Outcome(name, "skip", "two fits differ, but the clock may have stopped them")
         found = f"on {fit.name}, it gave {_summary(fit.result)} and then {_summary(again)}"
         fix = (

@@ -40,11 +40,16 @@ class Attempt:
 
     def run(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
         names = None if request.variable_names is None else list(request.variable_names)
-        hints = {"variable_names": names, "description": request.description}
+        hints = {
+            "variable_names": names,
+            "description": request.description,
+            "units": request.units,
+        }
         message = {
             "do": "fit",
             "seed": int(request.seed),
-            "hints": hints | {"units": request.units},
+            "hints": hints,
+            "evaluations": self._limits.evaluations,
         }
         data = (request.X, request.y, request.probe)
         started = time.perf_counter()
@@ -153,6 +158,8 @@ class Attempt:
         result = FitResult(predicted=arrays[0] if arrays else None, **fields)
         if was_interrupted or result.status == "timeout":
             result = replace(result, stopped="clock")
+        if was_interrupted and self._is_late:  # the child's clock started a little after ours
+            result = replace(result, seconds=max(result.seconds, self._limits.timeout))
         if candidates := self._trace.candidates():
             result = self._with_candidates(replace(result, trace=tuple(candidates)))
         if result.status == "timeout":

@@ -42,6 +42,7 @@ class RegressorInfo:
     files: tuple[str, ...] = ()
     """The real paths of that code's files."""
     warms_up: bool = False
+    takes_evaluations: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,10 +89,8 @@ class Runner:
                 self._host = self._launch()
                 self.warm_up_seconds, self._fits_in_child = 0.0, 0
                 reply = self._start_step("load", {**setup, "folder": str(self._host.folder)})
-                files = tuple(reply["files"])
-                self._info = RegressorInfo(
-                    reply["version"], reply["source"], files, reply["warms_up"]
-                )
+                info = reply["info"]
+                self._info = RegressorInfo(**{**info, "files": tuple(info["files"])})
             return self._info
 
     def start(self) -> RegressorInfo:

@@ -3,6 +3,7 @@
 import pytest
 
 from pytest_erbench.cli.main import main
+from pytest_erbench.cli.pytest_path import pytest_pythonpath
 from pytest_erbench.engine.check import check_regressor
 from support.running import runner_for, write
 
@@ -63,6 +64,35 @@ PLANTED = """
         def fit(self, X, y):
             time.sleep(600)
 
+    class EndlessWithCandidates(Sound):
+        def fit(self, X, y, on_candidate):
+            on_candidate("x0")
+            time.sleep(600)
+
+    class Counting(Sound):
+        counts, formulas = (1, 2), ("x0", "2*x0")
+        def __init__(self, max_evaluations=None):
+            self.weight, self.evaluations_ = 1, max_evaluations or 1000
+        def fit(self, X, y, on_candidate):
+            super().fit(X, y)
+            list(map(on_candidate, self.formulas, self.counts))
+
+    class CountsEachRound(Counting):
+        counts = (2, 1)
+
+    class ReportsTrees(Counting):
+        formulas = ("Node[x0", "x0")
+
+    class IgnoresBudget(Counting):
+        def __init__(self, max_evaluations=None):
+            super().__init__()
+
+    class Narrow(Sound):
+        def fit(self, X, y):
+            if X.shape[1] > 3:
+                raise NotImplementedError("three columns at most")
+            super().fit(X, y)
+
     class BlackBox(Sound):
         expression = None
 
@@ -76,8 +106,9 @@ PLANTED = """
 
 @pytest.fixture
 def project(pytester):
-    write(pytester.path / "planted.py", PLANTED)
-    return pytester.path
+    write(pytester.path / "src" / "planted.py", PLANTED)
+    write(pytester.path / "pytest.ini", "[pytest]\npythonpath = src")
+    return pytester.path / "src"
 
 
 @pytest.mark.parametrize(
@@ -93,10 +124,18 @@ def project(pytester):
         ("SingleDigits", "it fits twelve columns", "X.shape[1]"),
         ("BadPredict", "the optional methods work", "shape (50,)"),
         ("Endless", "the time limit is kept", "time_limit"),
+        ("EndlessWithCandidates", "the time limit is kept", "time_limit"),
+        ("CountsEachRound", "on_candidate gets formulas and running counts", "fell from 2 to 1"),
+        ("ReportsTrees", "on_candidate gets formulas and running counts", "Node[x0"),
+        ("IgnoresBudget", "max_evaluations is kept", "used 1,000 of 250"),
     ],
 )
 def test_each_fault_fails_its_own_check_alone(project, name, check, words):
-    with runner_for(f"planted:{name}", project, timeout=0.3 if name == "Endless" else 30) as runner:
+    needs_child = name.startswith("Endless") or name in ("NeedsTwo", "SingleDigits")
+    timeout = 0.3 if name.startswith("Endless") else 30
+    with runner_for(
+        f"planted:{name}", project, in_process=not needs_child, timeout=timeout
+    ) as runner:
         (failure,) = [outcome for outcome in check_regressor(runner) if outcome.status == "fail"]
     assert failure.name == check
     assert failure.fix
@@ -106,7 +145,9 @@ def test_each_fault_fails_its_own_check_alone(project, name, check, words):
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
-        (["planted:Sound"], 0, "9 passed, 0 failed, 0 skipped"),
+        (["planted:Counting"], 0, "11 passed, 0 failed, 0 skipped"),
+        (["planted:Narrow"], 0, "(unsupported: NotImplementedError: three columns at most)"),
+        (["planted:CountsFromOne", "--regressor-dialect=operon"], 0, "9 passed"),
         (["planted:Named", "--hints"], 0, "9 passed"),
         (["planted:BlackBox"], 0, "never recovers"),
         (["planted:Centres"], 1, "FAIL  the inputs are not changed"),
@@ -119,3 +160,20 @@ def test_each_fault_fails_its_own_check_alone(project, name, check, words):
 def test_the_command(capsys, arguments, status, words):
     assert main(["check", *arguments]) == status
     assert words in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['src', 'my lib']"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = \"src 'my lib'\""),
+        ("pyproject.toml", "[tool.pytest]\npythonpath = ['src', 'my lib']"),
+        ("pytest.toml", "[pytest]\npythonpath = ['src', 'my lib']"),
+        ("tox.ini", "[pytest]\nlog_format = %(message)s\npythonpath =\n  src\n  'my lib'"),
+        ("setup.cfg", "[tool:pytest]\npythonpath = src 'my lib'"),
+    ],
+)
+def test_pythonpath_is_read_wherever_pytest_reads_it(tmp_path, name, text):
+    write(tmp_path / name, text)
+    write(tmp_path / "inner" / "tox.ini", "[tox]")
+    assert pytest_pythonpath(tmp_path / "inner") == [f"{tmp_path}/src", f"{tmp_path}/my lib"]

@@ -3,15 +3,26 @@ import json
 import pytest
 
 from pytest_erbench.errors import UsageError
-from pytest_erbench.running.specs import RegressorSpec, registered_regressors, resolve_regressors
+from pytest_erbench.running.specs import (
+    RegressorSpec,
+    arguments_for,
+    registered_regressors,
+    resolve_regressors,
+)
 
 
 def from_arguments(arguments):
-    options = {"--regressor": [], "--regressor-param": [], "--regressor-python": []}
+    options = {name: [] for name in ("", "-param", "-python", "-dialect", "-sweep")}
     for argument in arguments:
         flag, _, value = argument.partition("=")
-        options[flag].append(value)
-    return resolve_regressors(*options.values())
+        options[flag.removeprefix("--regressor")].append(value)
+    specs, params, pythons, dialects, sweeps = options.values()
+    return resolve_regressors(specs, params, pythons, None, dialects, sweeps)
+
+
+def stored(*params, spec="linear"):
+    (resolved,) = resolve_regressors([spec], params)
+    return RegressorSpec.from_json(json.loads(json.dumps(resolved.to_json())))
 
 
 @pytest.mark.parametrize(
@@ -71,6 +82,15 @@ def test_a_labelled_option_wins_over_a_general_one_in_any_order():
         ((["linear"], [], [""]), "the command is empty"),
         ((["mine"], [], [], {"mine": dict}), "a spec as text"),
         ((["mine"], [], [], {"mine": "mine"}), "registered as itself"),
+        ((["linear"], ["n=1", "n=2"]), "n is given twice"),
+        ((["linear"], [], [], None, ["operan"]), "Did you mean 'operon'"),
+        ((["big=linear"], [], [], None, ["bog=operon"]), "Did you mean 'big'"),
+        ((["linear"], ["n=1"], [], None, [], ["n=2,3"]), "both set and swept"),
+        ((["linear"], [], [], None, [], ["n=1,2", "m=1,2"]), "two sweeps"),
+        ((["linear"], [], [], None, [], ["n=10,1_0"]), "same value twice"),
+        ((["linear"], [], [], None, [], ["n=1,,2"]), "empty value"),
+        ((["linear"], [], [], None, [], ["n=(1,2"]), "do not match"),
+        ((["linear"], [], [], None, [], ["api_key=a,b"]), "looks like a secret"),
     ],
 )
 def test_bad_options_name_the_cause(options, message):
@@ -108,3 +128,46 @@ def test_harmless_look_alikes_are_not_hidden():
     params = ["max_tokens=5", "api_key_env=MY_KEY", "monkey=yes", "token=None"]
     (resolved,) = resolve_regressors(["cmd:fit --token={token}"], params)
     assert from_arguments(resolved.arguments()) == [resolved]
+
+
+def test_a_sweep_keeps_its_order_and_every_spec_replays():
+    specs = from_arguments(
+        [
+            *("--regressor=a=sparse", "--regressor=linear", "--regressor-param=linear.m=1"),
+            *("--regressor-sweep=a.n=10, 2,(1,2),'x,y'", "--regressor-dialect=a=Operon"),
+        ]
+    )
+    assert [spec.params.get("n") for spec in specs] == [10, 2, (1, 2), "x,y", None]
+    assert (specs[1].label, specs[1].sweep) == ("a@n=2", ("a", "n", "2"))
+    assert [spec.dialect for spec in specs] == [*["operon"] * 4, None]
+    assert from_arguments(arguments_for(specs)) == specs
+    for spec in specs:
+        assert from_arguments(spec.arguments()) == [spec]
+        assert RegressorSpec.from_json(json.loads(json.dumps(spec.to_json()))) == spec
+
+
+@pytest.mark.parametrize(
+    "form", ["sort_key={}", "split_key={}", "key={}", "my_token='{} x'", "inner={{'by_key': '{}'}}"]
+)
+def test_a_setting_that_looks_like_a_secret_is_told_apart(form):
+    good, bad = stored(form.format("good")), stored(form.format("bad"))
+    assert good.changes(bad)
+    assert not good.changes(resolve_regressors(["linear"], [form.format("good")])[0])
+    assert ("good" in repr(good)) == form.startswith("sort")
+
+
+def test_so_is_one_in_a_command():
+    good, bad = (stored(spec=f"cmd:fit --sort-key {value}") for value in ("good", "bad"))
+    assert list(good.changes(bad)) == ["spec"]
+
+
+@pytest.mark.parametrize("name", ["api_key", "password", "HF_TOKEN", "token", "aws_access_key"])
+def test_a_credential_leaves_no_trace_and_may_be_renewed(name):
+    assert stored(f"{name}=hunter2").to_json() == stored(f"{name}=hunter3").to_json()
+
+
+@pytest.mark.parametrize("name", ["sort_key", "split_key"])
+def test_a_value_that_the_last_release_hid_matches_any(name):
+    old = RegressorSpec.from_json({"label": "linear", "spec": "linear", "params": {name: "***"}})
+    assert not old.changes(stored(f"{name}=good"))
+    assert old.changes(stored())

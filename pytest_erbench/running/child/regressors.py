@@ -73,8 +73,8 @@ class Regressor:
         return callable(getattr(self._first.estimator, "warm_up", None))
 
     @property
-    def reports_candidates(self) -> bool:
-        return self._first.takes("on_candidate")
+    def takes_evaluations(self) -> bool:
+        return "max_evaluations" in self._factory.takes and "max_evaluations" not in self._params
 
     def warm_up(self) -> None:
         self._first.warm_up()

@@ -40,7 +40,7 @@ class Session:
         try:
             _seed_globals(0)
             if request["do"] == "load":
-                return {"status": "ok", **self._load()}, []
+                return {"status": "ok", "info": self._load()}, []
             self._regressor.warm_up()
             return {"status": "ok"}, []
         except (Exception, SystemExit) as error:
@@ -63,6 +63,7 @@ class Session:
             "source": source,
             "files": files,
             "warms_up": regressor.warms_up,
+            "takes_evaluations": regressor.takes_evaluations,
         }
 
     def _target(self) -> tuple[Any, dict[str, Any]]:
@@ -83,7 +84,9 @@ class Session:
             interrupts.listen()
         _seed_globals(seed)
         return Fit(folder, interrupts, surroundings).run(
-            lambda: self._regressor.build(seed, self._setup["time_limit"]), data, request["hints"]
+            lambda: self._regressor.build(seed, self._setup["time_limit"], request["evaluations"]),
+            data,
+            request["hints"],
         )
 
 

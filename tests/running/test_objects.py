@@ -1,0 +1,146 @@
+"""Regressors that are given as objects, and estimators inside scikit-learn's containers."""
+
+import json
+import pickle
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from pytest_erbench.adapting import Regressor
+from pytest_erbench.errors import UsageError
+from pytest_erbench.running.runner import Limits, Runner
+from pytest_erbench.running.specs import RegressorSpec, object_spec
+from support.running import problem, values_of
+
+CELL = """
+import dataclasses
+import numpy as np
+POWER = 2
+def helper(weights):
+    return f"{np.sum(weights)}*x0**{POWER}"
+@dataclasses.dataclass
+class Mine:
+    weights: object = (1,)
+    tags: frozenset = frozenset({"a", "b", "c"})
+    def fit(self, X, y): pass
+    def expression(self):
+        return helper(self.weights)
+"""
+
+
+def from_notebook(cell=CELL, file="<cell 1>"):
+    names = {"__name__": "__main__"}
+    exec(compile(cell, file, "exec"), names)
+    return names["Mine"]
+
+
+def digest(regressor, **params):
+    return object_spec(None, regressor, params).held.code().digest
+
+
+def test_an_object_travels_to_a_child_from_any_thread_and_is_never_stored(tmp_path):
+    spec = object_spec(None, from_notebook(), {"weights": np.arange(4)})
+    sent = RegressorSpec.from_json(json.loads(json.dumps(spec.to_json(with_secrets=True))))
+    with Runner(pickle.loads(pickle.dumps(sent)), Limits(), tmp_path) as runner:
+        with ThreadPoolExecutor(1) as thread:
+            source = thread.submit(runner.start).result().source
+        assert runner.fit(problem()).formula == "6*x0**2"
+    with Runner(spec, Limits(), tmp_path, in_process=True) as runner:
+        assert runner.load().source == source
+    stored = spec.to_json()
+    assert stored == {
+        "label": "Mine",
+        "spec": "object:__main__:Mine",
+        "params": {"weights": "array([0, 1, 2, 3])"},
+        "python": None,
+    }
+    with pytest.raises(UsageError, match="holds no objects"):
+        Runner(RegressorSpec.from_json(stored), Limits(), tmp_path).load()
+
+
+def test_a_function_of_a_module_that_only_pytest_can_import_travels_whole(tmp_path):
+    with Runner(object_spec("f", constant), Limits(), tmp_path) as runner:
+        assert runner.fit(problem()).formula == "x1"
+
+
+def constant(X, y):
+    return "x1"
+
+
+def test_only_another_process_needs_a_pickle(tmp_path):
+    spec = object_spec("locked", lambda X, y, lock: str(lock.locked()), {"lock": threading.Lock()})
+    with Runner(spec, Limits(), tmp_path, in_process=True) as runner:
+        with ThreadPoolExecutor(2) as threads:
+            results = list(threads.map(runner.fit, [problem()] * 4))
+        assert [result.formula for result in results] == ["False"] * 4
+    with pytest.raises(UsageError, match=r"cannot send .* to another process"):
+        Runner(spec, Limits(), tmp_path).load()
+
+
+def test_the_digest_follows_an_objects_code_and_state():
+    same = [from_notebook(), from_notebook("\n\n# moved\n" + CELL, "<cell 7>")]
+    assert digest(same[0]) == digest(same[1])
+    edits = [("POWER = 2", "POWER = 3"), ("np.sum", "np.max"), ("(1,)", "(2,)")]
+    others = [digest(from_notebook(CELL.replace(*edit))) for edit in edits]
+    others += [digest(same[0](weights)) for weights in (np.zeros(9999), np.eye(1, 9999, 5000)[0])]
+    others += [digest(same[0], weights=weights) for weights in (lambda: 1, lambda: 2)]
+    assert len({digest(same[0]), *others}) == len(others) + 1
+
+
+def test_an_object_can_be_swept(tmp_path):
+    specs = object_spec("m", from_notebook()).swept("weights", [np.ones(1), np.ones(2)])
+    formulas = [Runner(spec, Limits(), tmp_path, True).fit(problem()).formula for spec in specs]
+    assert formulas == ["1.0*x0**2", "2.0*x0**2"]
+
+
+def test_windows_is_refused_plainly(tmp_path, monkeypatch):
+    spec = object_spec(None, constant)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        with pytest.raises(UsageError, match="Use WSL"):
+            Runner(spec, Limits(), tmp_path)
+
+
+@pytest.fixture
+def gplearn():
+    genetic = pytest.importorskip("gplearn.genetic")
+    return genetic.SymbolicRegressor(population_size=40, generations=2)
+
+
+def fit_object(regressor, tmp_path):
+    with Runner(object_spec(None, regressor), Limits(), tmp_path, in_process=True) as runner:
+        return runner.fit(problem())
+
+
+@pytest.mark.parametrize("nesting", ["pipeline", "search", "both"])
+def test_an_estimator_in_a_container_gives_its_formula(tmp_path, gplearn, nesting):
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    piped = Pipeline([("skip", "passthrough"), ("same", FunctionTransformer()), ("sr", gplearn)])
+    container = {
+        "pipeline": piped,
+        "search": GridSearchCV(gplearn, {"tournament_size": [2, 5]}, cv=2),
+        "both": GridSearchCV(piped, {"sr__tournament_size": [2, 5]}, cv=2),
+    }[nesting]
+    result = fit_object(container, tmp_path)
+    np.testing.assert_allclose(values_of(result, problem()), result.predicted)
+    assert result.trace
+    assert fit_object(container, tmp_path).formula == result.formula
+
+
+def test_a_pipeline_that_scales_says_why_it_has_no_formula(tmp_path, gplearn):
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    result = fit_object(make_pipeline(StandardScaler(), gplearn), tmp_path)
+    assert (result.status, result.formula, result.trace) == ("ok", None, None)
+    assert "no formula in the data's own units" in result.message
+    assert result.predicted.shape == (30,)
+    with pytest.raises(UsageError, match="makes many fits"):
+        Regressor(GridSearchCV(gplearn, {}), max_evaluations=100)
