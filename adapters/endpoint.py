@@ -103,7 +103,7 @@ class Endpoint:
 
 
 def _chat_url(base_url: Any) -> str:
-    """Messages do not repeat the URL, since a faulty one may hold a password."""
+    """Check and complete the URL. No message repeats it, since it may hold a password."""
     try:
         parts = parse.urlsplit(str(base_url).strip())
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

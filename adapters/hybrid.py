@@ -19,7 +19,7 @@ from .routing import Blend, is_transcendental, network_fails_probe, route_by_fit
 
 _FORMULA_SHARE = 0.75  # of the time
 _STEP_SHARE = 0.5  # of the time that is left, for each later step but the last
-_REFIT_BELOW = 0.95
+_REFIT_BELOW = 0.95  # a training R²
 
 
 class Hybrid:
@@ -74,7 +74,7 @@ class Hybrid:
         return self
 
     def _read_formula(self) -> Expression | None:
-        """A side that found nothing leaves the network. One that raised is the case's error."""
+        """The formula, or None if there is no readable one, and the network then answers."""
         if side := self._method.details():
             self._details["formula_side"] = side
         try:
@@ -124,7 +124,7 @@ class Hybrid:
         return np.column_stack([X, np.nan_to_num(self._formula.evaluate(X), nan=self._typical)])
 
     def expression(self) -> str | None:
-        """None on the other routes: a formula that does not make the predictions is no answer."""
+        """The formula counts as the answer only where it also makes the predictions."""
         return self._formula.text(self._names) if self._route == "formula" else None
 
     def predict(self, X: Any) -> Any:

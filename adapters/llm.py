@@ -136,7 +136,7 @@ class Llm:
 
 
 def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
-    """None leaves a field out, for an endpoint that refuses it."""
+    """Check that the fields are JSON, and leave out those that are None."""
     try:
         json.dumps(options, sort_keys=True)
     except TypeError as error:

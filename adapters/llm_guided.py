@@ -16,13 +16,13 @@ from .library import parameters_of
 from .llm import Llm
 
 _LLM_SHARE = 0.5  # of the time, at most
-_GUIDING_R2 = 0.5
+_GUIDING_R2 = 0.5  # a proposal that fits worse than this would mislead the search
 _MOST_GUIDES = 4
 _ARITHMETIC = ("add", "sub", "mul", "div", "neg")
 
 
 class LlmGuided:
-    """`llm_params` are those of `Llm`. With none, this is the search alone."""
+    """`llm_params` are those of `Llm`. Without any, no model is asked and only the search runs."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class LlmGuided:
     def _run_search(
         self, X: Any, y: Any, guides: list[Expression], seconds: float | None
     ) -> Expression:
-        """Each guide is one more input. Any search can use that, and PySR need not recompile."""
+        """Give each guide to the search as one more input, which works with any search."""
         inputs = np.column_stack([X, *(guide.evaluate(X) for guide in guides)])
         found = self._search.fit(inputs, y, seconds).formula()
         if found is None:

@@ -64,6 +64,7 @@ class WatchedSearch:
         return self._evaluators[-1]
 
     def _run(self, algorithm: Any, rng: Any, _callback: None, *options: Any) -> None:
+        self._spare_rng = type(rng)(0)  # scoring must not draw from the search's generator
         generations: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
         def after_generation() -> None:
@@ -87,7 +88,7 @@ class WatchedSearch:
         )
 
     def _count(self) -> int:
-        """The objectives' evaluators are built last, and then one that joins several of them."""
+        """Add up the objectives' evaluators, and the one built after them to join several."""
         objectives = len(self._estimator.objectives or ["r2"])
         counting = self._evaluators[-1:] if objectives == 1 else self._evaluators[-objectives - 1 :]
         return sum(evaluator.TotalEvaluations for evaluator in counting)
@@ -134,7 +135,7 @@ class WatchedSearch:
         criterion = estimator.model_selection_criterion
         if criterion in _CRITERIA:
             evaluate = next(e for e in self._evaluators if type(e).__name__ == _CRITERIA[criterion])
-            return _Model(evaluate(operon.RandomGenerator(0), member)[0], tree)
+            return _Model(evaluate(self._spare_rng, member)[0], tree)
         sizes = {"length": len(nodes), "complexity": getattr(tree, "AdjustedLength", len(nodes))}
         with np.errstate(all="ignore"):
             error = float(np.mean(np.square(factor * values + offset - self._y)))

@@ -79,7 +79,7 @@ def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> l
 
 
 def _assignments(text: str, target: str) -> Iterator[Iterable[str]]:
-    """What follows each `y =`: first with the lines that may continue it, then with fewer."""
+    """For each `y =`, the readings to try: with every line that may continue it, then fewer."""
     for match in re.finditer(rf"\b{target}\s*[=≈](?!=)\s*(?=([^`$]{{1,4000}}))", text):
         lines = re.split(r"\n\s*\n", match[1])[0].splitlines()[:_MOST_LINES]
         yield ["\n".join(lines[:count]) for count in range(len(lines), 0, -1)]

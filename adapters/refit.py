@@ -18,6 +18,7 @@ from .least_squares import fit_terms, magnitudes
 _GOOD_ENOUGH = 0.9  # an R² at which the slower attempts are left out
 _DECADES = 3  # how far the global search moves a constant
 _POPULATION, _GENERATIONS = 100, 40
+_DESCENT = {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-14, "max_nfev": 200}  # to full precision
 _UNDEFINED = 1e100  # the residual where a formula has no value
 
 
@@ -26,7 +27,7 @@ class _OutOfTime(Exception):
 
 
 def load_optimizers() -> Any:
-    """Call it before the clock runs: the import takes longer than most refits."""
+    """Import SciPy's optimisers. Do so in the warm-up, as it takes longer than most refits."""
     from scipy import optimize
 
     return optimize
@@ -50,7 +51,7 @@ def refit(formula: Expression, X: Any, y: Any, seed: int | None, seconds: float)
 
 
 def _rescaled(formula: Expression, X: Any, y: Any) -> Expression:
-    """With a factor in front, for a formula that lacks one or is many decades off."""
+    """Put the best factor in front, for a formula that lacks one or is many decades off."""
     values = formula.evaluate(X)
     if not np.isfinite(values).all():
         return formula
@@ -96,12 +97,10 @@ class _Constants:
     def descend(self) -> None:
         if self.count:
             with contextlib.suppress(np.linalg.LinAlgError, ValueError):  # on overflow
-                load_optimizers().least_squares(
-                    self._residuals, self._best, ftol=1e-14, xtol=1e-14, gtol=1e-14, max_nfev=200
-                )
+                load_optimizers().least_squares(self._residuals, self._best, **_DESCENT)
 
     def explore(self, seed: int | None) -> None:
-        """Differential evolution, over both signs and evenly over the decades."""
+        """Search by differential evolution, over both signs and evenly over the decades."""
 
         def cost(point: Any) -> float:
             multiples = np.sign(point) * 10.0 ** (_DECADES * (2 * np.abs(point) - 1))

@@ -16,15 +16,20 @@ _TRANSCENDENTAL = frozenset(
     {"exp", "expm1", "log", "log1p", "guarded_log", "sqrt", "cbrt", "sin", "cos"}
     | {"min", "max", "erf", "erfc"}
 )
-_PROBE_SHARE, _PROBE_DROP = 0.85, 0.15
+# The thresholds are HypatiaX's.
+_TRUSTED_R2, _CLEAR_LEAD = 0.85, 0.05  # a formula wins if it fits this well, and this much better
+_BLENDED_R2, _BLENDED_GAP = 0.5, 0.15  # two sides are blended if both fit, and about equally well
+_PROBE_SHARE = 0.85  # of the rows, on which the probing network is fitted
+_PROBE_DROP = 0.15  # of R² on the other rows, at which it has failed
+_PROBE_LAYERS, _PROBE_EPOCHS = (64, 32), 200
 _FEWEST_FITTED, _FEWEST_PROBED = 10, 5
-_GATE_INSIDE = 0.3
+_GATE_INSIDE = 0.3  # the formula's weight among the training inputs; outside them it is 1
 
 
 def route_by_fit(formula_r2: float, network_r2: float) -> str:
-    if formula_r2 >= 0.85 and formula_r2 - network_r2 > 0.05:
+    if formula_r2 >= _TRUSTED_R2 and formula_r2 - network_r2 > _CLEAR_LEAD:
         return "formula"
-    if min(formula_r2, network_r2) >= 0.5 and abs(formula_r2 - network_r2) <= 0.15:
+    if min(formula_r2, network_r2) >= _BLENDED_R2 and abs(formula_r2 - network_r2) <= _BLENDED_GAP:
         return "blend"
     return "network"
 
@@ -47,7 +52,8 @@ def network_fails_probe(X: Any, y: Any, seed: int | None, seconds: float) -> boo
     fitted, probed = np.split(np.argsort(X[:, 0], kind="stable"), [int(_PROBE_SHARE * len(y))])
     if len(fitted) < _FEWEST_FITTED or len(probed) < _FEWEST_PROBED:
         return False
-    network = Mlp((64, 32), 200, random_state=seed, time_limit=seconds).fit(X[fitted], y[fitted])
+    network = Mlp(_PROBE_LAYERS, _PROBE_EPOCHS, random_state=seed, time_limit=seconds)
+    network.fit(X[fitted], y[fitted])
     inside, beyond = (fit_quality(y[rows], network.predict(X[rows])) for rows in (fitted, probed))
     return inside - beyond >= _PROBE_DROP
 
@@ -63,7 +69,7 @@ class Blend:
             self._weights = [r2 / max(std, 1e-100) for r2, std in zip(self._weights, spreads)]
 
     def formula_share(self, X: Any) -> Any:
-        """Row by row, so that a prediction does not depend on which others are asked for."""
+        """Weigh each row alone, so that a prediction does not depend on the other rows."""
         outside = ((self._low > X) | (self._high < X)).any(axis=1)
         gate = np.where(outside, 1.0, _GATE_INSIDE) if self._gated else np.full(len(X), 0.5)
         formula, network = gate * self._weights[0], (1 - gate) * self._weights[1]

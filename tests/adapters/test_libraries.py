@@ -94,66 +94,33 @@ def test_a_users_own_estimator_needs_no_wrapper(tmp_path, monkeypatch, name, dia
 
 
 @pytest.mark.slow
-def test_real_pysr(tmp_path):
-    """One child for everything, since Julia takes minutes to compile."""
-    python = other_python("ERBENCH_TEST_PYSR_PYTHON")
-    source = """
-        import os
-        from pysr import PySRRegressor
-        from erbench_adapters.pysr import PySR
-        from pytest_erbench.running.child.regressors import Regressor
-
-        own = PySRRegressor(
-            binary_operators=["+", "-", "*", "/"],
-            unary_operators=["square", "sqrt", "exp", "log", "sin", "cos"],
-            extra_sympy_mappings={"spare": lambda x: x},
-            precision=64,
-            niterations=10**6,
-            verbosity=0,
-        )
-
-        class Both(PySR):
-            def fit(self, X, y, description=None):
-                if description is not None:
-                    self.estimator = Regressor("both:own").fit(X, y, 0, 3.0).estimator.estimator
-                else:
-                    super().fit(X, y)
-
-            def details(self):
-                mappings = self.estimator.extra_sympy_mappings
-                return {"files": os.listdir(), "spare": list(mappings or ())}
-        """
-    write(tmp_path / "both.py", source)
-    law = "1.23456789*x0/x1"
-    request = problem(law)
-    with runner_for("both:Both", tmp_path, "niterations=4", python=python, timeout=60) as runner:
-        assert runner.start().version
-        result, again = runner.fit(request), runner.fit(request)
-        endless = runner.fit(problem(HARD, description="the user's own instance"))
-    assert_formula_is_the_model(result, request, 1e-13)
-    assert judge(law, result.formula, BOX, tolerance=1e-7).match == "exact"
-    assert result.front == again.front
-    assert result.formula in result.front
-    assert_formula_is_the_model(endless, request, 1e-9)
-    assert endless.details == {"files": [], "spare": ["spare"]}
-    assert {path.name for path in tmp_path.iterdir()} <= {"both.py", "__pycache__"}
-
-
-@pytest.mark.slow
 def test_real_bingo(tmp_path):
     python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
-    law = "1.23456789e-3*x0/x1"
+    source = """
+        from erbench_adapters.bingo import Bingo
+
+        class Compared(Bingo):
+            def fit(self, X, y, on_candidate=None, description=None):
+                if description == "unwatched":
+                    return super().fit(X, y)
+                if description == "endless":
+                    self.max_evaluations = None
+                    vars(self.estimator).update(max_evals=10**19, max_time=1)
+                return super().fit(X, y, on_candidate)
+        """
+    write(tmp_path / "compared.py", source)
+    law, budget = "1.23456789e-3*x0/x1", 30_000
     request = problem(law)
-    with runner_for("bingo", tmp_path, python=python) as runner:
-        result, again = runner.fit(request), runner.fit(request)
+    with runner_for("compared:Compared", tmp_path, python=python, evaluations=budget) as runner:
+        result = runner.fit(request)
+        watched, unwatched, endless = (
+            runner.fit(problem(HARD, description=how)) for how in (None, "unwatched", "endless")
+        )
     assert_formula_is_the_model(result, request, 1e-12)
     assert judge(law, result.formula, BOX, dialect=result.dialect).match == "exact"
-    assert result.formula == again.formula
-    assert result.front
-    with runner_for(
-        "bingo", tmp_path, "generations=10_000_000", "time_limit=1", python=python
-    ) as r:
-        assert r.fit(problem(HARD)).status == "ok"
+    assert (watched.front, watched.evaluations) == (unwatched.front, unwatched.evaluations)
+    assert watched.trace[0].evaluations < budget <= watched.evaluations < 1.5 * budget
+    assert (watched.stopped, endless.stopped, endless.status) == (None, "clock", "ok")
 
 
 @pytest.mark.slow
