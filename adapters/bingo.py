@@ -54,7 +54,7 @@ class Bingo(LibraryAdapter):
             estimator.fit(X, y)
         island = estimator.archipelago
         self.evaluations_ = island.get_fitness_evaluation_count()
-        self.stopped_by_clock_ = not (
+        self.out_of_time_ = not (
             island.generational_age >= estimator.generations
             or self.evaluations_ >= estimator.max_evals
             or island._best_fitness <= estimator.fitness_threshold

@@ -43,7 +43,7 @@ class Dsr:
         self._optimizer_class = _optimizer_class()
         self.version = version_of("dso")
         self.time_limit, self.max_evaluations = time_limit, evaluation_budget(max_evaluations)
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
 
         self._config = copy.deepcopy(table("config", config))
         task, training, experiment = (
@@ -74,11 +74,11 @@ class Dsr:
             optimizer = self._optimizer_class({**self._config, "task": task})
         optimizer.setup()
         trainer = optimizer.trainer
-        while not trainer.done and not self.stopped_by_clock_:
+        while not trainer.done and not self.out_of_time_:
             trainer.run_one_step()
             self.program_, self.evaluations_ = trainer.p_r_best, int(trainer.nevals)
             report(self.expression(), self.evaluations_)
-            self.stopped_by_clock_ = not trainer.done and not deadline.allows_another_step()
+            self.out_of_time_ = not trainer.done and not deadline.allows_another_step()
         return self
 
     def expression(self) -> str:

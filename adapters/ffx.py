@@ -28,13 +28,13 @@ class Ffx:
         deadline = Deadline(self.time_limit)
         names = [f"x{column}" for column in range(X.shape[1])]
         models: list[Any] = []
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
         for approach in _APPROACHES:
             denominator, unary, hinges = approach
             strategy = core.FFXBuildStrategy(core.Approach(1, denominator, 0, unary, hinges))
             models += core.FFXModelFactory().build(X, y, strategy, names) or []
             if approach != _APPROACHES[-1] and not deadline.allows_another_step():
-                self.stopped_by_clock_ = True
+                self.out_of_time_ = True
                 break
         self.front_ = _front(models, X, y) or [core.ConstantModel(y.mean(), X.shape[1])]
         return self

@@ -53,7 +53,7 @@ class Gplearn(LibraryAdapter):
             if generation == last or self._has_converged(rounding):
                 break
             if not deadline.allows_another_step():
-                self.stopped_by_clock_ = True
+                self.out_of_time_ = True
                 break
         return self
 

@@ -66,7 +66,7 @@ class LibraryAdapter:
     """A budget in evaluations lifts this limit of the estimator, unless the user has set it."""
 
     evaluations_: int | None = None
-    stopped_by_clock_ = False
+    out_of_time_ = False
 
     def __init__(
         self,

@@ -58,7 +58,7 @@ class Mlp:
                 if not deadline.left:
                     break
         self.evaluations_ = len(self._network.loss_curve_)
-        self.stopped_by_clock_ = self.evaluations_ < self.epochs
+        self.out_of_time_ = self.evaluations_ < self.epochs
         return self
 
     def predict(self, X: Any) -> Any:

@@ -58,7 +58,7 @@ class Operon(LibraryAdapter):
 
         search = WatchedSearch(self.estimator, Deadline(self.time_limit), on_candidate and on_best)
         search.fit(X, y)
-        self.evaluations_, self.stopped_by_clock_ = search.evaluations, search.stopped_by_clock
+        self.evaluations_, self.out_of_time_ = search.evaluations, search.out_of_time
         return self
 
     def expression(self) -> str:

@@ -44,7 +44,7 @@ class WatchedSearch:
         self._evaluators: list[Any] = []
         self._models: dict[Any, _Model] = {}
         self.evaluations: int | None = None
-        self.stopped_by_clock = False
+        self.out_of_time = False
 
     def fit(self, X: Any, y: Any) -> None:
         operon = self._operon
@@ -82,7 +82,7 @@ class WatchedSearch:
                 self._evaluators[-1].Budget = 0  # the only way to end a search from outside
         search.result()
         self.evaluations = self._count()
-        self.stopped_by_clock = (
+        self.out_of_time = (
             algorithm.Generation < self._estimator.generations
             and self.evaluations < self._estimator.max_evaluations
         )

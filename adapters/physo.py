@@ -62,7 +62,7 @@ class PhySO:
             **params,
         }
         self.dialect = {"operators": {**_PLAIN, **(_GUARDED if use_protected_ops else {})}}
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
 
     def warm_up(self) -> None:
         """PyTorch imports its compiler, which takes seconds, with the first optimiser."""
@@ -82,7 +82,7 @@ class PhySO:
             if self.evaluations_:
                 report(self.expression(), self.evaluations_)
             if not deadline.allows_another_step():
-                self.stopped_by_clock_ = True
+                self.out_of_time_ = True
                 raise _OutOfTime
 
         self._logger = self._logger_calling(after_epoch)

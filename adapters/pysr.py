@@ -107,7 +107,7 @@ class PySR(LibraryAdapter):
             if hasattr(estimator, "output_directory"):
                 estimator.output_directory = None
             search.fit(X, y)
-        self.stopped_by_clock_ = search.stopped_by_clock
+        self.out_of_time_ = search.out_of_time
         return self
 
     def _formula(self, equation: str) -> Any:

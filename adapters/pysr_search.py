@@ -37,7 +37,7 @@ class WatchedSearch:
         self._estimator, self._deadline, self._on_best = estimator, deadline, on_best
         self._saved = self._best = ""
         self._raised: BaseException | None = None
-        self.stopped_by_clock = False
+        self.out_of_time = False
 
     def fit(self, X: Any, y: Any) -> None:
         polls = self._polls()
@@ -61,10 +61,10 @@ class WatchedSearch:
         while True:
             try:
                 while True:
-                    yield self.stopped_by_clock or self._raised is not None
+                    yield self.out_of_time or self._raised is not None
                     if self._on_best is not None and self._raised is None:
                         self._report(self._on_best)
-                    self.stopped_by_clock = not self._deadline.left
+                    self.out_of_time = not self._deadline.left
             except GeneratorExit:
                 return
             except BaseException as error:

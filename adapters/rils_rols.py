@@ -42,7 +42,7 @@ class RilsRols(LibraryAdapter):
             self._watch(only_changes(on_candidate))
             estimator.fit(X, y)
             self.evaluations_, elapsed = estimator.model.fit_calls, estimator.time_elapsed
-        self.stopped_by_clock_ = elapsed >= self._seconds
+        self.out_of_time_ = elapsed >= self._seconds
         return self
 
     def _watch(self, report: OnCandidate) -> None:

@@ -41,7 +41,7 @@ class Sparse:
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Sparse:
         deadline = Deadline(self.time_limit)
         rows = np.random.default_rng(0).permutation(len(y))[:_SEARCH_ROWS]
-        self.stopped_by_clock_ = False
+        self.out_of_time_ = False
         with np.errstate(all="ignore"), contextlib.suppress(_BudgetSpent):
             search = _Search(X[rows], y[rows] / magnitudes(y), self.max_terms, self.max_evaluations)
             best = search.best_terms()
@@ -51,7 +51,7 @@ class Sparse:
                     on_candidate(self.expression(), evaluations=search.evaluations)
                 best = terms
                 if not deadline.left:
-                    self.stopped_by_clock_ = True
+                    self.out_of_time_ = True
                     break
         self._fit_coefficients(best, X, y)
         self.evaluations_ = search.evaluations

@@ -41,7 +41,7 @@ def test_candidates_change_nothing_and_end_with_the_answer(build, budget):
     assert list(counts) == sorted(set(counts))
     assert counts[-1] <= watched.evaluations_
     assert 0.8 * budget < watched.evaluations_ < 1.01 * budget
-    assert not watched.stopped_by_clock_
+    assert not watched.out_of_time_
 
 
 @each_search
@@ -82,7 +82,7 @@ def test_a_slow_machine_gives_the_same_candidates(build, budget):
 @each_search
 def test_the_time_limit_ends_an_endless_search_and_says_so(build, budget):
     regressor = build(time_limit=1e-4, max_evaluations=10**12).fit(DATA.X, DATA.y)
-    assert regressor.stopped_by_clock_
+    assert regressor.out_of_time_
     assert regressor.expression()
 
 

@@ -147,8 +147,8 @@ class Method:
         return getattr(self._adapter or self._estimator, "evaluations_", None)
 
     @property
-    def stopped_by_clock_(self) -> Any:
-        return getattr(self._adapter, "stopped_by_clock_", None)
+    def out_of_time_(self) -> Any:
+        return getattr(self._adapter, "out_of_time_", None)
 
     def fit(
         self, X: Any, y: Any, variable_names: Sequence[str] | None = None, on_candidate: Any = None
