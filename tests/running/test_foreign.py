@@ -1,4 +1,4 @@
-"""Regressors in other environments and other languages, and SRBench's methods."""
+"""Regressors in other environments and other languages."""
 
 import sys
 import venv
@@ -172,69 +172,3 @@ def test_a_bad_command_is_misuse(tmp_path, command, params, message):
     write(tmp_path / "plain.sh", "echo x0")
     with pytest.raises(UsageError, match=message):
         run_program(tmp_path, command, *params)
-
-
-SRBENCH_METHOD = """
-    import threading
-    import numpy as np
-    from .grid import DEGREE
-
-    class Polynomial:
-        def __init__(self):
-            self.random_state, self.max_time, self.timeout, self.degree = None, 7200, 7200, 0
-            self.handle = {handle}
-        def fit(self, X, y):
-            print(type(X).__name__, len(X), self.random_state, repr(self.max_time), self.timeout)
-            assert not hasattr(self, "weights")
-            self.weights = np.polyfit(np.asarray(X)[:, 1], y, self.degree)
-        def predict(self, X):
-            return np.polyval(self.weights, np.asarray(X)[:, 1])
-
-    est = Polynomial()
-
-    def model(est, X=None):
-        text = " + ".join(f"{{float(w)!r}}*x2**{{p}}" for p, w in enumerate(est.weights[::-1]))
-        for index, name in reversed(list(enumerate(getattr(X, "columns", ["x_0", "x_1"])))):
-            text = text.replace(f"x{{index + 1}}", name)
-        return text
-
-    def choose_degree(est, X, y):
-        est.degree = DEGREE
-
-    eval_kwargs = dict(pre_train=choose_degree, scale_x=True, scale_y=True, {options})
-    """
-
-
-@pytest.mark.parametrize(
-    ("handle", "options", "seen"),
-    [
-        ("None", "", "DataFrame 50"),
-        ("threading.Lock()", "use_dataframe=False, max_train_samples=20", "ndarray 20"),
-    ],
-)
-def test_an_srbench_method_runs_unchanged_on_raw_data(tmp_path, capsys, handle, options, seen):
-    write(tmp_path / "poly" / "regressor.py", SRBENCH_METHOD.format(handle=handle, options=options))
-    write(tmp_path / "poly" / "grid.py", "DEGREE = 2")
-    request = problem("2*x1**2 + x1", seed=9)
-    with runner_for("srbench:poly", tmp_path, in_process=True, timeout=12) as runner:
-        _, result = runner.fit(request), runner.fit(request)
-    assert judge("2*x1**2 + x1", result.formula, [[1, 5]] * 2).match == "exact"
-    np.testing.assert_allclose(values_of(result, request), result.predicted)
-    assert capsys.readouterr().out == f"{seen} 9 9 7200\n" * 2
-
-
-def test_an_srbench_method_may_have_no_model(tmp_path):
-    source = "from erbench_adapters.linear import Linear\nest, model = Linear(), None\n"
-    write(tmp_path / "box" / "regressor.py", source + "eval_kwargs = {'use_dataframe': False}")
-    with runner_for("srbench:box", tmp_path, in_process=True) as runner:
-        result = runner.fit(problem())
-    assert (result.status, result.formula, result.predicted.shape) == ("ok", None, (30,))
-
-
-@pytest.mark.parametrize(
-    ("folder", "message"), [("nowhere", "Name the folder that holds"), ("empty", "define `est`")]
-)
-def test_a_bad_srbench_folder_is_misuse(tmp_path, folder, message):
-    write(tmp_path / "empty" / "regressor.py", "")
-    with pytest.raises(UsageError, match=message):
-        runner_for(f"srbench:{folder}", tmp_path, in_process=True).load()

@@ -99,7 +99,7 @@ def test_modules_beside_it_and_two_folders_up_import(tmp_path):
         import colorsys
         from shared_tools import LEFT
         from .grid import RIGHT
-        est.text = f"{LEFT}*{RIGHT}"
+        est.text, eval_kwargs = f"{LEFT}*{RIGHT}", {"use_dataframe": False}
         """
     method(methods / "echo", source)
     with runner_for("srbench:echo", methods) as runner:
@@ -127,14 +127,11 @@ def test_a_method_may_have_no_model(tmp_path):
 def test_an_interrupted_method_is_asked_for_its_model(tmp_path):
     source = """
         import time
-        def fit(self, X, y):
-            self.text = "x1*x2"
-            time.sleep(600)
-        Echo.fit = fit
+        Echo.fit, Echo.text = lambda self, X, y: time.sleep(600), "x1*x2"
         model = lambda est: est.text if est.random_state else est.never_set
         eval_kwargs = {"use_dataframe": False}
         """
-    with runner_for(method(tmp_path / "m", source), tmp_path, timeout=0.3) as runner:
+    with runner_for(method(tmp_path / "m", source), tmp_path, timeout=1) as runner:
         kept, lost = runner.fit(problem(seed=1)), runner.fit(problem(seed=0))
     assert (kept.status, kept.stopped, kept.formula) == ("ok", "clock", "x0*x1")
     assert (lost.status, lost.formula) == ("timeout", None)

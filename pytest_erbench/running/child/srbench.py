@@ -6,7 +6,7 @@ import contextlib
 import os
 import signal
 import sys
-from importlib import import_module, util
+from importlib import import_module
 from types import ModuleType
 from typing import Any, Callable, Iterator, Sequence
 
@@ -88,9 +88,11 @@ class Method:
         self._model = getattr(module, "model", None)
         self._options = getattr(module, "eval_kwargs", None) or {}
         self._takes_frames = self._options.get("use_dataframe", True)
-        if self._takes_frames and not util.find_spec("pandas"):
+        self._model_takes_X = self._model is not None and "X" in Signature(self._model).names
+        self._pandas = _pandas() if self._takes_frames or self._model_takes_X else None
+        if self._takes_frames and self._pandas is None:
             raise UsageError(
-                f"SRBench methods get a DataFrame, and pandas is not installed for "
+                "SRBench methods get a DataFrame, and pandas is not installed for "
                 f"{sys.executable}. Install it, or set `use_dataframe` to False in `eval_kwargs`."
             )
         self._details: dict[str, Any] = {}
@@ -186,8 +188,8 @@ class Method:
         if self._model is None:
             return None
         # `model` gets a DataFrame even if `fit` does not, since it needs the names.
-        X = self._frame(self._X) if util.find_spec("pandas") else self._X
-        printed = self._model(self._estimator, **Signature(self._model).offer(X=X))
+        data = {"X": self._frame(self._X)} if self._model_takes_X else {}
+        printed = self._model(self._estimator, **data)
         if printed is None or self.dialect is not None:
             return printed
         text = answers.formula_text(printed)
@@ -218,7 +220,14 @@ class Method:
         # `model` functions rename by replacing text, so with columns called x0, x1, ... one that
         # counts from 1 would rename twice. The parser reads x_0 just as well.
         columns = list(self._names or (f"x_{column}" for column in range(X.shape[1])))
-        return import_module("pandas").DataFrame(X, columns=columns)
+        return X if self._pandas is None else self._pandas.DataFrame(X, columns=columns)
+
+
+def _pandas() -> ModuleType | None:
+    try:
+        return import_module("pandas")
+    except ModuleNotFoundError:
+        return None
 
 
 @contextlib.contextmanager
