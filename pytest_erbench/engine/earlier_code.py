@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import filecmp
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from ..errors import UsageError, did_you_mean
+from ..running.child.checkout import is_installed
 
 _SUBMODULE = "160000"
-_GENERATED = ("_version.py", "version.py")
-"""Build tools write these into a package, and git ignores them."""
+_COMPILED = (".c", ".cc", ".cpp", ".cu", ".f", ".f90", ".h", ".hpp", ".pyx", ".rs")
 
 
 class EarlierCode:
@@ -31,7 +31,6 @@ class EarlierCode:
         self.copy = Path(self._home.name).resolve() / "tree" / self.root.name
         try:
             self._export(self.root, self.commit, self.copy)
-            self._add_generated_files()
         except BaseException:
             self.close()
             raise
@@ -63,32 +62,43 @@ class EarlierCode:
                 "Install the method from that repository with `pip install -e .`, or gate with "
                 "--erbench-baseline=FILE."
             )
-        loaded = {
-            part.removesuffix(".py")
-            for file in old
-            if file.is_relative_to(self.copy)
-            for part in file.relative_to(self.copy).parts
-        }
-        for name, modules in self._installed_copies():
-            if not modules & loaded:
+        own = (file.relative_to(self.copy) for file in old if file.is_relative_to(self.copy))
+        loaded = {part.removesuffix(".py") for file in own for part in file.parts}
+        for name, files, is_editable in self._installed_from_here():
+            modules = {file.parts[0].removesuffix(".py") for file in files}
+            if not (is_editable or modules & loaded):
                 raise UsageError(
                     f"{refusal}: {name} was installed from {self.root} as a copy, which both "
                     "sides would load. Install it with `pip install -e .` instead."
                 )
+            if any(file.suffix == ".so" for file in files) and (source := self._changed_source()):
+                raise UsageError(
+                    f"{refusal}: {source} has changed since {self.ref}, but both sides would load "
+                    f"the one build of {name}. Gate compiled code with --erbench-baseline=FILE."
+                )
 
     def _is_in_work_tree(self, file: Path) -> bool:
         """An environment inside the work tree holds libraries, which both sides rightly share."""
-        is_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
-        return file.is_relative_to(self.root) and not (is_library or file.is_relative_to(self.copy))
+        is_apart = is_installed(str(file)) or file.is_relative_to(self.copy)
+        return file.is_relative_to(self.root) and not is_apart
 
-    def _installed_copies(self) -> Iterator[tuple[str, set[str]]]:
-        """The distributions that were built from this repository, with their top-level modules."""
+    def _installed_from_here(self) -> Iterator[tuple[str, Sequence[PurePath], bool]]:
+        """Each distribution built from this repository: name, files, and whether it is editable."""
         for each in metadata.distributions():
             origin = json.loads(each.read_text("direct_url.json") or "{}")
             folder = Path(url2pathname(urlsplit(origin.get("url", "")).path))
-            is_copy = "dir_info" in origin and not origin["dir_info"].get("editable")
-            if is_copy and folder.resolve().is_relative_to(self.root):
-                yield each.name, {file.parts[0].removesuffix(".py") for file in each.files or ()}
+            if "dir_info" in origin and folder.resolve().is_relative_to(self.root):
+                yield each.name, each.files or (), bool(origin["dir_info"].get("editable"))
+
+    def _changed_source(self) -> Path | None:
+        """A file that a build compiles, and that is not as it was."""
+        for old in self.copy.rglob("*"):
+            name = old.relative_to(self.copy)
+            if old.suffix.lower() in _COMPILED and old.is_file():
+                now = self.root / name
+                if not (now.is_file() and filecmp.cmp(old, now, shallow=False)):
+                    return name
+        return None
 
     def _export(self, repository: Path, commit: str, target: Path) -> None:
         """Through an index of our own. `git archive` would leave out what is export-ignored."""
@@ -101,13 +111,6 @@ class EarlierCode:
                 facts, _, path = entry.partition("\t")
                 if (repository / path / ".git").exists():
                     self._export(repository / path, facts.split()[2], target / path)
-
-    def _add_generated_files(self) -> None:
-        for package in self.copy.rglob("__init__.py"):
-            for target in map(package.with_name, _GENERATED):
-                source = self.root / target.relative_to(self.copy)
-                if source.is_file() and not target.exists():
-                    shutil.copyfile(source, target)
 
 
 def _work_tree(directory: Path) -> Path:

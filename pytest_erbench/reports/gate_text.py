@@ -14,6 +14,7 @@ from ..analysis.gate.flips import OVERALL, FlipTest
 from ..analysis.pairing import Pair
 from ..results.run import Results
 from .columns import counted, p_text, paragraph, percent
+from .diagnosis_text import lost_in_common
 from .gate_grounds import balance, grounds_lines
 from .gate_lists import answer, list_lines
 from .text import one_line
@@ -31,7 +32,12 @@ def gate_lines(outcome: GateOutcome, results: Results) -> list[str]:
     if notes:
         lines += ["", *(line for note in notes for line in paragraph(note))]
     for change in outcome.changes.values():
-        lines += ["", *grounds_lines(change, outcome), *list_lines(change, results)]
+        lines += ["", *grounds_lines(change, outcome)]
+        if change.lost and not outcome.passed:
+            lines += [
+                line for each in lost_in_common(change.pairing.cases) for line in paragraph(each)
+            ]
+        lines += list_lines(change, results)
     return lines
 
 
@@ -210,6 +216,10 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
     gate, changes = outcome.gate, outcome.changes
     if outcome.passed and any(len(c.lost) > len(c.gained) for c in changes.values()):
         yield "If the method is deterministic, these losses are real: use the strict gate."
+    sources = results.environment.get("sources") or {}
+    for label, change in changes.items() if gate.against else ():
+        if sources.get(label) and sources[label] == sources.get(change.baseline_regressor):
+            yield f"The source files of {label} are the same as at {gate.against}."
     if gate.baseline is None or gate.against is not None or not changes:
         return
     for label in changes:

@@ -1,9 +1,10 @@
 name: recovery
 
 on:
-  push:
-    branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -13,46 +14,53 @@ env:
   ERBENCH: pytest-erbench @ ${{ vars.ERBENCH_URL }}
 
 jobs:
-  shard:
-    runs-on: ubuntu-latest
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: [1, 2, 3, 4]
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - run: pip install "$ERBENCH"
-      # A shard only reports. The gate needs all cases at once.
-      - run: >-
-          pytest --erbench -n auto --erbench-min-recovery=0
-          --erbench-shard=${{ matrix.shard }}/${{ strategy.job-total }}
-          --erbench-json=shard-${{ matrix.shard }}.json
-      - uses: actions/upload-artifact@v4
-        with:
-          name: shard-${{ matrix.shard }}
-          path: shard-${{ matrix.shard }}.json
-
+  # Fits this change and its base branch in turns, on the cases that the baseline says tell most.
   gate:
-    needs: shard
-    # A skipped job counts as a passed check, so run after a failed shard too, and name it.
-    if: ${{ !cancelled() }}
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
+    timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: pip install "$ERBENCH"
-      - uses: actions/download-artifact@v4
+      # The install is editable, so that the gate can load the base branch's code in its place.
+      - run: pip install --editable . "$ERBENCH"
+      - run: >-
+          pytest --erbench -n auto --erbench-baseline=baseline.json
+          --erbench-against="origin/$GITHUB_BASE_REF" --erbench-budget=6m
+          --erbench-json=results.json --erbench-html=report.html --erbench-markdown=summary.md
+      - if: ${{ !cancelled() && hashFiles('summary.md') }}
+        run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
-          pattern: shard-*
-          merge-multiple: true
-      - run: erbench merge shard-*.json --output=results.json --baseline=baseline.json
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+          name: gate
+          path: |
+            report.html
+            results.json
+
+  # Runs every case, so it sees what a gate leaves out, and small losses that add up.
+  nightly:
+    if: github.event_name != 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          name: results
-          path: results.json
+          python-version: "3.12"
+      - run: pip install --editable . "$ERBENCH"
+      - run: >-
+          pytest --erbench -n auto --erbench-baseline=baseline.json
+          --erbench-json=results.json --erbench-html=report.html --erbench-markdown=summary.md
+      - if: ${{ !cancelled() && hashFiles('summary.md') }}
+        run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: nightly
+          path: |
+            report.html
+            results.json
