@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import cast
 
 from ..analysis.gate import Gate, Mode, earlier_label
-from ..analysis.gate.baseline import BaselineUpdate, update_baseline
+from ..analysis.gate.baseline import BaselineUpdate, slim_line, update_baseline
 from ..analysis.gate.budget import Budget, Spending, in_turn
-from ..analysis.summary import write_results
+from ..analysis.statistics import rate
 from ..errors import UsageError
 from ..options import RunOptions, Settings
 from ..problems.conditions import Axis
-from ..results.file import read_results
+from ..results.file import file_lines, read_results
 from ..results.run import Results
-from ..results.writing import check_writable
+from ..results.writing import check_writable, write_whole
 from .earlier_code import EarlierCode
 from .plan import Job, Plan, cases_of
 from .regrade import read_current
@@ -174,5 +174,10 @@ class Renewal:
     def write(self, results: Results) -> BaselineUpdate:
         self.update = update_baseline(results, self.earlier, self._gates_time)
         if self.update.is_needed:
-            write_results(self.update.baseline, self.path)
+            baseline = self.update.baseline
+            rates = {
+                label: {"passed": rate(records, "passed").to_json()}
+                for label, records in baseline.by_regressor().items()
+            }
+            write_whole(self.path, file_lines(baseline, {"regressors": rates}, slim_line))
         return self.update

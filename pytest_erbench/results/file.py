@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypedDict
@@ -79,14 +79,16 @@ def _head(results: Results) -> dict[str, Any]:
     return head if results.gate is None else head | {"gate": results.gate}
 
 
-def file_lines(results: Results, figures: dict[str, Any]) -> Iterator[str]:
+def file_lines(
+    results: Results, figures: dict[str, Any], line_of: Callable[[Record], str] = Record.to_line
+) -> Iterator[str]:
     """One case to a line, so that the file diffs well. `figures` join the summary."""
     head = _head(results)
     head["summary"] |= figures
     yield "{" + ",\n ".join(f'"{key}": {json_line(value)}' for key, value in head.items())
     yield ',\n "cases": ['
     for index, record in enumerate(results.records):
-        yield f"{',' if index else ''}\n  {record.to_line()}"
+        yield f"{',' if index else ''}\n  {line_of(record)}"
     yield "\n ]}\n"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from ...results.record import Record
+from ...results.record import Record, json_line
 from ...results.run import Results
 from ..comparable import changed_sources, differing
 from ..pairing import Pair, Pairing, pair_records
@@ -17,6 +17,11 @@ _SAME_SPEED = 1.25
 """Stored times are kept while the fits take neither so much more time nor so much less."""
 _OF_ONE_RUN = ("started", "workers", "resumed", "regraded", "overridden")
 """Entries of the environment that say nothing about the answers."""
+_READ_FIRST = ("id", "passed", "status", "match", "formula")
+_NOT_COMPARED = (
+    *("front", "front_r2", "on_front", "details", "warning", "disagreement"),
+    *("extrapolation_error", "jaccard", "tree_distance", "formula_complexity"),
+)
 
 
 @dataclass(frozen=True)
@@ -44,48 +49,51 @@ class BaselineUpdate:
 def update_baseline(results: Results, earlier: Results | None, gates_time: bool) -> BaselineUpdate:
     """Times differ in every run, so they are renewed only if they moved, and for a reason."""
     stored = {record.id: record for record in earlier.records} if earlier else {}
-    records = [slim(record) for record in results.records]
+    keeps_times = True
     if earlier is not None:
-        ratio = slowdown(Pair(stored[r.id], r) for r in records if r.id in stored) or 1
-        may_move = (
+        ratio = slowdown(Pair(stored[r.id], r) for r in results.records if r.id in stored) or 1
+        has_reason = (
             gates_time
             or changed_sources(earlier, results)
             or differing(earlier.settings, results.settings)
         )
-        if not may_move or 1 / _SAME_SPEED < ratio < _SAME_SPEED:
-            records = [_with_stored_time(record, stored.get(record.id)) for record in records]
+        keeps_times = not has_reason or 1 / _SAME_SPEED < ratio < _SAME_SPEED
+    records, rewritten = [], 0
+    for record in results.records:
+        old, new = stored.get(record.id), _slim(record, record.fit_seconds)
+        if old and keeps_times:
+            as_timed_before = _slim(record, old.fit_seconds)
+            if slim_line(as_timed_before) == slim_line(_slim(old, old.fit_seconds)):
+                new = as_timed_before
+        records.append(new)
+        rewritten += old is None or slim_line(old) != slim_line(new)
     environment = {k: v for k, v in results.environment.items() if k not in _OF_ONE_RUN}
     baseline = replace(results, records=records, environment=environment, gate=None)
     before, after = earlier.by_regressor() if earlier else {}, baseline.by_regressor()
     pairings = {
         label: pair_records(before.get(label, []), after.get(label, [])) for label in after | before
     }
-    rewritten = sum(r.id not in stored or stored[r.id].to_line() != r.to_line() for r in records)
     return BaselineUpdate(baseline, earlier, pairings, rewritten)
 
 
-def slim(record: Record) -> Record:
+def slim_line(record: Record) -> str:
+    """What a reviewer reads comes first, and what is not set is left out."""
+    first = {name: getattr(record, name) for name in _READ_FIRST}
+    return json_line(first | msgspec.to_builtins(record))
+
+
+def _slim(record: Record, seconds: float | None) -> Record:
     """Keep what the gate compares, and what it takes to judge the formula again."""
-    seconds = record.fit_seconds
+    if seconds is not None:
+        seconds = float(f"{max(seconds, SHORTEST_FIT):.2g}")
+    # Of the time at which the law was found, all that is kept is that it was within the fit.
+    found = [point for point in record.trace or () if point.recovered][:1]
+    trace = [msgspec.structs.replace(point, seconds=seconds or 0.0) for point in found]
     return msgspec.structs.replace(
         record,
-        fit_seconds=None if seconds is None else float(f"{max(seconds, SHORTEST_FIT):.2g}"),
+        **dict.fromkeys(_NOT_COMPARED),
+        fit_seconds=seconds,
+        found_seconds=None if record.found_seconds is None else seconds,
+        trace=None if record.trace is None else trace,
         reason="" if record.status == "ok" and not record.is_search else headline(record),
-        trace=None if record.trace is None else [],  # It still shows that there were candidates.
-        found_seconds=None,
-        front=None,
-        front_r2=None,
-        on_front=None,
-        details=None,
-        warning=None,
-        disagreement=None,
-        jaccard=None,
-        tree_distance=None,
     )
-
-
-def _with_stored_time(record: Record, stored: Record | None) -> Record:
-    if stored is None:
-        return record
-    timed = msgspec.structs.replace(record, fit_seconds=slim(stored).fit_seconds)
-    return timed if timed.to_line() == slim(stored).to_line() else record
