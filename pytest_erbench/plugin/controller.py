@@ -38,6 +38,7 @@ class Controller:
         self.run = run
         self._config, self._warm_ups = config, warm_ups
         self._display = ProgressDisplay(config)
+        self._display.progress.budget = run.spending
         self._session: pytest.Session | None = None
         self._held_back: dict[str, pytest.Item] = {}
         """In a serial run within a budget, the cases that the gate has not asked for yet."""

@@ -95,6 +95,8 @@ def _grounds(outcome: GateOutcome) -> Iterator[str]:
             yield f"{label} lost no case"
         else:
             yield f"{label} {balance(change)}, which is no significant drop"
+            if change.trial and (drop := change.trial.drop_ruled_out()):
+                yield f"a loss of {drop:.0%} of what it solves there is ruled out"
         if change.faults.after > change.faults.before:
             yield f"{label} had {counted(change.faults.count, 'new fault')}, which may be luck"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
+from ..analysis.gate.budget import Spending
 from ..engine.run import Run
 from ..results.record import Record
 from ..running.runner import Limits
@@ -83,6 +84,8 @@ class Progress:
     done: int = 0
     counted: int = 0
     recovered: int = 0
+    budget: Spending | None = None
+    """A gate within a budget decides as it goes how many cases there will be."""
     _first: tuple[float, int] | None = None
     """The time and the count at this run's first record. Before it lies the warm-up."""
 
@@ -95,6 +98,14 @@ class Progress:
             self._first = now, self.done
 
     def line(self, now: float) -> str:
+        if self.budget is not None:
+            left = self.budget.seconds_left
+            room = (
+                f"{duration(max(left, 0))} left"
+                if left is not None
+                else f"at most {self.budget.budget.text}"
+            )
+            return f"erbench: {counted(self.done, 'fit')} done, {room}"
         parts = [f"{self.done:,}/{self.total:,} cases done"]
         if self.counted:
             parts.append(f"{self.recovered / self.counted:.0%} recovered so far")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from .trial import FAILING, Trial
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 _MOST_FITS_IN_TIME = 2000
 """A budget of time plans this many fits. An answer is clear long before."""
+_RECENT_FITS = 10
+"""The longest of these says how long the next may take. First fits are slowed by their imports."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,17 @@ class Spending:
         self.budget, self.trials, self.equations = budget, trials, equations
         self._clock, self._start = clock, clock()
         self._done: set[tuple[str, str]] = set()
-        self._longest_fit = 0.0
+        self._recent_seconds: deque[float] = deque([0.0], maxlen=_RECENT_FITS)
         self._is_out_of_time = False
 
     @property
     def fits_done(self) -> int:
         return len(self._done)
+
+    @property
+    def seconds_left(self) -> float | None:
+        seconds = self.budget.seconds
+        return None if seconds is None else seconds - (self._clock() - self._start)
 
     @property
     def is_finished(self) -> bool:
@@ -87,7 +95,7 @@ class Spending:
 
     def add(self, record: Record) -> None:
         self._done.add((record.regressor, record.case))
-        self._longest_fit = max(self._longest_fit, record.fit_seconds or 0)
+        self._recent_seconds.append(record.fit_seconds or 0)
         for trial in self.trials:
             if record.regressor == trial.label or (
                 trial.fits_both and record.regressor == trial.baseline_label
@@ -115,10 +123,9 @@ class Spending:
                 return
 
     def _has_time_for(self, fits: int) -> bool:
-        if self.budget.seconds is not None:
-            left = self.budget.seconds - (self._clock() - self._start)
+        if (left := self.seconds_left) is not None:
             # A worker may have to end another fit first.
-            self._is_out_of_time |= left < (fits + 1) * self._longest_fit
+            self._is_out_of_time |= left < (fits + 1) * max(self._recent_seconds)
         return not self._is_out_of_time
 
     def _in_turns(self, cases_of: Callable[[Trial], Iterable[Case]]) -> Iterator[list[Fit]]:

@@ -27,7 +27,7 @@ _Key = TypeVar("_Key")
 _OPENING = 8
 """So many sure cases come first, which is enough to catch a method that has lost everything."""
 _MOST_ROUNDS = 16
-_MOST_FRESH_CASES = 2000
+_MOST_FRESH_CASES = 1000
 """Every case that may be needed is planned in advance, which takes time and memory."""
 
 
