@@ -70,7 +70,7 @@ def run(
     verdict = stored_verdict(running.results)
     for warning in verdict.warnings if verdict else ():
         warnings.warn(warning, stacklevel=2)
-    return RunResults(running.results, running.outcome)
+    return RunResults(running.results)
 
 
 def _drive(running: Run, workers: int | None, executor: Executor | None, progress: bool) -> None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
-NEEDS_POSIX = "fits need a POSIX system, such as Linux or macOS. On Windows, use WSL."
-
 
 class ErbenchError(Exception):
     """The root of this package's errors."""

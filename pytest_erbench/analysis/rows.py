@@ -18,6 +18,7 @@ from ..results.record import Record
 from ..results.run import Results
 from ..results.search_record import finding_of
 from .breakdown import axis_order
+from .caveats import caveats
 from .summary import miss_kind
 
 _BEFORE_AXES = ("id", "case", "regressor", "suite", "equation", "field", "condition")
@@ -27,7 +28,7 @@ _AFTER_AXES = (
     *("recovered", "passed", "miss", "r2", "r2_extrapolation", "extrapolation_error", "jaccard"),
     *("tree_distance", "formula_complexity", "fit_seconds", "on_front", "disagreement"),
     *("perturbation", "reason", "rule", "judge", "hints", "complete", "fingerprint"),
-    *("evaluations", "found_seconds", "found_evaluations", "stopped"),
+    *("evaluations", "found_seconds", "found_evaluations", "stopped", "caveats"),
 )
 
 
@@ -71,7 +72,12 @@ def flat_rows(
     results: Results, records: Sequence[Record], axes: dict[str, Level]
 ) -> Iterator[dict[str, Any]]:
     names, settings = column_names(axes), results.settings
-    shared = {"judge": settings.judge, "hints": settings.hints, "complete": results.complete}
+    shared: dict[str, Any] = {
+        "judge": settings.judge,
+        "hints": settings.hints,
+        "complete": results.complete,
+    }
+    shared["caveats"] = "; ".join(caveat.tag for caveat in caveats(results))
     levels_at = slice(len(_BEFORE_AXES), len(_BEFORE_AXES) + len(axes))
     for record in records:
         levels = (_level(record, axis, base) for axis, base in axes.items())

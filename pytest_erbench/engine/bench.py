@@ -20,8 +20,9 @@ from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
 from ..problems.units import units_hint
 from ..results.record import Record, Status
+from ..running.fits import IsLaw
 from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
-from .grading import grade, unanswered, ungraded_record
+from .grading import grade, is_law, unanswered, ungraded_record
 from .plan import Job
 from .posing import pose
 
@@ -59,7 +60,7 @@ class Bench:
             spec.label: Runner(spec, limits, directory, settings.in_process, notify)
             for spec in settings.regressors
         }
-        self._started = False
+        self._started = self._is_aborted = False
 
     def load(self) -> dict[str, RegressorInfo]:
         """Import every regressor."""
@@ -71,6 +72,7 @@ class Bench:
 
     def abort(self) -> None:
         """End the fit that another thread is waiting for."""
+        self._is_aborted = True
         for runner in self.runners.values():
             runner.abort()
 
@@ -108,18 +110,20 @@ class Bench:
             request = replace(
                 request, variable_names=problem.hinted_names, description=equation.description
             )
-        is_law = partial(self._is_law, problem) if self.settings.stop == "found" else None
-        return self.fit(regressor, request, is_law)
+        stop_at = partial(self._is_law, problem) if self.settings.stop == "found" else None
+        return self.fit(regressor, request, stop_at)
 
-    def fit(
-        self, regressor: str, request: FitRequest, is_law: Callable[..., bool] | None = None
-    ) -> FitResult:
+    def fit(self, regressor: str, request: FitRequest, stop_at: IsLaw | None = None) -> FitResult:
         if not self._started:  # a warm-up that fails must stop the run before any fit
             for runner in self.runners.values():
                 runner.start()
             self._started = True
         try:
-            return self.runners[regressor].fit(request, is_law)
+            answer = self.runners[regressor].fit(request, stop_at)
+            if answer.status == "interrupted" and not self._is_aborted:
+                # A scheduler signals each process in turn. If it spares this one, the case goes on.
+                answer = self.runners[regressor].fit(request, stop_at)
+            return answer
         except (UsageError, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -137,7 +141,8 @@ class Bench:
 
     def _is_law(self, problem: Problem, formula: str, dialect: Any, took_names: bool) -> bool:
         candidate = FitResult("ok", formula, dialect, took_names=took_names)
-        return self.grade(problem, candidate, "", self.settings.judge).recovered
+        with _GRADING:
+            return is_law(problem, candidate, self.settings)
 
     def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
         return unanswered(job, self.settings, self.axes, status, reason)

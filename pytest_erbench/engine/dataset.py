@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from dataclasses import dataclass, fields
-from types import SimpleNamespace
 from typing import Any
 
 from ..errors import UsageError
@@ -21,10 +20,7 @@ from ..running.child.importing import add_to_path
 from ..running.child.regressors import Regressor
 from ..running.runner import FitResult, Limits
 from .grading import grade
-from .scoring import verdict_on
-
-_LENT = SimpleNamespace()
-"""Holds an object for the moment in which it needs a spec."""
+from .scoring import Judging
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,8 @@ class Dataset:
     def judge(self, formula: Any, dialect: Any = None) -> Verdict:
         """Judge text or SymPy over the columns of `X`. Bad text raises FormulaError."""
         unanswered = grade(self._problem, FitResult("ok", dialect=dialect), Settings())
-        return verdict_on(unanswered, formula, self._problem.rescaling)
+        judging = Judging(unanswered, "default", self._problem.rescaling)
+        return judging.verdict(judging.read(formula))
 
     def grade(self, regressor: Any, /, **params: Any) -> Grade:
         """Fit a regressor, in this process and with no limits, and grade it as a run would.
@@ -80,7 +77,9 @@ class Dataset:
         """
         __tracebackhide__ = True
         limit, given = Limits().time_limit, self._problem.given
-        method = _method(regressor, params, limit)
+        if isinstance(regressor, str) and ":" in regressor:
+            add_to_path([os.getcwd()])
+        method = Regressor(regressor, params, limit)
         method.warm_up()
         started = time.perf_counter()
         model = method.fit(*_copied(given.train), self.random_state, limit)
@@ -109,14 +108,3 @@ def origin(dataset: Dataset) -> tuple[Problem, Perturbation]:
 
 def _copied(sample: Sample) -> Sample:
     return Sample(sample.X.copy(), sample.y.copy())
-
-
-def _method(regressor: Any, params: dict[str, Any], time_limit: float) -> Regressor:
-    if isinstance(regressor, str):
-        add_to_path([os.getcwd()] if ":" in regressor else [])
-        return Regressor(regressor, params, time_limit)
-    _LENT.regressor = regressor
-    try:
-        return Regressor(f"{__name__}:_LENT.regressor", params, time_limit)
-    finally:
-        del _LENT.regressor

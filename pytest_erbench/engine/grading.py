@@ -25,7 +25,7 @@ from ..results.record import Disagreement, Record, Status, TracePoint
 from ..results.search_record import SearchRecord
 from ..running.runner import FitResult
 from .plan import Job
-from .scoring import scored
+from .scoring import Judging, scored
 
 _NO_FORMULA = "the regressor has no formula, so it is scored on accuracy alone"
 
@@ -45,6 +45,14 @@ def grade(problem: Problem, answer: FitResult, settings: Settings, regressor: st
         if answer.front is not None:
             fields |= {"front": answer.front, "front_r2": list(map(reader.r2, answer.front))}
     return scored(Record(**fields), settings.judge, problem.rescaling)
+
+
+def is_law(problem: Problem, candidate: FitResult, settings: Settings) -> bool:
+    """Whether `grade` would call it recovered, without the work of a whole record."""
+    record = Record(**_problem_fields(problem, settings, "") | _answer_fields(problem, candidate))
+    text = candidate.formula or ""
+    judging = Judging(record, settings.judge, problem.rescaling)
+    return judging.recovers(text, _Reader(problem, candidate).r2(text))
 
 
 def unanswered(

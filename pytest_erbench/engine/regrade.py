@@ -27,26 +27,25 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
     judge = checked_value(OPTIONS["judge"], judge or results.settings.judge)
     rule = None if require is None else str(read_rule(require))
     require = rule or results.settings.require
-    return dataclasses.replace(
+    again = dataclasses.replace(
         results,
         settings=dataclasses.replace(results.settings, judge=judge, require=require),
         records=[_regraded(record, judge, rule) for record in results.records],
         judge_version=JUDGE_VERSION,
-        gate=None,  # it was given on other verdicts
+    )
+    changed = len(changed_verdicts(results, again))
+    cases = sum(record.counts and record.formula is not None for record in results.records)
+    return dataclasses.replace(
+        again,
+        environment=results.environment | {"regraded": {"cases": cases, "changed": changed}},
+        gate=None if changed else results.gate,  # it was given on the old verdicts
     )
 
 
 def read_current(path: Path) -> Results:
-    """Stored results, with today's verdicts. `environment["regraded"]` says if that took work."""
+    """Stored results, judged again if another version of the judge made them."""
     stored = read_results(path)
-    if stored.judge_version == JUDGE_VERSION:
-        return stored
-    current = regrade(stored)
-    regraded = {
-        "cases": sum(record.counts and record.formula is not None for record in stored.records),
-        "changed": len(changed_verdicts(stored, current)),
-    }
-    return dataclasses.replace(current, environment=stored.environment | {"regraded": regraded})
+    return stored if stored.judge_version == JUDGE_VERSION else regrade(stored)
 
 
 def _regraded(record: Record, judge: str, rule: str | None) -> Record:

@@ -8,16 +8,19 @@ from pathlib import Path
 
 from ..analysis.comparable import changed_sources, differing, differing_versions
 from ..errors import UsageError
+from ..results.file import read_results
 from ..results.run import Results
 from .plan import Job
-from .regrade import read_current
+from .regrade import regrade
 
 _START_AGAIN = "Run with those, name another file, or leave out --erbench-resume to start again."
 
 
 def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
-    earlier = read_current(source)
+    stored = read_results(source)
+    is_regraded = stored.judge_version != run.judge_version
+    earlier = regrade(stored) if is_regraded else stored
     versions = differing_versions(earlier, run)
     if found := differing(earlier.settings, run.settings) | ({} if force else versions):
         listed = "; ".join(f"{name} was {was}, not {now}" for name, (was, now) in found.items())
@@ -37,7 +40,6 @@ def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> 
                 f"is not in this run. {_START_AGAIN}"
             )
     # A search cannot be judged again without its fits, so one by another judge is made again.
-    is_regraded = "regraded" in earlier.environment
     kept = [
         record
         for record in earlier.records

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.gate import GateOutcome, earlier_label
-from ..errors import NEEDS_POSIX, UsageError
+from ..errors import UsageError
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
 from ..results.record import Record, Status
 from ..results.run import Results
 from ..results.writing import check_writable
+from ..running.launch import check_platform
 from .gating import prepare_gate
 from .grading import unanswered
 from .ledger import Ledger
@@ -46,8 +46,7 @@ class Run:
         pasted: Sequence[Pasted] = (),
         regressor_folder: Path | None = None,
     ) -> None:
-        if os.name != "posix":
-            raise UsageError(NEEDS_POSIX)
+        check_platform()
         _check_files(options)
         plan = make_plan(settings, axes, directory, pasted)
         gating = prepare_gate(settings, plan, options, axes, regressor_folder or directory)

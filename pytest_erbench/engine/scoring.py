@@ -32,7 +32,7 @@ _UNCHANGED = Rescaling()
 
 def scored(record: Record, judge: str, rescaling: Rescaling = _UNCHANGED) -> Record:
     """A copy with the verdicts on its formula, its front and its trace. The accuracy is set."""
-    judging = _Judging(record, judge, rescaling)
+    judging = Judging(record, judge, rescaling)
     if record.status in ("ok", "invalid") and record.formula is not None:
         record = replace(record, **judging.answer(record.formula))
     fields: dict[str, Any] = {}
@@ -46,12 +46,6 @@ def scored(record: Record, judge: str, rescaling: Rescaling = _UNCHANGED) -> Rec
         record.match, record.recovered, record.r2, record.r2_extrapolation
     )
     return replace(record, **fields)
-
-
-def verdict_on(record: Record, formula: Any, rescaling: Rescaling) -> Verdict:
-    """The default judge's verdict on a formula over the record's columns. Raises FormulaError."""
-    judging = _Judging(record, "default", rescaling)
-    return judging.verdict(judging.read(formula))
 
 
 def _first_found(record: Record, trace: Sequence[TracePoint]) -> tuple[float | None, int | None]:
@@ -72,7 +66,9 @@ def _thinned(trace: Sequence[TracePoint]) -> list[TracePoint]:
 
 
 @dataclass(frozen=True)
-class _Judging:
+class Judging:
+    """Judges formulas over a record's columns against its law."""
+
     record: Record
     judge: str
     rescaling: Rescaling

@@ -7,7 +7,6 @@ from collections.abc import Generator
 
 import pytest
 
-from ..errors import NEEDS_POSIX
 from . import fixture, hookspecs
 from .options import SWITCH, add_options, value_of
 
@@ -37,8 +36,6 @@ def pytest_configure(config: pytest.Config) -> None:
         with as_pytest_errors():
             start_worker(config, config.workerinput[WORKER_INPUT])  # type: ignore[attr-defined]
     elif _is_on(config) and not hasattr(config, "workerinput"):
-        if os.name != "posix":
-            raise pytest.UsageError(NEEDS_POSIX)
         from .activation import start_controller
         from .configuration import as_pytest_errors
 

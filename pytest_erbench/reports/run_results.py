@@ -7,21 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..analysis.gate import GateOutcome
+from ..analysis.gate import stored_verdict
 from ..analysis.rows import rows_of
 from ..analysis.statistics import Rate, rate
 from ..analysis.summary import write_results
+from ..analysis.time_to_recovery import recovery_curve
 from ..errors import UsageError, unknown_name
 from ..results.run import Results
-from .gate_text import gate_lines
 from .terminal import summary_lines
 
 
 class RunResults:
     """The results of a run. Printed, it is the table that closes a pytest run."""
 
-    def __init__(self, results: Results, outcome: GateOutcome | None = None) -> None:
-        self._results, self._outcome = results, outcome
+    def __init__(self, results: Results) -> None:
+        self._results, self._verdict = results, stored_verdict(results)
 
     @property
     def regressors(self) -> list[str]:
@@ -49,6 +49,13 @@ class RunResults:
         return rate(self._of_one("recovery").records)
 
     @property
+    def score(self) -> float:
+        """The area under the curve of recovery against log budget, from 0 to 1. For tuning."""
+        results = self._of_one("score")
+        curve = recovery_curve(results.records, results.settings)
+        return 0.0 if curve is None else curve.score
+
+    @property
     def complete(self) -> bool:
         """Whether every case was graded."""
         return self._results.complete
@@ -56,8 +63,8 @@ class RunResults:
     @property
     def passed(self) -> bool:
         """What pytest would say: the gate's verdict or, with no gate, whether every case passed."""
-        if self._outcome is not None:
-            return self._outcome.passed
+        if self._verdict is not None:
+            return self._verdict.passed
         graded = [record for record in self._results.records if record.is_graded]
         return self.complete and bool(graded) and all(record.passed for record in graded)
 
@@ -75,9 +82,14 @@ class RunResults:
 
     def __repr__(self) -> str:
         lines = summary_lines(self._results)
-        if self._outcome is not None:
-            lines += ["", *gate_lines(self._outcome, self._results)]
+        if self._verdict is not None:
+            lines += ["", *self._verdict.lines]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        from .notebook import results_html  # its libraries are slow to import
+
+        return results_html(self._results)
 
     def _of_one(self, figure: str) -> Results:
         """A figure of several regressors together, or of some cases only, would mislead."""
@@ -91,6 +103,8 @@ class RunResults:
                 f"there is no {figure}, since a gate chose these cases within its budget. Use "
                 "passed, or run without the budget."
             )
+        if self._results.settings.budget is not None:
+            raise UsageError(f"a gate within a budget picks its cases, so it gives no {figure}.")
         if lost := [record for record in self._results.records if record.status == "ungraded"]:
             raise UsageError(
                 f"there is no {figure}, since {len(lost)} of the cases could not be graded. "

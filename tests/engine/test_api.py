@@ -22,15 +22,20 @@ def in_project(project, monkeypatch):
 
 
 def test_run_and_the_plugin_give_the_same_records(project):
-    flags = ("--erbench-axis=quick", "--erbench-seed=3", "--erbench-hints", "--erbench-perturb=14")
+    flags = (
+        "--erbench-axis=dimension=2",
+        "--erbench-seed=3",
+        "--erbench-hints",
+        "--erbench-perturb=14",
+    )
     project.grade("mine=methods:search", *flags)
-    keywords = {"axis": "quick", "seed": 3, "hints": True, "perturb": 14}
+    keywords = {"axis": ["none", "dimension=2"], "seed": 3, "hints": True, "perturb": 14}
     results = erbench.run({"mine": "methods:search"}, workers=2, **TINY | keywords)
     results.save("api.json")
     assert project.verdicts("api.json") == project.verdicts()
     assert project.results("api.json")["settings"] == project.results()["settings"]
     assert results.rows() == erbench.load_results("api.json")
-    assert (results.recovery.value, results.recovery.total, bool(results)) == (1, 18, True)
+    assert (results.recovery.value, results.recovery.total, bool(results)) == (1, 6, True)
 
 
 def test_objects_that_no_module_holds_take_any_parameters():
@@ -163,6 +168,34 @@ def test_a_case_that_the_executor_keeps_losing_is_not_the_methods_miss():
     assert not results
     with pytest.raises(erbench.UsageError, match="the node went down"):
         _ = results.recovery
+
+
+def test_a_budget_cuts_the_plan_short():
+    keywords = TINY | {"in_process": True}
+    erbench.run("methods:search", seeds=8, json="base.json", **keywords)
+    results = erbench.run(lambda X, y: 1 / 0, baseline="base.json", budget=24, **keywords)
+    assert (results.passed, results.complete) == (False, False)
+    assert 0 < len(results.rows()) < 20
+    with pytest.raises(erbench.UsageError, match="picks its cases"):
+        _ = results.recovery
+
+
+def steps(X, y, on_candidate, max_evaluations):
+    """Has the product at 10 evaluations, and gives it up at 100."""
+    for count in range(1, max_evaluations + 1):
+        on_candidate("x0*x1" if 10 <= count < 100 else f"x0 + {count}", evaluations=count)
+    return "x0"
+
+
+@pytest.mark.parametrize("stop", [None, "found"])
+def test_candidates_are_judged_and_a_thinned_trace_is_kept(stop):
+    results = erbench.run(steps, evaluations=1000, stop=stop, in_process=True, **TINY)
+    lost, product, _ = results.rows(details=True)
+    assert (product["found_evaluations"], lost["found_evaluations"]) == (10, None)
+    assert (product["recovered"], product["stopped"]) == (stop is not None, stop)
+    assert 2 < len(lost["trace"]) <= 16
+    # One law in three, over two decades in three.
+    assert results.score == pytest.approx(2 / 9, abs=0.02)
 
 
 def test_datasets_have_the_data_of_a_run_and_say_what_is_left_out(project):
