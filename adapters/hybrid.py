@@ -12,7 +12,8 @@ from pytest_erbench.adapting import Expression, InvalidAnswer, check_names
 from . import refit as refitting
 from .arguments import switch, table
 from .deadline import Deadline
-from .formulas import InnerMethod, fit_quality, training_r2
+from .formulas import fit_quality, training_r2
+from .inner import InnerMethod
 from .library import parameters_of
 from .mlp import Mlp
 from .routing import Blend, is_transcendental, network_fails_probe, route_by_fit
@@ -37,13 +38,16 @@ class Hybrid:
         distance_gate: bool = True,
         random_state: int | None = None,
         time_limit: float | None = None,
+        max_evaluations: int | None = None,
     ) -> None:
         self._refit = switch("refit", refit)
         self._transcendental = switch("transcendental", transcendental)
         self._probe = switch("probe", probe)
         self._formula_feature = switch("formula_feature", formula_feature)
         self._distance_gate = switch("distance_gate", distance_gate)
-        self._method = InnerMethod("formula", formula, formula_params, random_state)
+        self._method = InnerMethod(
+            "formula", formula, formula_params, random_state, max_evaluations
+        )
         network = {"random_state": random_state, **table("network_params", network_params)}
         check_names(network, parameters_of(Mlp))
         self._network = Mlp(**network)
@@ -64,6 +68,7 @@ class Hybrid:
         self._names = variable_names
         self._details: dict[str, Any] = {}
         self._method.fit(X, y, deadline.share(_FORMULA_SHARE), variable_names, description)
+        self.evaluations_, self.out_of_time_ = self._method.evaluations, self._method.out_of_time
         formula = self._read_formula()
         if formula is None:
             self._train_network(X, y, deadline.left)
@@ -118,6 +123,7 @@ class Hybrid:
     def _train_network(self, X: Any, y: Any, seconds: float) -> None:
         self._network.time_limit = seconds
         r2 = fit_quality(y, self._network.fit(X, y).predict(X))
+        self.out_of_time_ |= self._network.out_of_time_
         self._details.setdefault("network_r2", r2)
 
     def _with_feature(self, X: Any) -> Any:

@@ -11,7 +11,8 @@ from pytest_erbench.adapting import Expression, UsageError, check_names
 
 from .arguments import number
 from .deadline import Deadline
-from .formulas import InnerMethod, subtrees, training_r2
+from .formulas import subtrees, training_r2
+from .inner import InnerMethod
 from .library import parameters_of
 from .llm import Llm
 
@@ -31,6 +32,7 @@ class LlmGuided:
         accept_r2: float = 0.9999,
         random_state: int | None = None,
         time_limit: float | None = None,
+        max_evaluations: int | None = None,
         **llm_params: Any,
     ) -> None:
         own = ["search", "search_params", "accept_r2"]
@@ -42,7 +44,7 @@ class LlmGuided:
             self._llm = Llm(
                 random_state=random_state, time_limit=share, **{"refit": True, **llm_params}
             )
-        self._search = InnerMethod("search", search, search_params, random_state)
+        self._search = InnerMethod("search", search, search_params, random_state, max_evaluations)
         self.time_limit = time_limit
 
     def warm_up(self) -> None:
@@ -59,6 +61,8 @@ class LlmGuided:
     ) -> LlmGuided:
         deadline = Deadline(self.time_limit)
         self._names = variable_names
+        self.evaluations_: int | None = 0  # of the search, which a good proposal spares
+        self.out_of_time_ = False
         self._details: dict[str, Any] = {"route": "search"}
         if self._llm is None:
             self._formula = self._run_search(X, y, [], self.time_limit)
@@ -84,6 +88,7 @@ class LlmGuided:
         """Give each guide to the search as one more input, which works with any search."""
         inputs = np.column_stack([X, *(guide.evaluate(X) for guide in guides)])
         found = self._search.fit(inputs, y, seconds).formula()
+        self.evaluations_, self.out_of_time_ = self._search.evaluations, self._search.out_of_time
         if found is None:
             raise UsageError("search must be a regressor that gives a formula, such as operon.")
         return found.substitute(dict(enumerate(guides, X.shape[1])))

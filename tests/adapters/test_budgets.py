@@ -8,6 +8,8 @@ import pytest
 from gplearn.genetic import SymbolicRegressor as GplearnRegressor
 
 from erbench_adapters.gplearn import Gplearn
+from erbench_adapters.hybrid import Hybrid
+from erbench_adapters.llm_guided import LlmGuided
 from erbench_adapters.operon import Operon
 from erbench_adapters.sparse import Sparse
 from pytest_erbench.errors import UsageError
@@ -120,3 +122,19 @@ def test_operon_keeps_a_shorter_time_limit_of_its_own():
 def test_a_bad_budget_is_misuse(value):
     with pytest.raises(UsageError, match="max_evaluations must be a whole number"):
         Gplearn(max_evaluations=value)
+
+
+@pytest.mark.parametrize(
+    ("outer", "role", "others"),
+    [
+        (Hybrid, "formula", {"network_params": {"epochs": 1}, "probe": False}),
+        (LlmGuided, "search", {}),
+    ],
+)
+def test_a_regressor_gives_its_budget_to_the_one_inside(outer, role, others):
+    inner = {role: "erbench_adapters.sparse:Sparse"}
+    fitted = outer(**inner, **others, max_evaluations=500).fit(DATA.X, DATA.y)
+    assert fitted.evaluations_ == Sparse(max_evaluations=500).fit(DATA.X, DATA.y).evaluations_
+    assert not fitted.out_of_time_
+    with pytest.raises(UsageError, match=f"in {role}=.*cannot take a budget"):
+        outer(**{role: "cmd:echo x0"}, max_evaluations=500)
