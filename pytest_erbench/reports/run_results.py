@@ -103,8 +103,6 @@ class RunResults:
                 f"there is no {figure}, since a gate chose these cases within its budget. Use "
                 "passed, or run without the budget."
             )
-        if self._results.settings.budget is not None:
-            raise UsageError(f"a gate within a budget picks its cases, so it gives no {figure}.")
         if lost := [record for record in self._results.records if record.status == "ungraded"]:
             raise UsageError(
                 f"there is no {figure}, since {len(lost)} of the cases could not be graded. "

@@ -176,7 +176,7 @@ def test_a_budget_cuts_the_plan_short():
     results = erbench.run(lambda X, y: 1 / 0, baseline="base.json", budget=24, **keywords)
     assert (results.passed, results.complete) == (False, False)
     assert 0 < len(results.rows()) < 20
-    with pytest.raises(erbench.UsageError, match="picks its cases"):
+    with pytest.raises(erbench.UsageError, match="a gate chose these cases"):
         _ = results.recovery
 
 
