@@ -125,6 +125,8 @@ def _work_tree(directory: Path) -> Path:
 
 def _commit(root: Path, ref: str) -> str:
     """A CI job often has a branch only as `origin/NAME`."""
+    if not ref:
+        raise UsageError("--erbench-against is empty. Name a branch, a tag or a commit.")
     for name in (ref, f"origin/{ref}"):
         try:
             return _git(root, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")

@@ -34,7 +34,7 @@ def grounds_lines(change: Change, outcome: GateOutcome) -> list[str]:
     if gate.against is not None:
         baseline = f"the code at {gate.against}"
     else:
-        baseline = f"the baseline {gate.baseline_name or ''}".rstrip()
+        baseline = f"the baseline in {gate.baseline_name}" if gate.baseline_name else "the baseline"
     lines = paragraph(
         f"Against {baseline}, which passed {rate_text(change.baseline_rate)}, "
         f"{change.regressor} {balance(change)}."

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ..analysis.comparable import contrast, differing
 from ..analysis.gate.baseline import BaselineUpdate
 from ..analysis.gate.change import Change
+from ..analysis.gate.faults import headline
 from ..analysis.pairing import Pair, Pairing
 from ..analysis.statistics import equation_of, rate
 from ..perturb.findings import finding_command
@@ -70,7 +71,7 @@ def update_lines(update: BaselineUpdate, name: str) -> list[str]:
 
 def answer(record: Record) -> str:
     if record.status != "ok":
-        formula, reason = one_line(record.formula or "", 160), one_line(record.reason, 200)
+        formula, reason = one_line(record.formula or "", 160), one_line(headline(record), 200)
         return f"{formula} ({record.status}) {reason}".strip()
     return f"{one_line(record.formula or 'no formula', 300)} ({record.match or 'not judged'})"
 

@@ -106,6 +106,10 @@ def _cause(failure: Failure, outcome: GateOutcome, results: Results) -> str:
     match failure.cause:
         case "incomplete" if results.settings.budget and outcome.spending is None:
             return "a gate within a budget chose these cases, so they are not a whole run"
+        case "incomplete" if (
+            outcome.spending and outcome.spending.is_finished and not results.records
+        ):
+            return f"the budget of {outcome.spending.budget.text} was spent before the first fit"
         case "incomplete":
             return "the run is incomplete, and an incomplete run never passes"
         case "nothing graded":
@@ -204,9 +208,9 @@ def _changed_parameters(
 ) -> dict[str, tuple[str, str]]:
     """What differs beside the code, and could hide a regression or cause one."""
     baseline = outcome.gate.baseline
-    if baseline is None or outcome.gate.against is not None:
+    if baseline is None:
         return {}
-    old_label = outcome.changes[label].baseline_regressor
+    old_label = label if outcome.gate.against else outcome.changes[label].baseline_regressor
     old = next((spec for spec in baseline.settings.regressors if spec.label == old_label), None)
     new = next((spec for spec in results.settings.regressors if spec.label == label), None)
     parts = old.changes(new) if old and new else {}
@@ -222,11 +226,13 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
     for label, change in changes.items() if gate.against else ():
         if sources.get(label) and sources[label] == sources.get(change.baseline_regressor):
             yield f"The source files of {label} are the same as at {gate.against}."
-    if gate.baseline is None or gate.against is not None or not changes:
-        return
     for label in changes:
         if changed := _changed_parameters(label, outcome, results):
             yield f"The set-up of {label} differs ({contrast(changed, *_SIDES)})."
+            if gate.against is not None:
+                yield f"That change is not tested: the code at {gate.against} ran with it too."
+    if gate.baseline is None or gate.against is not None or not changes:
+        return
     limits = [name for name in LIMIT_SETTINGS if name != "evaluations"]
     if found := differing(gate.baseline.settings, results.settings, limits):
         yield f"Limits differ ({contrast(found, *_SIDES)})."

@@ -1,6 +1,7 @@
 """The example repository, run as its README says."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,13 +42,22 @@ def test_the_slurm_shards_merge_into_the_committed_baseline(repository):
     assert verdicts("all.json") == verdicts("baseline.json"), "README.md says how to renew it"
 
 
-def test_breaking_the_method_fails_the_gate(repository):
+def test_the_workflow_s_gate_fails_a_pull_request_that_breaks_the_method(repository):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    run("git", "init")
+    run("git", "add", "-A")
+    run("git", *identity, "commit", "--no-gpg-sign", "-m", "The method")
+    run("git", "update-ref", "refs/remotes/origin/main", "HEAD")
     method = repository / "power_law.py"
     method.write_text(method.read_text().replace(" / 2", ""))
-    done = run("pytest", "--erbench", "--erbench-baseline=baseline.json", "--erbench-axis=none")
+
+    workflow = (repository / ".github/workflows/recovery.yml").read_text()
+    command = " ".join(re.search(r"run: >-\n((?: {10}.*\n)+)", workflow)[1].split())
+    done = run("bash", "-c", command.replace("-n auto", ""), GITHUB_BASE_REF="main")
     assert done.returncode == 1, done.stdout + done.stderr
-    assert "The gate failed: power_law:PowerLaw regressed overall (lost 7, gained 0" in done.stdout
-    assert "erbench::smoke::coulomb::base-seed0" in done.stdout
+    assert "PowerLaw regressed overall (lost 8, gained 0" in done.stdout
+    assert "The gate failed" in (repository / "summary.md").read_text()
+    assert (repository / "report.html").exists()
 
 
 @pytest.mark.slow

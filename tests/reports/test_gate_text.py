@@ -166,7 +166,7 @@ def test_the_results_file_keeps_the_verdict_and_names_the_baseline(tmp_path):
     write_results(with_verdict(BAD, outcome), tmp_path / "results.json")
     verdict = stored_verdict(read_results(tmp_path / "results.json"))
     assert (verdict.passed, verdict.lines) == (False, gate_lines(outcome, BAD))
-    assert "baseline base.json, which passed 72/72 = 100.0%" in "".join(verdict.lines)
+    assert "baseline in base.json, which passed 72/72 = 100.0%" in "".join(verdict.lines)
     assert verdict.changes["method"].lost[BAD.records[0].case] == "x0*x1 (exact)"
 
 
