@@ -106,6 +106,11 @@ def _course(change: Change, trial: Trial, spending: Spending) -> Iterator[str]:
             f"It did not look at the other {counted(left_out, 'equation')}, so it can show no "
             "gain, loss or fault there."
         )
+    if trial.unusable:
+        yield (
+            f"The baseline file has {counted(trial.unusable, 'case')} that could not be used: this "
+            "run does not select them, or their problems have changed."
+        )
     if trial.schedule.basis == "simplicity":
         yield "A baseline with --erbench-seeds=8 lets the gate choose cases that tell more."
 

@@ -100,3 +100,17 @@ def test_a_merge_of_nothing_graded_is_not_green():
 @pytest.mark.parametrize("extra", ["4.json", "--baseline=4.json", "--min-recovery=2", "--output=."])
 def test_misuse_is_exit_4(extra):
     assert main(["merge", *SHARDS, extra]) == 4
+
+
+def test_shards_can_renew_the_baseline(capsys):
+    assert main(["merge", *SHARDS, "--baseline=better.json", "--update-baseline"]) == 0
+    assert "Lost (9):" in capsys.readouterr().out
+    assert main(["merge", *SHARDS, "--baseline=better.json", "--gate=strict"]) == 0
+
+
+def test_shards_of_two_versions_are_gated_against_the_earlier_and_keep_the_verdict():
+    both = RECORDS + make_records([[1, 1, 1]] * 9, regressor="method@main")
+    write_results(make_results(both, against="main"), Path("both.json"))
+    assert main(["merge", "both.json", "--output=all.json"]) == 1
+    assert read_results(Path("all.json")).gate["baseline"] == "main"
+    assert main(["merge", "both.json", "--baseline=serial.json"]) == 4

@@ -159,6 +159,9 @@ def test_a_gate_within_a_budget_says_what_it_did_and_did_not_look_at():
     assert "rules out a net loss of 14% or more" in text
     assert "did not look at the other 30 equations" in text
     assert "missing" not in text
+    assert "could not be used" not in text
+    lines = gate_lines(*run_within(30, outcome.gate, cases[16:], method))
+    assert "has 16 cases that could not be used" in " ".join(lines)
 
 
 def test_the_results_file_keeps_the_verdict_and_names_the_baseline(tmp_path):

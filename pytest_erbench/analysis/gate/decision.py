@@ -140,7 +140,8 @@ class Gate:
             )
         trials, is_strict = [], self.mode == "strict"
         for label in labels:
-            known = _on_these_cases(earlier.get(partners.get(label, label), []), cases)
+            records = [each for each in earlier.get(partners.get(label, label), []) if each.counts]
+            known = _on_these_cases(records, cases)
             if self.against is None:
                 choose = choice.passed_before if is_strict else choice.against_stored
                 schedule = choose([case for case in cases if case.id in known], known)
@@ -149,7 +150,10 @@ class Gate:
                 schedule = choice.against_fresh(cases, known, most_cases)
                 old_label, stored = earlier_label(label, self.against), None
             share = FALSE_ALARMS / len(labels)
-            trials.append(Trial(label, old_label, schedule, stored, share, most_cases, is_strict))
+            unusable = len(records) - len(known)
+            trials.append(
+                Trial(label, old_label, schedule, stored, share, most_cases, is_strict, unusable)
+            )
         return Spending(budget, trials, len({(case.suite, case.equation.id) for case in cases}))
 
     def decide(self, results: Results, spending: Spending | None = None) -> GateOutcome:
@@ -211,7 +215,7 @@ class Gate:
 
 
 def _on_these_cases(records: Iterable[Record], cases: Iterable[Case]) -> dict[str, Record]:
-    by_case = {record.case: record for record in records if record.counts}
+    by_case = {record.case: record for record in records}
     return {
         case.id: record
         for case in cases

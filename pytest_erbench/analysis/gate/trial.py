@@ -44,6 +44,8 @@ class Trial:
     false_alarms: float
     most_cases: int
     is_strict: bool = False
+    unusable: int = 0
+    """How many of the baseline's cases this run does not have, or has as other problems."""
 
     def __post_init__(self) -> None:
         self.before = dict(self.stored or {})
