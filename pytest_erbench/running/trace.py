@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from .child.candidates import KEPT_FILE, LATEST_FILE, read_latest
+from .child.candidates import KEPT_FILE, LATEST_FILE, read_entry
 from .fits import Candidate, IsLaw
 
 
@@ -60,18 +60,19 @@ class Trace:
         return others_wait and self.found is None
 
     def _read(self) -> None:
-        latest = read_latest(str(self._folder))  # first, so that all before it have been kept
-        with contextlib.suppress(FileNotFoundError), (self._folder / KEPT_FILE).open("rb") as file:
-            file.seek(self._offset)
-            for line in file:
-                if line.endswith(b"\n"):
-                    self._offset += len(line)
-                    self._add(json.loads(line))
-        if latest is not None and self._offset and latest[1] <= self._latest_second:
-            self._latest = Candidate(*latest)
+        with contextlib.suppress(FileNotFoundError):
+            with (self._folder / LATEST_FILE).open("rb") as file:
+                latest = read_entry(file)  # first, so that all before it have been kept
+            with (self._folder / KEPT_FILE).open("rb") as file:
+                file.seek(self._offset)
+                while (entry := read_entry(file)) is not None:
+                    if self._offset == 0:
+                        self._note_reading(**json.loads(entry[0]))
+                    elif entry[1] <= self._latest_second:
+                        self._kept.append(Candidate(*entry))
+                    self._offset = file.tell()
+            if latest is not None and latest[1] <= self._latest_second:
+                self._latest = Candidate(*latest)
 
-    def _add(self, entry: Any) -> None:
-        if isinstance(entry, dict):
-            self.dialect, self.took_names = self.dialect or entry["dialect"], entry["took_names"]
-        elif entry[1] <= self._latest_second:
-            self._kept.append(Candidate(*entry))
+    def _note_reading(self, dialect: Any, took_names: bool) -> None:
+        self.dialect, self.took_names = self.dialect or dialect, took_names

@@ -20,7 +20,7 @@ _LARGEST_COUNT = 2**63
 
 
 def formula_text(formula: Any) -> str:
-    text = _as_text(formula)
+    text = formula if type(formula) is str else _as_text(formula)
     if len(text) > MAX_FORMULA_LENGTH:
         raise InvalidAnswer(
             f"the formula has {len(text):,} characters, and the limit is {MAX_FORMULA_LENGTH:,}"

@@ -1,80 +1,100 @@
 """`on_candidate`, and the two files in which the parent finds what it was told.
 
 Files never make the method wait for the parent, and they outlive a child that is killed. One holds
-the latest candidate. The other holds the first ones, and then the last of each step on a log scale
-of time and of evaluations, so its length does not grow with their number.
+the latest candidate. The other holds how formulas are read, the first candidates, and then the last
+of each step on a log scale of time and of evaluations, so its length does not follow their number.
 """
 
 from __future__ import annotations
 
-import contextlib
 import json
 import math
+import mmap
 import os
+import struct
 import threading
 import time
 import zlib
-from typing import Any, Callable, NamedTuple
+from typing import IO, Any, Callable, Optional, Tuple
 
 from . import answers
 from .failures import describe
+from .interrupts import Interrupts
 
 KEPT_FILE, LATEST_FILE = "kept", "latest"
-KEPT_WHOLE = 200
+_KEPT_WHOLE = 100
 _STEPS_PER_DECADE = 20
 _SHORTEST_STEP = 1e-3  # seconds
+_LOOK_SECONDS = 0.02  # between looks at the stop flag, for a method that misses the signal
 
 # Printing a SymPy formula can take a millisecond. In a flood of those, only some are printed.
-_ALWAYS_PRINTED = 20
-_PRINTING_SHARE = 0.01  # of the fit's time
-_PRINTING_DELAY = 0.2  # seconds after which the newest is printed all the same
+_ALWAYS_PRINTED = 10
+_PRINTING_SHARE = 0.005  # of the fit's time
+_PRINTING_DELAY = 0.25  # seconds after which the newest is printed all the same
 
+# Before each text: its checksum and length, the seconds, and the evaluations or -1.
+_HEADER = struct.Struct("<IIdq")
+_LONGEST_ENTRY = _HEADER.size + 4 * answers.MAX_FORMULA_LENGTH
 
-class Report(NamedTuple):
-    formula: Any
-    seconds: float
-    evaluations: int | None
+Report = Tuple[Any, float, Optional[int]]
+"""A formula, the seconds and the evaluations."""
 
 
 class Reporter:
-    """The child's side of one fit's candidates. Any thread may report."""
+    """The child's side of one fit's candidates, and that fit's clock. Any thread may report."""
 
     def __init__(
-        self, folder: str, reading: Callable[[], dict[str, Any]], clock: Callable[[], float]
+        self,
+        folder: str,
+        reading: Callable[[], dict[str, Any]],
+        interrupts: Interrupts,
+        watch: Callable[[], None] | None,
     ) -> None:
-        """`reading` says how the formulas are read, and `clock` how long the fit has run."""
+        """`reading` says how the formulas are read. The clock stands still while `watch` runs."""
+        self.started = time.perf_counter()
         self.fault: str | None = None
         self.evaluations: int | None = None
-        self._folder, self._reading, self._clock = folder, reading, clock
+        self._folder, self._reading, self._interrupts, self._watch = (
+            folder,
+            reading,
+            interrupts,
+            watch,
+        )
         self._lock = threading.RLock()
-        self._files: list[int] = []
+        self._latest: mmap.mmap | None = None
         self._closed = False
         self._count = 0
-        self._latest: Report | None = None
-        self._steps = (0, 0)
+        self._text, self._entry = "", b""
+        self._next_seconds = self._next_evaluations = self._next_look = 0.0
         self._unprinted: Report | None = None
         self._printing_seconds = 0.0
         self._timer: threading.Timer | None = None
 
-    def report(self, formula: Any, evaluations: Any = None) -> bool:
-        """Whether the files have gained a candidate that will stay in them."""
+    def report(self, formula: Any, evaluations: Any = None) -> None:
+        """This runs inside the method's loop, so its usual path makes no system call."""
         with self._lock:
+            seconds = time.perf_counter() - self.started
             if self._closed:
-                return False
+                return
+            if seconds >= self._next_look or self._interrupts.has_fired:
+                if self._interrupts.check():
+                    return
+                self._next_look = seconds + _LOOK_SECONDS
             try:
-                report = Report(formula, self._clock(), answers.count(evaluations))
+                if evaluations is not None:
+                    evaluations = self.evaluations = answers.count(evaluations)
+                if isinstance(formula, str):
+                    self._unprinted = None
+                    is_notable = self._record(formula, seconds, evaluations)
+                else:
+                    is_notable = self._print_soon((formula, seconds, evaluations))
             except Exception as error:
-                return self._refuse(error)
-            if report.evaluations is not None:
-                self.evaluations = report.evaluations
-            if isinstance(formula, str) or self._may_print(report.seconds):
-                self._unprinted = None
-                return self._record(report)
-            self._unprinted = report
-            if self._timer is None:
-                self._timer = threading.Timer(_PRINTING_DELAY, self._catch_up)
-                self._timer.start()
-            return False
+                self._refuse(error)
+                return
+            if is_notable and self._watch is not None:
+                self._watch()
+                self.started = time.perf_counter() - seconds
+                self._interrupts.check()
 
     def close(self) -> None:
         with self._lock:
@@ -82,73 +102,89 @@ class Reporter:
                 self._timer.cancel()
             self._catch_up()
             self._closed = True
-            while self._files:
-                os.close(self._files.pop())
+            if self._latest is not None:
+                self._latest.close()
+                os.close(self._kept)
 
-    def _may_print(self, seconds: float) -> bool:
-        return self._count < _ALWAYS_PRINTED or self._printing_seconds < _PRINTING_SHARE * seconds
+    def _print_soon(self, report: Report) -> bool:
+        self._unprinted = report
+        if self._count < _ALWAYS_PRINTED or self._printing_seconds < _PRINTING_SHARE * report[1]:
+            return self._print()
+        if self._timer is None:
+            self._timer = threading.Timer(_PRINTING_DELAY, self._catch_up)
+            self._timer.start()
+        return False
+
+    def _print(self) -> bool:
+        report, self._unprinted = self._unprinted, None
+        started = time.perf_counter()
+        try:
+            return report is not None and self._record(*report)
+        finally:
+            self._printing_seconds += time.perf_counter() - started
 
     def _catch_up(self) -> None:
         with self._lock:
-            report, self._unprinted, self._timer = self._unprinted, None, None
-            if report is not None:
-                self._record(report)
+            self._timer = None
+            try:
+                self._print()
+            except Exception as error:
+                self._refuse(error)
 
-    def _record(self, report: Report) -> bool:
-        started = time.perf_counter()
-        try:
-            report = Report(answers.formula_text(report.formula), *report[1:])
-            if not self._files:
-                self._open()
-        except Exception as error:
-            return self._refuse(error)
-        self._printing_seconds += time.perf_counter() - started
-        previous = self._latest
-        if previous is not None and previous.formula == report.formula:
+    def _record(self, formula: Any, seconds: float, evaluations: int | None) -> bool:
+        """Whether the candidate is one of the first, or starts a new step."""
+        text = answers.formula_text(formula)
+        if text == self._text:
             return False
+        latest = self._open() if self._latest is None else self._latest
+        previous, entry = self._entry, _pack(text, seconds, evaluations)
+        latest[: len(entry)] = entry
+        self._text, self._entry = text, entry
         self._count += 1
-        self._latest = report
-        line = _line(report)
-        os.pwrite(self._files[1], b"%08x%b" % (zlib.crc32(line), line), 0)
-        is_new_step = self._takes_a_step(report)
-        if self._count <= KEPT_WHOLE:
-            os.write(self._files[0], line)
-        elif is_new_step and self._count > KEPT_WHOLE + 1:
-            os.write(self._files[0], _line(previous))
-        return self._count <= KEPT_WHOLE or is_new_step
+        is_new_step = seconds >= self._next_seconds or (evaluations or 0) >= self._next_evaluations
+        if is_new_step:
+            self._next_seconds = _SHORTEST_STEP * _step_after(seconds / _SHORTEST_STEP)
+            self._next_evaluations = max(self._next_evaluations, _step_after(evaluations or 0))
+        if self._count <= _KEPT_WHOLE:
+            os.write(self._kept, entry)
+            return True
+        if is_new_step and self._count > _KEPT_WHOLE + 1:
+            os.write(self._kept, previous)
+        return is_new_step
 
-    def _takes_a_step(self, report: Report) -> bool:
-        before = self._steps
-        self._steps = (
-            max(before[0], _step(report.seconds / _SHORTEST_STEP)),
-            max(before[1], _step(report.evaluations or 0)),
-        )
-        return self._steps != before
+    def _open(self) -> mmap.mmap:
+        reading = _pack(json.dumps(self._reading()), 0.0, None)
+        self._kept = os.open(os.path.join(self._folder, KEPT_FILE), os.O_WRONLY | os.O_CREAT)
+        os.write(self._kept, reading)
+        with open(os.path.join(self._folder, LATEST_FILE), "w+b") as file:
+            file.truncate(_LONGEST_ENTRY)
+            self._latest = mmap.mmap(file.fileno(), _LONGEST_ENTRY)
+        return self._latest
 
-    def _open(self) -> None:
-        header = _line(self._reading())
-        paths = [os.path.join(self._folder, name) for name in (KEPT_FILE, LATEST_FILE)]
-        self._files = [os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) for path in paths]
-        os.write(self._files[0], header)
-
-    def _refuse(self, error: Exception) -> bool:
+    def _refuse(self, error: Exception) -> None:
         """A bad report is left out and noted. Raising would cost a fit that may yet succeed."""
         self.fault = self.fault or f"on_candidate() failed: {describe(error)}"
-        return False
 
 
-def _step(amount: float) -> int:
-    return int(_STEPS_PER_DECADE * math.log10(amount)) if amount > 1 else 0
+def _step_after(amount: float) -> float:
+    """The next point of the log scale."""
+    step = math.floor(_STEPS_PER_DECADE * math.log10(max(amount, 1)))
+    return float(10 ** ((step + 1) / _STEPS_PER_DECADE))
 
 
-def _line(value: Any) -> bytes:
-    return json.dumps(value).encode() + b"\n"
+def _pack(text: str, seconds: float, evaluations: int | None) -> bytes:
+    data = text.encode()
+    count = -1 if evaluations is None else evaluations
+    return _HEADER.pack(zlib.crc32(data), len(data), seconds, count) + data
 
 
-def read_latest(folder: str) -> list[Any] | None:
-    """None if there is none, or if it is being written at this moment."""
-    with contextlib.suppress(FileNotFoundError), open(os.path.join(folder, LATEST_FILE), "rb") as f:
-        checksum, line = f.read(8), f.readline()
-        if checksum == b"%08x" % zlib.crc32(line):
-            return list(json.loads(line))
-    return None
+def read_entry(file: IO[bytes]) -> Report | None:
+    """The next entry of either file. None if there is none, or it is being written just now."""
+    header = file.read(_HEADER.size)
+    if len(header) < _HEADER.size:
+        return None
+    checksum, length, seconds, count = _HEADER.unpack(header)
+    data = file.read(min(length, _LONGEST_ENTRY))
+    if not data or zlib.crc32(data) != checksum:
+        return None
+    return data.decode(), seconds, None if count < 0 else count

@@ -31,19 +31,18 @@ class Surroundings(NamedTuple):
 class Fit:
     def __init__(self, folder: str, interrupts: Interrupts, surroundings: Surroundings) -> None:
         self._interrupts, self._surroundings = interrupts, surroundings
-        self._reporter = Reporter(folder, self._reading, self._seconds)
+        self._reporter = Reporter(folder, self._reading, interrupts, surroundings.watch)
         self._model: Model | None = None
         self._reply: dict[str, Any] = {"status": "ok"}
         self._arrays: list[Any] = []
         self._notes: list[str] = []
-        self._started = time.perf_counter()
 
     def run(self, build: Callable[[], Model], data: list[Any], hints: dict[str, Any]) -> Reply:
         X, y, probe = data
         originals, threads = (X.tobytes(), y.tobytes()), threading.active_count()
-        self._started = time.perf_counter()
+        self._reporter.started = time.perf_counter()
         self._search(build, X, y, hints)
-        seconds, model = self._seconds(), self._model
+        seconds, model = time.perf_counter() - self._reporter.started, self._model
         self._reply.update(seconds=seconds, changed_inputs=originals != (X.tobytes(), y.tobytes()))
         if self._interrupts.flag.reason():
             self._reply.update(status="timeout", formula=None, was_interrupted=True)
@@ -59,7 +58,7 @@ class Fit:
 
     def _search(self, build: Callable[[], Model], X: Any, y: Any, hints: dict[str, Any]) -> None:
         def on_candidate(formula: Any, evaluations: int | None = None) -> None:
-            self._report(formula, evaluations)  # a function, since estimators get deep-copied
+            self._reporter.report(formula, evaluations)  # a function survives a deep copy
 
         def search() -> None:
             self._model = build()
@@ -76,16 +75,6 @@ class Fit:
                     raise
         finally:
             self._reporter.close()
-
-    def _report(self, formula: Any, evaluations: int | None) -> None:
-        watch = self._surroundings.watch
-        if self._interrupts.flag.reason():  # too late, so the method must have missed the signal
-            self._interrupts.check()
-        elif self._reporter.report(formula, evaluations) and watch is not None:
-            paused = time.perf_counter()
-            watch()
-            self._started += time.perf_counter() - paused
-            self._interrupts.check()
 
     def _note_failure(self, error: BaseException) -> None:
         self._notes.append(describe(error))
@@ -149,9 +138,6 @@ class Fit:
     def _reading(self) -> dict[str, Any]:
         assert self._model is not None
         return {"dialect": self._model.dialect, "took_names": self._model.took_names}
-
-    def _seconds(self) -> float:
-        return time.perf_counter() - self._started
 
 
 def _is_busy() -> bool:

@@ -52,6 +52,7 @@ class Interrupts:
     def __init__(self, folder: str) -> None:
         self.flag = StopFlag(folder)
         self._allowed_in: int | None = None
+        self.has_fired = False
 
     def listen(self) -> None:
         signal.signal(interrupt_signal(), lambda *_: self.check())
@@ -67,6 +68,10 @@ class Interrupts:
         finally:  # again, in case the signal came just before the line above
             self._allowed_in = None
 
-    def check(self) -> None:
-        if self._allowed_in == threading.get_ident() and self.flag.reason():
-            raise Interrupt
+    def check(self) -> bool:
+        """Raise if the fit must end and this is its thread. In any other, say whether it must."""
+        if self.flag.reason():
+            self.has_fired = True
+            if self._allowed_in == threading.get_ident():
+                raise Interrupt
+        return self.has_fired
