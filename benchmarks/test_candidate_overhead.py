@@ -4,45 +4,44 @@ import pytest
 
 from support.running import problem, runner_for, write
 
-# The method times its own calls, since two whole fits differ by more than the calls cost. The
-# time of calls to a function that does nothing, made in turn with them, is taken off.
+# Two whole fits differ by more than the calls cost, so one fit takes turns: some steps of a
+# millisecond that each report, then as many that do not. It compares their CPU time.
 METHOD = """
     import time
 
-    COUNT = 2000
+    TURNS, STEPS = 150, 20
 
     class Chatty:
         def __init__(self, kind):
-            self.formulas = [f"{n}.25*x0*sin(x1) + exp(x0/{n})" for n in range(1, COUNT + 1)]
+            numbers = range(1, TURNS * STEPS + 1)
+            self.formulas = [f"{n}.25*x0*sin(x1) + exp(x0/{n})" for n in numbers]
             if kind == "sympy":
                 from sympy import Add, exp, sin, symbols
                 x0, x1 = symbols("x0 x1")
                 rest = x0 * sin(x1), exp(x0)
-                self.formulas = [Add(n, *rest, evaluate=False) for n in range(1, COUNT + 1)]
+                self.formulas = [Add(n, *rest, evaluate=False) for n in numbers]
 
         def fit(self, X, y, on_candidate):
-            self.work = self.empty = self.calls = 0.0
-            size = 50_000
-            for count, formula in enumerate(self.formulas):
+            self.reporting = self.silent = 0.0
+            size, formulas = 50_000, enumerate(self.formulas)
+            for _ in range(TURNS):
                 first = time.process_time()
-                sum(range(size))
+                for _ in range(STEPS):
+                    sum(range(size))
+                    count, formula = next(formulas)
+                    on_candidate(formula, evaluations=100 * count)
                 second = time.process_time()
-                on_candidate(formula, evaluations=100 * count)
-                third = time.process_time()
-                ignore(formula, evaluations=100 * count)
-                self.empty += time.process_time() - third
-                self.calls += third - second
-                self.work += second - first
-                size = int(size * (1.02 if second - first < 0.001 else 0.98))  # a millisecond
+                for _ in range(STEPS):
+                    sum(range(size))
+                silent = time.process_time() - second
+                self.reporting, self.silent = self.reporting + second - first, self.silent + silent
+                size = int(size * STEPS * 0.001 / silent)
 
         def expression(self):
             return "x0"
 
         def details(self):
-            return {"slowed": (self.calls - self.empty) / self.work, "rate": COUNT / self.work}
-
-    def ignore(formula, evaluations):
-        pass
+            return {"slowed": self.reporting / self.silent - 1, "rate": TURNS * STEPS / self.silent}
     """
 
 
@@ -54,6 +53,6 @@ def test_a_thousand_candidates_a_second_cost_under_five_percent(benchmark, tmp_p
         result = benchmark.pedantic(runner.fit, (problem(), lambda *_: False), rounds=1)
     slowed = benchmark.extra_info["slowed"] = result.details["slowed"]
     print(f"at {result.details['rate']:.0f} a second, slowed by {slowed:.1%} of CPU time")
-    print(f"{len(result.trace)} of 2,000 candidates kept")
-    assert result.trace[-1].evaluations == 199_900
+    print(f"{len(result.trace)} of 3,000 candidates kept")
+    assert result.trace[-1].evaluations == 299_900
     assert slowed < 0.05

@@ -9,6 +9,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,14 +50,18 @@ class OverMemory(ChildLost):
 
 
 class EndedFromOutside(ChildLost):
-    """The child's supervisor was told to end, as a scheduler tells every process of a job."""
+    """The run ended the child, or a scheduler did, which signals every process of a job."""
 
 
 class ChildProcess:
     """A started child. It answers on a socket, so nothing that a regressor prints can interfere."""
 
-    def __init__(self, spec: RegressorSpec, directory: Path, threads: int) -> None:
+    def __init__(
+        self, spec: RegressorSpec, directory: Path, threads: int, aborted: threading.Event
+    ) -> None:
+        """Once `aborted` is set, any wait for an answer ends."""
         self.output = Output()
+        self._aborted = aborted
         self._family: list[psutil.Process] = []
         self._sockets: list[socket.socket] = []
         self._received = bytearray()
@@ -116,6 +121,7 @@ class ChildProcess:
 
     def receive(self, until: float, memory_gb: float | None = None) -> Reply | None:
         """The next message, or None if there is none after a tick, or by `until`."""
+        self._check_aborted()
         if memory_gb is not None and time.monotonic() >= self._next_look:
             _check_memory(self.memory(memory_gb * GB), memory_gb)
             self._next_look = time.monotonic() + _MEMORY_TICK
@@ -171,9 +177,14 @@ class ChildProcess:
             self._read_output()
             self._cleanup.close()
 
+    def _check_aborted(self) -> None:
+        if self._aborted.is_set():
+            raise EndedFromOutside("was ended with the run")
+
     def _connect(self, deadline: float) -> None:
         self._selector.register(self._listener, selectors.EVENT_READ)
         while len(self._sockets) < 2:
+            self._check_aborted()
             if self._listener in self._wait(deadline):
                 self._sockets.append(self._cleanup.enter_context(self._listener.accept()[0]))
             elif (code := self._process.poll()) == -signal.SIGTERM:  # before any regressor's code

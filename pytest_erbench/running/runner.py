@@ -64,7 +64,7 @@ class Runner:
         self._directory = Path(directory).absolute()
         self._in_process, self._notify = in_process, notify
         self._secrets = spec.secrets()
-        self._lock = threading.RLock()
+        self._lock, self._aborted = threading.RLock(), threading.Event()
         self._host: ChildProcess | ThisProcess | None = None
         self._info = RegressorInfo(None)
         self._failure: str | None = None
@@ -122,6 +122,10 @@ class Runner:
         }
         return replace(result, warm_up_seconds=seconds, **shown)
 
+    def abort(self) -> None:
+        """From another thread, make the child's present fit and all later ones `interrupted`."""
+        self._aborted.set()
+
     def close(self) -> None:
         self._stop(gently=True)
 
@@ -170,7 +174,7 @@ class Runner:
         if self._in_process:
             return ThisProcess()
         try:
-            return ChildProcess(self.spec, self._directory, self.limits.threads)
+            return ChildProcess(self.spec, self._directory, self.limits.threads, self._aborted)
         except OSError as error:
             hint = " Check --regressor-python." if self.spec.python else ""
             raise self._fail("start", f"{error.strerror}: {error.filename!r}.{hint}") from None

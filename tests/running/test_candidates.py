@@ -191,6 +191,15 @@ def test_a_signal_from_outside_is_not_the_methods_fault(runner, victims, status)
     assert result.result().status == status
 
 
+def test_another_thread_can_abort_a_fit_and_a_start(tmp_path):
+    notes = tmp_path / "notes"
+    with runner_for(SPEC, tmp_path, f"notes={notes}") as doomed, ThreadPoolExecutor(1) as thread:
+        result = thread.submit(fit, doomed, "waits_for_a_signal_once")
+        assert eventually(notes.exists)
+        doomed.abort()
+        assert [result.result().status, doomed.fit(problem()).status] == ["interrupted"] * 2
+
+
 def test_a_method_that_terminates_itself_every_time_crashes(runner):
     result = fit(runner, "terminates_itself")
     assert result.status == "crash"
