@@ -14,8 +14,9 @@ from typing import Any
 from tqdm import tqdm
 
 from ..analysis.summary import write_results
-from ..engine.answer_tables import Answers, read_exported, read_published
+from ..engine.answer_tables import Answers, read_exported
 from ..engine.configuration import checked_value
+from ..engine.published_tables import read_published
 from ..engine.table_grading import grade_table
 from ..errors import UsageError, unknown_name
 from ..formula.dialects import DIALECTS

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Dict, FrozenSet, NamedTuple, Tuple, Union
+from typing import Callable, Dict, FrozenSet, NamedTuple, Tuple, Union, cast
 
 # The bounds beyond which `sympy_export` hides an operand behind a stand-in.
 MAX_HEIGHT = 24  # SymPy recurses several frames for each level.
@@ -23,6 +23,7 @@ Factor = Tuple["Base", Number, type]  # The exponent's type tells x**2 from x**2
 Product = FrozenSet[Factor]
 Sum = Dict[Product, Number]  # Each product has its coefficient.
 CONSTANT: Product = frozenset()
+magnitude = cast(Callable[[Number], Number], abs)  # Type checkers lose a union in `abs`.
 
 
 class NeedsSympy(Exception):
@@ -54,7 +55,7 @@ def is_constant(terms: Sum) -> bool:
 
 
 def checked(number: Number) -> Number:
-    if not 1 / _LARGEST < abs(number) < _LARGEST:
+    if not 1 / _LARGEST < magnitude(number) < _LARGEST:
         raise NeedsSympy
     if type(number) is Fraction:
         if number.denominator > _LARGEST:
@@ -65,7 +66,7 @@ def checked(number: Number) -> Number:
 
 def _total(first: Number, second: Number) -> Number:
     total = first + second
-    if type(total) is float and abs(total) < _CANCELLED * abs(first):
+    if type(total) is float and magnitude(total) < _CANCELLED * magnitude(first):
         raise NeedsSympy
     return total and checked(total)
 
@@ -98,7 +99,7 @@ def measure(terms: Sum) -> tuple[int, int]:
             if base.kind == "exp" or is_one(exponent):
                 count *= base.terms
             elif kind is int:
-                count *= base.terms ** min(int(abs(exponent)) + (exponent < 0), MAX_TERMS)
+                count *= base.terms ** min(int(magnitude(exponent)) + (exponent < 0), MAX_TERMS)
             else:
                 count *= 4 * (base.terms + 1)
             height = max(height, base.height + (not is_one(exponent)))
@@ -160,14 +161,14 @@ def raised(terms: Sum, exponent: Number) -> Sum:
     if type(exponent) is int:
         number = (number if type(number) is float else Fraction(number)) ** exponent
         return from_factors(number, [_raised_factor(*factor[:2], exponent) for factor in product])
-    if (type(number) is not float and abs(number) != 1) or (number < 0 and not product):
+    if (type(number) is not float and magnitude(number) != 1) or (number < 0 and not product):
         raise NeedsSympy
-    size = abs(number) ** exponent if type(number) is float else 1
+    size = magnitude(number) ** exponent if type(number) is float else 1
     if not product:
         return {CONSTANT: checked(size if type(number) is float else 1)}
     if len(product) == 1 and number > 0:
         [(base, inner, _)] = product
-        if base.kind != "exp" and (abs(inner) < 1 or is_one(inner)):
+        if base.kind != "exp" and (magnitude(inner) < 1 or is_one(inner)):
             return from_factors(size, [(base, checked(inner * exponent))])
     return from_factors(size, [(base_of("group", {product: 1 if number > 0 else -1}), exponent)])
 

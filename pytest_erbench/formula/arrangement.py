@@ -27,6 +27,7 @@ from .algebra import (
     checked,
     is_constant,
     is_one,
+    magnitude,
     measure,
     multiply,
     raised,
@@ -69,7 +70,7 @@ def _visit(node: Node, first: Any = None, second: Any = None, third: Any = None)
         exponent = second[CONSTANT]
         return raised(first if type(exponent) is int else _tamed(first), exponent)
     if op == "guarded_abs":
-        return {CONSTANT: abs(first[CONSTANT])} if is_constant(first) else first
+        return {CONSTANT: magnitude(first[CONSTANT])} if is_constant(first) else first
     if op in ("exp", "log") or op in _SYMMETRY:
         return _call(op, _tamed(first))
     raise NeedsSympy
@@ -77,8 +78,8 @@ def _visit(node: Node, first: Any = None, second: Any = None, third: Any = None)
 
 def _is_large(number: Number) -> bool:
     if isinstance(number, float):
-        return abs(number) > MAX_WHOLE
-    return max(abs(number.numerator), number.denominator) > MAX_WHOLE
+        return magnitude(number) > MAX_WHOLE
+    return max(magnitude(number.numerator), number.denominator) > MAX_WHOLE
 
 
 def _tamed(operand: Sum) -> Sum:
@@ -88,8 +89,8 @@ def _tamed(operand: Sum) -> Sum:
     product, coefficient = as_product(operand)
     tamed: Sum = {CONSTANT: coefficient}
     for base, exponent, kind in product:
-        if base.kind == "exp" or kind is float or abs(exponent) > MAX_TERMS:
-            part, exponent = alone(base, abs(exponent)), 1 if exponent > 0 else -1
+        if base.kind == "exp" or kind is float or magnitude(exponent) > MAX_TERMS:
+            part, exponent = alone(base, magnitude(exponent)), 1 if exponent > 0 else -1
         elif base.kind == "group":
             part = base.inside
         else:
@@ -102,7 +103,7 @@ def _tamed(operand: Sum) -> Sum:
 def _call(function: str, operand: Sum) -> Sum:
     if is_constant(operand):
         number = operand[CONSTANT]
-        if type(number) is not float or abs(number) > _LARGEST_ANGLE:
+        if type(number) is not float or magnitude(number) > _LARGEST_ANGLE:
             raise NeedsSympy
         return {CONSTANT: checked(getattr(math, function)(number))}
     if function == "exp":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from functools import lru_cache
 
-from .algebra import Base, NeedsSympy, Number, Product, Sum, from_factors, is_one, scale
+from .algebra import Base, NeedsSympy, Number, Product, Sum, from_factors, is_one, magnitude, scale
 from .arrangement import arrange
 from .operators import Node
 
@@ -29,7 +29,9 @@ def _count(terms: Sum) -> int:
         return sum([_count_term(*term) for term in terms.items()])
     # A subtraction takes the place of a term's own minus, unless every term has one.
     signs = len(terms) - 1 + all(coefficient < 0 for coefficient in terms.values())
-    return signs + sum([_count_term(product, abs(number)) for product, number in terms.items()])
+    return signs + sum(
+        [_count_term(product, magnitude(number)) for product, number in terms.items()]
+    )
 
 
 def _count_term(product: Product, coefficient: Number) -> int:
@@ -37,7 +39,7 @@ def _count_term(product: Product, coefficient: Number) -> int:
         return _count_number(coefficient)
     if len(product) == 1 and is_one(coefficient):
         return sum([_count_power(base, exponent) for base, exponent, _ in product])
-    minus, top, bottom = int(coefficient < 0), abs(coefficient), 1
+    minus, top, bottom = int(coefficient < 0), magnitude(coefficient), 1
     if isinstance(top, Fraction):
         top, bottom = top.numerator, top.denominator
     above = [(base, exponent) for base, exponent, _ in product if exponent > 0]

@@ -130,6 +130,7 @@ def test_an_unknown_equation_is_named(grade):
         ("0.0,mu", "-1,mu", [], "line 2: '-1.0' is no level"),
         ("False", "maybe", [], "line 4: the cell for symbolic_solution"),
         ("ours,strogatz", ",strogatz", [], "line 4: the cell for algorithm is empty"),
+        ("ours,strogatz", "Ours,strogatz", [], "line 4: the algorithm 'Ours' may be 'ours'"),
         ("", "", ["--dialect=pysrr"], "Did you mean 'pysr'"),
         ("", "", ["--dialect=our=pysr"], "Did you mean 'ours'"),
         ("", "", ["--suite=feynman,feynman-physical"], "may be I.12.1 of feynman or"),
