@@ -1,0 +1,112 @@
+"""What a case costs when the answers are Operon's own, as a ratio to an empty pytest test.
+
+Operon is fitted once, which takes a few minutes, and pytest's cache keeps what it said. The timed
+run replays that at no cost, so all that is left is ours. No two cases have the same answer.
+"""
+
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from support.project import Project
+
+CASES = 720
+EMPTY_TESTS = 10_000
+FEYNMAN = ("--erbench", "--erbench-suite=feynman", "--erbench-json=results.json")
+METHODS = """
+import pickle
+from pathlib import Path
+
+from erbench_adapters.operon import Operon
+
+class Recorded:
+    dialect = "operon"
+
+    def __init__(self, folder, random_state):
+        self.file, self.seed = Path(folder, f"{random_state}.pickle"), random_state
+
+    def fit(self, X, y, on_candidate):
+        self.trace = []
+        self.model = Operon(random_state=self.seed, max_evaluations=30_000)
+        self.model.fit(X, y, lambda *candidate, **more: self.trace.append((candidate, more)))
+
+    def expression(self):
+        return self.model.expression()
+
+    def predict(self, X):
+        said = self.expression(), self.model.candidates(), self.model.predict(X), self.trace
+        self.file.write_bytes(pickle.dumps(said))
+        return said[2]
+
+class Front:
+    dialect = "operon"
+
+    def __init__(self, folder, random_state):
+        self.file = Path(folder, f"{random_state}.pickle")
+
+    def fit(self, X, y):
+        self.formula, self.front, self.predicted, self.trace = pickle.loads(self.file.read_bytes())
+
+    def expression(self):
+        return self.formula
+
+    def candidates(self):
+        return self.front
+
+    def predict(self, X):
+        return self.predicted
+
+class FrontAndTrace(Front):
+    def fit(self, X, y, on_candidate):
+        super().fit(X, y)
+        for candidate, more in self.trace:
+            on_candidate(*candidate, **more)
+"""
+EMPTY = "import pytest\n@pytest.mark.parametrize('n', range({}))\ndef test_empty(n): pass\n"
+
+
+def cpu_seconds(project, *options):
+    """Of a pytest run and the processes that it waited for."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:benchmark", *options]
+    assert subprocess.call(command, cwd=project.path, stdout=subprocess.DEVNULL) in (0, 1)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+@pytest.fixture
+def replay(tmp_path, pytestconfig):
+    """Measures a regressor of METHODS, in ms a case and in empty tests, both without start-up."""
+    pytest.importorskip("pyoperon")
+    project, folder = Project(tmp_path), pytestconfig.cache.mkdir("operon-answers")
+    project.write("replayed.py", METHODS)
+    options = (*FEYNMAN, f"--regressor-param=folder={folder}")
+    if len(list(folder.iterdir())) < CASES:
+        cpu_seconds(project, *options, "--regressor=replayed:Recorded")
+
+    def empty(count):
+        project.write("test_empty.py", EMPTY.format(count))
+        return cpu_seconds(project, "test_empty.py")
+
+    def measure(name):
+        run = (*options, f"--regressor=replayed:{name}")
+        one_case = (*run, "--erbench-sample=1", "--erbench-axis=none")
+        start_up = min(cpu_seconds(project, *one_case) for _ in range(2))
+        case = (cpu_seconds(project, *run) - start_up) / (CASES - 1)
+        records = project.cases()
+        assert len(records) == CASES
+        assert all(record["front"] and record["formula_complexity"] for record in records)
+        test = (empty(EMPTY_TESTS + 1) - empty(1)) / EMPTY_TESTS
+        return {"ms a case": round(1000 * case, 1), "empty tests": round(case / test, 1)}
+
+    return measure
+
+
+@pytest.mark.parametrize(("name", "most"), [("Front", 15), ("FrontAndTrace", 20)])
+def test_a_case_with_real_answers_costs_few_empty_tests(replay, benchmark, name, most):
+    figures = benchmark.pedantic(replay, (name,), rounds=1)
+    benchmark.extra_info.update(figures)
+    print(f"\n{name}: {figures}")
+    assert figures["empty tests"] <= most
