@@ -12,7 +12,8 @@ import pytest
 
 from support.project import Project
 
-CASES = 720
+EQUATIONS = 50
+CASES = 6 * EQUATIONS  # Each is run under the default conditions.
 EMPTY_TESTS = 10_000
 FEYNMAN = ("--erbench", "--erbench-suite=feynman", "--erbench-json=results.json")
 METHODS = """
@@ -28,6 +29,8 @@ class Recorded:
         self.file, self.seed = Path(folder, f"{random_state}.pickle"), random_state
 
     def fit(self, X, y, on_candidate):
+        if self.file.exists():
+            raise NotImplementedError("it is recorded already")
         self.trace = []
         self.model = Operon(random_state=self.seed, max_evaluations=30_000)
         self.model.fit(X, y, lambda *candidate, **more: self.trace.append((candidate, more)))
@@ -83,8 +86,8 @@ def replay(tmp_path, pytestconfig):
     project, folder = Project(tmp_path), pytestconfig.cache.mkdir("operon-answers")
     project.write("replayed.py", METHODS)
     options = (*FEYNMAN, f"--regressor-param=folder={folder}")
-    if len(list(folder.iterdir())) < CASES:
-        cpu_seconds(project, *options, "--regressor=replayed:Recorded")
+    sample = f"--erbench-sample={EQUATIONS}"
+    cpu_seconds(project, *options, sample, "--regressor=replayed:Recorded")
 
     def empty(count):
         project.write("test_empty.py", EMPTY.format(count))
@@ -94,7 +97,7 @@ def replay(tmp_path, pytestconfig):
         run = (*options, f"--regressor=replayed:{name}")
         one_case = (*run, "--erbench-sample=1", "--erbench-axis=none")
         start_up = min(cpu_seconds(project, *one_case) for _ in range(2))
-        case = (cpu_seconds(project, *run) - start_up) / (CASES - 1)
+        case = (cpu_seconds(project, *run, sample) - start_up) / (CASES - 1)
         records = project.cases()
         assert len(records) == CASES
         assert all(record["front"] and record["formula_complexity"] for record in records)

@@ -118,7 +118,7 @@ def _write_case(case: Case, settings: Settings, folder: Path) -> dict[str, str]:
         "status": "ok",
         "folder": folder.name,
         "random_state": str(case.random_state),
-        "truth": f"({truth})" if truth.startswith("-") else truth,  # or a spreadsheet would run it
+        "truth": f"({truth})" if truth.startswith("-") else truth,  # A spreadsheet would run it.
         "domain": json.dumps([box[next(decoys) if v is None else v] for v in data.columns]),
         "columns": json.dumps(data.columns),
     }

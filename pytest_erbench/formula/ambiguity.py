@@ -39,6 +39,8 @@ def implied_product(tokens: Tokens, index: int, scope: Scope) -> str | None:
         return BARS
     if token == "[" and after.isdigit() and tokens[index + 2] == "]":
         return "this may be an index or a product; name the variable, or add *"
+    if gap and token == "(" and is_number(after) and tokens[index + 2] == ")":
+        return "this may be a score or an equation's number, or a product; leave it out, or add *"
     if is_number(before):
         return _after_number(tokens, index, scope)
     if token in ("(", "[") and scope.is_word(before) and _may_be_call(tokens, index, scope):
@@ -72,8 +74,8 @@ def _may_be_call(tokens: Tokens, index: int, scope: Scope) -> bool:
         return False
     if len(inside) == 1:
         return True
-    # Nobody means a function by x0(x1 + 1), or by k (T - 20) with its space.
-    return not (scope.is_numbered(word) or tokens.gap(index))
+    # Nobody means a function by x0(x1 + 1) over nameless columns, or by k (T - 20) with its space.
+    return not tokens.gap(index) and (word in scope.columns or tokens[index] == "[")
 
 
 def _inside(tokens: Tokens, opening: int) -> list[str]:

@@ -69,7 +69,7 @@ class Expression:
         return values
 
     def _run(self, columns: NDArray[np.float64]) -> Any:
-        # This is `fold`, unrolled: most of the time spent on a case passes through here.
+        # This is `fold` written out, since every candidate of every case is evaluated.
         stack: list[Any] = []
         for node in self._nodes:
             op, value = node
@@ -125,7 +125,7 @@ class Expression:
         return isinstance(other, Expression) and self._nodes == other._nodes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Expression, (self._nodes,)  # the cached hash holds in one process only
+        return Expression, (self._nodes,)  # The cached hash holds in one process only.
 
     def __str__(self) -> str:
         return self.text()

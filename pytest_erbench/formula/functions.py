@@ -1,4 +1,4 @@
-"""What a call does to the tape, on whose end its arguments already lie."""
+"""Apply a function to its arguments, which are already at the end of the tape."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ class Template(NamedTuple):
 
     nodes: tuple[Node, ...]
     suffix: tuple[Node, ...] | None
-    """The rest of the body, if it begins with each argument in turn and uses none again."""
+    """What to append, if the body begins with each argument in turn and uses none again.
+
+    Such a call copies no argument, so deeply nested ones stay cheap.
+    """
 
     @classmethod
     def of(cls, nodes: Sequence[Node], arity: int) -> Template:
@@ -44,12 +47,12 @@ def _take(tape: list[Node], starts: list[int]) -> list[list[Node]]:
 
 
 def chain(op: str, tape: list[Node], starts: list[int]) -> None:
-    """An associative operator over any number of arguments."""
+    """Apply an associative operator to any number of arguments."""
     tape += [Node(op)] * (len(starts) - 1)
 
 
 def piecewise(tape: list[Node], starts: list[int]) -> None:
-    """SymPy's Piecewise. The reader negates the start of each condition."""
+    """Apply SymPy's Piecewise. The reader marks a condition by negating its start."""
     if [start < 0 for start in starts] != [False, True] * (len(starts) // 2):
         raise FormulaError("each piece of a Piecewise is a pair (value, condition)")
     arguments = _take(tape, [abs(start) for start in starts])
@@ -61,7 +64,7 @@ def piecewise(tape: list[Node], starts: list[int]) -> None:
 
 
 def guarded(op: str, tape: list[Node], starts: list[int]) -> None:
-    """A guarded operator, whose last two arguments are its threshold and its fallback."""
+    """Apply a guarded operator, whose last two arguments are its threshold and its fallback."""
     threshold, fallback = (_number(op, nodes) for nodes in _take(tape, starts[ARITY[op] :]))
     tape.append(Node(op, Guard(threshold, fallback)))
 

@@ -123,7 +123,7 @@ def _tokens(text: str, scope: Scope) -> Tokens:
 def _bracket_preorder(tokens: list[str], scope: Scope) -> list[str]:
     """Turn DSO's `add,x1,sin,x2` into `add(x1,sin(x2))`."""
     bracketed: list[str] = []
-    missing: list[int] = []  # for each open call, how many arguments it still lacks
+    missing: list[int] = []  # How many arguments each open call still lacks.
     for token in [*tokens, ","]:
         if token != ",":
             bracketed.append(token)

@@ -206,7 +206,8 @@ class Reader:
             return True
         if self._tape[-1].op not in TESTS and self._waiting[-1] != PREFIX["~"]:
             return False
-        self._next += self._tokens[self._next] == "|"
+        if self._tokens[self._next] == "|":
+            self._next += 1
         return True
 
     def _juxtapose(self, token: str) -> bool:
@@ -215,7 +216,7 @@ class Reader:
         # PySINDy prints its constant term as a coefficient and a 1.
         if is_number(token) and (token, self._scope.dialect.name) != ("1", "pysindy"):
             raise self._error(f"an operator is missing before {shorten(token)}")
-        if not (token in _CLOSERS or token in "√∛1" or self._scope.is_word(token)):
+        if not (token in _CLOSERS or token in ("√", "∛", "1") or self._scope.is_word(token)):
             raise self._error(f"unexpected {token!r}")
         self._refuse(ambiguity.implied_product(tokens, index, self._scope))
         for waiting in reversed(self._waiting):
@@ -269,7 +270,7 @@ class Reader:
         group = self._groups[-1]
         if group.function is None and not self._in_piece():
             raise self._error("unexpected ','; give one formula")
-        if self._tokens[self._next] != ")":  # as in Python, a comma may close a list
+        if self._tokens[self._next] != ")":  # As in Python, a comma may end a list.
             group.starts.append(len(self._tape))
             group.branch = len(self._tape)
             return True
@@ -299,7 +300,7 @@ class Reader:
         elif len(group.starts) > 1:
             if len(group.starts) > 2 or self._tokens[self._next] not in (",", ")"):
                 raise self._error("each piece of a Piecewise is a pair (value, condition)")
-            self._groups[-1].starts.append(-group.starts[1])  # the sign marks a condition
+            self._groups[-1].starts.append(-group.starts[1])  # The minus marks a condition.
         return False
 
     def _refuse(self, problem: str | None) -> None:

@@ -47,7 +47,7 @@ def _without_module(word: str) -> str:
 @lru_cache(maxsize=1024)
 def _function_key(word: str) -> str:
     if word in ("np.sinc", "numpy.sinc", "jnp.sinc", "torch.sinc"):
-        return "np.sinc"  # unlike SymPy's, it is sin(pi*x)/(pi*x)
+        return "np.sinc"  # Unlike SymPy's, it is sin(pi*x)/(pi*x).
     return _without_module(word).lower()
 
 
@@ -92,11 +92,8 @@ class Scope:
     def tokenize(self, text: str) -> Tokens:
         return Tokens(self._split(text), text)
 
-    def is_numbered(self, word: str) -> bool:
-        return _INDEXED.fullmatch(word) is not None
-
     def is_variable(self, word: str) -> bool:
-        return word in self.columns or self.is_numbered(word)
+        return word in self.columns or _INDEXED.fullmatch(word) is not None
 
     def is_word(self, token: str) -> bool:
         return token in self.columns or token[0].isalpha() or token[0] == "_"

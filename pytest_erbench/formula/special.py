@@ -7,11 +7,12 @@ from typing import Any, Callable
 
 import numpy as np
 
-_LARGEST_EXACT_BINOMIAL = 1100  # beyond it in both k and n - k, the result overflows anyway
+_LARGEST_EXACT_BINOMIAL = 1100  # If both k and n - k are larger, the result overflows anyway.
+_SERIES_START = 20  # From here on, the asymptotic series is good to the last digit.
 
 
 def _elementwise(function: Callable[..., float], arity: int = 1) -> Callable[..., Any]:
-    def total(*numbers: float) -> float:
+    def never_raising(*numbers: float) -> float:
         try:
             return function(*numbers)
         except OverflowError:
@@ -19,7 +20,7 @@ def _elementwise(function: Callable[..., float], arity: int = 1) -> Callable[...
         except (ValueError, ZeroDivisionError):
             return math.nan
 
-    over_arrays = np.frompyfunc(total, arity, 1)
+    over_arrays = np.frompyfunc(never_raising, arity, 1)
     return lambda *operands: np.asarray(over_arrays(*operands), dtype=np.float64)
 
 
@@ -31,7 +32,7 @@ def _harmonic(x: float) -> float:
     if x == 0:
         return 0.0
     below = 0.0
-    while x < 20:  # from here on, the asymptotic series is good to the last digit
+    while x < _SERIES_START:
         x += 1
         below += 1 / x
     r = 1 / (x * x)

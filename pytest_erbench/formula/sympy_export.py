@@ -21,6 +21,7 @@ from .tape import fold
 
 _MAX_CONSTANT_HEIGHT = 5  # Each level of an exact constant doubles the work to evaluate it.
 _MAX_EXACT_ROOTS = 12  # SymPy factors the number under each, and under each product of them.
+_MAX_CONSTANT = 1e15  # A function of a larger constant needs ever more digits of it.
 _MAX_BITS = 1100  # A number may be a little beyond the range of float64.
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -176,12 +177,12 @@ class _BoundedBuilder(Builder):
         if self._measure(constant).height > _MAX_CONSTANT_HEIGHT:
             return False
         value = complex(constant.n(2))
-        return value.imag == 0 and abs(value.real) < 1e15
+        return value.imag == 0 and abs(value.real) < _MAX_CONSTANT
 
     def _tame_power(self, base: Any, exponent: Any) -> Any:
         if exponent.is_Rational and abs(exponent) <= MAX_TERMS:
             return (base if base.is_Atom else self._hide(base)) ** exponent
-        sign = -1 if exponent.as_coeff_Mul()[0] < 0 else 1  # a divisor stays a divisor
+        sign = -1 if exponent.as_coeff_Mul()[0] < 0 else 1  # A divisor must stay a divisor.
         return self._hide(base ** (sign * exponent)) ** sign
 
     def _without_large_numbers(self, operand: Any) -> Any:
@@ -266,13 +267,13 @@ def _reveal(part: Any, shown: dict[Any, Any]) -> Any:
     operands = [_reveal(operand, shown) for operand in part.args]
     if all(new is old for new, old in zip(operands, part.args)):
         return part
-    if isinstance(part, (sympy.Piecewise, sympy.Tuple)):  # their constructors always simplify
+    if isinstance(part, (sympy.Piecewise, sympy.Tuple)):  # Their constructors always simplify.
         return sympy.Basic.__new__(type(part), *operands)
     return part.func(*operands, evaluate=False)
 
 
 def count_ops(tape: Iterable[Node]) -> int | None:
-    """With guarded operators as plain ones; None where SymPy fails, as on complex constants."""
+    """Guarded operators count as plain ones. None if SymPy fails, as on complex constants."""
     counts: dict[Any, int] = {}
 
     def count(part: Any) -> int:

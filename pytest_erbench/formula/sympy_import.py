@@ -10,6 +10,8 @@ from .tokens import MAX_DIGITS, spelling
 
 # With the module's prefix, these stay constants even where a variable is called E or pi.
 _CONSTANTS = {"Pi": "sympy.pi", "Exp1": "sympy.E", "ImaginaryUnit": "sympy.I"}
+_MAX_TOKENS = 10 * MAX_NODES  # Shared branches can make a small object a vast tree.
+_MAX_BITS = 3 * MAX_DIGITS  # Python refuses to print a much longer integer.
 _SEPARATORS = {"Add": "+", "Mul": "*", "Tuple": ",", "ExprCondPair": ","}
 
 
@@ -22,7 +24,7 @@ def sympy_tokens(root: Any) -> list[str]:
             tokens.append(item)
         else:
             pending += reversed(_spell(item))
-        if len(tokens) > 10 * MAX_NODES:  # shared branches can make a small object a vast tree
+        if len(tokens) > _MAX_TOKENS:
             raise FormulaError(TOO_LARGE)
     return tokens
 
@@ -51,7 +53,7 @@ def _power(base: Any, exponent: Any) -> list[Any]:
 
 
 def _integer(number: int) -> list[str]:
-    if number.bit_length() > 3 * MAX_DIGITS:
+    if number.bit_length() > _MAX_BITS:
         raise FormulaError("an integer is beyond the range of float64")
     return ["-", str(-number)] if number < 0 else [str(number)]
 

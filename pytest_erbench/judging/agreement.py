@@ -18,10 +18,10 @@ from ..formula.parser import parse
 from ..problems.domain import Array
 
 _TOLERANCE = 1e-3
-_STRAY_SHARE = 0.02  # of the rows, which may differ for any reason
+_STRAY_SHARE = 0.02  # This share of the rows may differ for any reason.
 _FLOAT32 = np.finfo(np.float32)
 _TRIALS = 8
-_SAFETY = 30  # fast vector maths is off by several units in the last place
+_SAFETY = 30  # Fast vector maths is off by several units in the last place.
 _EXACT = TESTS | {"int", "floor", "ceil", "sign"}
 
 
@@ -114,7 +114,7 @@ def _describe(other: Any, dialect: Any) -> str:
 def _differing_rows(
     expression: Expression, X: Array, values: Array, predicted: Array
 ) -> NDArray[np.intp]:
-    """The rows that rounding does not explain; none, if they are few."""
+    """The rows whose difference rounding does not explain. A few stray rows count as none."""
     finite = np.isfinite(predicted)
     sizes = np.sort(np.abs(predicted[finite]))
     typical = sizes[len(sizes) // 2] if len(sizes) else 0.0
@@ -152,7 +152,7 @@ def _rounding_explains(
             size = np.atleast_2d(np.abs(value))[0]
             out_of_range[:] |= (size > _FLOAT32.max) | ((size < _FLOAT32.tiny) & (size > 0))
         whole = node.op == "dec" and node.value == int(node.value)
-        exact = whole or node.op in _EXACT or node.op == "neg"  # so that (-2)**-3.0 stays real
+        exact = whole or node.op in _EXACT or node.op == "neg"  # So (-2)**-3.0 stays real.
         return value if exact else value * next(steps)
 
     trials = np.broadcast_to(expression.fold(visit), (_TRIALS, len(X)))

@@ -154,8 +154,12 @@ def test_refuses(text, message):
 @pytest.mark.parametrize(
     ("message", "texts"),
     [
-        ("may be a function", ["0.5*P(t)", "P (t)", "P(t - 1)", "P(0)", "P[t]", "x1(x0)", "e(-t)"]),
+        (
+            "may be a function",
+            ["0.5*P(t)", "P (t)", "P(t - 1)", "P(0)", "P[t]", "x1(x0)", "x1[t-1]", "e(-t)"],
+        ),
         ("both a variable and a function", ["gamma(1 + t)"]),
+        ("may be a score", ["sin(t) (0.99)", "t*P (3)"]),
         ("may be an index", ["P[1]", "x[0][1]", "t*P [2]"]),
         ("fraction in Julia", ["t^(3//2)", "t*1//2", "(-1)//2", "1//-2"]),
         ("belong to the base", ["t * (-1.5 ^ 2.0)"]),
