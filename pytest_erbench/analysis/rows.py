@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
@@ -28,8 +29,14 @@ _AFTER_AXES = (
     *("recovered", "passed", "miss", "r2", "r2_extrapolation", "extrapolation_error", "jaccard"),
     *("tree_distance", "formula_complexity", "fit_seconds", "on_front", "disagreement"),
     *("perturbation", "reason", "rule", "judge", "hints", "complete", "fingerprint"),
-    *("evaluations", "found_seconds", "found_evaluations", "stopped", "caveats"),
 )
+_SCALARS = {bool, int, float, str, NoneType}
+_LATER = [
+    name
+    for name, kind in get_type_hints(Record).items()
+    if name not in (*_BEFORE_AXES, *_AFTER_AXES) and set(get_args(kind) or [kind]) <= _SCALARS
+] + ["stopped", "caveats"]
+"""Columns that later releases added. A user's axis of the same name keeps its column."""
 
 
 def load_results(path: str | os.PathLike[str], *, details: bool = False) -> list[dict[str, Any]]:
@@ -64,8 +71,9 @@ def moved_axes(records: Sequence[Record]) -> dict[str, Level]:
 
 
 def column_names(axes: dict[str, Level]) -> list[str]:
-    taken = {*_BEFORE_AXES, *_AFTER_AXES, *_NESTED}
-    return [*_BEFORE_AXES, *(f"axis_{a}" if a in taken else a for a in axes), *_AFTER_AXES]
+    taken = {*_BEFORE_AXES, *_AFTER_AXES}
+    levels = [f"axis_{axis}" if axis in taken else axis for axis in axes]
+    return [*_BEFORE_AXES, *levels, *_AFTER_AXES, *(name for name in _LATER if name not in axes)]
 
 
 def flat_rows(
