@@ -60,7 +60,7 @@ def _extent(results: Results) -> Iterator[Caveat]:
             f"A fault in pytest-erbench, not in the regressor, left {_cases(ungraded)} ungraded "
             "and out of the rates. The results file has the reasons.",
         )
-    if getattr(settings, "budget", None):
+    if settings.budget is not None:
         yield Caveat(
             "chosen by a gate",
             "A gate within a budget chose these cases, so the rate is not the regressor's rate.",
@@ -83,7 +83,13 @@ def _extent(results: Results) -> Iterator[Caveat]:
 
 
 def _history(results: Results) -> Iterator[Caveat]:
-    """Which records are older than the file."""
+    """Where the records come from, if not from one run."""
+    if (source := results.environment.get("graded_from")) and not source.get("export"):
+        yield Caveat(
+            "graded from a table",
+            f"The formulas were made elsewhere, on other data, and graded from {source['table']}. "
+            "Each R² is measured on fresh points of the law.",
+        )
     if resumed := results.environment.get("resumed"):
         text = f"This run was resumed, with {_cases(resumed['cases'])} kept from earlier."
         if changed := resumed.get("changed"):

@@ -146,7 +146,7 @@ def _fit(design: Floats, shares: Floats, start: Floats | None = None) -> _Fit:
 
 
 def _chance(odds: Floats) -> Floats:
-    return (1 + np.tanh(odds / 2)) / 2
+    return np.exp(-np.logaddexp(0, -odds))
 
 
 def _evidence(before: _Fit, after: _Fit, laws: int) -> float:

@@ -1,58 +1,66 @@
-"""Gather the regressors of several results files under names that tell them apart."""
+"""Set the regressors of several results files side by side."""
 
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from msgspec import structs
-
 from ..errors import UsageError, unknown_name
-from ..results.record import Record
 from ..results.run import Results
+from .caveats import Caveat, caveats
 from .comparable import LIMIT_SETTINGS, TASK_SETTINGS, NamedResults, contrast, differing, why_apart
+from .time_to_recovery import was_stopped_by_clock
+
+_LIKE_SPEEDS = 1.25
+"""Machines count as alike up to this ratio, since the measure of speed is itself noisy."""
 
 
-def line_up(files: Sequence[NamedResults], suites: Sequence[str] = ()) -> list[Record]:
-    """The records of these suites (of all, if none is given), with a distinct `regressor` each."""
+def short_names(paths: Sequence[str]) -> list[str]:
+    """The shortest kind of name that differs for each file."""
+    stems = [PurePath(path).stem for path in paths]
+    folders = [PurePath(path).parent.name for path in paths]
+    for names in (stems, folders, list(paths)):
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return [f"file {number}" for number in range(1, len(paths) + 1)]
+
+
+def restricted(files: Sequence[NamedResults], suites: Sequence[str]) -> list[NamedResults]:
+    """The files as if only these suites had been run; as they are, if none is given."""
     known = sorted({record.suite for _, results in files for record in results.records})
     for suite in suites:
         if suite not in known:
             raise unknown_name("suite", suite, known)
-    kept = [(name, _restricted(results, set(suites or known))) for name, results in files]
-    _check_overlap(kept)
-    uses = Counter(label for _, results in kept for label in results.by_regressor())
-    lined_up: list[Record] = []
-    for tag, (_, results) in zip(_tags([name for name, _ in kept]), kept, strict=True):
-        for label, records in results.by_regressor().items():
-            name = label if uses[label] == 1 else f"{label} ({tag})"
-            lined_up += (
-                records if name == label else [structs.replace(r, regressor=name) for r in records]
-            )
-    return lined_up
+    return [(name, _only(results, suites) if suites else results) for name, results in files]
 
 
-def _restricted(results: Results, suites: set[str]) -> Results:
-    return replace(results, records=[each for each in results.records if each.suite in suites])
+def _only(results: Results, suites: Sequence[str]) -> Results:
+    records = [record for record in results.records if record.suite in suites]
+    coverage = results.environment.get("coverage") or {}
+    kept = {suite: sizes for suite, sizes in coverage.items() if suite in suites}
+    return replace(
+        results,
+        records=records,
+        planned=results.planned and results.planned - len(results.records) + len(records),
+        environment=results.environment | {"coverage": kept},
+    )
 
 
-def _tags(paths: Sequence[str]) -> list[str]:
-    """The shortest kind of name that differs for each file."""
-    stems = [PurePath(path).stem for path in paths]
-    folders = [PurePath(path).parent.name for path in paths]
-    for tags in (stems, folders, list(paths)):
-        if all(tags) and len(set(tags)) == len(tags):
-            return tags
-    return [f"file {number}" for number in range(1, len(paths) + 1)]
+def check_same_measure(files: Sequence[NamedResults]) -> None:
+    found = [name for name, results in files if results.settings.stop == "found"]
+    final = [name for name, results in files if results.settings.stop != "found"]
+    if found and final:
+        raise UsageError(
+            f"{found[0]} was run with --erbench-stop=found and {final[0]} was not. Laws found on "
+            "the way are another measure than final answers: report each by itself, or run "
+            "both in the same way."
+        )
 
 
-def _check_overlap(files: Sequence[NamedResults]) -> None:
-    problems = [
-        {(r.case, r.fingerprint) for r in results.records if r.counts} for _, results in files
-    ]
+def check_overlap(files: Sequence[NamedResults]) -> None:
+    problems = [_problems(results) for _, results in files]
     for (name, _), own in zip(files, problems, strict=True):
         if not own:
             raise UsageError(
@@ -66,9 +74,54 @@ def _check_overlap(files: Sequence[NamedResults]) -> None:
         )
 
 
-def unequal_terms(files: Sequence[NamedResults]) -> Iterator[str]:
-    """A sentence for each file whose regressors ran on other terms than the first file's."""
+def _problems(results: Results) -> set[tuple[str, str]]:
+    return {(record.case, record.fingerprint) for record in results.records if record.counts}
+
+
+def joint_caveats(files: Sequence[NamedResults]) -> list[Caveat]:
+    """Each file's caveats, with its name unless they hold for all; then how the files differ."""
+    holders: dict[Caveat, list[str]] = {}
+    for name, results in files:
+        for caveat in caveats(results):
+            holders.setdefault(caveat, []).append(name)
+    own = [
+        Caveat(tag, text if len(names) == len(files) else f"{', '.join(names)}: {text}")
+        for (tag, text), names in holders.items()
+    ]
+    return [*own, *_unequal_terms(files), *_unequal_speeds(files), *_unequal_cases(files)]
+
+
+def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
     (first_name, first), *others = files
     for name, results in others:
         if found := differing(first.settings, results.settings, TASK_SETTINGS + LIMIT_SETTINGS):
-            yield f"The settings differ ({contrast(found, first_name, name)})."
+            text = f"The settings differ ({contrast(found, first_name, name)})."
+            yield Caveat("unequal settings", text)
+
+
+def _unequal_speeds(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+    known = [(results.environment.get("speed"), name) for name, results in files]
+    speeds = sorted((speed, name) for speed, name in known if speed)
+    if not speeds or speeds[-1][0] <= _LIKE_SPEEDS * speeds[0][0]:
+        return
+    (least, slowest), (most, fastest) = speeds[0], speeds[-1]
+    if any(was_stopped_by_clock(record) for _, results in files for record in results.records):
+        yield Caveat(
+            "unequal machines",
+            f"The clock stopped fits, and the machine of {fastest} was {most / least:.1f} times as "
+            f"fast as that of {slowest}. Use one machine, or --erbench-evaluations.",
+        )
+
+
+def _unequal_cases(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+    given = {
+        frozenset((record.case, record.fingerprint) for record in records if record.counts)
+        for _, results in files
+        for records in results.by_regressor().values()
+    }
+    if len(given - {frozenset()}) > 1:
+        yield Caveat(
+            "unequal cases",
+            "The regressors do not all have the same cases. Each rate covers a regressor's own, "
+            "and each test only those that its two share.",
+        )

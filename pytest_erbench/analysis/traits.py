@@ -112,7 +112,7 @@ class _Finder:
             return self._function(_FAMILY_OF.get(op, op), whole)
         if last.value is not None:
             return self._power(first, last.value)
-        if first.value == np.e:
+        if first.value == CONSTANTS["e"]:
             return self._function("exp", last)
         return self._function(VARIABLE_EXPONENT, whole)
 

@@ -26,10 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only these suites; repeatable or comma-separated",
     )
     add("--by-suite", action="store_true", help="compare on each suite by itself")
+    add("--against", metavar="LABEL", help="test each regressor against this one, not all pairs")
 
 
 def run(args: argparse.Namespace) -> int:
     files = [(str(path), read_current(path)) for path in args.files]
     suites = [name.strip() for names in args.suite for name in names.split(",")]
-    print("\n".join(files_lines(files, suites, by_suite=args.by_suite)))
+    print("\n".join(files_lines(files, suites, by_suite=args.by_suite, against=args.against)))
     return 0

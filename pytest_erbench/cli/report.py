@@ -23,15 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--html", "one self-contained page; with no output given, it goes beside the first FILE")
     add("--markdown", "a summary that is short enough for a pull request")
     add("--csv", "a line for each case")
-    add("--latex", "the rates as a table for a paper; it needs the booktabs package")
+    add("--latex", "the tables for a paper; they need the booktabs package")
     add("--figures", "a folder for each chart as PDF and as PNG", "DIR")
     add("--baseline", "an earlier results file, to show what was lost and gained")
+    parser.add_argument(
+        "--against", metavar="LABEL", help="test each regressor against this one, not all pairs"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     outputs = {kind: path for kind in FORMATS if (path := getattr(args, kind))}
     # So that a report can be sent to /dev/stdout.
     stream = sys.stderr if Path("/dev/stdout") in outputs.values() else sys.stdout
-    for line in write_reports(args.files, outputs, args.baseline):
+    for line in write_reports(args.files, outputs, args.baseline, args.against):
         print(line, file=stream)
     return 0

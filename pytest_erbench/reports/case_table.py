@@ -13,18 +13,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analysis.misses import flaws_of
 from ..analysis.rows import condition_name, perturbation_name
 from ..analysis.summary import miss_kind
+from ..analysis.time_to_recovery import is_lost_again
+from ..analysis.traits import law_traits
 from ..errors import ErbenchError
+from ..formula.expression import Expression
+from ..formula.parser import parse
 from ..perturb.findings import finding_command
 from ..problems.domain import Variable
 from ..results import reading
 from ..results.record import Record
 from ..results.replay import replay_prefix
 from ..results.search_record import finding_of
-from .findings_text import finding_text
+from .columns import amount
+from .entry import Entry
+from .findings_text import course_of, finding_text, search_result
 from .heat_map import HeatMap
-from .overview import Entry, Overview
+from .overview import Overview
 from .text import printable
 from .typeset import Plot, tape
 
@@ -42,6 +49,12 @@ class Payload(NamedTuple):
     """Safe inside a `script` element."""
     is_compressed: bool
     not_typeset: int
+
+
+class _Drawn(NamedTuple):
+    tape: str | None = None
+    curve: str | None = None
+    flaws: str | None = None
 
 
 class _Column:
@@ -66,6 +79,7 @@ class _Law:
     def __init__(self, record: Record, index: int) -> None:
         self.index = index
         self._plot: Plot | None = None
+        self._truth: Expression | None = None
         variables = record.truth_variables
         self.data: dict[str, Any] = {
             "suite": _shown(record.suite),
@@ -74,10 +88,11 @@ class _Law:
             "names": [_shown(variable.name) for variable in variables],
             "domain": _shown(", ".join(map(_range_text, variables))),
             "truth": _shown(record.truth),
+            "traits": sorted(law_traits(record)),
         }
 
     def typeset(self, record: Record) -> None:
-        truth = reading.truth_of(record)
+        self._truth = truth = reading.truth_of(record)
         self.data["tape"] = tape(truth)
         if len(record.domain) == 1:
             self._plot = Plot(truth, record.truth_variables[0])
@@ -86,34 +101,41 @@ class _Law:
     def training(self, record: Record) -> tuple[float, ...] | None:
         return self._plot.places((record.window or record.domain)[0]) if self._plot else None
 
-    def formula(self, record: Record) -> tuple[str | None, str | None]:
-        """The tape and the curve of the record's formula, over the truth's variables."""
-        written = reading.as_written(record, record.formula or "")
-        if finding_of(record):  # its columns were changed, so they are not the truth's variables
-            return tape(written), None
-        formula = reading.mapped_back(record, written)
-        if self._plot is None:
-            return tape(formula), None
-        return tape(formula), self._plot.curve(formula, reading.judged_variables(record)[1:])
+    def drawn(self, record: Record) -> _Drawn:
+        """The record's formula, over the truth's variables."""
+        formula = reading.mapped_back(record, reading.as_written(record, record.formula or ""))
+        if finding_of(record):  # its data were changed, so it does not belong in the law's plot
+            return _Drawn(tape(formula))
+        is_miss = record.counts and not record.recovered
+        flaws = flaws_of(self._truth, formula) if is_miss and self._truth else []
+        irrelevant = reading.judged_variables(record)[1:] if self._plot else ()
+        curve = self._plot.curve(formula, irrelevant) if self._plot else None
+        return _Drawn(tape(formula), curve, "+".join(flaws) or None)
 
 
 class _Table:
     def __init__(self, overview: Overview, heat: HeatMap) -> None:
-        self._heat = heat
+        self._heat, self._overview = heat, overview
+        self._problems: dict[tuple[str, str], int] = {}
         self._laws: dict[Hashable, _Law] = {}
         self._prefixes: dict[Hashable, str] = {}
         self._columns: dict[str, _Column] = {}
         self._changes = {e.label: dict(_changes(e)) for e in overview.entries}
-        self._drawn: dict[int, tuple[str | None, str | None]] = {}
+        self._drawn: dict[int, _Drawn] = {}
         self.not_typeset = 0
         self._typeset(overview)
-        for place, entry in enumerate(overview.entries):
+        for entry in overview.entries:
             for record in entry.records:
-                self._append(self._row(place, entry, record))
+                self._append(self._row(entry, record))
 
     def to_json(self) -> dict[str, Any]:
         columns = {name: column.to_json() for name, column in self._columns.items()}
-        return {"laws": [law.data for law in self._laws.values()], "columns": columns}
+        levels = self._overview.level_conditions.items()
+        return {
+            "laws": [law.data for law in self._laws.values()],
+            "levels": [(_shown(level), list(map(_shown, names))) for level, names in levels],
+            "columns": columns,
+        }
 
     def _law(self, record: Record) -> _Law:
         key = (record.suite, record.equation, record.truth, *map(tuple, record.domain))
@@ -127,7 +149,7 @@ class _Table:
         """Changes come first and then misses, since those are what an author opens."""
         room = TYPESET_CHARACTERS
         readable = [r for r in overview.records if r.status == "ok" and r.formula]
-        readable.sort(key=lambda r: (r.id not in self._changes[r.regressor], r.passed, r.case))
+        readable.sort(key=lambda r: (r.case not in self._changes[r.regressor], r.passed, r.case))
         for record in readable:
             length = len(record.formula or "")
             if length > _LONGEST_TYPESET:
@@ -137,19 +159,21 @@ class _Table:
                 self.not_typeset += 1
                 continue
             with suppress(ErbenchError):
-                self._drawn[id(record)] = self._law(record).formula(record)
+                self._drawn[id(record)] = self._law(record).drawn(record)
 
-    def _row(self, place: int, entry: Entry, record: Record) -> dict[str, Hashable]:
-        change, before = self._changes[entry.label].get(record.id, (None, None))
-        formula_tape, curve = self._drawn.get(id(record), (None, None))
+    def _row(self, entry: Entry, record: Record) -> dict[str, Hashable]:
+        change, before = self._changes[entry.label].get(record.case, (None, None))
+        drawn = self._drawn.get(id(record), _Drawn())
         heat_row, heat_column = self._heat.place(record)
         law = self._law(record)
         return {
-            "regressor": place,
+            "regressor": entry.place,
             "law": law.index,
             "condition": condition_name(record),
             "seed": record.seed,
-            "result": _result(record),
+            "problem": self._problem(record),
+            "result": _result(record, self._overview.word()),
+            "recovered": record.recovered,
             "match": record.match,
             "passed": record.passed,
             "rule": record.rule,
@@ -158,8 +182,8 @@ class _Table:
             "error": _rounded(record.extrapolation_error, 2),
             "seconds": _rounded(record.fit_seconds, 3),
             "formula": record.formula,
-            "tape": formula_tape,
-            "curve": curve,
+            **drawn._asdict(),
+            **_progress(record),
             "training": law.training(record),
             "columns": tuple(record.columns) if reading.is_shuffled(record) else None,
             "reason": record.reason,
@@ -172,10 +196,18 @@ class _Table:
             "id": shlex.quote(record.id),
             "kinds": perturbation_name(record),
             "finding": None,
+            "perturbedTape": None,
         } | (_finding(entry, record) if finding_of(record) else {})
 
-    def _command(self, entry: Entry, record: Record) -> str:
-        """The replay command, up to the node id."""
+    def _problem(self, record: Record) -> int | None:
+        """The number that the regressors' records of one case share."""
+        key = record.case, record.fingerprint
+        return self._problems.setdefault(key, len(self._problems)) if record.counts else None
+
+    def _command(self, entry: Entry, record: Record) -> str | None:
+        """The replay command, up to the node id. A formula from a table cannot be fitted again."""
+        if "graded_from" in entry.run.results.environment:
+            return None
         key = (entry.label, record.suite, record.is_search)
         if key not in self._prefixes:
             words = replay_prefix(entry.run.results, entry.as_in_run(record))
@@ -199,25 +231,20 @@ def payload(overview: Overview, heat: HeatMap) -> Payload:
     return Payload(base64.b64encode(packed).decode(), True, table.not_typeset)
 
 
-def _result(record: Record) -> str:
-    if not record.is_graded:
-        return record.status
+def _result(record: Record, success: str) -> str:
     if record.is_search:
-        return "finding" if finding_of(record) else "no finding" if record.passed else "broke off"
-    return miss_kind(record) or "recovered"
+        return search_result(record)
+    return (miss_kind(record) or success) if record.is_graded else record.status
 
 
 def _changes(entry: Entry) -> Iterator[tuple[str, tuple[str, str | None]]]:
-    """By record id: what changed since the baseline, and what the baseline had."""
-    if entry.change is None:
+    """By case: what changed since the baseline, and what the baseline answered."""
+    if (change := entry.change) is None:
         return
-    for record in (*entry.change.pairing.new, *(p.after for p in entry.change.pairing.changed)):
-        yield record.id, ("not compared", None)
-    for record in entry.change.weaknesses:
-        yield record.id, ("new finding", None)
-    for word, pairs in (("lost", entry.change.lost), ("gained", entry.change.gained)):
-        for before, after in pairs:
-            yield after.id, (word, f"{_result(before)}: {before.formula or before.reason}")
+    yield from ((case, ("not compared", None)) for case in change.not_compared)
+    yield from ((case, ("new finding", None)) for case in change.weaknesses)
+    yield from ((case, ("lost", answer)) for case, answer in change.lost.items())
+    yield from ((case, ("gained", answer)) for case, answer in change.gained.items())
 
 
 def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
@@ -226,7 +253,27 @@ def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
     command = finding_command(results, as_in_run)
     return {
         "finding": textwrap.dedent(evidence.partition("\n  replay:")[0]).strip(),
+        "perturbedTape": _perturbed_tape(record),
         "command": command.removesuffix(f" {shlex.quote(record.id)}"),
+    }
+
+
+def _perturbed_tape(record: Record) -> str | None:
+    """The law that a finding's data follow, over the same variables as its formula."""
+    with suppress(ErbenchError):
+        truth = parse(course_of(record).truth or "", n_features=len(record.columns))
+        return tape(reading.mapped_back(record, truth))
+    return None
+
+
+def _progress(record: Record) -> dict[str, Hashable]:
+    spent = {"s": record.found_seconds, "evaluations": record.found_evaluations}
+    words = [f"{amount(value)} {unit}" for unit, value in spent.items() if value is not None]
+    return {
+        "found": "lost again" if record.counts and is_lost_again(record) else None,
+        "foundAfter": f"after {' and '.join(words)}" if words else None,
+        "secondsToLaw": _rounded(record.found_seconds, 3),
+        "evaluationsToLaw": record.found_evaluations,
     }
 
 

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Sequence
 
 from ..analysis.statistics import Rate
+from ..analysis.subset import Estimate
 from .text import one_line
 
 WIDTH = 100
@@ -25,7 +26,26 @@ def interval(rate: Rate) -> str:
 
 
 def rate_text(rate: Rate) -> str:
+    if isinstance(rate, Estimate):
+        return f"about {percent(rate.value)} {interval(rate)}"
     return f"{rate.successes}/{rate.total} = {percent(rate.value)} {interval(rate)}"
+
+
+def share_text(rate: Rate) -> str:
+    """In percent, without the sign."""
+    return ("~" if isinstance(rate, Estimate) else "") + percent(rate.value).removesuffix("%")
+
+
+def amount(number: float | None) -> str:
+    """Seconds or evaluations, to three digits or whole."""
+    if number is None:
+        return "–"
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def r2_text(r2: float) -> str:
+    """To five decimals, cut rather than rounded, so that only an exact fit shows as 1."""
+    return f"{r2:.12f}"[:7] if r2 >= 0 else f"{r2:.2g}"
 
 
 def p_text(p: float) -> str:

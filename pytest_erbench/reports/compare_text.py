@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from ..analysis.compare import Comparison, PairedTest, RankTest
-from .columns import error_text, folded_table, p_text, short_name
+from ..analysis.compare import PairedTest, RankTest
+from .columns import error_text, folded_table, p_text, paragraph, short_name
+from .overview import Overview
+from .standings import Standings
 
 
-def comparison_lines(comparison: Comparison) -> list[str]:
+def comparison_lines(overview: Overview) -> list[str]:
     """Each table comes after an empty line."""
-    lines = []
-    for outcome in ("recovered", "passed"):
+    comparison = overview.comparison
+    lines = _standings_lines(overview) if overview.ranking or overview.sweeps else []
+    for outcome in overview.outcomes:
         if tests := [test for test in comparison.paired if test.outcome == outcome]:
-            title = f"Cases {outcome}, paired (two-sided sign-flip test on equations):"
+            word = overview.word(outcome)
+            title = f"Cases {word}, paired (two-sided sign-flip test on equations):"
             head = ["A", "B", "cases", "only A", "only B", "A - B"]
             lines += ["", title, *_tests_table(head, list(map(_paired_row, tests)))]
     if comparison.ranked:
@@ -19,6 +23,19 @@ def comparison_lines(comparison: Comparison) -> list[str]:
         head = ["A", "B", "equations", "median A", "median B", "U"]
         lines += ["", title, *_tests_table(head, list(map(_rank_row, comparison.ranked)))]
     return lines
+
+
+def _standings_lines(overview: Overview) -> list[str]:
+    standings = Standings(overview)
+    rows = [["", *(short_name(column.title) for column in standings.columns)]]
+    for place, label in enumerate(standings.labels):
+        cells = (column.cells[place] for column in standings.columns)
+        texts = (f"{cell.mark}{cell.text} {cell.interval}".strip() for cell in cells)
+        rows.append([short_name(label), *texts])
+    legend = standings.legend
+    if ranking := overview.ranking:
+        legend += f" Ranks more than {ranking.critical_difference:.2f} apart differ significantly."
+    return ["", *folded_table(rows), *paragraph(legend)]
 
 
 def _tests_table(head: list[str], rows: list[list[str]]) -> list[str]:
@@ -30,9 +47,8 @@ def _paired_row(test: PairedTest) -> list[str]:
     names = [short_name(test.first), short_name(test.second)]
     if not test.cases:
         return [*names, "0", *"-----"]
-    points = 100 * (test.only_first - test.only_second) / test.cases
     counts = map(str, (test.cases, test.only_first, test.only_second))
-    return [*names, *counts, f"{points:+.1f}", p_text(test.p), p_text(test.adjusted_p)]
+    return [*names, *counts, f"{test.points:+.1f}", p_text(test.p), p_text(test.adjusted_p)]
 
 
 def _rank_row(test: RankTest) -> list[str]:

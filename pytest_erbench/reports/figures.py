@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..results.writing import cannot_write
 from . import charts
-from .charts import Chart
+from .budget_charts import budget_charts, sweep_charts
+from .drawing import Chart
 from .heat_map import HeatMap
 from .overview import Overview
 from .palette import GREY, INK
+from .ranking_charts import ranking_charts
 from .text import one_line
 
 if TYPE_CHECKING:
@@ -48,6 +50,8 @@ _LOOK: dict[str, Any] = {
     "legend.handletextpad": 0.5,
     "hatch.linewidth": 0.5,
 }
+_LEGEND_LETTERS = 40
+_NOTE_LETTERS = 70
 _PNG_DPI = 300
 _LONGEST_PNG_SIDE = 6000
 
@@ -78,16 +82,18 @@ def inline_svg(chart: Chart) -> str:
     # Group ids would repeat from chart to chart, and HTML needs no namespaces.
     head, _, body = rest.partition(">")
     head = re.sub(r' xmlns(:xlink)?="[^"]*"', "", head)
-    return f"{start}{head}>" + re.sub(r'<g id="[^"]*"', "<g", body)
+    body = re.sub(r'<g id="[^"]*"', "<g", body)
+    # The tables have the same links, so the keyboard need not pass through every point.
+    body = re.sub(r'<a xlink:href=("[^"]*")[^>]*>', r'<a tabindex="-1" href=\1>', body)
+    return f"{start}{head}>{body}"
 
 
 def write_figures(overview: Overview, folder: Path) -> list[Path]:
     """Each chart as PDF and as PNG."""
     files = {}
-    for chart in _all_charts(overview):
+    for chart in all_charts(overview):
         stem = re.sub(r"[^\w.-]", "_", chart.name, flags=re.ASCII)[:100]
-        with _drawn(chart) as figure:
-            _explain(figure, overview)
+        with explained(chart, overview) as figure:
             dpi = min(_PNG_DPI, _LONGEST_PNG_SIDE / max(chart.size))
             for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
                 files[folder / f"{stem}.{kind}"] = image = io.BytesIO()
@@ -101,27 +107,38 @@ def write_figures(overview: Overview, folder: Path) -> list[Path]:
     return list(files)
 
 
-def _all_charts(overview: Overview) -> Iterator[Chart]:
+def all_charts(overview: Overview) -> Iterator[Chart]:
     if not overview.graded:
         return
     for outcome in overview.outcomes:
         yield from charts.curves(overview, outcome)
+    yield from ranking_charts(overview)
+    yield from sweep_charts(overview)
+    yield from budget_charts(overview)
     yield charts.heat_chart(HeatMap(overview))
     yield charts.misses(overview)
     yield from charts.fit_charts(overview)
     yield from charts.cost_charts(overview)
 
 
+@contextmanager
+def explained(chart: Chart, overview: Overview) -> Iterator[Figure]:
+    with _drawn(chart) as figure:
+        _explain(figure, overview)
+        yield figure
+
+
+def _wrapped(note: str) -> str:
+    return textwrap.fill(one_line(note, 1000), _NOTE_LETTERS, break_on_hyphens=False)
+
+
 def _explain(figure: Figure, overview: Overview) -> None:
     """On its own, a figure needs the legend and the caveats that the page has around it."""
     axes = figure.axes[0]
-    if axes.get_legend() is None:
-        lines = axes.get_lines()
-        labels = [str(line.get_label()) for line in lines]
-        columns = max(1, min(3, 40 // (max(map(len, labels)) + 4)))
-        # Older versions of matplotlib hide a label that starts with an underscore.
-        shown = [f" {label}" for label in labels]
-        axes.legend(lines, shown, ncols=columns, loc="lower center", bbox_to_anchor=(0.5, 1))
-    if overview.caveats:
-        note = textwrap.fill(one_line(" ".join(overview.caveats), 600), 75)
-        figure.text(0.02, -0.02, note, va="top", fontsize=6.5, color=GREY)
+    lines, labels = axes.get_legend_handles_labels()
+    if labels and axes.get_legend() is None:
+        columns = max(1, min(3, _LEGEND_LETTERS // (max(map(len, labels)) + 4)))
+        axes.legend(lines, labels, ncols=columns, loc="lower center", bbox_to_anchor=(0.5, 1))
+    notes = [_wrapped(caveat.text) for caveat in overview.caveats]
+    if notes:
+        figure.text(0.02, -0.02, "\n".join(notes), va="top", fontsize=6.5, color=GREY)

@@ -6,15 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..analysis.gate import Gate
+from ..analysis.lineup import short_names
 from ..engine.regrade import read_current
 from ..errors import UsageError
 from ..results.writing import check_writable, write_whole
 from .csv_table import render_csv
+from .entry import Run
 from .figures import write_figures
+from .gate_text import with_verdict
 from .html import html_of
 from .latex import render_latex
 from .markdown import markdown_of
-from .overview import Overview, Run
+from .overview import Overview
 
 _RENDERERS: dict[str, Callable[[Overview], str]] = {
     "html": html_of,
@@ -27,10 +30,13 @@ _NO_FIGURES = "wrote no figures, since no case was graded"
 
 
 def write_reports(
-    inputs: Sequence[Path], outputs: Mapping[str, Path], baseline: Path | None = None
+    inputs: Sequence[Path],
+    outputs: Mapping[str, Path],
+    baseline: Path | None = None,
+    against: str | None = None,
 ) -> Iterator[str]:
     """Write the `outputs`, given by format, with a line for each; by default, the HTML."""
-    overview = Overview(_runs(inputs, baseline))
+    overview = Overview(_runs(inputs, baseline), against)
     if not outputs and not inputs[0].is_file():
         raise UsageError(f"no report can go beside {inputs[0]}. Name one, as in --html=FILE.")
     outputs = outputs or {"html": inputs[0].with_suffix(".html")}
@@ -45,15 +51,13 @@ def write_reports(
 
 
 def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[Run]:
+    """With a baseline, a new verdict takes the place of the one that a file has stored."""
     paths = list({path.resolve(): path for path in inputs}.values())
-    has_distinct_stems = len({path.stem for path in paths}) == len(paths)
-    gate = baseline and Gate(baseline=read_current(baseline))
-    runs = []
-    for path in paths:
-        results = read_current(path)
-        name = path.stem if has_distinct_stems else str(path)
-        runs.append(Run(results, gate.decide(results) if gate else None, name))
-    return runs
+    runs = list(map(read_current, paths))
+    if baseline is not None:
+        gate = Gate(baseline=read_current(baseline), baseline_name=str(baseline))
+        runs = [with_verdict(results, gate.decide(results)) for results in runs]
+    return list(map(Run, runs, short_names(list(map(str, paths)))))
 
 
 def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..perturb.findings import finding_command, rank_kinds
 from ..results.record import Record
 from ..results.run import Results
-from ..results.search_record import Course, SearchRecord, finding_of
+from ..results.search_record import Course, SearchRecord, finding_of, searches
 from .text import one_line, printable
 
 _LONGEST_FORMULA = 2000
@@ -15,7 +16,7 @@ _MOST_NAMED = 4
 
 
 def finding_text(results: Results, record: Record) -> str:
-    search = _course(record)
+    search = course_of(record)
     rows = {
         "clean truth": record.truth,
         "clean formula": _formula(search.clean_formula),
@@ -34,7 +35,7 @@ def finding_text(results: Results, record: Record) -> str:
     return printable("\n".join([record.reason, *lines]))
 
 
-def _course(record: Record) -> Course:
+def course_of(record: Record) -> Course:
     return (isinstance(record, SearchRecord) and record.search) or Course()
 
 
@@ -48,7 +49,7 @@ def _accuracy(record: Record) -> str | None:
 
 
 def _confirmation(record: Record) -> str | None:
-    search = _course(record)
+    search = course_of(record)
     if not (counts := search.confirmation):
         return None
     return (
@@ -60,40 +61,48 @@ def _confirmation(record: Record) -> str | None:
 def ranking_lines(results: Results) -> list[str]:
     lines: list[str] = []
     for label, records in results.by_regressor().items():
-        if searches := [record for record in records if record.is_search]:
-            lines += [""] * bool(lines)
-            lines += [f"Perturbation searches of {one_line(label)}: {_tally(searches)}"]
-            lines += _table(searches)
-    return lines
+        if own := searches(records):
+            title = f"Perturbation searches of {one_line(label)}: {search_tally(own)}"
+            lines += ["", title, *_table(own)]
+    return lines[1:]
 
 
-def _tally(searches: Sequence[Record]) -> str:
-    graded = [record for record in searches if record.is_graded]
+def search_result(record: Record) -> str:
+    """A search that ran out of budget has not shown that there is nothing to find."""
+    if not record.is_graded:
+        return record.status
+    if finding_of(record):
+        return "finding"
+    if not record.passed:
+        return "broke off"
+    return "out of budget" if course_of(record).out_of_budget else "no finding"
+
+
+def search_tally(records: Sequence[Record]) -> str:
+    results = Counter(map(search_result, records))
+    graded = [record for record in records if record.is_graded]
     passed = [record for record in graded if record.passed]
-    findings = sum(bool(finding_of(record)) for record in graded)
-    counts = {
-        "skipped": len(searches) - len(graded),
-        "broke off": len(graded) - len(passed) - findings,
+    others = {
+        "skipped": len(records) - len(graded) - results["ungraded"],
+        "ungraded": results["ungraded"],
+        "broke off": results["broke off"],
     }
     remarks = {
-        "ran out of budget": _having(graded, "out_of_budget"),
-        "passed with an unconfirmed failure": _having(passed, "unconfirmed"),
+        "ran out of budget": sum(course_of(record).out_of_budget for record in graded),
+        "passed with an unconfirmed failure": sum(bool(course_of(r).unconfirmed) for r in passed),
     }
     return (
-        f"{findings} with a finding, {len(passed)} passed"
-        + "".join(f", {count} {what}" for what, count in counts.items() if count)
+        f"{results['finding']} with a finding, {len(passed)} passed"
+        + "".join(f", {count} {what}" for what, count in others.items() if count)
         + "".join(f"; {count} {what}" for what, count in remarks.items() if count)
     )
 
 
-def _having(searches: Sequence[Record], key: str) -> int:
-    return sum(bool(getattr(_course(record), key)) for record in searches)
-
-
-def _table(searches: Sequence[Record]) -> list[str]:
+def _table(records: Sequence[Record]) -> list[str]:
     rows = []
-    for kind, findings in rank_kinds(searches).items():
+    for kind, findings in rank_kinds(records).items():
         named = [record.equation for record in findings[:_MOST_NAMED]]
-        named += ["..."] * (len(findings) > _MOST_NAMED)
+        if len(findings) > _MOST_NAMED:
+            named.append("...")
         rows.append(f"  {one_line(kind):<17}{len(findings):>5}  {one_line(', '.join(named))}")
     return [f"  {'perturbation':<17}broke  equations", *rows] if rows else []

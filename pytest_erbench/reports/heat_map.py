@@ -30,13 +30,13 @@ SHADES = {
 
 
 @dataclass(frozen=True)
-class Column:
+class HeatColumn:
     name: str
     complexity: str
 
 
 @dataclass
-class Cell:
+class HeatCell:
     successes: int = 0
     total: int = 0
 
@@ -45,7 +45,9 @@ class Cell:
         """A place in `SHADES`."""
         if self.successes in (0, self.total):
             return 4 if self.successes else 0
-        return 1 + (3 * self.successes >= self.total) + (3 * self.successes > 2 * self.total)
+        if 3 * self.successes < self.total:
+            return 1
+        return 3 if 3 * self.successes > 2 * self.total else 2
 
 
 class HeatMap:
@@ -61,10 +63,13 @@ class HeatMap:
         self._row_of = _places([[label(r.condition) for r in pool] for pool in rows])
 
         self.outcome: Outcome = overview.outcomes[-1]
+        self.measure = overview.word(self.outcome)
         self.is_pooled = len(columns) < len(laws) or len(rows) < len(moves)
         self.columns = list(map(_column, columns))
         self.rows = [_first_and_more(label(pool[0].condition), len(pool)) for pool in rows]
-        self.cells = {e.label: [[Cell() for _ in columns] for _ in rows] for e in overview.graded}
+        self.cells = {
+            e.label: [[HeatCell() for _ in columns] for _ in rows] for e in overview.graded
+        }
         for record in counted:
             row, column = self.place(record)
             cell = self.cells[record.regressor][row][column]
@@ -108,10 +113,10 @@ def _places(pools: Sequence[Sequence[_Key]]) -> dict[_Key, int]:
     return {key: place for place, pool in enumerate(pools) for key in pool}
 
 
-def _column(pool: Sequence[Record]) -> Column:
+def _column(pool: Sequence[Record]) -> HeatColumn:
     complexity = pool[len(pool) // 2].complexity
     name = _first_and_more(short_name(pool[0].equation), len(pool))
-    return Column(name, "?" if complexity is None else str(complexity))
+    return HeatColumn(name, "?" if complexity is None else str(complexity))
 
 
 def _first_and_more(first: str, size: int) -> str:

@@ -5,35 +5,50 @@ from __future__ import annotations
 import base64
 import hashlib
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import resources
 from typing import Any
 
-from ..analysis.compare import compare
-from ..analysis.gate import GateOutcome
+from ..analysis.compare import SIGNIFICANT
 from ..analysis.statistics import Rate, rate
+from ..analysis.subset import suite_names
 from ..analysis.summary import CATASTROPHIC_R2, CLOSE_FIT_R2
+from ..analysis.time_to_recovery import SCORED_DECADES
 from ..perturb.findings import rank_kinds
 from ..results.run import Results
 from ..results.settings import settings_to_json
-from . import charts
+from . import charts, columns
+from .budget_charts import budget_charts, sweep_charts
 from .case_table import payload
-from .columns import counted, error_text, interval, p_text, percent, rate_text, short_name
+from .diagnosis_text import cause_sentence, miss_sentences, no_cause_sentences
+from .entry import Entry, Run
+from .facts import facts, median_text
 from .figures import inline_svg
-from .gate_text import gate_lines
+from .findings_text import search_result
 from .heat_map import SHADES, HeatMap
-from .overview import Entry, Overview, Run
-from .palette import RESULT_STYLES, style_of
+from .links import cases_link
+from .overview import Overview
+from .palette import DARK_COLOURS, RESULT_STYLES
+from .ranking_charts import ranking_charts
+from .standings import Standings
 from .text import one_line, printable
 
-_SCRIPTS = ("math.js", "plot.js", "cases.js")
-_FILTERS = (counted, error_text, interval, one_line, p_text, percent, rate_text, short_name)
-_MOST_COMPARED = 6
-"""The number of pairs grows with the square; `erbench compare` has them all."""
+_SCRIPTS = ("math.js", "plot.js", "address.js", "cases.js", "rows.js", "heat.js", "table.js")
+_STYLE_SHEETS = ("report.css", "cases.css")
+_FILTERS: tuple[Callable[..., Any], ...] = (
+    *(columns.amount, columns.counted, columns.error_text, columns.interval, columns.p_text),
+    *(columns.percent, columns.rate_text, columns.short_name, one_line, search_result),
+)
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (
+    *(budget_charts, sweep_charts, ranking_charts, cases_link, facts, median_text, rank_kinds),
+    *(cause_sentence, miss_sentences, no_cause_sentences, suite_names),
+)
+_MOST_DUELS = 28
+"""All pairs of eight regressors. `erbench compare` has no such limit."""
 
 
-def render_html(results: Results, outcome: GateOutcome | None = None) -> str:
-    return html_of(Overview([Run(results, outcome)]))
+def render_html(results: Results) -> str:
+    return html_of(Overview([Run(results)]))
 
 
 def html_of(overview: Overview) -> str:
@@ -55,25 +70,25 @@ def html_of(overview: Overview) -> str:
 def _context(overview: Overview) -> dict[str, Any]:
     heat = HeatMap(overview)
     script = "\n".join(map(_asset, _SCRIPTS))
-    graded = {entry.label: entry.records for entry in overview.graded}
-    return {
+    return {each.__name__: each for each in _FUNCTIONS} | {
         "overview": overview,
-        "styles": {entry.label: style_of(i) for i, entry in enumerate(overview.entries)},
         "charts": charts,
         "heat": heat,
-        "comparison": compare(graded) if 1 < len(graded) <= _MOST_COMPARED else None,
-        "rank_kinds": rank_kinds,
-        "gate_lines": gate_lines,
+        "standings": Standings(overview) if overview.duels else None,
+        "tests": overview.comparison.paired if len(overview.duels) <= _MOST_DUELS else [],
         "close_fits": _close_fits,
         "run_facts": _run_facts,
         "cases": payload(overview, heat),
-        "css": _asset("report.css"),
+        "css": "\n".join(map(_asset, _STYLE_SHEETS)),
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "SHADES": SHADES,
+        "DARK_COLOURS": DARK_COLOURS,
         "RESULT_STYLES": RESULT_STYLES,
         "CLOSE_FIT_R2": CLOSE_FIT_R2,
         "CATASTROPHIC_R2": CATASTROPHIC_R2,
+        "SCORED_DECADES": SCORED_DECADES,
+        "SIGNIFICANT": SIGNIFICANT,
     }
 
 
@@ -89,10 +104,10 @@ def _run_facts(run: Run) -> Iterator[tuple[str, str]]:
     settings, environment = run.results.settings, run.results.environment
     for spec in settings.regressors:
         yield "regressor", shlex.join(spec.arguments())
-    facts = settings_to_json(settings) | {k: v for k, v in environment.items() if k != "suites"}
-    facts["versions"] = environment.get("regressors")
-    for name, value in facts.items():
-        if name != "regressors" and value not in (None, [], {}):
+    entries = settings_to_json(settings) | environment | {"suites": list(settings.suites)}
+    entries["versions"] = environment.get("regressors")
+    for name, value in entries.items():
+        if name not in ("regressors", "coverage") and value not in (None, [], {}):
             yield name.replace("_", " "), _in_words(value)
 
 

@@ -5,19 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..analysis.gate import GateOutcome
 from ..analysis.statistics import Outcome, Rate
 from ..results.run import Results
-from .columns import counted, interval, percent, short_name
-from .gate_text import gate_lines
-from .overview import Entry, Overview, Run
+from .columns import counted, interval, percent, share_text, short_name
+from .diagnosis_text import diagnosis_sentences
+from .entry import Entry, Run
+from .facts import facts
+from .findings_text import search_tally
+from .overview import Overview
+from .standings import Cell, Standings
 from .text import one_line, printable
 
 _MOST_REGRESSORS = 12
 _MOST_COLUMNS = 5
 _MOST_ROWS = 48
 _MOST_LEVELS = 10
-_MOST_NOTES = 6
+_MOST_NOTES = 10
+_MOST_REMARKS = 16
 _MOST_FINDINGS = 5
 _MOST_GATE_LINES = 40
 _LONGEST_LINE = 500
@@ -28,27 +32,36 @@ _SPECIAL = re.compile(r"[\\`*\[\]|~$&<>]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=ww
 _MENTION = re.compile(r"\S*(?:@|#|:[\w+\\-]+:)\S*")
 
 
-def render_markdown(results: Results, outcome: GateOutcome | None = None) -> str:
-    return markdown_of(Overview([Run(results, outcome)]))
+def render_markdown(results: Results) -> str:
+    return markdown_of(Overview([Run(results)]))
 
 
 def markdown_of(overview: Overview) -> str:
-    notes = [f"> **Note:** {_escape(caveat)}" for caveat in overview.caveats]
-    blocks = ["## Equation recovery", *_first(notes, _MOST_NOTES, "note")]
+    blocks = ["## Equation recovery", *_notes(overview)]
     if overview.graded:
         blocks += _headline(overview)
-    else:
+    elif not overview.has_only_searches:
         blocks.append("**No case was graded.**")
     blocks += _gates(overview)
     blocks += _findings(overview)
     if overview.graded:
+        blocks += _remarks(overview)
+        blocks += _standings(overview)
         for outcome in overview.outcomes:
             blocks += _breakdown(overview, outcome)
     return "\n\n".join(blocks) + "\n"
 
 
+def _notes(overview: Overview) -> Iterator[str]:
+    """Past the first few, a caveat is shortened to its tag, but none is dropped."""
+    for caveat in overview.caveats[:_MOST_NOTES]:
+        yield f"> **Note:** {_escape(caveat.text, _LONGEST_LINE)}"
+    if rest := dict.fromkeys(caveat.tag for caveat in overview.caveats[_MOST_NOTES:]):
+        yield f"> **Also:** {'; '.join(map(_escape, rest))}. The HTML report says more."
+
+
 def _headline(overview: Overview) -> Iterator[str]:
-    heads = [f"{outcome.capitalize()} [95%]" for outcome in overview.outcomes]
+    heads = [f"{overview.word(outcome).capitalize()} [95%]" for outcome in overview.outcomes]
     rows = [
         [
             _name(entry.label),
@@ -60,8 +73,6 @@ def _headline(overview: Overview) -> Iterator[str]:
     ]
     yield _table(["Regressor", *heads, "Equations", "Misses"], rows)
     yield from _left_off(len(overview.entries) - len(rows), "regressor")
-    if left_out := sum(not (r.is_graded or r.is_search) for r in overview.records):
-        yield f"Left out of the rates: {counted(left_out, 'infeasible case')}."
 
 
 def _headline_rate(rate: Rate) -> str:
@@ -72,33 +83,33 @@ def _headline_rate(rate: Rate) -> str:
 
 def _misses(entry: Entry) -> str:
     text = ", ".join(f"{count:,} {kind}" for kind, count in entry.totals.misses.items()) or "none"
-    if disagreements := entry.totals.disagreements:
-        text += f"; the formula disagrees with predict in {counted(disagreements, 'case')}"
+    if (supported := entry.totals.supported) and supported.total:
+        text += f"; {_cell(supported)} on supported cases"
     return text
 
 
 def _gates(overview: Overview) -> Iterator[str]:
-    gated = [(run, run.outcome) for run in overview.runs if run.outcome is not None]
-    for run, outcome in gated[:_MOST_COLUMNS]:
-        verdict, *grounds = gate_lines(outcome, run.results)
+    gated = [(run, run.verdict) for run in overview.runs if run.verdict is not None]
+    for run, verdict in gated[:_MOST_COLUMNS]:
+        sentence, *grounds = verdict.lines
         where = f"For {_name(run.name)}: " if len(overview.runs) > 1 else ""
-        yield f"**{where}{_escape(verdict, _LONGEST_LINE)}**"
+        yield f"**{where}{_escape(sentence, _LONGEST_LINE)}**"
+        for warning in verdict.warnings[:_MOST_NOTES]:
+            yield f"> **Warning:** {_escape(warning, _LONGEST_LINE)}"
         if grounds:
-            yield f"<details{'' if outcome.passed else ' open'}><summary>What changed</summary>"
+            yield f"<details{'' if verdict.passed else ' open'}><summary>What changed</summary>"
             yield _code(_first(grounds, max(_MOST_GATE_LINES // len(gated), 8), "line"))
             yield "</details>"
     yield from _left_off(len(gated) - _MOST_COLUMNS, "gate")
 
 
 def _findings(overview: Overview) -> Iterator[str]:
-    searches = sum(record.is_graded for entry in overview.entries for record in entry.searches)
+    searches = [record for entry in overview.entries for record in entry.searches]
     findings = [record for entry in overview.entries for record in entry.findings]
-    if not any(entry.searches for entry in overview.entries):
+    if not searches:
         return
-    searched = counted(searches, "search", "searches")
-    yield f"### Perturbations: {counted(len(findings), 'finding')} in {searched}"
-    if broken := sum(entry.broken_searches for entry in overview.entries):
-        yield f"{counted(broken, 'search', 'searches')} broke off."
+    yield "### Perturbations"
+    yield f"{counted(len(searches), 'search', 'searches')}: {search_tally(searches)}."
     if findings:
         yield "\n".join(
             f"- **{_name(record.regressor)}** on {_name(record.equation)}: "
@@ -106,6 +117,35 @@ def _findings(overview: Overview) -> Iterator[str]:
             for record in findings[:_MOST_FINDINGS]
         )
     yield from _left_off(len(findings) - _MOST_FINDINGS, "finding")
+
+
+def _remarks(overview: Overview) -> Iterator[str]:
+    """For each regressor, its diagnosis and the facts that stand under its rate."""
+    for entry in overview.graded[:_MOST_COLUMNS]:
+        remarks = diagnosis_sentences(entry, overview.word()) + [f.text for f in facts(entry)]
+        if remarks:
+            yield f"### {_name(entry.label)}"
+            yield "\n".join(f"- {_escape(remark)}" for remark in remarks[:_MOST_REMARKS])
+            yield from _left_off(len(remarks) - _MOST_REMARKS, "remark")
+
+
+def _standings(overview: Overview) -> Iterator[str]:
+    if not 1 < len(overview.graded) <= _MOST_REGRESSORS:
+        return
+    standings = Standings(overview)
+    columns = standings.columns[-_MOST_LEVELS:]  # the first are suites, which come again below
+    rows = [
+        [_name(label), *(_standing(column.cells[place]) for column in columns)]
+        for place, label in enumerate(standings.labels)
+    ]
+    yield "### Side by side"
+    yield _table(["", *(_name(column.title) for column in columns)], rows)
+    yield _escape(standings.legend, 2 * _LONGEST_LINE)
+
+
+def _standing(cell: Cell) -> str:
+    text = f"**{_escape(cell.text)}**" if cell.is_best else _escape(cell.text)
+    return f"{text}{cell.mark} {cell.interval}".strip()
 
 
 def _breakdown(overview: Overview, outcome: Outcome) -> Iterator[str]:
@@ -121,7 +161,7 @@ def _breakdown(overview: Overview, outcome: Outcome) -> Iterator[str]:
         for index, (level, rates) in enumerate(list(part.rates.items())[:_MOST_LEVELS])
     ][:_MOST_ROWS]
     if rows:
-        yield f"<details><summary>Where cases are {outcome}</summary>"
+        yield f"<details><summary>Where cases are {overview.word(outcome)}</summary>"
         yield _table(["", "", *map(_name, labels)], rows)
         yield from _left_off(sum(len(part.rates) for part in parts) - len(rows), "row")
         yield from _left_off(len(overview.graded) - len(labels), "regressor")
@@ -129,7 +169,7 @@ def _breakdown(overview: Overview, outcome: Outcome) -> Iterator[str]:
 
 
 def _cell(rate: Rate | None) -> str:
-    return "–" if rate is None else f"{percent(rate.value)} {interval(rate)}"
+    return "–" if rate is None else f"{_escape(share_text(rate))}% {interval(rate)}"
 
 
 def _first(lines: Sequence[str], most: int, noun: str) -> list[str]:

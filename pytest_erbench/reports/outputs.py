@@ -32,9 +32,9 @@ def write_run_reports(run: Run) -> list[str]:
     if markdown is not None:
         from .markdown import render_markdown
 
-        write_whole(markdown, [render_markdown(run.results, run.outcome)])
+        write_whole(markdown, [render_markdown(run.results)])
     if html is not None:
         from .html import render_html
 
-        write_whole(html, [render_html(run.results, run.outcome)])
+        write_whole(html, [render_html(run.results)])
     return [f"report: {path}" for path in (markdown, html) if path is not None]

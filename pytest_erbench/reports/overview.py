@@ -1,70 +1,32 @@
-"""One or more runs, sorted into the figures that every report file shows."""
+"""One or more runs, sorted into the figures that every report shows."""
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 from msgspec import structs
 
 from ..analysis import breakdown
-from ..analysis.gate import GateOutcome
-from ..analysis.gate.change import Change
-from ..analysis.lineup import unequal_terms
-from ..analysis.rows import training_rows
+from ..analysis.caveats import Caveat
+from ..analysis.compare import Comparison, Duel, compare
+from ..analysis.lineup import check_same_measure, joint_caveats
+from ..analysis.ranking import Ranking, rank
+from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
-from ..analysis.summary import MISS_KINDS, Totals, median, totals
+from ..analysis.subset import estimates, suite_names
+from ..analysis.summary import MISS_KINDS, median
+from ..errors import unknown_name
 from ..problems.conditions import BASE
 from ..results.record import Record
-from ..results.run import Results
-from ..results.search_record import finding_of
-from .terminal import run_caveats
+from .entry import Entry, Run
 
-
-@dataclass(frozen=True)
-class Run:
-    results: Results
-    outcome: GateOutcome | None = None
-    name: str = ""
-    """What tells it from the other runs of a report."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One regressor of one run."""
-
-    label: str
-    """Unique in the report; its records carry this label."""
-    label_in_run: str
-    run: Run
-    records: list[Record]
-
-    @cached_property
-    def totals(self) -> Totals:
-        return totals(self.records)
-
-    def as_in_run(self, record: Record) -> Record:
-        return structs.replace(record, regressor=self.label_in_run)
-
-    @property
-    def change(self) -> Change | None:
-        outcome = self.run.outcome
-        return outcome.changes.get(self.label_in_run) if outcome else None
-
-    @cached_property
-    def searches(self) -> list[Record]:
-        return [record for record in self.records if record.is_search]
-
-    @cached_property
-    def findings(self) -> list[Record]:
-        return [record for record in self.searches if finding_of(record)]
-
-    @property
-    def broken_searches(self) -> int:
-        """Those that ended in a fault, with no finding."""
-        return sum(r.is_graded and not (r.passed or finding_of(r)) for r in self.searches)
+Rates: TypeAlias = dict[str, dict[str, Rate]]
+"""By row, then by each regressor that has a case there."""
 
 
 @dataclass(frozen=True)
@@ -73,16 +35,29 @@ class Breakdown:
     is_axis: bool
     is_ordered: bool
     """Whether its rows are steps along a scale."""
-    rates: dict[str, dict[str, Rate]]
-    """By row, then by each regressor that has a case there."""
+    rates: Rates
+    filters: dict[str, dict[str, str]]
+    """For each row that has cases of its own, the filter that lists them in the HTML report."""
 
 
 class Overview:
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = list(runs)
+    """With `against`, the regressors are tested against that one instead of each other."""
+
+    def __init__(self, runs: Sequence[Run], against: str | None = None) -> None:
+        self.runs, self.against = list(runs), against
+        self._files = [(run.name, run.results) for run in runs]
+        check_same_measure(self._files)
         self.entries = list(_entries(runs))
         self.records = [record for entry in self.entries for record in entry.records]
         self.graded = [entry for entry in self.entries if entry.totals.recovered.total]
+        self.by_label = {entry.label: entry for entry in self.entries}
+        if against is not None and against not in (known := [e.label for e in self.graded]):
+            raise unknown_name("regressor", against, known)
+
+    def word(self, outcome: Outcome = "recovered") -> str:
+        """A fit that the truth ended has found the law, which is less than recovering it."""
+        is_found = outcome == "recovered" and self.runs[0].results.settings.stop == "found"
+        return "found" if is_found else outcome
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -92,64 +67,129 @@ class Overview:
     def miss_kinds(self) -> list[str]:
         return [kind for kind in MISS_KINDS if any(kind in e.totals.misses for e in self.graded)]
 
-    @cached_property
-    def caveats(self) -> list[str]:
-        """What a reader must know before reading a rate."""
-        found = [
-            f"{run.name}: {caveat}" if len(self.runs) > 1 else caveat
-            for run in self.runs
-            for caveat in run_caveats(run.results)
-        ]
-        if "passed" in self.outcomes:
-            rules = ", ".join(sorted({record.rule for record in self.records if record.counts}))
-            found.append(f"A case passes by the rule {rules}, so passed is not recovered.")
-        return [caveat.replace("`", "") for caveat in (*found, *self._unlike_runs())]
+    @property
+    def reports_progress(self) -> bool:
+        return any(entry.reports_progress for entry in self.graded)
 
-    def _unlike_runs(self) -> Iterator[str]:
-        yield from unequal_terms([(run.name, run.results) for run in self.runs])
-        problems = {frozenset(r.fingerprint for r in e.records if r.counts) for e in self.graded}
-        if len(problems) > 1:
-            yield "The regressors were not all given the same cases, so compare with care."
+    @property
+    def has_only_searches(self) -> bool:
+        return any(r.is_graded for r in self.records) and all(r.is_search for r in self.records)
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return joint_caveats(self._files)
+
+    @cached_property
+    def sweeps(self) -> list[list[Entry]]:
+        """The regressors of each sweep, in the order in which its values were given."""
+        found: dict[tuple[Run, str], list[Entry]] = {}
+        for entry in self.graded:
+            if entry.sweep:
+                found.setdefault((entry.run, entry.sweep.of), []).append(entry)
+        return [entries for entries in found.values() if len(entries) > 1]
+
+    @cached_property
+    def first_values(self) -> dict[str, str]:
+        """For each regressor at a sweep's later value, the one at its first."""
+        return {later.label: first.label for first, *others in self.sweeps for later in others}
+
+    @cached_property
+    def duels(self) -> list[Duel]:
+        """The pairs to test. The fewer they are, the less Holm's correction costs."""
+        labels = [entry.label for entry in self.graded]
+        if self.against is not None:
+            return [(label, self.against) for label in labels if label != self.against]
+        contenders = [label for label in labels if label not in self.first_values]
+        return [*itertools.combinations(contenders, 2), *self.first_values.items()]
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare({entry.label: entry.records for entry in self.graded}, self.duels)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """Two regressors need no ranks, and a sweep's values are tested against its first only."""
+        if len(self.graded) - len(self.first_values) < 3:
+            return None
+        return rank({e.label: e.records for e in self.graded if e.label not in self.first_values})
+
+    @cached_property
+    def suite_names(self) -> dict[str, str]:
+        names: dict[str, str] = {}
+        for run in self.runs:
+            for suite, name in suite_names(run.results).items():
+                names[suite] = name if names.get(suite, name) == name else f"{suite} (subsets)"
+        return names
+
+    @cached_property
+    def axes(self) -> dict[str, breakdown.Groups]:
+        axes = breakdown.by_axis(self.records)
+        if BASE in axes.get("samples", ()):
+            axes["samples"] = dict(sorted(axes["samples"].items(), key=_typical_rows))
+        return axes
+
+    @property
+    def level_conditions(self) -> dict[str, list[str]]:
+        """For each level of an axis, the names of the conditions that have it."""
+        return {
+            f"{axis} {level}": sorted({condition_name(record) for record in records})
+            for axis, levels in self.axes.items()
+            for level, records in levels.items()
+        }
 
     @cached_property
     def breakdowns(self) -> dict[Outcome, list[Breakdown]]:
         """By complexity, number of variables, each axis that was moved, and suite."""
-        groups = [each for each in self._groups() if each[-1]]
-        return {
-            outcome: [
-                Breakdown(name, is_axis, is_ordered, rates_by_row(rows, outcome))
-                for name, is_axis, is_ordered, rows in groups
-            ]
-            for outcome in self.outcomes
-        }
+        return {outcome: list(self._breakdowns(outcome)) for outcome in self.outcomes}
 
-    def _groups(self) -> list[tuple[str, bool, bool, breakdown.Groups]]:
-        axes = breakdown.by_axis(self.records)
-        if BASE in axes.get("samples", ()):
-            axes["samples"] = dict(sorted(axes["samples"].items(), key=_typical_rows))
-        return [
-            ("complexity", False, True, breakdown.by_complexity(self.records)),
-            ("variables", False, True, breakdown.by_variables(self.records)),
-            *((axis, True, _is_numeric(axis, levels), levels) for axis, levels in axes.items()),
-            ("suite", False, False, breakdown.by_suite(self.records)),
-        ]
+    def _breakdowns(self, outcome: Outcome) -> Iterator[Breakdown]:
+        if not self.graded:
+            return
+        for name, groups in (
+            ("complexity", breakdown.by_complexity(self.records)),
+            ("variables", breakdown.by_variables(self.records)),
+        ):
+            filters = {row: {name: row} for row in groups}
+            yield Breakdown(name, False, True, rates_by_row(groups, outcome), filters)
+        for axis, levels in self.axes.items():
+            filters = {level: {"level": f"{axis} {level}"} for level in levels}
+            rates = rates_by_row(levels, outcome)
+            yield Breakdown(axis, True, _is_numeric(axis, levels), rates, filters)
+        filters = {name: {"suite": suite} for suite, name in self.suite_names.items()}
+        yield Breakdown("suite", False, False, self.suite_rates(outcome), filters)
+
+    def suite_rates(self, outcome: Outcome) -> Rates:
+        """Each suite is followed by its weighted estimate, if it was sampled."""
+        rates: Rates = {}
+        for suite, records in breakdown.by_suite(self.records).items():
+            rates |= rates_by_row({self.suite_names[suite]: records}, outcome)
+            for label, own in breakdown.by_regressor(records).items():
+                results = self.by_label[label].run.results
+                for name, estimate in estimates(results, own, outcome).items():
+                    rates.setdefault(name, {})[label] = estimate
+        return rates
 
 
 def _entries(runs: Sequence[Run]) -> Iterator[Entry]:
-    grouped = [run.results.by_regressor() for run in runs]
-    uses = Counter(label for regressors in grouped for label in regressors)
-    for run, regressors in zip(runs, grouped, strict=True):
-        for label, records in regressors.items():
-            if uses[label] == 1:
-                yield Entry(label, label, run, records)
-            else:
-                unique = f"{label} ({run.name})"
-                yield Entry(
-                    unique, label, run, [structs.replace(r, regressor=unique) for r in records]
-                )
+    found = [(run, label, records) for run in runs for label, records in _in_order(run)]
+    uses = Counter(label for _, label, _ in found)
+    for place, (run, label, records) in enumerate(found):
+        if uses[label] == 1:
+            yield Entry(place, label, label, run, records)
+        else:
+            unique = f"{label} ({run.name})"
+            renamed = [structs.replace(record, regressor=unique) for record in records]
+            yield Entry(place, unique, label, run, renamed)
 
 
-def rates_by_row(groups: breakdown.Groups, outcome: Outcome) -> dict[str, dict[str, Rate]]:
+def _in_order(run: Run) -> list[tuple[str, list[Record]]]:
+    """As the regressors were given, whichever finished a case first."""
+    records = run.results.by_regressor()
+    labels = dict.fromkeys([*(spec.label for spec in run.results.settings.regressors), *records])
+    return [(label, records[label]) for label in labels if label in records]
+
+
+def rates_by_row(groups: breakdown.Groups, outcome: Outcome) -> Rates:
     return {
         row: {label: rate(own, outcome) for label, own in breakdown.by_regressor(records).items()}
         for row, records in groups.items()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 INK = "#1c2430"
 GREY = "#667080"
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#70757d")
 # Six shapes against seven colours: 42 regressors differ in one or the other.
 _SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"))
 _DASHES = ("-", "--", "-.", ":")
@@ -21,8 +21,21 @@ RESULT_STYLES = {
     "timeout": ("#98a0ab", "||"),
     "error": ("#555b66", "xx"),
     "crash": ("#111111", "++"),
+    "unsupported": ("#8e7cc3", "--"),
 }
 """The colour and hatching of a recovery, and of each kind of miss."""
+
+DARK_COLOURS = {
+    INK: "#e3e7ee",
+    GREY: "#9aa4b2",
+    "#c5cad3": "#4a5361",
+    "#e8eaee": "#2a313c",
+    "#ffffff": "#14181f",
+    "#0072b2": "#4aa3df",
+    "#0f4577": "#3c80b8",
+    "#111111": "#d0d4da",
+}
+"""What the charts' colours become on a dark page, where they would be hard to see."""
 
 
 class Style(NamedTuple):

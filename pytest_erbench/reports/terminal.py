@@ -1,17 +1,23 @@
-"""The closing table of a run."""
+"""The closing table of a run, and of `erbench compare`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..analysis import breakdown
+from ..analysis.caveats import Caveat
 from ..analysis.comparable import NamedResults
-from ..analysis.compare import compare
-from ..analysis.lineup import line_up, unequal_terms
-from ..analysis.statistics import Outcome, has_other_rule, rate
-from ..analysis.summary import CATASTROPHIC_R2, Totals, totals
+from ..analysis.lineup import (
+    check_overlap,
+    check_same_measure,
+    joint_caveats,
+    restricted,
+    short_names,
+)
+from ..analysis.statistics import Outcome, Rate
+from ..analysis.subset import Estimate
+from ..analysis.summary import CATASTROPHIC_R2
 from ..problems.conditions import BASE
-from ..results.record import Record
 from ..results.run import Results
 from .columns import (
     WIDTH,
@@ -20,140 +26,127 @@ from .columns import (
     folded_table,
     interval,
     paragraph,
-    percent,
     rate_text,
+    share_text,
     short_name,
 )
 from .compare_text import comparison_lines
+from .diagnosis_text import diagnosis_sentences
+from .entry import Entry, Run
+from .facts import facts
+from .overview import Overview, Rates, rates_by_row
 from .text import one_line
-
-_UNEQUAL_CASES = (
-    "The regressors do not all have the same cases. Each rate covers a regressor's own, and each "
-    "test only those that its two share."
-)
 
 
 def summary_lines(results: Results) -> list[str]:
-    caveats = [line for caveat in run_caveats(results) for line in paragraph(caveat)]
-    return [*caveats, *record_lines(results.records)]
+    overview = Overview([Run(results)])
+    return [*_caveat_lines(overview.caveats), *_tables(overview)]
 
 
 def files_lines(
-    files: Sequence[NamedResults], suites: Sequence[str] = (), *, by_suite: bool = False
+    files: Sequence[NamedResults],
+    suites: Sequence[str] = (),
+    *,
+    by_suite: bool = False,
+    against: str | None = None,
 ) -> list[str]:
-    """The same table for the regressors of several files, on these suites or on all."""
-    records = line_up(files, suites)
-    caveats = [f"{name}: {caveat}" for name, results in files for caveat in run_caveats(results)]
-    lines = [line for caveat in (*caveats, *unequal_terms(files)) for line in paragraph(caveat)]
+    """The same tables for the regressors of several files, on these suites or on all."""
+    files = restricted(files, suites)
+    check_same_measure(files)
+    check_overlap(files)
+    lines = _caveat_lines(joint_caveats(files))
+    overview = _overview(files, against)
     if not by_suite:
-        return [*lines, *record_lines(records)]
-    for suite in breakdown.by_suite(records):
-        own = [record for record in records if record.suite == suite]
-        lines += [
-            *[""] * bool(lines),
-            f" {one_line(suite)} ".center(WIDTH, "-"),
-            *record_lines(own),
-        ]
+        return [*lines, *_tables(overview)]
+    for suite in breakdown.by_suite(overview.records):
+        if lines:
+            lines.append("")
+        lines.append(f" {one_line(overview.suite_names[suite])} ".center(WIDTH, "-"))
+        own = _overview(restricted(files, [suite]))
+        if against in own.by_label:
+            own = Overview(own.runs, against)
+        lines += _tables(own)
     return lines
 
 
-def run_caveats(results: Results) -> Iterator[str]:
-    """What a reader must know about the run before reading its rates."""
-    settings = results.settings
-    if not results.complete:
-        yield f"This run is incomplete: it covers only {counted(len(results.records), 'case')}."
-    if settings.shard:
-        yield f"This is shard {settings.shard}; `erbench merge` joins the shards."
-    elif results.complete and len(results.records) < (results.planned or 0):
-        yield f"Only {len(results.records):,} of the {results.planned:,} cases were selected."
-    if left_out := results.environment.get("left_out"):
-        yield f"{counted(len(left_out), 'warning')} about the suites, such as: {left_out[0]}"
-    if settings.hints:
-        yield "Hints were on: variable names and descriptions were given."
-    if settings.judge != "default":
-        yield f"The judge was {settings.judge}, not the default."
+def _overview(files: Sequence[NamedResults], against: str | None = None) -> Overview:
+    names = short_names([path for path, _ in files])
+    runs = [Run(results, name) for name, (_, results) in zip(names, files, strict=True)]
+    return Overview(runs, against)
 
 
-def record_lines(records: Sequence[Record]) -> list[str]:
-    """Each regressor's headline, the table of rates and, for several regressors, their tests."""
-    regressors: dict[str, list[Record]] = {}
-    for record in records:
-        if not record.is_search:
-            regressors.setdefault(record.regressor, []).append(record)
-    lines = [line for label, own in regressors.items() for line in _headline(label, own)]
-    if graded := breakdown.by_regressor(records):
-        comparison = compare(graded)
-        lines += ["", *_rate_table(records, list(graded)), *comparison_lines(comparison)]
-        if any(
-            t.cases < max(len(graded[t.first]), len(graded[t.second])) for t in comparison.paired
-        ):
-            lines += ["", *paragraph(_UNEQUAL_CASES)]
-    return lines or ([] if records else ["No case was graded."])
+def _caveat_lines(caveats: Iterable[Caveat]) -> list[str]:
+    return [line for caveat in caveats for line in paragraph(caveat.text)]
 
 
-def _headline(label: str, records: list[Record]) -> list[str]:
-    total = totals(records)
-    score = f"recovered {rate_text(total.recovered)} on {counted(total.equations, 'equation')}"
-    lines = paragraph(f"{label}: {score if total.equations else 'no case was graded'}")
-    facts = list(_facts(total))
-    if has_other_rule(records):
-        rules = ", ".join(sorted({record.rule for record in records if record.counts}))
-        facts.insert(0, f"passed {rate_text(total.passed)} by the rule {rules}")
-    return lines + [line for fact in facts for line in paragraph(fact, "  ")]
+def _tables(overview: Overview) -> list[str]:
+    """Each regressor's headline, the rates, the tests between regressors, and the diagnosis."""
+    if not overview.records:
+        return ["No case was graded."]
+    with_cases = [entry for entry in overview.entries if entry.totals.statuses]
+    lines = [line for entry in with_cases for line in _headline(overview, entry)]
+    if overview.graded:
+        lines += ["", *_rate_table(overview), *comparison_lines(overview)]
+    for entry in overview.graded:
+        if sentences := diagnosis_sentences(entry, overview.word()):
+            lines += ["", *paragraph(f"What defeats {entry.label}:")]
+            lines += [line for sentence in sentences for line in paragraph(sentence, "  ")]
+    return lines
 
 
-def _facts(total: Totals) -> Iterator[str]:
-    if total.on_front is not None:
-        unchosen = total.on_front - total.recovered.successes
-        yield (
-            f"the law was on the front in {total.on_front}/{total.recovered.total}, "
-            f"and was not chosen in {unchosen}"
-        )
+def _headline(overview: Overview, entry: Entry) -> list[str]:
+    total = entry.totals
+    score = (
+        f"{overview.word()} {rate_text(total.recovered)} on {counted(total.equations, 'equation')}"
+    )
+    lines = paragraph(f"{entry.label}: {score if total.equations else 'no case was graded'}")
+    return lines + [
+        line for detail in _details(overview, entry) for line in paragraph(detail, "  ")
+    ]
+
+
+def _details(overview: Overview, entry: Entry) -> Iterator[str]:
+    total = entry.totals
+    if "passed" in overview.outcomes and total.equations:
+        rules = ", ".join(sorted({record.rule for record in entry.records if record.counts}))
+        yield f"passed {rate_text(total.passed)} by the rule {rules}"
     if total.misses:
         yield "misses: " + ", ".join(f"{n} {kind}" for kind, n in total.misses.items())
+    yield from (fact.text for fact in facts(entry))
     if total.median_extrapolation_error is not None:
         yield (
             f"extrapolation: median error {error_text(total.median_extrapolation_error)}, "
             f"{total.catastrophic} catastrophic (R2 < {CATASTROPHIC_R2:g})"
         )
-    if total.no_formula:
-        yield f"no formula in {counted(total.no_formula, 'case')}: scored through predict"
-    if total.disagreements:
-        yield f"the formula disagrees with predict in {counted(total.disagreements, 'case')}"
-    if total.warnings:
-        yield f"an optional method failed in {counted(total.warnings, 'case')}: see `warning`"
-    left_out = [f"{n} {s}" for s, n in total.statuses.items() if s in ("infeasible", "skipped")]
-    if left_out:
-        yield f"left out of the rates: {', '.join(left_out)}"
 
 
-def _rate_table(records: Sequence[Record], labels: list[str]) -> list[str]:
-    outcomes: list[Outcome] = ["recovered", "passed"] if has_other_rule(records) else ["recovered"]
-    columns = [(label, outcome) for label in labels for outcome in outcomes]
-    rows = [["", "", *(f"{outcome} [95%]" for _, outcome in columns)]]
-    if len(labels) > 1:
+def _rate_table(overview: Overview) -> list[str]:
+    columns = [(entry.label, outcome) for entry in overview.graded for outcome in overview.outcomes]
+    sections = {outcome: list(_sections(overview, outcome)) for outcome in overview.outcomes}
+    rows = [["", "", *(f"{overview.word(outcome)} [95%]" for _, outcome in columns)]]
+    if len(overview.graded) > 1:
         rows.insert(0, ["", "", *(short_name(label) for label, _ in columns)])
-    for title, groups in _sections(records):
-        for index, (name, group) in enumerate(groups.items()):
-            own = breakdown.by_regressor(group)
-            cells = (_cell(own.get(label, []), outcome) for label, outcome in columns)
-            rows.append(["" if index else short_name(title), short_name(name), *cells])
+    for place, (title, names) in enumerate(sections["recovered"]):
+        for index, name in enumerate(names):
+            rates = (sections[outcome][place][1][name].get(label) for label, outcome in columns)
+            rows.append(["" if index else short_name(title), short_name(name), *map(_cell, rates)])
     return folded_table(rows, labels=2)
 
 
-def _sections(records: Sequence[Record]) -> Iterator[tuple[str, breakdown.Groups]]:
-    yield "suite", breakdown.by_suite(records)
-    axes = breakdown.by_axis(records)
-    base = [record for record in records if record.counts and not record.condition]
+def _sections(overview: Overview, outcome: Outcome) -> Iterator[tuple[str, Rates]]:
+    yield "suite", overview.suite_rates(outcome)
+    axes = breakdown.by_axis(overview.records)
+    base = [record for record in overview.records if record.counts and not record.condition]
     if base and axes:
-        yield BASE, {"": base}
+        yield BASE, rates_by_row({"": base}, outcome)
     for axis, levels in axes.items():  # an axis's own base is shown only where it is another
-        yield axis, {name: group for name, group in levels.items() if group != base}
-    yield "complexity", breakdown.by_complexity(records)
+        shown = {name: group for name, group in levels.items() if group != base}
+        yield axis, rates_by_row(shown, outcome)
+    yield "complexity", rates_by_row(breakdown.by_complexity(overview.records), outcome)
 
 
-def _cell(records: list[Record], outcome: Outcome) -> str:
-    found = rate(records, outcome)
-    if not found.total:
+def _cell(rate: Rate | None) -> str:
+    if rate is None:
         return "-"
-    return f"{found.successes}/{found.total} {percent(found.value):>6} {interval(found):>9}"
+    cases = "estimate" if isinstance(rate, Estimate) else f"{rate.successes}/{rate.total}"
+    return f"{cases} {share_text(rate):>5}% {interval(rate):>9}"

@@ -36,7 +36,7 @@ def tape(expression: Expression) -> str | None:
         elif op in ("int", "dec"):
             words.append(f"#{_rounded(value)}")
         else:
-            words.append(f"{op.removeprefix('guarded_')}/{ARITY[op]}")
+            words.append(f"{op}/{ARITY[op]}")
     return " ".join(words)
 
 

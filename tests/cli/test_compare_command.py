@@ -84,3 +84,23 @@ def test_files_with_no_common_case_are_refused_with_the_reason(compare):
 def test_a_file_with_nothing_graded_is_refused(compare):
     status, text = compare({"a.json": solving("a"), "b.json": make_results([])})
     assert (status, "b.json has no graded case" in text) == (4, True)
+
+
+def test_laws_found_are_never_paired_with_final_answers(compare):
+    status, text = compare({"a.json": solving("a"), "b.json": solving("b", stop="found")})
+    assert (status, "b.json was run with --erbench-stop=found and a.json" in text) == (4, True)
+    assert main(["report", "a.json", "b.json"]) == 4
+    _, text = compare({"a.json": solving("a", stop="found"), "b.json": solving("b", stop="found")})
+    assert "a: found 0/16" in text
+    assert "recovered" not in text
+
+
+def test_machines_of_other_speeds_matter_where_the_clock_stopped_fits(compare):
+    def on_machine(speed, **fields):
+        results = make_results(make_records([[1]], **fields))
+        results.environment["speed"] = speed
+        return results
+
+    _, text = compare({"a.json": on_machine(10), "b.json": on_machine(25, stopped="clock")})
+    assert "the machine of b.json was 2.5 times as fast" in text
+    assert "machine" not in compare({"a.json": on_machine(10), "b.json": on_machine(25)})[1]

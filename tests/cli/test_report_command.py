@@ -4,7 +4,7 @@ import pytest
 
 from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
-from support.awkward_runs import Page
+from support.awkward_runs import Page, gated
 from support.records import make_record, make_records, make_results
 
 
@@ -78,3 +78,9 @@ def test_misuse_is_refused_before_anything_is_written(arguments, message, capsys
     assert main(["report", *arguments]) == 4
     assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_later_report_shows_the_verdict_that_the_run_stored():
+    write_results(gated(make_results(make_records([[1], [0]])), min_recovery=0.9), Path("a.json"))
+    assert main(["report", "a.json", "--markdown=a.md"]) == 0
+    assert "**The gate failed: method passed 1/2" in Path("a.md").read_text("utf-8")

@@ -5,16 +5,24 @@ import matplotlib
 import numpy as np
 import pytest
 
-from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.perturb.findings import finding_command
 from pytest_erbench.reports import case_table
-from pytest_erbench.reports.heat_map import MOST_COLUMNS, Cell, HeatMap
+from pytest_erbench.reports.entry import Run
+from pytest_erbench.reports.heat_map import MOST_COLUMNS, HeatCell, HeatMap
 from pytest_erbench.reports.html import render_html
-from pytest_erbench.reports.overview import Overview, Run
+from pytest_erbench.reports.overview import Overview
 from pytest_erbench.reports.text import printable
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.replay import replay_command
-from support.awkward_runs import HOSTILE, ONE_VARIABLE, Page, awkward_run, hostile_run, unpacked
+from support.awkward_runs import (
+    HOSTILE,
+    ONE_VARIABLE,
+    Page,
+    awkward_run,
+    gated,
+    hostile_run,
+    unpacked,
+)
 from support.large_runs import large_run
 from support.records import make_record, make_records, make_results
 
@@ -29,21 +37,20 @@ def page():
     first = make_records([[1] * 6, [1, 1, 1, 0, 0, 0]], regressor="first")
     second = make_records([[0] * 6, [1, 0, 0, 0, 0, 0]], regressor="second")
     earlier = make_records([[1] * 6] * 2, regressor="first")
-    results = make_results(first + second)
-    gate = Gate(baseline=make_results(earlier), mode="strict")
-    return Page(render_html(results, gate.decide(results)))
+    results = gated(make_results(first + second), baseline=make_results(earlier), mode="strict")
+    return Page(render_html(results))
 
 
 def test_the_headline_has_each_rate_with_its_interval(page):
     assert re.search(r"first 75\.0% recovered \[\d+, \d+\] 9 of 12 cases, on 2 eq", page.text)
     assert re.search(r"second 8\.3% recovered \[\d+, \d+\] 1 of 12 cases", page.text)
-    assert "first alone recovered 8, and ■ second alone 0" in page.text
+    assert "first ■ second recovered +66.7 0.5 not significant 8 0 8 12" in page.text
 
 
 def test_there_is_a_chart_for_each_question(page):
     axes = ["dimension", "samples", "distribution", "domain", "noise"]
     assert page.values("data-chart") == [
-        "recovered-complexity",
+        *("accuracy-size", "recovered-complexity"),
         *(f"recovered-axis-{axis}" for axis in axes),
         *("misses", "recovered-r2", "r2", "extrapolation", "fit-time"),
     ]
@@ -55,13 +62,13 @@ def test_the_page_refers_to_nothing_outside_itself(page):
     links = [*page.values("href"), *page.values("xlink:href"), *page.values("src")]
     ids = page.values("id")
     assert len(ids) == len(set(ids))
-    assert {link.removeprefix("#") for link in links} - set(ids) == {"data:,"}
+    assert {link.removeprefix("#").partition("?")[0] for link in links} - set(ids) == {"data:,"}
 
 
 def test_changes_against_the_baseline_are_shown_and_marked_in_the_table(page):
     assert "The gate failed: first lost 3 cases" in page.text
     lost = [case for case in page.cases() if case["change"] == "lost"]
-    assert [case["before"] for case in lost] == ["recovered: x0*x1"] * 3
+    assert [case["before"] for case in lost] == ["x0*x1 (exact)"] * 3
 
 
 def test_an_awkward_run_keeps_every_record_and_says_how_it_was_graded():
@@ -91,8 +98,7 @@ def test_one_case_with_no_number_makes_a_report():
 
 @pytest.mark.filterwarnings("error")
 def test_hostile_text_stays_text():
-    results = hostile_run()
-    html = render_html(results, Gate(min_recovery=1).decide(results))
+    html = render_html(gated(hostile_run(), min_recovery=1))
     page = Page(html)
     assert len(page.scripts) == 2
     assert "img" not in [tag for tag, _ in page.tags]
@@ -155,7 +161,8 @@ def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
     ]
     results = make_results(searches, perturb=50)
     page = Page(render_html(results))
-    assert "2 findings in 4 searches, of which 1 broke off; 1 more had nothing" in page.text
+    assert "2 with a finding, 1 with none, 1 broke off, 1 had nothing to perturb" in page.text
+    assert "No case was graded" not in page.text
     assert re.search("flip-sign broke 2 equations Not when.* noise broke 1 equation", page.text)
     cases = page.cases()
     assert [c["result"] for c in cases] == [*["finding"] * 2, "no finding", "broke off", "skipped"]
@@ -189,4 +196,4 @@ def test_a_pooled_heat_map_is_bounded_and_drops_no_case():
 
 
 def test_only_all_and_none_take_the_heat_maps_extreme_shades():
-    assert [Cell(n, 1000).shade for n in (0, 1, 500, 999, 1000)] == [0, 1, 2, 3, 4]
+    assert [HeatCell(n, 1000).shade for n in (0, 1, 500, 999, 1000)] == [0, 1, 2, 3, 4]

@@ -11,16 +11,19 @@ import pytest
 from markdown_it import MarkdownIt
 
 import pytest_erbench
-from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.errors import UsageError
 from pytest_erbench.reports.csv_table import render_csv
+from pytest_erbench.reports.entry import Run
 from pytest_erbench.reports.latex import render_latex
 from pytest_erbench.reports.markdown import render_markdown
-from pytest_erbench.reports.overview import Overview, Run
+from pytest_erbench.reports.notebook import results_html
+from pytest_erbench.reports.overview import Overview
+from pytest_erbench.reports.standings import Standings
 from pytest_erbench.reports.text import one_line, printable
-from support.awkward_runs import HOSTILE, Page, awkward_run, hostile_run
+from support.awkward_runs import HOSTILE, Page, awkward_run, gated, hostile_run
 from support.records import make_record, make_records, make_results
+from support.shipped_runs import selected_run
 
 PLAIN = make_results(make_records([[1] * 6, [1, 1, 1, 0, 0, 0]]))
 
@@ -34,7 +37,7 @@ def rendered(markdown):
 
 
 def test_markdown_has_the_rate_the_misses_the_gate_and_the_breakdown():
-    text = rendered(render_markdown(PLAIN, Gate(min_recovery=0.9).decide(PLAIN))).text
+    text = rendered(render_markdown(gated(PLAIN, min_recovery=0.9))).text
     assert re.search(r"method 75\.0% \[\d+, \d+\] \(9/12\) 2 3 wrong", text)
     assert "The gate failed" in text
     assert "below the required 90%" in text
@@ -42,9 +45,7 @@ def test_markdown_has_the_rate_the_misses_the_gate_and_the_breakdown():
 
 
 @pytest.mark.parametrize("render", [render_markdown, lambda run: render_latex(overview(run))])
-def test_a_table_says_how_the_run_was_graded(render):
-    for words in ("is incomplete", "Hints were on", "judge was sympy", "passes by the rule"):
-        assert words in render(awkward_run())
+def test_a_table_of_nothing_says_so(render):
     assert "No case was graded" in render(make_results([make_record(status="infeasible")]))
 
 
@@ -66,16 +67,14 @@ def test_markdown_stays_short_and_says_what_it_left_off():
             for n in range(60)
         )
 
-    now = run(False)
-    markdown = render_markdown(now, Gate(baseline=run(True)).decide(now))
+    markdown = render_markdown(gated(run(False), baseline=run(True)))
     assert len(markdown) < 20_000  # a comment on GitHub holds 65,536 characters
     assert "8 more regressors" in markdown
     assert "595 more findings" in markdown
 
 
 def test_hostile_text_stays_text_in_markdown():
-    results = hostile_run()
-    markdown = render_markdown(results, Gate(min_recovery=1).decide(results))
+    markdown = render_markdown(gated(hostile_run(), min_recovery=1))
     page = rendered(markdown)
     assert {tag for tag, _ in page.tags} <= {
         *("h2", "h3", "p", "blockquote", "strong", "pre", "code", "ul", "li", "details", "summary"),
@@ -87,10 +86,48 @@ def test_hostile_text_stays_text_in_markdown():
     assert printable(markdown) == markdown
 
 
-def test_latex_has_a_row_for_all_cases_and_for_each_level():
-    latex = render_latex(overview(PLAIN))
-    assert re.search(r"all cases &  & 12 & 75\.0 & \[\d+, \d+\] \\\\", latex)
-    assert re.search(r"noise & base & 2 & 100\.0 .*\n & 0\.01 & 2 & 50\.0", latex)
+def rivals(count):
+    """Each recovers three equations more than the last, with larger formulas."""
+    return make_results(
+        record
+        for n in range(count)
+        for suite in ("feynman", "nguyen", "strogatz")
+        for record in make_records(
+            [[number < 3 * n] * 2 for number in range(20)],
+            regressor=f"method-{n}",
+            suite=suite,
+            formula_complexity=2 + n,
+        )
+    )
+
+
+def test_the_papers_table_has_a_row_for_each_method_with_the_best_and_significance_marked():
+    standings, breakdown = render_latex(overview(rivals(5))).split("\n\n")
+    rows = dict(re.findall(r"^(method-\d) & (.*)", standings, re.MULTILINE)[:5])
+    assert rows["method-4"].startswith(r"\textbf{60.0} &  & \textbf{60.0}")
+    # Three equations are too few for significance on one suite, but nine on all are enough.
+    assert [row.count("dagger") for row in rows.values()] == [4, 4, 1, 1, 0]
+    assert r"\textbf{2}" in standings
+    assert re.search(
+        r"^cases & 60 .*\nmethod-0 & 0\.0 .*\n(method.*\n){4}", breakdown, re.MULTILINE
+    )
+
+
+def test_a_chosen_method_is_what_the_others_are_tested_against():
+    chosen = Overview([Run(rivals(4))], against="method-1")
+    assert [test.second for test in chosen.comparison.paired] == ["method-1"] * 3
+    (column,) = [each for each in Standings(chosen).columns if each.title == "all cases"]
+    assert [cell.mark for cell in column.cells] == ["†", "", "‡", "‡"]
+    with pytest.raises(UsageError, match="Did you mean 'method-3'"):
+        Overview([Run(rivals(4))], against="metod-3")
+
+
+def test_a_notebook_gets_a_table_in_which_text_stays_text():
+    assert re.search(r"method 75\.0 \[\d+, \d+\] 1\.00000 1 0\.5", Page(results_html(PLAIN)).text)
+    page = Page(results_html(gated(hostile_run(), min_recovery=1)))
+    assert not {"script", "img", "style"} & {tag for tag, _ in page.tags}
+    assert page.text.startswith("The gate failed")
+    assert HOSTILE[1] in page.text
 
 
 def test_hostile_text_stays_text_in_latex():
@@ -102,8 +139,9 @@ def test_hostile_text_stays_text_in_latex():
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
-def test_latex_compiles(tmp_path):
-    tables = "".join(render_latex(overview(run)) for run in (PLAIN, hostile_run(), awkward_run()))
+def test_latex_compiles_and_fits_the_page(tmp_path):
+    runs = (PLAIN, rivals(7), selected_run(bool, sample=40), hostile_run(), awkward_run())
+    tables = r"\clearpage".join(render_latex(overview(run)) for run in runs)
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}",
         encoding="utf-8",
@@ -111,6 +149,7 @@ def test_latex_compiles(tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
     assert done.returncode == 0, done.stdout[-2000:]
+    assert not re.findall(rb"Overfull.*|Float too large.*", done.stdout)
 
 
 def test_no_cell_of_the_csv_starts_a_spreadsheet_formula():

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -5,7 +6,9 @@ import pytest
 
 from pytest_erbench.reports.columns import WIDTH, percent
 from pytest_erbench.reports.terminal import summary_lines
+from pytest_erbench.running.specs import resolve_regressors
 from support.records import make_record, make_records, make_results
+from support.shipped_runs import records_on, suite_of
 
 
 def summary_of(records, **settings):
@@ -40,7 +43,12 @@ def test_in_a_grid_each_axis_shows_its_own_base():
         ({"on_front": True}, "the law was on the front in 2/2, and was not chosen in 1"),
         ({"r2_extrapolation": -50.0}, "median error 0.35, 1 catastrophic"),
         ({"formula": None, "match": None}, "no formula in 1 case"),
-        ({"warning": "predict raised"}, "an optional method failed in 1 case"),
+        ({"warning": "predict raised"}, "a warning in 1 case"),
+        ({"status": "unsupported"}, "on supported cases: 1/1"),
+        ({"status": "ungraded"}, "left out of the rates: 1 ungraded"),
+        ({"stopped": "clock"}, "the clock stopped 1 of 2 fits"),
+        ({"found_seconds": 0.1}, "found, and then lost again: 1; never found: 0"),
+        ({"trace": []}, "seconds to the law: median 0.5, score 0.347"),
     ],
 )
 def test_whatever_is_not_plain_is_counted(fields, shown):
@@ -98,3 +106,15 @@ def test_an_ordinary_run_does_not_import_scipy(request):
         "summary_lines(make_results(make_records([[1, 0]]))); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=request.path.parents[1]).returncode == 0
+
+
+def test_the_worst_causes_close_the_run():
+    text = summary_of(records_on(suite_of("feynman").equations, lambda e: "exp" not in e.formula))
+    assert "\nWhat defeats method:\nLaws with exp: recovered 0/9 = 0.0%, against " in text
+
+
+def test_a_sweep_keeps_its_order_and_is_tested_against_its_first_value_only():
+    specs = tuple(resolve_regressors(["sparse"], [], [], {}, sweeps=["terms=3,1,2"]))
+    records = [r for s in specs[::-1] for r in make_records([[1]] * 2, regressor=s.label)]
+    tests = summary_of(records, regressors=specs).partition("Cases recovered, paired")[2]
+    assert re.findall(r"=(\d) sparse@terms=(\d) 2 0 0 \+", tests) == [("1", "3"), ("2", "3")]

@@ -8,6 +8,8 @@ import json
 from html.parser import HTMLParser
 from typing import Any
 
+from pytest_erbench.analysis.gate import Gate
+from pytest_erbench.reports.gate_text import with_verdict
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.run import Results
 
@@ -23,6 +25,11 @@ HOSTILE = [
     "@team #1 :+1: www.a.b a://b",
 ]
 ONE_VARIABLE = {"truth": "sin(x0)", "domain": [[0.0, 3.0]], "columns": [0]}
+
+
+def gated(results: Results, **gate: Any) -> Results:
+    """With the verdict that a run under this gate would have stored."""
+    return with_verdict(results, Gate(**gate).decide(results))
 
 
 def hostile_run() -> Results:
@@ -86,6 +93,8 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.tags.append((tag, dict(attrs)))
+        if tag in ("td", "th", "p", "li"):
+            self._texts.append(" ")
 
     def handle_data(self, data: str) -> None:
         if self.cdata_elem == "script":

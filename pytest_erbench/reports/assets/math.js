@@ -5,6 +5,7 @@ const [LOGIC, COMPARISON, SUM, SIGN, PRODUCT, POWER, ATOM] = [0, 1, 2, 3, 4, 5, 
 const DEEPEST = 24; // browsers take very long to lay out deeply nested brackets
 const RELATIONS = { lt: "<", le: "≤", gt: ">", ge: "≥", eq: "=", ne: "≠" };
 const FENCES = { abs: "||", floor: "⌊⌋", ceil: "⌈⌉" };
+const ROOTS = { sqrt: "√", cbrt: "∛" };
 const CONSTANTS = { pi: "π", e: "e", nan: "undefined" };
 const GREEK = Object.fromEntries(
   ("alphaα betaβ gammaγ deltaδ epsilonε zetaζ etaη thetaθ kappaκ lambdaλ lambdλ muμ nuν xiξ rhoρ " +
@@ -19,6 +20,8 @@ function create(namespace, tag, attributes, children) {
   return node;
 }
 
+const byId = (id) => document.getElementById(id);
+const element = (tag, attributes, ...children) => create("1999/xhtml", tag, attributes, children);
 const mathWith = (tag, attributes, ...children) => create("1998/Math/MathML", tag, attributes, children);
 const math = (tag, ...children) => mathWith(tag, {}, ...children);
 const operator = (sign) => mathWith("mo", { form: "infix", class: "break" }, sign);
@@ -37,6 +40,9 @@ function fenced(nodes, signs = "()") {
   const run = [tight(signs[0], isTall), ...nodes, tight(signs[1], isTall)];
   return isTall ? [math("mrow", run)] : run;
 }
+
+/** The name with Greek letters for those that it spells out: θ1 for theta1. */
+const inLetters = (name) => name.replace(/[a-z]+/gi, (each) => (Object.hasOwn(GREEK, each) ? GREEK[each] : each));
 
 function symbol(name) {
   const [, stem, under, digits] = /^(.+?)(?:_(.+)|(\d+))?$/su.exec(name) ?? [name, name];
@@ -57,12 +63,13 @@ function sum(left, right, isMinus) {
     return part([...within(left, SUM), operator("−"), ...right.nodes.slice(1)], SUM);
   }
   const rest = right.positive ?? right;
+  const needed = (isMinus || right.positive) && !rest.isInline ? PRODUCT : SUM;
   const sign = operator(isMinus === Boolean(right.positive) ? "+" : "−");
-  return part([...within(left, SUM), sign, ...within(rest, isMinus || right.positive ? PRODUCT : SUM)], SUM);
+  return part([...within(left, SUM), sign, ...within(rest, needed)], SUM);
 }
 
 function negative(piece) {
-  return part([tight("−"), ...within(piece, PRODUCT)], SIGN, { positive: piece });
+  return part([tight("−"), ...within(piece, piece.isInline ? SIGN : PRODUCT)], SIGN, { positive: piece });
 }
 
 function product(left, right) {
@@ -72,13 +79,39 @@ function product(left, right) {
   return part(nodes, PRODUCT, { isNumber: left.isNumber });
 }
 
-function fraction(top, bottom) {
-  if (top.positive) return negative(fraction(top.positive, bottom));
+// A line cannot break inside a fraction, a root or an exponent. So a part of one that has more than
+// `longest` characters is written out on the line instead.
+const lengthOf = (piece) => piece.nodes.reduce((total, node) => total + node.textContent.length, 0);
+
+function fraction(top, bottom, longest) {
+  if (top.positive) return negative(fraction(top.positive, bottom, longest));
+  if (Math.max(lengthOf(top), lengthOf(bottom)) > longest) {
+    const nodes = [...within(top, PRODUCT), thinSpace(true), tight("/"), ...within(bottom, POWER)];
+    return part(nodes, SIGN, { isNumber: top.isNumber, isInline: true });
+  }
   return part([math("mfrac", row(top), row(bottom))], POWER, { isNumber: top.isNumber && bottom.isNumber });
 }
 
-function operation(op, operands) {
+function power(base, exponent, longest) {
+  const nodes = within(base, ATOM);
+  const more = { isNumber: base.isNumber };
+  if (lengthOf(exponent) > Math.max(longest, 3)) return part([...nodes, tight("^"), ...fenced(exponent.nodes)], POWER, more);
+  const raised = nodes.splice(lengthOf(base) > longest ? -1 : 0);
+  return part([...nodes, math("msup", math("mrow", raised), row(exponent))], POWER, more);
+}
+
+/** A guarded operator differs from the plain one near zero, or below it. */
+function guarded(op, operands, longest) {
+  const plain = operation(op, operands, longest);
+  const nodes = op === "div" ? fenced(plain.nodes) : plain.nodes;
+  const at = op === "log" ? 0 : nodes.length - 1;
+  return part(nodes.with(at, math("msup", nodes[at], mathWith("mo", { class: "guard" }, "†"))), POWER);
+}
+
+function operation(op, operands, longest) {
   const [a, b] = operands;
+  if (op.startsWith("guarded_")) return guarded(op.replace("guarded_", ""), operands, longest);
+  if (Object.hasOwn(ROOTS, op) && lengthOf(a) > longest) return part([tight(ROOTS[op]), ...fenced(a.nodes)], POWER);
   if (Object.hasOwn(RELATIONS, op)) {
     return part([...within(a, SUM), operator(RELATIONS[op]), ...within(b, SUM)], COMPARISON);
   }
@@ -87,8 +120,8 @@ function operation(op, operands) {
     case "add": case "sub": return sum(a, b, op === "sub");
     case "neg": return negative(a);
     case "mul": return product(a, b);
-    case "div": return fraction(a, b);
-    case "pow": return part([math("msup", math("mrow", within(a, ATOM)), row(b))], POWER, { isNumber: a.isNumber });
+    case "div": return fraction(a, b, longest);
+    case "pow": return power(a, b, longest);
     case "sqrt": return part([math("msqrt", a.nodes)], POWER);
     case "cbrt": return part([math("mroot", row(a), math("mn", "3"))], POWER);
     case "and": case "or":
@@ -101,13 +134,13 @@ function operation(op, operands) {
 }
 
 function nameOf(column, names) {
-  return names ? names[column] ?? `irrelevant_${column - names.length + 1}` : `x${column}`;
+  return names[column] ?? `irrelevant_${column - names.length + 1}`;
 }
 
 const depthOf = (node) => 1 + Math.max(0, ...[...node.children].map(depthOf));
 
 /** Several elements, since a browser breaks lines only between them; null if it nests too deeply. */
-function typeset(tape, names) {
+function typeset(tape, names, longest = Infinity) {
   const stack = [];
   for (const token of tape.split(" ")) {
     const [op, arity] = token.split("/");
@@ -115,7 +148,7 @@ function typeset(tape, names) {
     if (token[0] === "#") stack.push(number(rest));
     else if (token[0] === "$") stack.push(part([symbol(nameOf(rest, names))]));
     else if (arity === "0") stack.push(part([word(CONSTANTS[op])]));
-    else stack.push(operation(op, stack.splice(-arity)));
+    else stack.push(operation(op, stack.splice(-arity), longest));
   }
   const [{ nodes }] = stack;
   if (nodes.some((node) => depthOf(node) > DEEPEST)) return null;
