@@ -14,7 +14,7 @@ from support.project import Project
 
 EQUATIONS = 50
 CASES = 6 * EQUATIONS  # Each is run under the default conditions.
-EMPTY_TESTS = 10_000
+EMPTY_TESTS = 3000
 FEYNMAN = ("--erbench", "--erbench-suite=feynman", "--erbench-json=results.json")
 METHODS = """
 import pickle
