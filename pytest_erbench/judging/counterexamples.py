@@ -47,7 +47,7 @@ class Examiner:
         """A fit may move a switch of the law, but not push a foreign one off the domain."""
         law = self._law
         is_visible = any(abs(gap) > _VISIBLE * law.magnitude_at(probe) for probe, gap, _ in failing)
-        return is_visible and law.lacks_pieces_of(self._formula)
+        return is_visible and law.lacks_pieces_of(self._formula, self._budget)
 
     def _checkpoints(self, constants: Constants, fitted: int) -> Iterator[list[Point]]:
         law = self._law
@@ -57,11 +57,15 @@ class Examiner:
         if law.is_tame and is_tame(self._formula, law.variables):
             return
         yield law.rim
-        marks = [law.landmarks, landmarks(self._formula.expression(constants), law.reach)]
+        marks = [
+            law.landmarks,
+            landmarks(self._formula.expression(constants), law.reach, self._budget),
+        ]
         beside = np.vstack([mark.beside_switches for mark in marks])
         yield law.probes_at(beside[:: len(beside) // _MOST_AT_ONCE + 1])
         marked = law.cloud_at(np.vstack([beside, *(mark.others for mark in marks)]))
         cloud = np.vstack([*law.clouds, law.outskirts, marked])
+        self._budget.spend_on_floats(len(self._gap.steps), len(cloud))
         yield law.suspects(cloud, self._gap.evaluate(cloud, constants))
 
     def _failing(self, probes: list[Point], constants: Constants, limit: arb) -> list[Measurement]:

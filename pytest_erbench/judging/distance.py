@@ -48,6 +48,7 @@ def largest_share(
     for index, cloud in enumerate([*law.clouds, *extra]):
         if not len(cloud):
             continue
+        trial.budget.spend_on_floats(len(gap.steps), len(cloud))
         with np.errstate(all="ignore"):
             shares = np.abs(gap.evaluate(cloud, constants)) / law.size.at_each(cloud[:, -1])
         passing = shares <= limit
@@ -95,7 +96,7 @@ def _shares(
         if not value.is_finite():  # It may be undefined at this very point only.
             beside = trial.law.probes_from([points.nudged(probe[:-1])])
             value = gap.values(beside, constants, trial.budget)[0] if beside else value
-        shares.append((probe, abs(float(value / size)) if value.is_finite() else math.inf))
+        shares.append((probe, float((value / size).abs_upper()) if value.is_finite() else math.inf))
     return shares
 
 

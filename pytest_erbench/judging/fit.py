@@ -38,6 +38,7 @@ class Fit:
     ) -> None:
         law, self.formula = trial.law, formula
         self._trial, self._bounded, self._guesses = trial, unbounded is None, allowance.constants
+        trial.budget.spend_on_bookkeeping(len(formula.steps))
         truth = law.program if truth_moves else len(law.variables)
         self._gap = gap_between(formula, truth, self._guesses, gated)
         self._origin = self._gap.constants | self._guesses

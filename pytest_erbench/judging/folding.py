@@ -7,6 +7,7 @@ but takes no limit on its work.
 from __future__ import annotations
 
 import functools
+import itertools
 from collections import Counter
 from typing import TypeAlias
 
@@ -30,16 +31,20 @@ class _TooLarge(Exception):
     pass
 
 
-def folded(formula: Expression, multiply_out: bool = False) -> Expression:
+def folded(formula: Expression) -> Expression:
     """The same function; the formula itself if nothing combines, or if it is too large."""
-    if formula.size > _MOST_NODES:
-        return formula
-    folder = _Folder(multiply_out)
-    try:
-        total = formula.fold(folder.visit)
-        return Expression(folder.written(total)) if folder.has_combined else formula
-    except _TooLarge:
-        return formula
+    return _Folder(multiply_out=False).fold(formula)
+
+
+def spellings(formula: Expression, shifted: bool) -> list[Expression]:
+    """The spellings that are worth judging. In the first, like terms are combined."""
+    folder = _Folder(multiply_out=False)
+    found = [folder.fold(formula)]
+    if shifted:  # A negligible term can then be spread over several that are not.
+        found.append(_Folder(multiply_out=True).fold(formula))
+    if folder.has_lost_freedom:
+        found.append(formula)
+    return list(dict.fromkeys(found))
 
 
 class _Folder:
@@ -48,7 +53,19 @@ class _Folder:
         self._numbers: dict[Tape, int] = {}
         self._parts: list[Tape] = []
         self._copied = 0
-        self.has_combined = False
+        self._sums: dict[int, _Sum] = {}
+        self._has_combined = False
+        self.has_lost_freedom = False
+        """Whether the formula as written has terms to drop, or moves, that the result has not."""
+
+    def fold(self, formula: Expression) -> Expression:
+        if formula.size > _MOST_NODES:
+            return formula
+        try:
+            total = formula.fold(self.visit)
+            return Expression(self.written(total)) if self._has_combined else formula
+        except _TooLarge:
+            return formula
 
     def visit(self, node: Node, *operands: _Sum) -> _Sum:
         if node.op == "var":
@@ -68,7 +85,7 @@ class _Folder:
         if node.op == "pow" and constants[1]:
             return self._power(first, constants[1])
         if node.op == "exp" and () in first:
-            self.has_combined = True
+            self._has_combined = self.has_lost_freedom = True
             rest = self.visit(node, {factors: first[factors] for factors in first if factors})
             return self._product({(): (*first[()], node)}, rest)
         return self._part((*(n for operand in operands for n in self.written(operand)), node))
@@ -100,13 +117,18 @@ class _Folder:
         return {((number, False),): _ONE}
 
     def _one_term(self, total: _Sum) -> _Sum:
-        return total if len(total) == 1 else self._part(self.written(total))
+        if len(total) == 1:
+            return total
+        term = self._part(self.written(total))
+        self._sums[next(iter(term))[0][0]] = total
+        return term
 
     def _sum(self, total: _Sum, other: _Sum) -> _Sum:
         """This adds to `total` in place."""
         for factors, coefficient in other.items():
             if factors in total:
-                self.has_combined = True
+                self._has_combined = True
+                self.has_lost_freedom |= bool(factors)
                 coefficient = self._checked((*total[factors], *coefficient, _ADD))
             total[factors] = coefficient
         return total
@@ -114,15 +136,32 @@ class _Folder:
     def _product(self, left: _Sum, right: _Sum) -> _Sum:
         if not (self._multiply_out or _constant(left) or _constant(right)):
             left, right = self._one_term(left), self._one_term(right)
+        return self._each_by_each(left, right)
+
+    def _each_by_each(self, left: _Sum, right: _Sum) -> _Sum:
         total: _Sum = {}
         for ours, first in left.items():
             for theirs, second in right.items():
                 both = first if second == _ONE else second
                 if _ONE not in (first, second):
                     both = (*first, *second, _MUL)
-                self._copied += len(ours) + len(theirs)
-                self._sum(total, {tuple(sorted(ours + theirs)): self._checked(both)})
+                self._copied += (1 + len(ours)) * (1 + len(theirs))
+                self._sum(total, {self._joined(ours, theirs): self._checked(both)})
         return total
+
+    def _joined(self, ours: _Factors, theirs: _Factors) -> _Factors:
+        """The factors of a product. Sums of like terms are multiplied out, because the small terms
+        of (x + 0.001)*(x - 0.001) are negligible only together."""
+        for (a, divides), (b, also_divides) in itertools.product(ours, theirs):
+            if a == b or divides != also_divides or a not in self._sums or b not in self._sums:
+                continue
+            if self._sums[a].keys() == self._sums[b].keys() and len(self._sums[a]) == 2:
+                (((both, _),),) = self._one_term(self._each_by_each(self._sums[a], self._sums[b]))
+                factors = [*ours, *theirs, (both, divides)]
+                factors.remove((a, divides))
+                factors.remove((b, divides))
+                return tuple(sorted(factors))
+        return tuple(sorted(ours + theirs))
 
     def _quotient(self, upper: _Sum, lower: _Sum) -> _Sum:
         ((factors, coefficient),) = self._one_term(lower).items()
@@ -139,7 +178,8 @@ class _Folder:
         if coefficient == _ONE or not Expression(coefficient).evaluate([[]])[0] > 0:
             return self._part((*self.written(base), *exponent, _POW))
         # Otherwise moving the exponent would move the coefficient with it.
-        self.has_combined |= any(node.op == "dec" for node in exponent)
+        if any(node.op == "dec" for node in exponent):
+            self._has_combined = self.has_lost_freedom = True
         rest = self._power({factors: _ONE}, exponent)
         return self._product({(): (*coefficient, *exponent, _POW)}, rest)
 

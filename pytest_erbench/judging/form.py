@@ -13,17 +13,26 @@ from .balls import ONE
 from .cancelling import without_cancelled
 from .fit import Fit
 from .folding import folded
-from .gap import Allowance, factor_of
+from .gap import Allowance, factor_of, gap_between
 from .law import Law
 from .negligible import share_of_change, share_of_terms, small_terms
 from .program import Constants, Key, Program
+from .rough_fit import rough_fit
 from .starts import aligned
 from .trial import Finding, Trial
 from .work import Undecided
 
-_PROMISING = 0.05
-_ARITHMETIC = frozenset({"const", "var", "add", "sub", "mul", "div", "neg"})
-_WAVES = frozenset({"sin", "cos", "tan"})
+_IDLE = 1e-12
+"""A part that a fit has shrunk by this factor is on its way to zero."""
+_POLYNOMIAL = frozenset({"const", "var", "add", "sub", "mul", "neg"})
+_FAMILIES = {
+    **dict.fromkeys(["sin", "cos", "tan"], "wave"),
+    **dict.fromkeys(["exp", "expm1", "sinh", "cosh", "tanh"], "exponential"),
+    **dict.fromkeys(["log", "log1p", "guarded_log", "asinh", "acosh", "atanh"], "logarithm"),
+    **dict.fromkeys(["asin", "acos", "atan", "atan2"], "angle"),
+    **dict.fromkeys(["erf", "erfc"], "error function"),
+}
+"""No choice of constants turns a function of one family into one of another."""
 
 
 def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | None:
@@ -35,61 +44,85 @@ def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | Non
         return None
     if not shifted and (combined := folded(formula)) is not formula:
         trial = trial._replace(formula=Program.of(combined))
-    allowance = Allowance.guess(trial, ["scale"])
-    factor = abs(factor_of(allowance.constants)).min(ONE)
+    factor = abs(factor_of(Allowance.guess(trial, ["scale"]).constants)).min(ONE)
     small = small_terms(trial, factor).foreign
     for dropped in [small, []] if small else [small]:
-        constants = _refit(trial, dropped, allowance)
+        kept = trial.formula.without(dropped)
+        constants = _refit(trial, kept)
         if constants is None or share_of_terms(trial, dropped, factor, True) > trial.negligible:
             continue
-        kept = trial.formula.without(dropped)
         rest = None if shifted else without_cancelled(trial, kept, constants, math.inf)
         if rest and share_of_change(trial, kept, *rest, factor) > trial.negligible:
             return None
-        if trial.law.lacks_pieces_of(kept):
+        if trial.law.lacks_pieces_of(kept, trial.budget):
             return None
         return Finding("form", trial.formula, dropped, constants)
     return None
 
 
 def _lacks_something(formula: Program, law: Law) -> bool:
-    """The plain cases, which need no fit: a variable is missing, or every curved function is."""
-    if not law.active_variables <= formula.variables:
+    """The plain cases, which need no fit: a variable or a family of functions is missing."""
+    if not formula.variables >= law.truth.variables and law.active_variables - formula.variables:
         return True
-    curved = _operators(law.program) - _ARITHMETIC - {"pow", "abs"}
-    return bool(curved) and _operators(formula) <= _ARITHMETIC
+    if _is_polynomial(formula):
+        return not _is_polynomial(law.program) and "abs" not in law.program.operators
+    return not law.is_discrete and bool(_families(law.program) - _families(formula, generous=True))
 
 
 def _has_something_more(formula: Program, law: Law) -> bool:
     if not formula.variables <= law.truth.variables:
         return True
-    is_real = not any(variable.integer for variable in law.variables)  # cos(pi*n) is (-1)**n
-    return is_real and bool(_operators(formula) & _WAVES) and not _operators(law.program) & _WAVES
+    # On integers, cos(pi*n) is (-1)**n.
+    return not law.is_discrete and "wave" in _families(formula) - _families(law.program)
 
 
-def _operators(program: Program) -> set[str]:
-    return {step.node.op for step in program.steps.values()}
+def _is_polynomial(program: Program) -> bool:
+    constants = program.constants
+    for node, operands in program.steps.values():
+        if node.op in ("div", "pow"):
+            if operands[1] not in constants:
+                return False
+            power = constants[operands[1]]
+            is_whole = operands[1] not in program.decimals and power.is_integer() and power >= 0
+            if node.op == "pow" and not is_whole:
+                return False
+        elif node.op not in _POLYNOMIAL:
+            return False
+    return True
 
 
-def _refit(trial: Trial, dropped: list[Key], allowance: Allowance) -> Constants | None:
-    law, formula = trial.law, trial.formula.without(dropped)
-    if _lacks_something(formula, law) or _has_something_more(formula, law):
+def _families(program: Program, generous: bool = False) -> set[str]:
+    """If `generous`, also those that a power can stand for: x**y is exp(y*log(x))."""
+    families = {_FAMILIES[op] for op in program.operators if op in _FAMILIES}
+    if generous and not program.exponents <= program.constants.keys():
+        families |= {"exponential", "logarithm"}
+    return families
+
+
+def _refit(trial: Trial, formula: Program) -> Constants | None:
+    if _lacks_something(formula, trial.law) or _has_something_more(formula, trial.law):
         return None
     free = _coefficients(formula)
-    fit = Fit(trial, formula, allowance, unbounded=free)
-    constants = _solve(trial, formula, fit, free)
-    if formula.decimals and (constants is not None or fit.closest < _PROMISING):
-        # With the decimals alone, the fit is better behaved and its result easier to read.
-        fit = Fit(trial, formula, Allowance(), unbounded=formula.decimals)
-        with suppress(Undecided):
-            return _solve(trial, formula, fit, formula.decimals) or constants
-    return constants
+    inner = aligned(trial, formula, unbounded=free)
+    for start in [inner, {}] if inner else [inner]:
+        allowance = Allowance.guess(trial, ["scale"], start)
+        closer = _roughly(trial, formula, allowance, free, start)
+        if closer is None:
+            continue
+        if formula.decimals:  # With the decimals alone, the result is easier to read.
+            start = {key: start[key] for key in start if key in formula.decimals}
+            plain = _roughly(trial, formula, Allowance(), formula.decimals, start)
+            with suppress(Undecided):
+                if found := _solve(trial, formula, Allowance(), formula.decimals, plain):
+                    return found
+        if found := _solve(trial, formula, allowance, free, closer):
+            return found
+    return None
 
 
 def _coefficients(formula: Program) -> list[Key]:
     """The constants whose value is no part of the form: all but exact exponents."""
-    exponents = {step.operands[1] for step in formula.steps.values() if step.node.op == "pow"}
-    fixed = exponents.difference(formula.decimals)
+    fixed = formula.exponents.difference(formula.decimals)
     return [
         key
         for key, value in formula.constants.items()
@@ -97,20 +130,30 @@ def _coefficients(formula: Program) -> list[Key]:
     ]
 
 
-def _solve(trial: Trial, formula: Program, fit: Fit, free: Collection[Key]) -> Constants | None:
-    inner = aligned(trial, formula, unbounded=free)
-    for start in [inner, {}] if inner else [inner]:
-        constants = fit.solve(start)
-        if constants is not None and not _has_idle_part(trial, formula, constants):
-            return constants
-    return None
+def _roughly(
+    trial: Trial, formula: Program, allowance: Allowance, free: Collection[Key], start: Constants
+) -> Constants | None:
+    guess = allowance.constants
+    gap = gap_between(formula, len(trial.law.variables), guess)
+    return rough_fit(trial, gap, [*free, *guess], guess | start)
+
+
+def _solve(
+    trial: Trial,
+    formula: Program,
+    allowance: Allowance,
+    free: Collection[Key],
+    start: Constants | None,
+) -> Constants | None:
+    found = None if start is None else Fit(trial, formula, allowance, unbounded=free).solve(start)
+    return None if found is None or _has_idle_part(trial, formula, found) else found
 
 
 def _has_idle_part(trial: Trial, formula: Program, constants: Constants) -> bool:
     """Whether the fit made some part of the formula vanish: that part was an extra term."""
     probes = trial.law.few_probes
     before, after = (formula.run(probes, changed, trial.budget) for changed in ({}, constants))
-    return any(_peak(after[key]) < _peak(before[key]) * 1e-30 for key in formula.steps)
+    return any(_peak(after[key]) < _peak(before[key]) * _IDLE for key in formula.steps)
 
 
 def _peak(values: list[arb]) -> arb:

@@ -37,11 +37,15 @@ class Allowance(NamedTuple):
     offset: arb | None = None
 
     @classmethod
-    def guess(cls, trial: Trial, matches: Collection[Match]) -> Allowance:
-        """The allowance that covers each of these matches."""
+    def guess(
+        cls, trial: Trial, matches: Collection[Match], changed: Constants | None = None
+    ) -> Allowance:
+        """The allowance that covers each of these matches, once these constants have changed."""
         if "scale" not in matches and "offset" not in matches:
             return cls()
         probes, values = trial.law.few_probes, trial.as_written[trial.formula.root]
+        if changed:
+            values = trial.formula.values(probes, changed, trial.budget)
         pairs = [(f, probe[-1]) for f, probe in zip(values, probes, strict=True) if f.is_finite()]
         if "offset" in matches:
             return cls(

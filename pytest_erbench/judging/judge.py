@@ -14,7 +14,7 @@ from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
 from .definition import DEFAULT_TOLERANCE, tolerance_for
-from .folding import folded
+from .folding import spellings
 from .form import find_form
 from .guards import readings
 from .law import NowhereDefined, law_of
@@ -28,8 +28,8 @@ from .work import Budget, Undecided, precision
 
 __all__ = ["DEFAULT_TOLERANCE", "judge", "judge_on", "tolerance_for"]
 
-_RECOVERY_STEPS = 10_000_000
-_FORM_STEPS = 400_000
+_RECOVERY_STEPS = 6_000_000
+_FORM_STEPS = 600_000
 _REASON_STEPS = 1_000_000
 
 
@@ -103,22 +103,17 @@ def _judge(
         with precision(law.bits):
             for reading, trial in trials.items():
                 if matches := possible_matches(trial):
-                    spellings = _spellings(reading, trial.formula, shifted)
-                    if finding := find_recovery(trial, matches, spellings):
+                    programs = [
+                        trial.formula if spelling is reading else Program.of(spelling)
+                        for spelling in spellings(reading, shifted)
+                    ]
+                    if finding := find_recovery(trial, matches, programs):
                         return Verdict(finding.match, explain_finding(trial, finding, labels))
     except NowhereDefined:
         raise
     except Undecided as limit:
         return Verdict("undecided", str(limit))
     return Verdict.miss(lambda: _explain_miss(*next(iter(trials.items())), labels, shifted))
-
-
-def _spellings(formula: Expression, program: Program, shifted: bool) -> list[Program]:
-    """The formula with like terms combined, and as written."""
-    others = [folded(formula)]
-    if shifted:  # A negligible term can then be spread over several that are not.
-        others.append(folded(formula, multiply_out=True))
-    return [Program.of(other) for other in dict.fromkeys(others) if other != formula] + [program]
 
 
 def _explain_miss(

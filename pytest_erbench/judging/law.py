@@ -48,6 +48,7 @@ class Law:
         self.variables = variables
         self.reach = points.extended(variables)
         """The domain with its integer ranges carried on."""
+        self.is_discrete = any(variable.integer for variable in variables)
         self.truth = readings(truth, variables)[0]
         self.program = Program.of(self.truth)
         rows = points.typical_points(variables, points.spread(_PROBES, len(variables)))
@@ -142,19 +143,20 @@ class Law:
 
     @cached_property
     def size(self) -> Size:
-        """From the cloud, unless float64 gets this law or its variation wrong."""
-        values, cloud = [probe[-1] for probe in self.few_inside], self.clouds[0]
-        if len(cloud) >= _PROBES:
-            size = Size.of_floats(cloud[:, -1])
-            rough = self.truth.evaluate([list(map(float, probe)) for probe in self.few_inside])
-            error = _FLOAT_ERROR * min(self.magnitude, size.variation)
-            is_sharp = (
-                abs(a - b) < error.max(_FLOAT_ERROR * size.at(a))
-                for a, b in zip(values, rough.tolist(), strict=True)
-            )
-            if all(is_sharp) and np.ptp(rough) > _FLOAT_ERROR * float(size.magnitude):
-                return size
+        if self.suits_floats:
+            return Size.of_floats(self.clouds[0][:, -1])
         return Size.of_balls([probe[-1] for probe in self._many_inside])
+
+    @cached_property
+    def suits_floats(self) -> bool:
+        """Whether float64 gets the law and its variation right."""
+        probes = np.array([list(map(float, probe)) for probe in self.few_inside])
+        values = probes[:, -1]
+        with np.errstate(all="ignore"):
+            errors, spread = np.abs(self.truth.evaluate(probes) - values), np.ptp(values)
+        is_sharp = (errors <= _FLOAT_ERROR * np.minimum(np.abs(values), spread)).all()
+        varies = _FLOAT_ERROR * float(self.magnitude) < spread < np.inf
+        return bool(is_sharp and varies and len(self.clouds[0]) >= _PROBES)
 
     @cached_property
     def few_weights(self) -> list[arb]:
@@ -173,17 +175,17 @@ class Law:
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        return landmarks(self.truth, self.reach)
+        return landmarks(self.truth, self.reach, Budget(_STEPS))
 
     @cached_property
     def is_tame(self) -> bool:
         return is_tame(self.program, self.variables)
 
-    def lacks_pieces_of(self, formula: Program) -> bool:
+    def lacks_pieces_of(self, formula: Program, budget: Budget) -> bool:
         """Whether the formula switches somewhere in the domain, and the law nowhere."""
         if not formula.may_switch or self.landmarks.has_pieces:
             return False
-        return landmarks(formula.expression(), self.reach).has_pieces
+        return landmarks(formula.expression(), self.reach, budget).has_pieces
 
     @cached_property
     def active_variables(self) -> frozenset[int]:
@@ -205,9 +207,9 @@ class Law:
     def _defined_probes(self, rows: Array, wanted: int) -> list[Point]:
         """Probes at these points, and at others if the truth is defined on only part of the box."""
         probes = self.probes_at(rows)
-        is_discrete = all(variable.integer for variable in self.variables)
+        is_finite_set = all(variable.integer for variable in self.variables)
         for count in _FURTHER_TRIES:
-            if len(probes) >= _ENOUGH_PROBES * wanted or (probes and is_discrete):
+            if len(probes) >= _ENOUGH_PROBES * wanted or (probes and is_finite_set):
                 break
             more = points.typical_points(self.variables, points.spread(count, len(self.variables)))
             finite = np.isfinite(self.truth.evaluate(more))

@@ -52,6 +52,7 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
 
     def is_small(key: Key) -> bool:
         """The slope misleads where a function has levelled off, as tanh(50*x) has."""
+        trial.budget.spend_on_bookkeeping(len(formula.steps) // 4)
         values = formula.without([key]).values(law.few_probes, {}, trial.budget)
         return all(abs((values[row] - results[row]) * weights[row]) < limit for row in rows)
 
@@ -128,11 +129,12 @@ def share_of_change(
     `constants` are those of `after`. `is_added` says that the change is a term of the outer sum.
     """
     law = trial.law
+    trial.budget.spend_on_bookkeeping(len(before.steps))
     gap, changed = scaled_difference(before, after, constants)
     changed[MULTIPLIER] = 1 / factor
     extra = [law.outskirts]
     if not is_tame(before, law.variables):  # A term may be large on a narrow piece only.
-        marks = landmarks(before.expression(), law.reach)
+        marks = landmarks(before.expression(), law.reach, trial.budget)
         extra.append(law.cloud_at(np.vstack([marks.beside_switches, marks.others])))
     share = largest_share(trial, gap, changed, trial.negligible, extra)
     if share > trial.negligible or (is_added and share < _DUST):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from operator import add, itemgetter, mul, neg, truediv
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,10 +12,10 @@ import numpy as np
 from flint import arb, ctx
 
 from ..formula.expression import Expression
-from ..formula.operators import TESTS, UNGUARDED, Node, apply
+from ..formula.operators import FUNCTIONS, TESTS, UNGUARDED, Node, apply
 from ..problems.domain import Array
 from .balls import ZERO, apply_to_all, constant, rule_for
-from .work import Budget, are_sharp, precision, rounding_level
+from .work import STEPS_PER_OPERATION, Budget, are_sharp, precision, rounding_level
 
 Key: TypeAlias = Hashable
 Point: TypeAlias = Sequence[arb]
@@ -24,7 +24,6 @@ Table: TypeAlias = dict[Key, list[arb]]
 """For each step, a number at each point."""
 
 MOST_BITS = 8192
-_IN_PRODUCTS = frozenset({"mul", "div", "neg", "dec", "int", "pi", "e"})
 _SWITCHING = TESTS | {
     *UNGUARDED,
     "where",
@@ -37,7 +36,12 @@ _SWITCHING = TESTS | {
     "mod",
     "atan2",
 }
-_COSTLY = frozenset({"erf", "erfc", "gamma", "loggamma", "factorial", "harmonic", "binomial"})
+_COSTS = {
+    **dict.fromkeys(["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan"], 5),
+    **dict.fromkeys(["pow", "asin", "acos", "lt", "le", "gt", "ge", "eq", "ne", "where"], 3),
+    **dict.fromkeys(["erf", "erfc", "gamma", "loggamma", "factorial", "harmonic", "binomial"], 40),
+}
+"""The steps that an operator takes for each point, if more than one."""
 
 
 class Step(NamedTuple):
@@ -100,14 +104,14 @@ class Program:
 
     @cached_property
     def decimals(self) -> dict[Key, int]:
-        """The constants that may be adjusted, those with a decimal in them, and by how many
-        tolerances: one, or for a product of decimals one for each."""
-        found = {}
-        for key, written in self.constants_as_written.items():
-            ops = [node.op for node in written.nodes]
-            if "dec" in ops and key not in self._held and not self.constants[key].contains(ZERO):
-                found[key] = ops.count("dec") if _IN_PRODUCTS.issuperset(ops) else 1
-        return found
+        """The constants that may be adjusted, each with the number of tolerances that it has."""
+        return {
+            key: count
+            for key, written in self.constants_as_written.items()
+            if key not in self._held
+            and (count := _tolerances(written.nodes))
+            and not self.constants[key].contains(ZERO)
+        }
 
     @cached_property
     def variables(self) -> frozenset[int]:
@@ -159,7 +163,7 @@ class Program:
 
     @cached_property
     def _cost(self) -> int:
-        return sum(40 if node.op in _COSTLY else 1 for node, _ in self.steps.values())
+        return sum(_COSTS.get(node.op, 1) for node, _ in self.steps.values())
 
     def part(self, root: Key) -> Program:
         """The subtree under a step."""
@@ -189,23 +193,30 @@ class Program:
 
     def evaluate(self, rows: Array, changed: Mapping[Key, arb]) -> Array:
         """The result in float64, which is quick at many points but may be wrong."""
-        values: dict[Key, Any] = {}
-        constants = self.constants
         with np.errstate(all="ignore"):
-            for key, (node, operands) in self.steps.items():
-                if operands:
-                    values[key] = apply(node, *map(values.__getitem__, operands))
-                elif node.op == "var":
-                    values[key] = rows[:, node.value]
-                else:
-                    values[key] = float(changed[key] if key in changed else constants[key])
-        results: Array = np.zeros(len(rows)) + values[self.root]
+            values = self.evaluate_many(rows, {key: float(changed[key]) for key in changed})
+        results: Array = np.zeros(len(rows)) + values
         results[np.isinf(results)] = np.nan
         return results
 
+    def evaluate_many(self, rows: Array, changed: dict[Key, Any]) -> Any:
+        """The same for constants that are floats, or columns of them. The caller hushes NumPy."""
+        values = self._floats | changed
+        for key, (node, operands) in self.steps.items():
+            if operands:
+                function = FUNCTIONS[node.op] if node.value is None else partial(apply, node)
+                values[key] = function(*map(values.__getitem__, operands))
+            elif node.op == "var":
+                values[key] = rows[:, node.value]
+        return values[self.root]
+
+    @cached_property
+    def _floats(self) -> dict[Key, Any]:
+        return {key: float(value) for key, value in self.constants.items()}
+
     def run(self, points: Sequence[Point], changed: Mapping[Key, arb], budget: Budget) -> Table:
         """Every step at every point, at the working precision."""
-        budget.spend(self._cost * (len(points) + 2))
+        budget.spend(self._cost * len(points) + STEPS_PER_OPERATION * len(self.steps))
         constants = self.constants
         table: Table = {}
         known: dict[Hashable, list[arb]] = {}  # equal subtrees share one list
@@ -287,7 +298,7 @@ class Program:
         for key, step in self.steps.items():
             if not wanted.isdisjoint(step.operands):
                 wanted.add(key)
-        budget.spend(2 * len(wanted) * (len(seed) + 2))
+        budget.spend(2 * len(wanted) * (len(seed) + STEPS_PER_OPERATION))
         slopes = {self.root: seed}
         for key, (node, operands) in reversed(self.steps.items()):
             for index, operand in enumerate(operands):
@@ -304,6 +315,19 @@ class Program:
 def _value(nodes: tuple[Node, ...], bits: int) -> arb:
     with precision(bits):
         return Expression(nodes).fold(constant)
+
+
+def _tolerances(nodes: tuple[Node, ...]) -> int:
+    """None without a decimal, and one for each decimal of a product. A sum is one constant."""
+    if len(nodes) == 1:
+        return int(nodes[0].op == "dec")
+
+    def count(node: Node, *operands: int) -> int:
+        if node.op in ("mul", "div"):
+            return sum(operands)
+        return max(operands) if operands else int(node.op == "dec")
+
+    return Expression(nodes).fold(count)
 
 
 def _chain(

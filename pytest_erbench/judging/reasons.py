@@ -28,14 +28,15 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
     match, formula, dropped, constants, distance = finding
     law = trial.law.program
     moved_in_law = {k: constants[truth_key(k)] for k in law.decimals if truth_key(k) in constants}
+    terms = [_term(formula, key, names) for key in dropped[:_LISTED]]
     changes = [
-        f"{label} {_listed(items)}"
-        for label, items in (
+        f"{label} {listed}"
+        for label, listed in (
             ("adjusting", _moves(formula, constants)),
             ("adjusting the law's", _moves(law, moved_in_law, _VISIBLE_IN_LAW)),
-            ("dropping the negligible", [_term(formula, key, names) for key in dropped]),
+            ("dropping the negligible", _listed(terms, len(dropped))),
         )
-        if items
+        if listed
     ]
     claim = "the law"
     if match == "scale" or _differ(factor_of(constants), arb(1), _VISIBLE):
@@ -115,15 +116,13 @@ def _term(formula: Program, key: Key, names: Sequence[str]) -> str:
     return _shortened(part.expression(worked_out).text(names))
 
 
-def _moves(program: Program, constants: Constants, visible: float = _VISIBLE) -> list[str]:
-    written: dict[Key, arb] = program.constants
-    return list(
-        dict.fromkeys(
-            f"{_number(value, 13)} to {_number(constants[key], 13)}"
-            for key, value in written.items()
-            if key in constants and _differ(constants[key], value, visible)
-        )
+def _moves(program: Program, constants: Constants, visible: float = _VISIBLE) -> str:
+    moves = dict.fromkeys(
+        f"{_number(value, 13)} to {_number(constants[key], 13)}"
+        for key, value in program.constants.items()
+        if key in constants and _differ(constants[key], value, visible)
     )
+    return _listed(list(moves)[:_LISTED], len(moves))
 
 
 def _differ(a: arb, b: arb, share: float) -> bool:
@@ -139,9 +138,8 @@ def _number(value: arb, digits: int = 10) -> str:
     return _shortened(value.mid().str(digits, radius=False))
 
 
-def _listed(items: list[str]) -> str:
-    more = f" (and {len(items) - _LISTED} more)" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+def _listed(first: list[str], count: int) -> str:
+    return ", ".join(first) + (f" (and {count - len(first)} more)" if count > len(first) else "")
 
 
 def _shortened(text: str) -> str:

@@ -24,6 +24,8 @@ from .work import Unsettled
 Fits: TypeAlias = Iterator[tuple[Fit, Constants]]
 """Fits to try in turn, each with its start."""
 _TRIED_SINGLY = 6
+_PLAINLY = 0.01
+"""If the whole distance is below this share of what is negligible, nothing large has cancelled."""
 _SHUT = 0.5
 """A gate that a fit has brought from one to below this marks a term to drop."""
 
@@ -73,7 +75,7 @@ class _Search:
             if self._is_too_large(share_of_terms(trial, dropped, factor, self._singly), "drop"):
                 continue
             distance = self._distance(dropped, constants, allowance)
-            if distance > trial.negligible:  # If not, then nor is what has cancelled.
+            if distance > _PLAINLY * trial.negligible:
                 rest = without_cancelled(trial, fitted, constants, trial.tolerance)
                 share = share_of_change(trial, fitted, *rest, factor) if rest else 0.0
                 if self._is_too_large(share, "cancel"):

@@ -16,10 +16,10 @@ _PROBES_PER_OUTLIER = 4
 def possible_matches(trial: Trial) -> list[Match]:
     """The kinds of recovery that the values at a few probes leave open, best first."""
     law, formula = trial.law, trial.formula
-    values = formula.table_at(law.few_inside, trial.budget)[formula.root]
+    table = formula.table_at(law.few_inside, trial.budget)
+    values = table[formula.root]
     spare = len(values) // _PROBES_PER_OUTLIER
-    if not any(variable.integer for variable in law.variables):  # A hole may be on an integer.
-        table = formula.table_at(law.few_inside, trial.budget)
+    if not law.is_discrete:  # A hole may be on an integer.
         spare -= sum(formula.is_undefined(table, row) for row in range(len(values)))
         if spare < 0:
             return []

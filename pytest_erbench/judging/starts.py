@@ -19,6 +19,7 @@ from .gap import MULTIPLIER, gap_between
 from .law import Law
 from .polish import FREELY, Polisher
 from .program import Constants, Key, Program, Step, number
+from .rough_fit import rough_fit
 from .trial import Trial
 from .work import Unsettled
 
@@ -87,7 +88,7 @@ def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
     """Whether slopes alone could have failed to find constants within the tolerance."""
     if not formula.decimals or not any(step.node.op in _RIGID for step in formula.steps.values()):
         return False
-    if any(variable.integer for variable in trial.law.variables):
+    if trial.law.is_discrete:
         return True
     table = formula.table_at(trial.law.few_probes, trial.budget)
     for node, operands in formula.steps.values():
@@ -176,9 +177,10 @@ def _match(
     gap = gap_between(part, target, start)
     points, scales = [probes[row] for row in rows], [sizes[1]] * len(rows)
     solution = None
-    with suppress(Unsettled):
-        polisher = Polisher(gap, points, scales, units, {}, False, trial.budget)
-        solution = polisher.solve(start)
+    if (closer := rough_fit(trial, gap, units, start, sizes[1])) is not None:
+        with suppress(Unsettled):
+            polisher = Polisher(gap, points, scales, units, {}, False, trial.budget)
+            solution = polisher.solve(closer)
     if solution is None:
         return {}
     return {key: solution.constants.get(key, part.constants[key]) for key in keys}

@@ -24,7 +24,8 @@ from .work import Budget
 Tape: TypeAlias = tuple[Node, ...]
 Margin: TypeAlias = Callable[[Array], Array]
 
-_STEPS = 12_000_000
+_SEARCH_OPERATIONS = 20
+"""What the search costs for each evaluation, beside the formula's own operations."""
 _STARTS = 4
 _COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
@@ -45,15 +46,15 @@ class Landmarks(NamedTuple):
     """Whether an explicit switch is thrown somewhere in the domain."""
 
 
-@lru_cache(maxsize=64)
-def landmarks(expression: Expression, variables: tuple[Variable, ...]) -> Landmarks:
-    budget = Budget(_STEPS)
+def landmarks(expression: Expression, variables: tuple[Variable, ...], budget: Budget) -> Landmarks:
     none = np.empty((0, len(variables)))
     found = {}
-    for switch in dict.fromkeys(_switches(expression)):
-        if switch.margin.variables:
-            found[switch], steps = _explored(switch, variables)
-            budget.spend(steps)
+    for switch in _switches(expression):
+        budget.spend_on_floats(switch.margin.size, 0)
+        if switch.margin.variables and switch not in found:
+            found[switch], evaluations = _explored(switch, variables)
+            for count in evaluations:
+                budget.spend_on_floats(switch.margin.size + _SEARCH_OPERATIONS, count)
     explicit = {s.margin: unit for s, unit in found.items() if s.explicit and len(unit)}
     others = [unit for switch, unit in found.items() if not switch.explicit]
     if len(explicit) > 1:
@@ -144,16 +145,15 @@ def _is_square(node: Node, parts: list[Tape]) -> bool:
 
 
 @lru_cache(maxsize=256)  # a formula and its law tend to share their switches
-def _explored(switch: Switch, variables: tuple[Variable, ...]) -> tuple[Array, float]:
-    """The points that `_explore` finds, and the steps that it takes."""
-    steps = 0.0
+def _explored(switch: Switch, variables: tuple[Variable, ...]) -> tuple[Array, list[int]]:
+    """The points that `_explore` finds, and the size of each evaluation that it makes."""
+    evaluations = []
 
     def margin(unit: Array) -> Array:
-        nonlocal steps
-        steps += (switch.margin.size + 10) * (4 + len(unit) / 100)
+        evaluations.append(len(unit))
         return switch.margin.evaluate(from_unit(variables, unit))
 
-    return _explore(margin, switch, len(variables)), steps
+    return _explore(margin, switch, len(variables)), evaluations
 
 
 def _explore(margin: Margin, switch: Switch, columns: int) -> Array:

@@ -1,4 +1,5 @@
-"""The literature's rule: round, simplify, and see if the difference or the ratio is constant.
+"""The literature's rule, as SRBench applies it: round, then ask SymPy whether the difference or
+the ratio is constant.
 
 `sympy_judge` runs this module as a process of its own, with one JSON line each way for a pair.
 """
@@ -9,57 +10,73 @@ import json
 import os
 import signal
 import sys
+from decimal import Decimal
 from typing import Any
 
 import sympy
 
+from ..formula.operators import Node
 from ..formula.parser import parse
 from ..formula.sympy_export import Builder
 from ..formula.tokens import shorten
 from .verdict import Match
 
+_PI = Node("dec", Decimal("3.1415926535"))
 _SMALLEST = 1e-4
 _DECIMALS = 3
+_SIGNIFICANT_DIGITS = 3
+_LONGEST_SHOWN = 200
+_ORPHAN_CHECK_SECONDS = 0.2
 
 
 def apply_rule(truth_text: str, formula_text: str) -> tuple[Match, str]:
-    builder = Builder(keep_guards=False)
-    truth = _rounded(builder.convert(parse(truth_text).nodes))
-    formula = _rounded(sympy.simplify(_rounded(builder.convert(parse(formula_text).nodes))))
-    difference = _rounded(sympy.simplify(truth - formula))
+    sympy.core.random.seed(0)  # `is_constant` tries random points.
+    truth, formula = _read(truth_text), _read(formula_text)
+    if formula != truth:  # Simplifying and rounding again could part two equal formulas.
+        formula = sympy.simplify(formula, ratio=1)
+    difference, ratio = _rounded(truth - formula), _rounded(formula / truth)
+    if not difference.is_number:
+        difference = _rounded(sympy.simplify(difference, ratio=1))
     if difference.is_zero:
         return "exact", "after rounding, truth - formula simplifies to 0"
     if _is_constant(difference):
-        return "offset", f"after rounding, truth - formula simplifies to {difference}"
-    ratio = _rounded(sympy.simplify(truth / formula))
-    if _is_constant(ratio) and not ratio.is_zero:
+        return "offset", f"after rounding, truth - formula is the constant {_shown(difference)}"
+    if not ratio.is_zero and _is_constant(ratio):
+        ratio = _rounded(ratio.evalf())
         match: Match = "exact" if (ratio - 1).is_zero else "scale"
-        return match, f"after rounding, truth / formula simplifies to {ratio}"
-    shown = shorten(sympy.sstr(difference, full_prec=False), 200)
-    return "none", f"after rounding, truth - formula simplifies only to {shown}"
+        return match, f"after rounding, formula / truth is the constant {_shown(ratio)}"
+    return "none", f"after rounding, truth - formula simplifies only to {_shown(difference)}"
+
+
+def _read(text: str) -> Any:
+    nodes = [_PI if node.op == "pi" else node for node in parse(text).nodes]
+    return _rounded(Builder(keep_guards=False).convert(nodes))
 
 
 def _rounded(formula: Any) -> Any:
-    return formula.xreplace(
-        {
-            number: sympy.S.Zero if abs(number) < _SMALLEST else _to_decimals(number)
-            for number in formula.atoms(sympy.Float)
-        }
-    )
+    return formula.xreplace({number: _coarse(number) for number in formula.atoms(sympy.Float)})
 
 
-def _to_decimals(number: Any) -> Any:
-    return sympy.Float(round(float(number), _DECIMALS)) if abs(number) < 1e15 else number
+def _coarse(number: Any) -> Any:
+    """SymPy goes on computing with the few digits that are kept, which forgives a little more."""
+    if abs(number) < _SMALLEST:
+        return sympy.S.Zero
+    return sympy.Float(round(number, _DECIMALS), _SIGNIFICANT_DIGITS)
 
 
 def _is_constant(formula: Any) -> bool:
-    return bool(formula.is_number and formula.is_finite)
+    is_broken = formula.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)
+    return not is_broken and bool(formula.is_constant())
+
+
+def _shown(formula: Any) -> str:
+    return shorten(sympy.sstr(formula, full_prec=False), _LONGEST_SHOWN)
 
 
 def _exit_when_orphaned(parent: int) -> None:
     """By a timer, since a long multiplication attends to signals but not to other threads."""
     signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
-    signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+    signal.setitimer(signal.ITIMER_REAL, _ORPHAN_CHECK_SECONDS, _ORPHAN_CHECK_SECONDS)
 
 
 def _serve(parent: int) -> None:
@@ -70,7 +87,10 @@ def _serve(parent: int) -> None:
         try:
             answer = apply_rule(*json.loads(line))
         except Exception as error:  # SymPy raises many kinds
-            answer = "undecided", shorten(f"SymPy raised {type(error).__name__}: {error}", 200)
+            answer = (
+                "undecided",
+                shorten(f"SymPy raised {type(error).__name__}: {error}", _LONGEST_SHOWN),
+            )
         print(json.dumps(answer), flush=True)
 
 

@@ -10,7 +10,14 @@ from functools import cache
 from flint import arb, ctx
 
 BASE_BITS = 384
+STEPS_PER_OPERATION = 6
+"""What an operation costs in Python, however few numbers it works on."""
+_FLOATS_PER_STEP = 50
+_STEPS_TO_BUILD = 30
+_COST_OF_BITS = 1.4
+"""The cost of an operation grows with this power of the precision."""
 _INTACT = 0.76
+"""The share of the bits that rounding is expected to leave right."""
 _precision_lock = threading.RLock()  # python-flint has one precision for the whole process
 
 
@@ -29,7 +36,17 @@ class Budget:
         self._left = steps
 
     def spend(self, steps: float) -> None:
-        self._left -= steps * max(1.0, ctx.prec / BASE_BITS)
+        self._take(steps * max(1.0, ctx.prec / BASE_BITS) ** _COST_OF_BITS)
+
+    def spend_on_floats(self, operations: float, points: int) -> None:
+        self._take(operations * (STEPS_PER_OPERATION + points / _FLOATS_PER_STEP))
+
+    def spend_on_bookkeeping(self, nodes: int) -> None:
+        """For building or rewriting a formula of this size."""
+        self._take(_STEPS_TO_BUILD * nodes)
+
+    def _take(self, steps: float) -> None:
+        self._left -= steps
         if self._left < 0:
             raise Undecided("the work limit was reached")
 
