@@ -10,6 +10,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable
+from operator import sub
 from typing import NamedTuple
 
 from flint import arb
@@ -26,6 +27,7 @@ _SHAPE_DIGITS = 11
 _MOST_TERMS = 64
 """A larger product of sums is not multiplied out."""
 _HIGHEST_POWER = 8
+_STEPS_PER_VALUE = 16
 
 
 class _Part(NamedTuple):
@@ -46,10 +48,11 @@ def without_cancelled(
     Like terms cancel in part if their sum moves by over `tolerance` more than they do. Terms
     that cancel in the law's own spelling are part of its form, and may cancel here too.
     """
-    in_law = _Tracer(trial, trial.law.program, {}, tolerance, ())
-    tracer = _Tracer(trial, formula, constants, tolerance, in_law.opposed)
+    tracer = _Tracer(trial, formula, constants, tolerance, ())
     if not tracer.has_cancelled:
         return None
+    if in_law := _Tracer(trial, trial.law.program, {}, tolerance, ()).opposed:
+        tracer = _Tracer(trial, formula, constants, tolerance, in_law)
     return Program(tracer.steps).part(tracer.result.written), tracer.constants
 
 
@@ -69,11 +72,12 @@ class _Tracer:
         """The shapes of the like terms that have opposite signs."""
         self.has_cancelled = False
         self._values: Table = {}
+        self._shapes: dict[Key, Hashable] = {}
         self._terms: dict[_Part, list[_Part]] = {}
         self._factors: dict[_Part, list[tuple[_Part, Node]]] = {}
 
         probes = trial.law.few_probes
-        written, adjusted = (formula.resolve(probes, c, trial.budget) for c in ({}, constants))
+        written = formula.run(probes, {}, trial.budget)
         in_products = {
             operand
             for node, operands in formula.steps.values()
@@ -85,10 +89,12 @@ class _Tracer:
             if step.operands:
                 operands = [parts[operand] for operand in step.operands]
                 parts[key] = self._trace(step.node, operands, key in in_products)
-            else:
-                parts[key] = _Part(self._emit(step, written[key]), self._emit(step, adjusted[key]))
-                if key in constants:
-                    self.constants[parts[key].adjusted] = constants[key]
+                continue
+            leaf = adjusted = self._emit(step, written[key])
+            if key in constants:
+                adjusted = self._emit(step, [constants[key]] * len(probes))
+                self.constants[adjusted] = constants[key]
+            parts[key] = _Part(leaf, adjusted)
         self.result = parts[formula.root]
 
     def _emit(self, step: Step, values: list[arb]) -> Key:
@@ -97,12 +103,13 @@ class _Tracer:
         return key
 
     def _apply(self, node: Node, *operands: _Part) -> _Part:
-        self._budget.spend(16 * len(self._values[0]))
-        written, adjusted = (
-            self._emit(Step(node, keys), apply_to_all(node, [self._values[key] for key in keys]))
-            for keys in zip(*operands, strict=True)
-        )
-        return _Part(written, adjusted)
+        self._budget.spend(_STEPS_PER_VALUE * len(self._values[0]))
+        written, adjusted = zip(*operands, strict=True)
+        keys = [
+            self._emit(Step(node, side), apply_to_all(node, [self._values[key] for key in side]))
+            for side in dict.fromkeys([written, adjusted])
+        ]
+        return _Part(keys[0], keys[-1])
 
     def _total(self, parts: list[_Part]) -> _Part:
         return functools.reduce(functools.partial(self._apply, _ADD), parts)
@@ -154,7 +161,7 @@ class _Tracer:
         """One term for each group of like ones, and whether a group has cancelled."""
         groups: dict[Hashable, list[_Part]] = defaultdict(list)
         for term in terms:
-            groups[_shape(self._values[term.adjusted]) or term].append(term)
+            groups[self._shape(term.adjusted)].append(term)
         combined, has_cancelled = [], False
         for shape, group in groups.items():
             total = self._total(group)
@@ -164,15 +171,30 @@ class _Tracer:
         self.has_cancelled |= has_cancelled
         return combined, has_cancelled
 
+    def _shape(self, key: Key) -> Hashable:
+        """What values have in common with their multiples, also after adding a constant, as
+        sin(x)**2 has with cos(x)**2. It is empty for a constant."""
+        if key not in self._shapes:
+            ratios = [] if self._is_constant(key) else _ratios(_centred(self._values[key]))
+            self._shapes[key] = tuple((r < 0, _rounded(float(abs(r).log()))) for r in ratios)
+        return self._shapes[key]
+
     def _cancels(self, shape: Hashable, group: list[_Part], total: _Part) -> bool:
-        gross = sum((self._norm(term.adjusted) for term in group), ZERO)
-        net, moved = self._norm(total.adjusted), self._movement(total)
+        def norm(values: list[arb]) -> arb:
+            return _norm(_centred(values) if shape else values)
+
+        def movement(part: _Part) -> arb:
+            return norm(list(map(sub, self._values[part.written], self._values[part.adjusted])))
+
+        sizes = [norm(self._values[term.adjusted]) for term in group]
+        gross, net = sum(sizes, ZERO), norm(self._values[total.adjusted])
         if not net < gross * (1 - arb(_VANISHED)):
             return False
         self.opposed.add(shape)
+        moved = movement(total)
         if shape in self._spared or not moved > _VANISHED * gross:
             return False
-        own = max(float(self._movement(term) / self._norm(term.adjusted)) for term in group)
+        own = max(float(movement(term) / size) for term, size in zip(group, sizes, strict=True))
         return bool(net < _VANISHED * gross or moved > (self._tolerance + own) * net)
 
     def _reduced(self, factors: list[tuple[_Part, Node]]) -> _Part | None:
@@ -197,27 +219,23 @@ class _Tracer:
         return product
 
     def _has_become_constant(self, part: _Part) -> bool:
-        written, adjusted = (_spread(self._values[key]) for key in part)
-        has_varied = written > _VANISHED * self._norm(part.written)
-        return bool(has_varied and adjusted < _VANISHED * written)
+        if part.written == part.adjusted:
+            return False
+        written, adjusted = (_norm(_centred(self._values[key])) for key in part)
+        return bool(adjusted < _VANISHED * written) and not self._is_constant(part.written)
 
-    def _norm(self, key: Key) -> arb:
-        return sum(filter(arb.is_finite, map(abs, self._values[key])), ZERO)
-
-    def _movement(self, part: _Part) -> arb:
-        pairs = zip(self._values[part.written], self._values[part.adjusted], strict=True)
-        return sum(filter(arb.is_finite, (abs(a - b) for a, b in pairs)), ZERO)
+    def _is_constant(self, key: Key) -> bool:
+        values = self._values[key]
+        return not _norm(_centred(values)) > _VANISHED * _norm(values)
 
 
-def _spread(values: list[arb]) -> arb:
-    known = [value for value in values if value.is_finite()]
-    return sum((abs(value - known[0]).mid() for value in known), ZERO)
+def _norm(values: list[arb]) -> arb:
+    return sum(filter(arb.is_finite, map(abs, values)), ZERO)
 
 
-def _shape(values: list[arb]) -> tuple[tuple[float, str], ...]:
-    """What proportional values have in common; empty if they are all zero or undefined."""
-    ratios = _ratios(values)
-    return tuple((float(r.mid().sgn()), _rounded(float(abs(r).log()))) for r in ratios)
+def _centred(values: list[arb]) -> list[arb]:
+    first = next(filter(arb.is_finite, values), ZERO)
+    return [ZERO if value.overlaps(first) else value - first for value in values]
 
 
 def _log_shape(values: list[arb]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from .verdict import Match
 
 # With the factor on the truth's side instead, a fit could close the gap by shrinking both sides.
 MULTIPLIER, OFFSET = "multiplier", "offset"
+_UNMOVED = 1e-20
 
 
 def truth_key(key: Key) -> Key:
@@ -28,6 +29,12 @@ def gate_key(key: Key) -> Key:
 def factor_of(constants: Constants) -> arb:
     """How many times the law the formula is."""
     return 1 / constants.get(MULTIPLIER, ONE)
+
+
+def forgives_something(trial: Trial, constants: Constants) -> bool:
+    """Whether the factor is not one, or the offset not zero."""
+    offset = constants.get(OFFSET, ZERO) / trial.law.magnitude
+    return bool(abs(factor_of(constants) - 1) + abs(offset) > _UNMOVED)
 
 
 class Allowance(NamedTuple):

@@ -93,7 +93,7 @@ def too_far(trial: Trial, distance: float) -> str:
 
 def too_large(trial: Trial, share: float, verb: str) -> str:
     """The objection to a term that would have to be dropped, or to cancel."""
-    effect = "is undefined in places" if share == math.inf else f"is {_percent(share)} of the law"
+    effect = "is undefined in places" if share == math.inf else f"is {_of_size(share)}"
     limit = _percent(trial.negligible)
     return f"what would have to {verb} out {effect}, and only {limit} is negligible"
 

@@ -11,7 +11,7 @@ from .cancelling import without_cancelled
 from .definition import allowed_distance
 from .distance import largest_share
 from .fit import Fit
-from .gap import MULTIPLIER, OFFSET, Allowance, factor_of, gap_between, gate_key
+from .gap import MULTIPLIER, OFFSET, Allowance, factor_of, forgives_something, gap_between, gate_key
 from .negligible import SmallTerms, keeps_faint_terms, share_of_change, share_of_terms, small_terms
 from .polish import CLOSE
 from .program import Constants, Key, Program
@@ -100,7 +100,8 @@ class _Search:
         gap = gap_between(trial.formula, len(trial.law.variables), forgiven)
         limit = allowed_distance(trial.tolerance)
         distance = largest_share(trial, gap, forgiven, limit)
-        if distance > limit and forgiven:  # The best factor for the adjusted formula may be poor.
+        if distance > limit and forgives_something(trial, constants):
+            # The factor that suits the adjusted formula may not be the best for it as written.
             return min(distance, largest_share(trial, gap, guess.constants, limit))
         return distance
 

@@ -23,11 +23,6 @@ class Rescaling:
     factors: Mapping[int, Fraction] = field(default_factory=dict)
     target: Fraction = Fraction(1)
 
-    @property
-    def entangle_constants(self) -> bool:
-        """Whether a formula's constants may have to cancel each other to undo the change."""
-        return bool(self.offsets) or any(abs(factor) != 1 for factor in self.factors.values())
-
     def convert(self, sample: Sample, columns: Sequence[int | None]) -> Sample:
         X = sample.X.copy()
         with np.errstate(over="ignore"):

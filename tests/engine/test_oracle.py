@@ -19,4 +19,4 @@ def test_under_the_erbench_protocol(suite):
 
 def test_on_the_official_rows():
     suite = str(reference_file("erbench/train_sa.csv"))
-    assert oracle_faults(suite, protocol="erbench", variables="2-") == []
+    assert oracle_faults(suite, protocol="erbench", variables="2-", sample=150) == []

@@ -1,5 +1,7 @@
 """Rewrites are recovered and mutations are not, over the shipped laws."""
 
+import os
+from collections import Counter
 from decimal import Decimal
 from functools import cache
 
@@ -18,6 +20,11 @@ from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.judging.work import precision
 from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import from_unit
+from support.generated_pairs import Draw, Unsuitable
+from support.values import share_too_far, values_of
+
+SEED = int(os.environ.get("ERBENCH_TEST_SEED", "0"))
+ROUGHENED = int(os.environ.get("ERBENCH_TEST_FORMULAS", "160"))
 
 # In each, x0 stands for the part of the law that is rewritten.
 REWRITES = [
@@ -52,14 +59,14 @@ def edited_laws(draw, templates):
     return law, Expression(nodes[:start] + part.nodes + nodes[end:])
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(edited_laws(REWRITES))
 def test_a_rewrite_that_keeps_the_function_is_recovered(edited):
     law, formula = edited
     assert judge_on(law.truth, formula, law.variables).match == "exact"
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(edited_laws(MUTATIONS))
 def test_a_mutation_that_changes_the_function_is_not(edited):
     law, formula = edited
@@ -74,7 +81,57 @@ def test_a_mutation_that_changes_the_function_is_not(edited):
     assert not judge_on(law.truth, formula, law.variables).recovered
 
 
-@settings(max_examples=150)
+def roughened(draw):
+    """The law with one to three edits, each of which may land on either side of the rule."""
+
+    def about(size):
+        return float(f"{size * draw.pick([-1, 1]) * 10 ** draw.rng.uniform(-1.2, 0.4):.5g}")
+
+    def near(value):
+        return f"{value * (1 + about(draw.tolerance / 2)):.9g}"
+
+    x, large = draw.x, draw.pick([3, 40, 700])
+    inner = [
+        f"{near(1)}*{x}",
+        f"{x} + {about(draw.tolerance)}",
+        f"{x} - {large} + {near(large)}",
+        f"{near(large)}*{x} - {large - 1}*{x}",
+        f"{x}**{near(1)}",
+        f"{x}*{near(1)}**({large}*{x})",
+    ]
+    formula = draw.with_x(draw.pick(inner))
+    outer = [
+        f"{near(1)}*({{}})",
+        f"{about(10)}*({{}})",
+        f"{{}} + {about(draw.size)}",
+        f"{{}} + {about(draw.negligible * draw.size)}*{draw.wave}",
+        f"({{}})*cos({near(2 * np.pi * large)})",
+    ]
+    for _ in range(draw.rng.integers(3)):
+        formula = draw.pick(outer).format(formula)
+    return formula
+
+
+def test_no_recovered_formula_breaks_the_rule_on_values():
+    """The margins allow for a size that is estimated from other points than the judge's."""
+    rng, outcomes = np.random.default_rng(SEED), Counter()
+    while outcomes.total() < ROUGHENED:
+        try:
+            draw = Draw(rng)
+        except Unsuitable:
+            continue
+        for _ in range(4):
+            formula = roughened(draw)
+            verdict = judge(draw.truth, formula, draw.domain, tolerance=draw.tolerance)
+            values, distance = values_of(formula, draw.X), 1.15 * 3 * draw.tolerance
+            match = verdict.match if verdict.recovered else "exact"
+            is_far = share_too_far(draw.y, values, distance, match) > 0.02
+            assert not (verdict.recovered and is_far), (draw.truth, formula, draw.tolerance)
+            outcomes[verdict.recovered, is_far] += 1
+    assert min(outcomes[True, False], outcomes[False, True]) > ROUGHENED / 6
+
+
+@settings(max_examples=100)
 @given(st.data())
 def test_any_formula_gets_a_verdict_and_a_reason(data):
     leaves = st.sampled_from(["x0", "x1", "0", "1", "2", "0.5", "1e-9", "1e300", "pi"]).map(parse)

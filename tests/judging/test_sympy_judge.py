@@ -17,6 +17,11 @@ from pytest_erbench.judging.sympy_rule import apply_rule
     [
         ("x0*x1", "1.0004*x1*x0 + 0.00009*x0", "exact"),
         ("sin(x0)**2", "1 - cos(x0)**2", "exact"),
+        ("sin(2*pi*x0)", "sin(6.283185307*x0)", "exact"),
+        ("exp(-x0**2/2)/sqrt(2*pi)", "0.28209479*sqrt(2)*exp(-x0**2/2)", "exact"),
+        ("3*sin(x0)*cos(x0)/(4*pi)", "0.23873241*sin(x0)*cos(x0)", "exact"),
+        ("sin(123.4*x0)", "sin(123.401*x0)", "exact"),  # about three digits are kept
+        ("sin(123.4*x0)", "sin(124.4*x0)", "none"),
         ("x0*x1", "x0*x1 + 2.5", "offset"),
         ("x0*x1", "-3*x0*x1", "scale"),
         ("x0*x1", "2*x0*x1 + 1", "none"),
