@@ -25,7 +25,7 @@ _CRITERIA = {
     "akaike_information_criterion": "AkaikeInformationCriterionEvaluator",
 }
 _SCALED_OBJECTIVES = frozenset({"r2", "nmse", "rmse", "mse", "mae"})
-_LONGEST_WAIT = 1.0  # seconds; a queue cannot wait for an infinite time
+_LONGEST_WAIT = 0.2  # seconds; a signal that another thread takes does not end a wait
 
 
 class _Model(NamedTuple):

@@ -24,6 +24,7 @@ class PySR(LibraryAdapter):
     extra = "pysr"
     estimator_class = "pysr:PySRRegressor"
     generations_parameter = "niterations"
+    why_no_formula: str | None = None
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
         operators = {
@@ -64,7 +65,6 @@ class PySR(LibraryAdapter):
                 "Leave expression_spec out, or use a TemplateExpressionSpec."
             )
         self._template = Template(spec) if hasattr(spec, "combine") else None
-        self._details: dict[str, Any] = {}
 
     def _fixed_width(self) -> int | None:
         """The number of columns, if the user's settings list them."""
@@ -117,7 +117,7 @@ class PySR(LibraryAdapter):
                 return self._to_sympy(equation, {})
             return self._template.formula(equation, self._to_sympy)
         except Exception as error:  # SymPy raises many kinds, and the search must go on
-            self._details["unreadable"] = f"{equation}: {error}"
+            self.why_no_formula = f"cannot turn {equation!r} into a formula: {error}"
             return None
 
     def _to_sympy(self, text: str, names: dict[str, Any]) -> Any:
@@ -136,6 +136,3 @@ class PySR(LibraryAdapter):
             return list(equations["sympy_format"])
         formulas = map(self._formula, equations["equation"])
         return [formula for formula in formulas if formula is not None]
-
-    def details(self) -> dict[str, Any]:
-        return self._details

@@ -14,8 +14,10 @@ from pytest_erbench.analysis.statistics import grouped_rate
 from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.toml_writer import suite_text
 
-BUDGETS = (2_000, 4_000, 8_000, 16_000, 32_000)
+# Operon reports after each generation of about 5,000 evaluations, so its curve is no finer.
+BUDGETS = (6_000, 9_000, 14_000, 21_000, 32_000)
 EARLY, LONG = 8_000, 80_000  # a law is solved early if a tenth of the long budget finds it
+COMMON = {"axis": "none", "timeout": 600, "progress": False}
 
 
 class Run(NamedTuple):
@@ -26,9 +28,7 @@ class Run(NamedTuple):
 
 def run_operon(evaluations, suite="feynman", **options):
     started = sum(os.times()[:4])
-    results = erbench.run(
-        "operon", suite=suite, axis="none", evaluations=evaluations, progress=False, **options
-    )
+    results = erbench.run("operon", suite=suite, evaluations=evaluations, **COMMON, **options)
     rows = results.rows()
     assert results.complete
     assert all(row["status"] == "ok" and row["stopped"] != "clock" for row in rows)
@@ -47,6 +47,7 @@ def found_within(rows, budget):
 def test_one_run_gives_the_curve_of_five(benchmark):
     rows = benchmark.pedantic(feynman_at, (BUDGETS[-1],), rounds=1).rows
     print(f"\nOf {len(rows)} laws: budget, found in one run, recovered in a run of that budget")
+    agree = []
     for budget in BUDGETS:
         found = len(found_within(rows, budget))
         recovered = sum(row["recovered"] for row in feynman_at(budget).rows)
@@ -55,8 +56,9 @@ def test_one_run_gives_the_curve_of_five(benchmark):
             for count in (found, recovered)
         )
         print(budget, found, recovered, f"({separate.low:.0%} to {separate.high:.0%})")
-        assert separate.low <= curve.value <= separate.high
-        assert curve.low <= separate.value <= curve.high
+        agree.append(separate.low <= curve.value <= separate.high)
+        agree.append(curve.low <= separate.value <= curve.high)
+    assert all(agree)
 
 
 def test_stopping_when_found_on_all_of_feynman(benchmark):
@@ -74,7 +76,7 @@ def test_stopping_when_found_on_all_of_feynman(benchmark):
 def test_stopping_when_found_on_laws_solved_early(benchmark, tmp_path):
     early = {row["equation"] for row in found_within(feynman_at(BUDGETS[-1]).rows, EARLY)}
     suite = tmp_path / "feynman.toml"
-    (feynman,) = load_suites(["feynman"], tmp_path)
+    (feynman,) = load_suites(["feynman"])
     suite.write_text(suite_text(e for e in feynman.equations if e.id in early))
     whole = run_operon(LONG, str(suite))
     stopped = benchmark.pedantic(run_operon, (LONG, str(suite)), {"stop": "found"}, rounds=1)
@@ -102,8 +104,7 @@ def test_load_changes_no_verdict(benchmark, name, budget):
     params = {"population_size": 200} if name == "gplearn" else {}
 
     def rows():
-        options = {"axis": "none", "evaluations": budget, "regressor_param": params}
-        return erbench.run(name, suite="smoke", progress=False, **options).rows()
+        return erbench.run(name, evaluations=budget, regressor_param=params, **COMMON).rows()
 
     idle = rows()
     with busy_cores():

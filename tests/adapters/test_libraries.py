@@ -97,30 +97,36 @@ def test_a_users_own_estimator_needs_no_wrapper(tmp_path, monkeypatch, name, dia
 def test_real_bingo(tmp_path):
     python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
     source = """
+        import os
         from erbench_adapters.bingo import Bingo
 
-        class Compared(Bingo):
+        class Modes(Bingo):
             def fit(self, X, y, on_candidate=None, description=None):
-                if description == "unwatched":
-                    return super().fit(X, y)
+                settings = vars(self.estimator)
+                if description in ("watched", "library alone"):
+                    settings.update(generations=20)
+                if description == "library alone":
+                    os.environ["OMP_NUM_THREADS"] = "0"
+                    return self.estimator.fit(X, y)
                 if description == "endless":
                     self.max_evaluations = None
-                    vars(self.estimator).update(max_evals=10**19, max_time=1)
+                    settings.update(max_evals=10**19, max_time=1)
                 return super().fit(X, y, on_candidate)
         """
-    write(tmp_path / "compared.py", source)
-    law, budget = "1.23456789e-3*x0/x1", 30_000
+    write(tmp_path / "modes.py", source)
+    law, budget = "1.23456789e-3*x0/x1", 10_000
     request = problem(law)
-    with runner_for("compared:Compared", tmp_path, python=python, evaluations=budget) as runner:
-        result = runner.fit(request)
-        watched, unwatched, endless = (
-            runner.fit(problem(HARD, description=how)) for how in (None, "unwatched", "endless")
+    with runner_for("modes:Modes", tmp_path, python=python, evaluations=budget, timeout=600) as r:
+        result = r.fit(request)
+        budgeted, watched, alone, endless = (
+            r.fit(problem(HARD, description=mode))
+            for mode in (None, "watched", "library alone", "endless")
         )
     assert_formula_is_the_model(result, request, 1e-12)
     assert judge(law, result.formula, BOX, dialect=result.dialect).match == "exact"
-    assert (watched.front, watched.evaluations) == (unwatched.front, unwatched.evaluations)
-    assert watched.trace[0].evaluations < budget <= watched.evaluations < 1.5 * budget
-    assert (watched.stopped, endless.stopped, endless.status) == (None, "clock", "ok")
+    assert (watched.formula, watched.front) == (alone.formula, alone.front)
+    assert budgeted.trace[0].evaluations < budget <= budgeted.evaluations < 1.2 * budget
+    assert (budgeted.stopped, endless.stopped, endless.status) == (None, "clock", "ok")
 
 
 @pytest.mark.slow

@@ -59,7 +59,7 @@ def test_real_pysr(tmp_path):
     def is_law(formula, *_):
         return judge(law, formula, [[1, 5]] * 2, tolerance=1e-7).match == "exact"
 
-    with runner_for("modes:Modes", tmp_path, python=python, timeout=60, evaluations=300_000) as r:
+    with runner_for("modes:Modes", tmp_path, python=python, timeout=60, evaluations=100_000) as r:
         assert r.start().version
         result, alone = r.fit(request), r.fit(replace(request, description="library alone"))
         overrun = r.fit(problem(HARD, description="endless"))
@@ -146,4 +146,4 @@ def test_a_template_that_cannot_be_read_gives_no_formula(tmp_path):
     with current_pysr(tmp_path, "templated", "combine=mine(f(a, b), g(c))") as runner:
         result = runner.fit(problem(columns=3))
     assert (result.formula, result.trace) == (None, None)
-    assert "unknown parts: mine(" in result.details["unreadable"]
+    assert "unknown parts: mine(" in result.message

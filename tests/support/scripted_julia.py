@@ -9,9 +9,11 @@ import re
 from pathlib import Path
 from unittest.mock import MagicMock
 
+import numpy as np
+
 SCRIPT = []
 AnyValue = VectorValue = ArrayValue = JuliaError = type("Value", (Exception,), {})
-convert = MagicMock()
+convert = MagicMock(side_effect=lambda kind, value: value)
 Main = MagicMock()
 Main.seval.side_effect = lambda code: code if "ccall" in code else MagicMock()
 Main.VERSION.major, Main.VERSION.minor, Main.VERSION.patch = 1, 11, 0
@@ -30,7 +32,9 @@ def search(*data, run_id, **settings):
             csv.writer(file).writerows([("Complexity", "Loss", "Equation"), *rows])
         if should_stop():
             break
-    return MagicMock(), MagicMock()
+    hall_of_fame = MagicMock()
+    hall_of_fame.members[0].tree.side_effect = lambda columns: np.zeros(columns.shape[1])
+    return MagicMock(), hall_of_fame
 
 
 backend.equation_search._jl_call_nogil = search
