@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import reduce
 from typing import Callable, Dict, FrozenSet, NamedTuple, Tuple, Union, cast
 
 # The bounds beyond which `sympy_export` hides an operand behind a stand-in.
@@ -160,7 +161,7 @@ def raised(terms: Sum, exponent: Number) -> Sum:
     product, number = as_product(terms)
     if type(exponent) is int:
         number = (number if type(number) is float else Fraction(number)) ** exponent
-        return from_factors(number, [_raised_factor(*factor[:2], exponent) for factor in product])
+        return _whole_power(product, exponent, number)
     if (type(number) is not float and magnitude(number) != 1) or (number < 0 and not product):
         raise NeedsSympy
     size = magnitude(number) ** exponent if type(number) is float else 1
@@ -173,7 +174,18 @@ def raised(terms: Sum, exponent: Number) -> Sum:
     return from_factors(size, [(base_of("group", {product: 1 if number > 0 else -1}), exponent)])
 
 
-def _raised_factor(base: Base, exponent: Number, power: int) -> tuple[Base, Number]:
-    if base.kind == "exp" and len(base.content) > 1:
-        return base_of("exp", scale(base.inside, power)), 1
-    return base, checked(exponent * power)
+def _whole_power(product: Product, power: int, coefficient: Number) -> Sum:
+    factors: list[tuple[Base, Number]] = []
+    freed = []
+    for base, exponent, _ in product:
+        total = checked(exponent * power)
+        if base.kind == "exp" and len(base.content) > 1:
+            factors.append((base_of("exp", scale(base.inside, power)), 1))
+        elif base.kind == "group" and len(base.content) == 1 and type(total) is int:
+            freed.append(raised(base.inside, total))  # As in sqrt(x*y)**2.
+        else:
+            factors.append((base, total))
+    if not freed:
+        return from_factors(coefficient, factors)
+    # The number comes last, or it would be multiplied into a sum that has other factors.
+    return scale(reduce(multiply, freed, from_factors(1, factors)), coefficient)
