@@ -8,6 +8,7 @@ import pytest
 
 from pytest_erbench import judge
 from pytest_erbench.errors import UsageError
+from support import searching
 from support.running import (
     FAULTY,
     forget_imports,  # noqa: F401
@@ -115,6 +116,9 @@ def test_python_38_with_numpy_1(tmp_path):
         assert runner.fit(problem(description="prints")).output.endswith("native\n\ufffd\n")
         assert "no luck" in runner.fit(problem(description="raises")).message
         assert "SIGSEGV" in runner.fit(problem(description="segfaults")).message
+    with runner_for(f"{searching.__file__}:Searching", tmp_path, python=python) as runner:
+        result = runner.fit(problem(description="finds_and_stalls"), lambda text, *_: "*" in text)
+    assert (result.formula, result.stopped, len(result.trace)) == ("x0*x1", "found", 2)
 
 
 def test_a_program_in_another_language(tmp_path):
