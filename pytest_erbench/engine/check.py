@@ -229,8 +229,9 @@ def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
     result, budget = fit.result, limits.evaluations
     if result.evaluations is None:
         return Outcome(name, "skip", "it does not say how many it used: set `evaluations_`")
+    first_step = (result.trace and result.trace[0].evaluations) or 0  # no budget can cut it short
     if budget is None:
-        if result.evaluations < _FEWEST_EVALUATIONS:
+        if result.evaluations < max(_FEWEST_EVALUATIONS, first_step / _BUDGET_SHARE):
             return Outcome(name, "skip", "its searches are too short to tell")
         budget = int(_BUDGET_SHARE * result.evaluations)
         runner.limits = replace(limits, evaluations=budget)
@@ -242,7 +243,7 @@ def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
     if result.status != "ok":
         return Outcome(name, "fail", f"with a budget of {budget:,}: {_summary(result)}", fix)
     found = f"it used {result.evaluations or 0:,} of {budget:,}"
-    if (result.evaluations or 0) > _BUDGET_SLACK * budget:
+    if (result.evaluations or 0) > _BUDGET_SLACK * max(budget, first_step):
         return Outcome(name, "fail", f"on {fit.name}, {found}", fix)
     return Outcome(name, "pass", found)
 

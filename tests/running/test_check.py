@@ -87,6 +87,9 @@ PLANTED = """
         def __init__(self, max_evaluations=None):
             super().__init__()
 
+    class OneGeneration(IgnoresBudget):
+        counts = (1000,)
+
     class Narrow(Sound):
         def fit(self, X, y):
             if X.shape[1] > 3:
@@ -146,6 +149,7 @@ def test_each_fault_fails_its_own_check_alone(project, name, check, words):
     ("arguments", "status", "words"),
     [
         (["planted:Counting"], 0, "11 passed, 0 failed, 0 skipped"),
+        (["planted:OneGeneration"], 0, "too short to tell"),
         (["planted:Narrow"], 0, "(unsupported: NotImplementedError: three columns at most)"),
         (["planted:CountsFromOne", "--regressor-dialect=operon"], 0, "9 passed"),
         (["planted:Named", "--hints"], 0, "9 passed"),
