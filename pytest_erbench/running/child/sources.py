@@ -16,12 +16,13 @@ from typing import Any, Iterator
 
 from .checkout import GENERATED, is_installed
 
-_IMPORT = re.compile(
-    r"(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*(\([^)]*\)|(?:\\\n|[^\n;#])+)",
-    re.MULTILINE,
-)
-_IMPORT_CALL = re.compile(r"""\b(?:import_module|__import__)\(\s*(?:["']([\w.]+)["'])?""")
+# Each pattern starts with a plain word, which makes the search of a large package quick.
+_IMPORT = re.compile(r"import\b[ \t]*(\([^)]*\)|(?:\\\n|[^\n;#])+)")
+_BEFORE_IMPORT = re.compile(r"(?:.*[:;])?[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?")
+_IMPORT_CALL = re.compile(r"""import(?:_module|__)\(\s*(?:["']([\w.]+)["'])?""")
+_LIBRARIES = ("sklearn",)  # its containers hold a method, and are no part of it
 _STANDARD_LIBRARY = os.path.dirname(os.path.realpath(os.__file__)) + os.sep
+_LONGEST_PATH = 200
 _LONGEST_SCRIPT = 5_000_000  # bytes; a larger file is a program or data, and names no others
 
 
@@ -30,12 +31,14 @@ class Sources:
         self._starts: list[str] = []
         self._packages = {"erbench_adapters"}  # these are the method's own even where installed
         self._object_digest = ""
+        self._found: dict[tuple[str, bool], list[str]] = {}
 
     def add_file(self, path: str) -> None:
         self._starts.append(path)
 
     def add_module(self, name: str) -> None:
-        self._packages.add(name.partition(".")[0])
+        if name.partition(".")[0] not in _LIBRARIES:
+            self._packages.add(name.partition(".")[0])
         self._starts += self._resolve(name, None)
 
     def add_object(self, regressor: Any, digest: str, modules: list[str]) -> None:
@@ -48,15 +51,16 @@ class Sources:
     def summary(self) -> tuple[str, list[str]]:
         """The digest, and the real paths of the files."""
         digests: dict[str, str] = {}
-        waiting = list(self._starts)
+        waiting, seen = set(self._starts), set()
         while waiting:
-            path = os.path.realpath(waiting.pop())
+            seen.add(named := waiting.pop())
+            path = os.path.realpath(named)
             if path in digests or os.path.basename(path) in GENERATED or not os.path.isfile(path):
                 continue
             with open(path, "rb") as file:
                 content = file.read().replace(b"\r\n", b"\n")
             if len(content) <= _LONGEST_SCRIPT:
-                waiting += self._named_in(path, content.decode("utf-8", "replace"))
+                waiting |= set(self._named_in(path, content.decode("utf-8", "replace"))) - seen
             if content.startswith(b"#!"):  # pip writes the interpreter's own path there
                 content = content.partition(b"\n")[2]
             digests[path] = hashlib.sha256(content).hexdigest()
@@ -67,17 +71,12 @@ class Sources:
     def _named_in(self, path: str, text: str) -> Iterator[str]:
         """The files that this one imports or, in any language, names."""
         folder, suffix = os.path.dirname(path), os.path.splitext(path)[1]
-        if suffix:
-            for name in set(re.findall(rf"(?<![\w./-])[\w./-]+{re.escape(suffix)}\b", text)):
-                if suffix != ".py" or f'{name}"' in text or f"{name}'" in text:
-                    yield os.path.join(folder, name.lstrip("/"))
+        for name in _file_names(text, suffix):
+            yield os.path.join(folder, name.lstrip("/"))
         if suffix != ".py" and not re.match(r"#!.*python", text):
             return
-        for module, names in _IMPORT.findall(text):
-            for part in re.sub(r"#.*", "", names).split(","):
-                name = "".join(re.findall(r"[\w.]+", part)[:1])
-                joint = "." if module.strip(".") and name else ""
-                yield from self._resolve(module + joint + name, folder)
+        for name in set(_imported_names(text)):
+            yield from self._resolve(name, folder)
         for name in _IMPORT_CALL.findall(text):
             if name:
                 yield from self._resolve(name, folder)
@@ -97,16 +96,46 @@ class Sources:
             return []
         if folder and not _is_package(folder) and (beside := _files_along(folder, parts)):
             return beside
-        try:
-            spec = importlib.util.find_spec(parts[0])
-        except (ImportError, ValueError):
-            return []
-        if spec is None:
-            return []
-        files = [spec.origin] if spec.has_location and spec.origin else []
-        for location in spec.submodule_search_locations or ():
+        key = name, parts[0] in self._packages
+        if key not in self._found:
+            self._found[key] = _module_files(parts, even_installed=key[1])
+        return self._found[key]
+
+
+def _imported_names(text: str) -> Iterator[str]:
+    """For `from a import b` that is `a.b`, since b may be a module."""
+    for found in _IMPORT.finditer(text):
+        line_start = text.rfind("\n", 0, found.start()) + 1
+        before = _BEFORE_IMPORT.fullmatch(text, line_start, found.start())
+        if before is not None:
+            module = before[1] or ""
+            for part in re.sub(r"#.*", "", found[1]).split(","):
+                name = "".join(re.findall(r"[\w.]+", part)[:1])
+                yield f"{module}.{name}" if module.strip(".") and name else module + name
+
+
+def _file_names(text: str, suffix: str) -> Iterator[str]:
+    """The words that end in the suffix. In Python, only a string can name a file."""
+    end = """(?=["'])""" if suffix == ".py" else r"\b"
+    for found in re.finditer(re.escape(suffix) + end, text) if suffix else ():
+        before = text[max(found.start() - _LONGEST_PATH, 0) : found.start()]
+        yield re.split(r"[^\w./-]", before)[-1] + suffix
+
+
+def _module_files(parts: list[str], even_installed: bool) -> list[str]:
+    try:
+        spec = importlib.util.find_spec(parts[0])
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    files = [spec.origin] if spec.has_location and spec.origin else []
+    if files and not even_installed and not _is_own(files[0]):
+        return []
+    for location in spec.submodule_search_locations or ():
+        if even_installed or _is_own(location):
             files += _files_along(location, parts[1:])
-        return [file for file in files if parts[0] in self._packages or _is_own(file)]
+    return files
 
 
 def _files_along(folder: str, parts: list[str]) -> list[str]:
@@ -114,10 +143,13 @@ def _files_along(folder: str, parts: list[str]) -> list[str]:
     files = []
     for part in filter(None, parts):
         folder = os.path.join(folder, part)
-        files += [os.path.join(folder, "__init__.py"), folder + ".py"]
-        if not is_installed(folder):  # an installed build differs from machine to machine
-            files += [folder + suffix for suffix in EXTENSION_SUFFIXES]
-    return [file for file in files if os.path.isfile(file)]
+        files += filter(os.path.isfile, [os.path.join(folder, "__init__.py"), folder + ".py"])
+        builds = filter(os.path.isfile, [folder + suffix for suffix in EXTENSION_SUFFIXES])
+        # An installed build differs from machine to machine.
+        files += [build for build in builds if not is_installed(build)]
+        if not os.path.isdir(folder):
+            break
+    return files
 
 
 def _is_package(folder: str) -> bool:
