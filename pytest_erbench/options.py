@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -216,6 +217,7 @@ class RunOptions:
 # fmt: on
 
 
+@functools.cache
 def options_of(group: type) -> list[Option]:
     return [
         dataclasses.replace(option, name=option.name or field.name, field=field.name)
@@ -224,6 +226,7 @@ def options_of(group: type) -> list[Option]:
     ]
 
 
+@functools.cache
 def settings_with(role: Role) -> list[Option]:
     """The settings that have any of these roles."""
     return [option for option in options_of(Settings) if option.role & role]
