@@ -1,12 +1,13 @@
-"""Budgets and candidates with real Operon, on all of `feynman`. It takes about ten CPU-minutes."""
+"""Budgets and candidates with real Operon, on all of `feynman`. It takes minutes."""
 
 import contextlib
 import functools
 import os
-import subprocess
-import sys
+import threading
+import time
 from typing import NamedTuple
 
+import psutil
 import pytest
 
 import pytest_erbench as erbench
@@ -86,15 +87,26 @@ def test_stopping_when_found_on_laws_solved_early(benchmark, tmp_path):
 
 
 @contextlib.contextmanager
-def busy_cores():
-    spin = [sys.executable, "-c", "while True: pass"]
-    spinners = [subprocess.Popen(spin) for _ in range(2 * len(os.sched_getaffinity(0)))]
+def starved_children():
+    """Pause our own children for most of the time. Unlike busy neighbours, that always bites."""
+    done = threading.Event()
+
+    def starve():
+        while not done.wait(0.02):
+            children = psutil.Process().children(recursive=True)
+            for action, seconds in ((psutil.Process.suspend, 0.06), (psutil.Process.resume, 0)):
+                for child in children:
+                    with contextlib.suppress(psutil.NoSuchProcess):
+                        action(child)
+                time.sleep(seconds)
+
+    thread = threading.Thread(target=starve)
+    thread.start()
     try:
         yield
     finally:
-        for spinner in spinners:
-            spinner.kill()
-            spinner.wait()
+        done.set()
+        thread.join()
 
 
 @pytest.mark.parametrize(
@@ -107,7 +119,7 @@ def test_load_changes_no_verdict(benchmark, name, budget):
         return erbench.run(name, evaluations=budget, regressor_param=params, **COMMON).rows()
 
     idle = rows()
-    with busy_cores():
+    with starved_children():
         loaded = benchmark.pedantic(rows, rounds=1)
     slowdown = sum(row["fit_seconds"] for row in loaded) / sum(row["fit_seconds"] for row in idle)
     print(f"\n{name}: {len(idle)} fits took {slowdown:.1f} times as long")
