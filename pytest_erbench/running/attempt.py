@@ -11,7 +11,7 @@ from typing import Any
 
 from .child.fitting import Reply
 from .child.interrupts import StopFlag
-from .fits import FitRequest, FitResult, IsLaw, Limits
+from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits
 from .in_process import ThisProcess
 from .process import ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, OverMemory
 from .trace import Trace
@@ -77,7 +77,7 @@ class Attempt:
         if is_law is None:
             return self._follow(child, None)
         # Judging may be slow, and must not delay the interrupt.
-        timer = threading.Timer(self._limits.timeout, self._interrupt, (child, "clock"))
+        timer = threading.Timer(self._limits.timeout, self._interrupt, [child])
         timer.daemon = True
         timer.start()
         try:
@@ -104,7 +104,7 @@ class Attempt:
             elif now >= kill_at:
                 raise ChildTimeout
             elif now >= interrupt_at:
-                self._interrupt(child, "clock")
+                self._interrupt(child)
                 interrupt_at = time.monotonic() + _REPEAT_SECONDS
                 kill_at = min(kill_at, time.monotonic() + limits.grace)
             elif is_law is not None and kill_at == math.inf:
@@ -115,8 +115,8 @@ class Attempt:
             else:
                 is_behind = False
 
-    def _interrupt(self, child: ChildProcess, reason: str) -> None:
-        self._flag.set(reason)
+    def _interrupt(self, child: ChildProcess) -> None:
+        self._flag.set("clock")  # unless the law was found first
         self._is_late = self._flag.reason() == "clock"
         child.interrupt()
 
@@ -161,28 +161,25 @@ class Attempt:
         if was_interrupted and self._is_late:  # the child's clock started a little after ours
             result = replace(result, seconds=max(result.seconds, self._limits.timeout))
         if candidates := self._trace.candidates():
-            result = self._with_candidates(replace(result, trace=tuple(candidates)))
+            result = self._with_candidates(result, candidates)
         if result.status == "timeout":
             headline = f"no answer within {self._limits.timeout:g} s (--erbench-timeout)"
             result = replace(result, message=f"{headline}\n{result.message}".rstrip())
         return result
 
-    def _with_candidates(self, result: FitResult) -> FitResult:
+    def _with_candidates(self, result: FitResult, candidates: list[Candidate]) -> FitResult:
         """The last candidate is the answer if it is the law that we waited for, or time ran out."""
-        assert result.trace is not None
-        trace, last = self._trace, result.trace[-1]
-        if trace.found is not None or result.evaluations is None:
+        trace, last = self._trace, candidates[-1]
+        is_found = trace.found is not None and result.status != "interrupted"
+        result = replace(result, trace=tuple(candidates))
+        if is_found or result.evaluations is None:
             result = replace(result, evaluations=last.evaluations)
-        if result.status == "interrupted":
-            return result
-        if trace.found is not None:
+        if is_found:
             result = replace(result, stopped="found")
-            if result.formula == last.formula:
-                return result
-            result = replace(result, message="", predicted=None, front=None)
-        elif result.status != "timeout" and result.formula is not None:
-            return result
-        result = replace(result, dialect=trace.dialect, took_names=trace.took_names)
-        if trace.found is None and result.status != "timeout":
-            return result
-        return replace(result, status="ok", formula=last.formula)
+            if result.formula != last.formula:  # all else that came back is of a later model
+                result = replace(result, formula=None, message="", predicted=None, front=None)
+        if result.formula is None:
+            result = replace(result, dialect=trace.dialect, took_names=trace.took_names)
+            if is_found or result.status == "timeout":
+                result = replace(result, status="ok", formula=last.formula)
+        return result

@@ -89,8 +89,9 @@ class Runner:
                 self._host = self._launch()
                 self.warm_up_seconds, self._fits_in_child = 0.0, 0
                 reply = self._start_step("load", {**setup, "folder": str(self._host.folder)})
-                info = reply["info"]
-                self._info = RegressorInfo(**{**info, "files": tuple(info["files"])})
+                if setup["wants_source"]:
+                    info = reply["info"]
+                    self._info = RegressorInfo(**{**info, "files": tuple(info["files"])})
             return self._info
 
     def start(self) -> RegressorInfo:
@@ -185,6 +186,7 @@ class Runner:
             "spec": spec.spec,
             "params": dict(spec.param_texts),
             "dialect": spec.dialect,
+            "wants_source": self._info.source is None,  # reading a large package takes a while
             "registry": {**registered_regressors(), **spec.registered},
             "directory": str(self._directory),
             "path": [] if spec.python else [os.path.abspath(entry) for entry in sys.path],

@@ -107,7 +107,7 @@ def test_windows_is_refused_plainly(tmp_path, monkeypatch):
 @pytest.fixture
 def gplearn():
     genetic = pytest.importorskip("gplearn.genetic")
-    return genetic.SymbolicRegressor(population_size=40, generations=2)
+    return genetic.SymbolicRegressor(population_size=8, generations=2, init_depth=(1, 2))
 
 
 def fit_object(regressor, tmp_path):

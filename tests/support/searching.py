@@ -1,5 +1,6 @@
 """A regressor that reports candidates: the case's description names the method that searches."""
 
+import copy
 import ctypes
 import itertools
 import os
@@ -23,7 +24,7 @@ class Searching:
         self.answer, self.then = "x0", {}
 
     def fit(self, X, y, description=None, on_candidate=None, units=None):
-        self.report, self.units = on_candidate, units
+        self.report, self.units = copy.deepcopy(on_candidate), units
         getattr(self, description or "rests")()
 
     def expression(self):

@@ -25,12 +25,12 @@ KEPT_FILE, LATEST_FILE = "kept", "latest"
 _KEPT_WHOLE = 100
 _STEPS_PER_DECADE = 20
 _SHORTEST_STEP = 1e-3  # seconds
-_LOOK_SECONDS = 0.02  # between looks at the stop flag, for a method that misses the signal
+_LOOK_SECONDS = 0.1  # between looks at the stop flag, for a method that misses the signal
 
 # Printing a SymPy formula can take a millisecond. In a flood of those, only some are printed.
 _ALWAYS_PRINTED = 10
 _PRINTING_SHARE = 0.005  # of the fit's time
-_PRINTING_DELAY = 0.25  # seconds after which the newest is printed all the same
+_PRINTING_DELAY = 0.5  # seconds after which the newest is printed all the same
 
 # Before each text: its checksum and length, the seconds, and the evaluations or -1.
 _HEADER = struct.Struct("<IIdq")
@@ -61,19 +61,42 @@ class Reporter:
             watch,
         )
         self._lock = threading.RLock()
-        self._latest: mmap.mmap | None = None
         self._closed = False
         self._count = 0
         self._text, self._entry = "", b""
         self._next_seconds = self._next_evaluations = self._next_look = 0.0
+        self._quiet_until = 0.0
         self._unprinted: Report | None = None
         self._printing_seconds = 0.0
         self._timer: threading.Timer | None = None
 
+    def __deepcopy__(self, memo: Any) -> Reporter:
+        """An estimator that keeps `on_candidate` may be copied."""
+        return self
+
     def report(self, formula: Any, evaluations: Any = None) -> None:
-        """This runs inside the method's loop, so its usual path makes no system call."""
+        """In a flood, most calls only replace the latest text, so that path is kept short."""
+        seconds = time.perf_counter() - self.started
+        if (
+            seconds < self._quiet_until
+            and type(formula) is str
+            and (evaluations is None or type(evaluations) is int)
+            and 0 <= (evaluations or 0) < self._next_evaluations
+            and 0 < len(formula) <= answers.MAX_FORMULA_LENGTH
+            and formula.isascii()
+            and not formula.isspace()
+            and not self._interrupts.has_fired
+        ):
+            self.evaluations = evaluations or self.evaluations
+            if formula != self._text:
+                self._text, self._entry = formula, (entry := _pack(formula, seconds, evaluations))
+                self._latest[: len(entry)] = entry
+        else:
+            self._report_in_full(formula, evaluations)
+
+    def _report_in_full(self, formula: Any, evaluations: Any) -> None:
         with self._lock:
-            seconds = time.perf_counter() - self.started
+            seconds, self._quiet_until = time.perf_counter() - self.started, 0.0
             if self._closed:
                 return
             if seconds >= self._next_look or self._interrupts.has_fired:
@@ -86,6 +109,8 @@ class Reporter:
                 if isinstance(formula, str):
                     self._unprinted = None
                     is_notable = self._record(formula, seconds, evaluations)
+                    if self._count > _KEPT_WHOLE:
+                        self._quiet_until = min(self._next_seconds, self._next_look)
                 else:
                     is_notable = self._print_soon((formula, seconds, evaluations))
             except Exception as error:
@@ -101,9 +126,8 @@ class Reporter:
             if self._timer is not None:
                 self._timer.cancel()
             self._catch_up()
-            self._closed = True
-            if self._latest is not None:
-                self._latest.close()
+            self._closed, self._quiet_until = True, 0.0
+            if self._count:
                 os.close(self._kept)
 
     def _print_soon(self, report: Report) -> bool:
@@ -136,9 +160,10 @@ class Reporter:
         text = answers.formula_text(formula)
         if text == self._text:
             return False
-        latest = self._open() if self._latest is None else self._latest
+        if not self._count:
+            self._open()
         previous, entry = self._entry, _pack(text, seconds, evaluations)
-        latest[: len(entry)] = entry
+        self._latest[: len(entry)] = entry
         self._text, self._entry = text, entry
         self._count += 1
         is_new_step = seconds >= self._next_seconds or (evaluations or 0) >= self._next_evaluations
@@ -152,14 +177,13 @@ class Reporter:
             os.write(self._kept, previous)
         return is_new_step
 
-    def _open(self) -> mmap.mmap:
+    def _open(self) -> None:
         reading = _pack(json.dumps(self._reading()), 0.0, None)
         self._kept = os.open(os.path.join(self._folder, KEPT_FILE), os.O_WRONLY | os.O_CREAT)
         os.write(self._kept, reading)
         with open(os.path.join(self._folder, LATEST_FILE), "w+b") as file:
             file.truncate(_LONGEST_ENTRY)
             self._latest = mmap.mmap(file.fileno(), _LONGEST_ENTRY)
-        return self._latest
 
     def _refuse(self, error: Exception) -> None:
         """A bad report is left out and noted. Raising would cost a fit that may yet succeed."""

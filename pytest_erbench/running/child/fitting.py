@@ -57,12 +57,9 @@ class Fit:
         return self._answer()
 
     def _search(self, build: Callable[[], Model], X: Any, y: Any, hints: dict[str, Any]) -> None:
-        def on_candidate(formula: Any, evaluations: int | None = None) -> None:
-            self._reporter.report(formula, evaluations)  # a function survives a deep copy
-
         def search() -> None:
             self._model = build()
-            self._model.fit(X, y, on_candidate=on_candidate, **hints)
+            self._model.fit(X, y, on_candidate=self._reporter.report, **hints)
             self._reply.update(formula=self._model.formula(), **self._reading())
 
         try:

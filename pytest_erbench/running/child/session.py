@@ -57,7 +57,7 @@ class Session:
         )
         if "object" in setup:
             sources.add_object(target, *setup["object_code"])
-        source, files = sources.summary()
+        source, files = sources.summary() if setup["wants_source"] else (None, [])
         return {
             "version": regressor.version,
             "source": source,
