@@ -140,7 +140,7 @@ def _module_files(parts: list[str], even_installed: bool) -> list[str]:
 
 def _files_along(folder: str, parts: list[str]) -> list[str]:
     """The files of a dotted name's packages and of its module. The last part may be no module."""
-    files = []
+    files: list[str] = []
     for part in filter(None, parts):
         folder = os.path.join(folder, part)
         files += filter(os.path.isfile, [os.path.join(folder, "__init__.py"), folder + ".py"])
