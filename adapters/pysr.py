@@ -82,7 +82,8 @@ class PySR(LibraryAdapter):
         settings.update(niterations=2, timeout_in_seconds=None)
         # Guesses may name more columns than these, and a log would take this for a real fit.
         settings.update({name: None for name in ("guesses", "logger_spec") if name in settings})
-        trial.fit(data[:, :-1], data[:, -1]).expression()
+        trial.fit(data[:, :-1], data[:, -1])
+        trial.expression()
 
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> PySR:
         estimator, width = self.estimator, X.shape[1]
