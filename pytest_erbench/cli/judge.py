@@ -15,6 +15,7 @@ from ..formula.dialects import DIALECTS, resolve
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..judging.agreement import dialect_hint
+from ..judging.definition import DEFAULT_TOLERANCE
 from ..judging.domain_text import TypedRange, read_domain
 from ..judging.judge import judge
 from ..judging.sympy_judge import sympy_judge
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tolerance",
         type=float,
-        default=1e-3,
+        default=DEFAULT_TOLERANCE,
         help="how far the formula's decimal constants may be off, relatively (default: 0.001)",
     )
     parser.add_argument("--names", metavar="A,B", help="the variables' names, in order")

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..problems.domain import Array
 
+_SAFE_EXPONENT = 60
 _WORST = 1e300  # JSON has no infinity, and a dreadful fit is not a missing one
 
 
 def r_squared(y: ArrayLike, predicted: ArrayLike) -> float | None:
     """None if y is constant, or unless there is one finite prediction for each target."""
     pair = _finite_pair(y, predicted)
-    if pair is None or pair[0].min() == pair[0].max():
+    if pair is None or (low := pair[0].min()) == (high := pair[0].max()):
         return None
     # Squares of targets near 1e+200 or 1e-200 leave float64; a power of two scales them exactly.
-    exponent = np.frexp(np.abs(pair[0]).max())[1]
+    exponent = math.frexp(max(-low, high))[1]
     with np.errstate(all="ignore"):
-        targets, predictions = np.ldexp(pair, -exponent)
+        targets, predictions = np.ldexp(pair, -exponent) if abs(exponent) > _SAFE_EXPONENT else pair
         unexplained = np.square(targets - predictions).sum()
-        total = np.square(targets - targets.mean()).sum()
+        total = np.square(targets - targets.sum() / len(targets)).sum()
         return max(float(1 - unexplained / total), -_WORST)
 
 

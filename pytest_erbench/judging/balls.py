@@ -6,7 +6,7 @@ A result that is not finite is either undefined or beyond the reach of the preci
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from flint import arb
@@ -15,6 +15,11 @@ from ..formula.operators import UNGUARDED, Node
 from .work import epsilon
 
 ZERO, ONE, NAN = arb(0), arb(1), arb.nan()
+_TIED = 0.4
+"""Two numbers are equal if they agree in this share of the bits."""
+_NUDGE = 0.35
+"""The step of a numerical derivative, as a share of the bits."""
+_LARGEST_CHOICE = 2**20
 
 
 class Rule(NamedTuple):
@@ -26,8 +31,8 @@ class Rule(NamedTuple):
 def _tied(difference: arb, size: arb) -> bool:
     """Whether only rounding keeps a difference from zero, as in 0.1*10 - 1."""
     if size.contains(ZERO):
-        return bool(difference.contains(ZERO) and abs(difference) < epsilon(0.4))
-    return bool(abs(difference) < epsilon(0.4) * abs(size))
+        return bool(difference.contains(ZERO) and abs(difference) < epsilon(_TIED))
+    return bool(abs(difference) < epsilon(_TIED) * abs(size))
 
 
 def _order(a: arb, b: arb = ZERO) -> arb:
@@ -96,7 +101,7 @@ def _floor(a: arb) -> arb:
 
 def _binomial(n: arb, k: arb) -> arb:
     k = _whole(k)
-    if k.is_integer() and 0 <= k < 2**20:
+    if k.is_integer() and 0 <= k < _LARGEST_CHOICE:
         return n.bin(k.unique_fmpz())
     return (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma()
 
@@ -112,7 +117,7 @@ def _over(numerator: arb | int, denominator: arb) -> arb:
 
 def _numeric_slope(function: Callable[..., arb], operand: int) -> Callable[..., arb]:
     def slope(result: arb, *operands: arb) -> arb:
-        moved, step = list(operands), epsilon(0.35)
+        moved, step = list(operands), epsilon(_NUDGE)
         moved[operand] += step
         return (function(*moved) - result) / step
 
@@ -208,12 +213,15 @@ def rule_for(node: Node) -> Rule:
     return Rule(guarded(plain.value, fallback), tuple(guarded(s, "0") for s in plain.slopes))
 
 
+_ARITHMETIC = {op: RULES[op].value for op in ("add", "sub", "mul", "div", "neg")}
 _WHERE_FINITE: dict[str, Callable[..., arb]] = {"pow": operator.pow, "sqrt": arb.sqrt}
 
 
-def apply_to_all(node: Node, operands: list[list[arb]]) -> list[arb]:
+def apply_to_all(node: Node, operands: Sequence[list[arb]]) -> list[arb]:
     """An operator's value at each point."""
-    if node.op in _WHERE_FINITE:  # the common case, without a Python call for each point
+    if node.op in _ARITHMETIC:
+        return list(map(_ARITHMETIC[node.op], *operands))
+    if node.op in _WHERE_FINITE:  # The common case needs no Python call for each point.
         values = list(map(_WHERE_FINITE[node.op], *operands))
         if all(map(arb.is_finite, values)):
             return values

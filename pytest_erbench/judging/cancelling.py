@@ -17,7 +17,8 @@ from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE, ZERO, apply_to_all
-from .program import Constants, Key, Program, Step, Table, number
+from .program import Constants, Program, Table
+from .steps import Key, Step, number
 from .trial import Trial
 
 _ADD, _MUL, _DIV, _NEG = map(Node, ("add", "mul", "div", "neg"))

@@ -1,4 +1,4 @@
-"""The hunt for points where a polished formula still differs from the law."""
+"""The search for points where a polished formula still differs from the law."""
 
 from __future__ import annotations
 
@@ -11,13 +11,20 @@ from flint import arb
 from . import points
 from .balls import ONE, ZERO
 from .polish import BARELY, Solution
-from .program import Constants, Key, Point, Program
+from .program import Constants, Point, Program
+from .steps import Key
 from .surfaces import is_tame, landmarks
 from .trial import Trial
 from .work import Unsettled, rounding_level
 
 _VISIBLE = 1e-4
-_MOST_AT_ONCE = 160  # bounds the memory; the other points are still looked at in float64
+_UNSEEN = 8
+"""A solution must hold at this many probes beyond those that its constants could interpolate."""
+_AMPLIFICATION = 1e15
+"""A fit's residual may be this much larger at a point that it has not seen."""
+_ROUNDING_SLACK = 16
+_MOST_AT_ONCE = 160
+"""This bounds the memory. The other points are still looked at in float64."""
 
 
 class Measurement(NamedTuple):
@@ -34,7 +41,7 @@ class Examiner:
 
     def counterexamples(self, solution: Solution, fitted: int) -> list[Measurement]:
         """Some to a solution that was fitted at this many probes; plain ones if there are any."""
-        limit = (solution.error * 1e15).max(rounding_level() * 16)
+        limit = (solution.error * _AMPLIFICATION).max(rounding_level() * _ROUNDING_SLACK)
         faint: list[Measurement] = []
         for probes in self._checkpoints(solution.constants, fitted):
             failing = self._failing(probes, solution.constants, limit) if probes else []
@@ -51,10 +58,11 @@ class Examiner:
 
     def _checkpoints(self, constants: Constants, fitted: int) -> Iterator[list[Point]]:
         law = self._law
-        yield law.probes
-        if min(fitted, len(self._moving)) > len(law.probes) - 8:
+        are_tame = law.is_tame and is_tame(self._formula, law.variables)
+        yield law.probes[: fitted + _UNSEEN] if are_tame else law.probes
+        if min(fitted, len(self._moving)) > len(law.probes) - _UNSEEN:
             yield law.many_probes
-        if law.is_tame and is_tame(self._formula, law.variables):
+        if are_tame:
             return
         yield law.rim
         marks = [

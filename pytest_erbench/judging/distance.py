@@ -20,7 +20,7 @@ from .work import rounding_level
 
 _CONFIRMED = 8
 """At most this many of a cloud's failing rows are evaluated again in balls."""
-_PROBES_PER_EXCUSE = 8
+_EXCUSED_PROBES = 2
 _NEARBY = 0.01
 """A point is beside a pole, a jump or an edge if that is within this share of a range."""
 _SMOOTH_BEND = 16
@@ -37,13 +37,15 @@ def largest_share(
     """
     law = trial.law
     largest, failing = 0.0, []
-    for probe, share in _shares(trial, gap, constants, law.probes if extra else law.inside):
+    probes = law.probes if extra else law.inside
+    if law.suits_floats:  # Then the balls need only catch what float64 misses in the formula.
+        probes = law.few_probes if extra else law.few_inside
+    for probe, share in _shares(trial, gap, constants, probes):
         if share > limit:
             failing.append((probe, share))
         else:
             largest = max(largest, share)
-    allowed = len(law.inside) // _PROBES_PER_EXCUSE
-    if worst := _unexcused(trial, gap, failing, may_excuse=len(failing) <= allowed):
+    if worst := _unexcused(trial, gap, failing, may_excuse=len(failing) <= _EXCUSED_PROBES):
         return worst
     for index, cloud in enumerate([*law.clouds, *extra]):
         if not len(cloud):

@@ -11,13 +11,22 @@ from .counterexamples import Examiner
 from .definition import EXPONENT_TOLERANCE, TRUTH_TOLERANCE
 from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
 from .polish import BARELY, CLOSE, FREELY, Polisher
-from .program import Constants, Key, Point, Program, Table
+from .program import Constants, Point, Program, Table
+from .steps import Key
 from .trial import Trial
 from .work import Unsettled, rounding_level
 
 _FEW_POINTS = 6
 _FIRST_POINTS = 20
 _MOST_POINTS = 128
+_SPARE_POINTS = 2
+_FEWEST_ADDED = 4
+_GATE_REACH = 2
+"""A gate starts at one, and must be able to pass zero."""
+_FURTHEST = 0.99
+"""However many tolerances a constant has, it may not reach zero."""
+_COLLAPSED = 1e-20
+_SLACK = 1e-9
 
 
 class Fit:
@@ -43,11 +52,13 @@ class Fit:
         self._gap = gap_between(formula, truth, self._guesses, gated)
         self._origin = self._gap.constants | self._guesses
 
-        shares: dict[Key, float] = dict.fromkeys(map(gate_key, gated), 2)
+        shares: dict[Key, float] = dict.fromkeys(map(gate_key, gated), _GATE_REACH)
         if unbounded is not None:
             shares |= dict.fromkeys(unbounded, 1)
         elif trial.tolerance:
-            shares |= {key: min(n * trial.tolerance, 0.99) for key, n in formula.decimals.items()}
+            shares |= {
+                key: min(n * trial.tolerance, _FURTHEST) for key, n in formula.decimals.items()
+            }
             for key in formula.exponents.intersection(formula.decimals):
                 shares[key] = min(shares[key], EXPONENT_TOLERANCE)
         if truth_moves:
@@ -65,7 +76,7 @@ class Fit:
     def solve(self, start: Constants) -> Constants | None:
         """The constants that moved; None if no choice within reach closes the gap."""
         constants = self._guesses | start
-        wanted = min(len(self._units) + 2, _FIRST_POINTS)  # a few more probes than constants
+        wanted = min(len(self._units) + _SPARE_POINTS, _FIRST_POINTS)
         solution = self._solve_from(constants, wanted)
         if solution is None and self._bounded and self.closest < CLOSE and wanted <= _FEW_POINTS:
             # So few probes may all lie where a constant has no slope, as at the top of a sine.
@@ -96,7 +107,7 @@ class Fit:
             trial.witnesses.extend(failure.probe for failure in failing)
             if self._examiner.shows_extra_piece(failing):
                 return None
-            failing = failing[: max(4, len(probes) // 2)]
+            failing = failing[: max(_FEWEST_ADDED, len(probes) // 2)]
             probes = probes + [failure.probe for failure in failing]
             scales = scales + [failure.scale for failure in failing]
         if probes:
@@ -130,7 +141,7 @@ class Fit:
         """Zero times any formula is the law zero."""
         if MULTIPLIER not in constants or OFFSET in constants:
             return False
-        return not abs(constants[MULTIPLIER] / self._origin[MULTIPLIER]) > 1e-20
+        return not abs(constants[MULTIPLIER] / self._origin[MULTIPLIER]) > _COLLAPSED
 
     def _clamped(self, constants: Constants, units: Constants) -> Constants:
         """Each constant that has moved too far, at its limit."""
@@ -140,5 +151,5 @@ class Fit:
         return {
             key: (self._origin[key] + move.sgn() * units[key]).mid()
             for key, move in moves.items()
-            if abs(move) > units[key] * (1 + 1e-9)
+            if abs(move) > units[key] * (1 + _SLACK)
         }

@@ -16,9 +16,10 @@ from .folding import folded
 from .gap import Allowance, factor_of, gap_between
 from .law import Law
 from .negligible import share_of_change, share_of_terms, small_terms
-from .program import Constants, Key, Program
+from .program import Constants, Program
 from .rough_fit import rough_fit
 from .starts import aligned
+from .steps import Key
 from .trial import Finding, Trial
 from .work import Undecided
 
@@ -62,7 +63,7 @@ def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | Non
 
 def _lacks_something(formula: Program, law: Law) -> bool:
     """The plain cases, which need no fit: a variable or a family of functions is missing."""
-    if not formula.variables >= law.truth.variables and law.active_variables - formula.variables:
+    if law.lacks_variables(formula.variables):
         return True
     if _is_polynomial(formula):
         return not _is_polynomial(law.program) and "abs" not in law.program.operators

@@ -9,7 +9,8 @@ from flint import arb
 
 from ..formula.operators import Node
 from .balls import ONE, ZERO
-from .program import Constants, Key, Program, Step, number
+from .program import Constants, Program
+from .steps import Key, Step, number
 from .trial import Trial
 from .verdict import Match
 

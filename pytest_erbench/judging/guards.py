@@ -12,22 +12,25 @@ from ..formula.operators import UNGUARDED, Node, apply, guard_fires
 from ..problems.domain import Variable, from_unit
 from .points import spread
 
-RARELY = 0.01
+_RARELY = 0.01
+_FEW_POINTS, _MANY_POINTS = 1024, 32768
+_TOO_CLOSE = _RARELY / 4, _RARELY * 2.5
+"""A few points cannot say on which side of the limit such a share lies."""
 
 
 def readings(expression: Expression, variables: Sequence[Variable]) -> list[Expression]:
     """The formula without its idle guards, then with some or all: the law may have them too."""
     if not any(node.op in UNGUARDED for node in expression.nodes):
         return [expression]
-    shares = _firing_shares(expression, variables, 1024)
-    if any(RARELY / 4 < share < RARELY * 2.5 for share in shares):  # too close to call
-        shares = _firing_shares(expression, variables, 32768)
+    shares = _firing_shares(expression, variables, _FEW_POINTS)
+    if any(_TOO_CLOSE[0] < share < _TOO_CLOSE[1] for share in shares):
+        shares = _firing_shares(expression, variables, _MANY_POINTS)
     plain, with_abs = (_unguarded(expression, shares, kept) for kept in (None, "guarded_abs"))
     return list(dict.fromkeys([plain, with_abs, expression]))
 
 
 def _unguarded(expression: Expression, shares: list[float], kept: str | None) -> Expression:
-    idle = (share < RARELY for share in shares)
+    idle = (share < _RARELY for share in shares)
     nodes = []
     for node in expression.nodes:
         if node.op not in UNGUARDED or not next(idle) or node.op == kept:

@@ -17,11 +17,11 @@ from .definition import DEFAULT_TOLERANCE, tolerance_for
 from .folding import spellings
 from .form import find_form
 from .guards import readings
-from .law import NowhereDefined, law_of
+from .law import Law, NowhereDefined, law_of
 from .program import Program
 from .reasons import explain_difference, explain_finding
 from .recovery import find_recovery
-from .screen import possible_matches
+from .screen import is_plainly_wrong, possible_matches
 from .trial import Trial
 from .verdict import Match, Verdict
 from .work import Budget, Undecided, precision
@@ -93,41 +93,62 @@ def _judge(
 ) -> Verdict:
     if formula == truth:
         return Verdict("exact", "the formula is the law")
-    labels = [f"x{column}" for column in range(len(variables))] if names is None else list(names)
     try:
-        law, budget = law_of(truth, variables), Budget(_RECOVERY_STEPS)
-        trials = {
-            reading: Trial(law, Program.of(reading), tolerance, budget, [], [])
-            for reading in readings(formula, variables)
-        }
-        with precision(law.bits):
-            for reading, trial in trials.items():
-                if matches := possible_matches(trial):
-                    programs = [
-                        trial.formula if spelling is reading else Program.of(spelling)
-                        for spelling in spellings(reading, shifted)
-                    ]
-                    if finding := find_recovery(trial, matches, programs):
-                        return Verdict(finding.match, explain_finding(trial, finding, labels))
+        law = law_of(truth, variables)
+        hearing = _Hearing(law, tolerance, names, shifted)
+        plain, *guarded = readings(formula, variables)
+        for reading in plain, *guarded:
+            if not is_plainly_wrong(reading, law, tolerance) and (
+                found := hearing.recover(reading)
+            ):
+                return found
     except NowhereDefined:
         raise
     except Undecided as limit:
         return Verdict("undecided", str(limit))
-    return Verdict.miss(lambda: _explain_miss(*next(iter(trials.items())), labels, shifted))
+    return Verdict.miss(lambda: hearing.explain_miss(plain))
 
 
-def _explain_miss(
-    formula: Expression, trial: Trial, names: Sequence[str], shifted: bool
-) -> tuple[Match, str]:
-    with precision(trial.law.bits):
-        with suppress(Undecided):  # It is a miss either way.
-            search = trial._replace(budget=Budget(_FORM_STEPS), witnesses=[])
-            if finding := find_form(search, formula, shifted):
-                return "form", explain_finding(trial, finding, names)
-        try:
-            return "none", explain_difference(trial._replace(budget=Budget(_REASON_STEPS)), names)
-        except Undecided:
-            return "none", "the formula is not the law, and is too large to say where they differ"
+class _Hearing:
+    """The work on one formula. What the search for a recovery has seen helps to explain a miss."""
+
+    def __init__(
+        self, law: Law, tolerance: float, names: Sequence[str] | None, shifted: bool
+    ) -> None:
+        self._law, self._tolerance, self._shifted = law, tolerance, shifted
+        self._names = [f"x{c}" for c in range(len(law.variables))] if names is None else list(names)
+        self._budget = Budget(_RECOVERY_STEPS)
+        self._trials: dict[Expression, Trial] = {}
+
+    def recover(self, formula: Expression) -> Verdict | None:
+        trial = self._trial(formula)
+        with precision(self._law.bits):
+            matches = possible_matches(trial)
+            if not matches:
+                return None
+            programs = [
+                trial.formula if spelling is formula else Program.of(spelling)
+                for spelling in spellings(formula, self._shifted)
+            ]
+            finding = find_recovery(trial, matches, programs)
+            return finding and Verdict(finding.match, explain_finding(trial, finding, self._names))
+
+    def explain_miss(self, formula: Expression) -> tuple[Match, str]:
+        trial = self._trial(formula)._replace(budget=Budget(_REASON_STEPS))
+        search = trial._replace(budget=Budget(_FORM_STEPS), witnesses=[])
+        with precision(self._law.bits):
+            with suppress(Undecided):  # It is a miss either way.
+                if finding := find_form(search, formula, self._shifted):
+                    return "form", explain_finding(trial, finding, self._names)
+            with suppress(Undecided):
+                return "none", explain_difference(trial, self._names)
+        return "none", "the formula is not the law, and is too large to say where they differ"
+
+    def _trial(self, formula: Expression) -> Trial:
+        if formula not in self._trials:
+            program = Program.of(formula)
+            self._trials[formula] = Trial(self._law, program, self._tolerance, self._budget, [], [])
+        return self._trials[formula]
 
 
 def _variables(domain: Any, integer: Any) -> tuple[Variable, ...]:

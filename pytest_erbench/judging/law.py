@@ -28,6 +28,7 @@ _PROBES = 24
 _MANY_PROBES = 160
 _FEW_BEYOND = 3
 _SMALL_SCALE_CLOUD = 256
+_FINEST_SCALE = 1e-3
 _FURTHER_TRIES = 512, 32768
 """How many points are searched in turn, if the law is defined on only a part of its box."""
 _ENOUGH_PROBES = 0.8
@@ -92,7 +93,7 @@ class Law:
     def rim(self) -> list[Point]:
         """Probes in the corners, and at the small scales of wide ranges."""
         rows = [from_unit(box, points.few_corners(len(box))) for box in self._boxes]
-        small = points.small_scale_points(self.variables, FEW_PROBES, from_zero=1e-3)
+        small = points.small_scale_points(self.variables, FEW_PROBES, from_zero=_FINEST_SCALE)
         return self.probes_at(np.vstack([*rows, small]))
 
     def cloud_at(self, rows: Array) -> Array:
@@ -187,13 +188,24 @@ class Law:
             return False
         return landmarks(formula.expression(), self.reach, budget).has_pieces
 
+    def lacks_variables(self, columns: frozenset[int]) -> bool:
+        """Whether these columns leave out one on which the law depends."""
+        return not columns >= self.truth.variables and not columns >= self._active_variables
+
     @cached_property
-    def active_variables(self) -> frozenset[int]:
+    def _active_variables(self) -> frozenset[int]:
         """The columns on which the truth is seen to depend; one that occurs may cancel."""
+        if any(variable.tie for variable in self.variables):
+            return frozenset()  # Moving one column alone could leave the domain.
         first, last = self.probes[0], self.probes[-1]
         moved = {c: [*first[:c], last[c], *first[c + 1 : -1]] for c in self.truth.variables}
-        values = self.program.run(list(moved.values()), {}, Budget(_STEPS))[self.program.root]
-        return frozenset(c for c, v in zip(moved, values, strict=True) if not v.overlaps(first[-1]))
+        with precision(self.bits):
+            values = self.program.run(list(moved.values()), {}, Budget(_STEPS))[self.program.root]
+        return frozenset(
+            column
+            for column, value in zip(moved, values, strict=True)
+            if value.is_finite() and not value.overlaps(first[-1])
+        )
 
     @property
     def _boxes(self) -> list[tuple[Variable, ...]]:

@@ -12,7 +12,8 @@ from flint import arb
 from .balls import ZERO
 from .distance import largest_share, share_at_end_scales
 from .gap import MULTIPLIER, factor_of, scaled_difference
-from .program import Constants, Key, Program
+from .program import Constants, Program
+from .steps import Key
 from .surfaces import is_tame, landmarks
 from .trial import Trial
 from .work import rounding_level

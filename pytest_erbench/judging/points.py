@@ -21,6 +21,8 @@ MARGIN = 1e-4
 CLOUD = 768
 _FEW_CORNERS, _MOST_CORNERS = 12, 256
 _END_POINTS = 15
+_LEAST_REACH, _WIDTHS_OF_REACH = 200.0, 10
+_TYPED_DIGITS = 6
 _NEARLY_ZERO, _ORDINARY = 1e-6, 0.1
 """A linear range from below the one to above the other, such as [1e-10, 5], stands for (0, 5]."""
 
@@ -83,7 +85,7 @@ def extended(variables: Sequence[Variable]) -> tuple[Variable, ...]:
     def extend(variable: Variable) -> Variable:
         if not variable.integer or variable.tie is not None:
             return variable
-        reach = max(200.0, 10 * (variable.high - variable.low))
+        reach = max(_LEAST_REACH, _WIDTHS_OF_REACH * (variable.high - variable.low))
         low = variable.low - reach if variable.low < 0 else variable.low
         high = variable.high + reach if variable.high > 0 or variable.low == 0 else variable.high
         return replace(variable, low=low, high=high)
@@ -96,7 +98,9 @@ def typical_points(variables: Sequence[Variable], unit: Array) -> Array:
     points = from_unit(variables, unit)
     widths = np.array([high - low for low, high in bounds(variables)])
     with np.errstate(all="ignore"):
-        last_digit = 10.0 ** (np.floor(np.log10(np.minimum(np.abs(points), widths))) - 5)
+        last_digit = 10.0 ** (
+            np.floor(np.log10(np.minimum(np.abs(points), widths))) - _TYPED_DIGITS + 1
+        )
         rounded = np.round(points / last_digit) * last_digit
     kept = np.array([v.integer or v.tie is not None for v in variables], dtype=bool)
     return np.where(kept | ~np.isfinite(rounded), points, rounded)

@@ -18,15 +18,36 @@ from .balls import ONE, ZERO
 from .program import Constants, Point, Program, Table
 from .work import Budget, Unsettled, epsilon, rounding_level
 
-_MOST_STEPS = 40
 CLOSE = 1e-14
 """A fit that gets this close may have failed only for want of a better route."""
 BARELY = 1e-30
 """A difference this small gives a fit too little to hold on to."""
 FREELY = 1e6
 """The unit, relative to its size, of a constant that should move before any other does."""
+
+_MOST_STEPS = 40
 _OVERSHOOT = 4
 """A least-squares path may leave the allowed box by this factor although a solution lies inside."""
+_SHORT_PATIENCE, _LONG_PATIENCE, _PROGRESS = 2, 8, 4
+"""A fit has stalled if so many steps do not divide its residual by `_PROGRESS`."""
+_HOPELESS = 1e300
+_PLUNGE_BITS, _PLUNGE_FALL, _PLUNGE_CONSTANTS = 0.445, 1e-10, 16
+"""A fit has plunged if one step falls this far, to this share of the bits (1e-51 at first). With
+more constants it could be a long series instead."""
+_LEAST_RIDGE_BITS = 0.46
+_DOUBLE_ROOT_RATIOS = 0.15, 0.4
+"""At a double root, each step leaves about a quarter of the residual."""
+_NEAR_A_ROOT = 1e-6
+_HARMLESS = 1e-5
+"""A step may raise the residual up to this, since that is common just before it plunges."""
+_BOLD_PROMISE, _BOLD_LIMIT = 0.05, 1e3
+"""An unbounded step that promises to leave so little may raise the residual up to this limit."""
+_OFF_THE_FLOOR = 100
+_SLIGHT_MOVES = 1e-15, 0.1
+_BOUNDED_DAMPINGS = (0.02, 0.3), (0.2, 0.9), (1.0, 0.97)
+_UNBOUNDED_DAMPINGS = (0.01, 0.75), (0.08, 0.97), (0.64, 0.97), (5.12, 0.97), (40.96, 0.97)
+"""Each damping to try, with the largest share of the residual that its step may leave."""
+_RETURN_DAMPING, _CAUTIOUS_DAMPING, _SURE_PROMISE = 1e-4, 0.03, 0.1
 
 
 class Solution(NamedTuple):
@@ -56,7 +77,7 @@ class _System:
     def step(self, damping: float) -> tuple[arb_mat, arb]:
         """The step, and the share of the residual that the linear model says it will leave."""
         square = arb_mat(self._square)
-        ridge = (damping * self._error.min(ONE)).max(epsilon(0.46)) ** 2
+        ridge = (damping * self._error.min(ONE)).max(epsilon(_LEAST_RIDGE_BITS)) ** 2
         for index in range(square.nrows()):
             square[index, index] += ridge
         right = self._across * self._residuals if self._tall else self._residuals
@@ -89,10 +110,10 @@ class Polisher:
             if self._has_converged(state.error, fall):
                 return Solution(state.constants, state.error)
             # A wandering fit is given longer the closer it has come.
-            patience = 2 if self.bounded and best.error > CLOSE else 8
-            if len(record) > patience and best.error > record[-1 - patience] / 4:
+            patience = _SHORT_PATIENCE if self.bounded and best.error > CLOSE else _LONG_PATIENCE
+            if len(record) > patience and best.error > record[-1 - patience] / _PROGRESS:
                 return None
-            following = self._improve(state) if self.units and state.error < 1e300 else None
+            following = self._improve(state) if self.units and state.error < _HOPELESS else None
             if following is None or self._farthest(following.constants) > _OVERSHOOT:
                 return None
             state, fall = following, following.error / state.error
@@ -105,14 +126,15 @@ class Polisher:
         raise Unsettled("the constants did not settle within the step limit")
 
     def _has_converged(self, error: arb, fall: arb) -> bool:
-        """A plunge past 1e-51 will do, unless there are constants enough for a long series."""
-        has_plunged = error < epsilon(0.445) and fall < 1e-10 and len(self.units) <= 16
-        return bool(has_plunged or error <= rounding_level())
+        has_plunged = error < epsilon(_PLUNGE_BITS) and fall < _PLUNGE_FALL
+        is_short = len(self.units) <= _PLUNGE_CONSTANTS
+        return bool((has_plunged and is_short) or error <= rounding_level())
 
     def _extrapolated(self, before: _State, after: _State) -> _State:
         """At a double root, such as that of cos(c) = -1, each step goes only part of the way."""
         ratio = after.error / before.error
-        if not (after.error < 1e-6 and 0.15 < ratio < 0.4):
+        low, high = _DOUBLE_ROOT_RATIOS
+        if not (after.error < _NEAR_A_ROOT and low < ratio < high):
             return after
         rest = 1 / (1 / ratio.sqrt() - 1)
         ahead = {
@@ -121,7 +143,7 @@ class Polisher:
             if key in self.units
         }
         state = self._state(after.constants | ahead)
-        return state if state.error < 1e-5 else after
+        return state if state.error < _HARMLESS else after
 
     def _state(self, constants: Constants, table: Table | None = None) -> _State:
         table = table or self.program.resolve(self.points, constants, self.budget, self.scales)
@@ -144,22 +166,26 @@ class Polisher:
                 continue
             moved = self._moved(state, units, step)
             # Along a curved valley the residual rises before it plunges.
-            is_bold = not self.bounded and promised < 0.05 and state.error < 2 * self.closest
-            if moved.error < state.error.max(arb(1e-5)) or (is_bold and moved.error < 1e3):
+            is_bold = (
+                not self.bounded and promised < _BOLD_PROMISE and state.error < 2 * self.closest
+            )
+            if moved.error < state.error.max(arb(_HARMLESS)) or (
+                is_bold and moved.error < _BOLD_LIMIT
+            ):
                 return moved
         return None
 
     def _dampings(self, state: _State) -> Iterator[tuple[float, float, bool]]:
         """Each damping to try, the most residual it may leave, and whether more means a stall."""
-        if not self.bounded:
-            yield from ((0.01 * 8**power, 0.97 if power else 0.75, True) for power in range(5))
-            return
-        if CLOSE > self.closest < state.error / 100:  # back to the valley's floor, not along it
-            yield float(1e-4 / state.error.sqrt()), 0.1, False
-        # Constants that have hardly moved are likely to be near, and long steps would lose them.
-        if 1e-15 < (moved := self._farthest(state.constants)) < 0.1:
-            yield 0.03 / moved, 0.1, False
-        yield from ((0.02, 0.3, True), (0.2, 0.9, True), (1.0, 0.97, True))
+        if self.bounded:
+            if CLOSE > self.closest < state.error / _OFF_THE_FLOOR:
+                # Step back to the valley's floor, not along it.
+                yield float(_RETURN_DAMPING / state.error.sqrt()), _SURE_PROMISE, False
+            # Constants that have hardly moved are probably near, and long steps would lose them.
+            if _SLIGHT_MOVES[0] < (moved := self._farthest(state.constants)) < _SLIGHT_MOVES[1]:
+                yield _CAUTIOUS_DAMPING / moved, _SURE_PROMISE, False
+        for damping, enough in _BOUNDED_DAMPINGS if self.bounded else _UNBOUNDED_DAMPINGS:
+            yield damping, enough, True
 
     def _jacobian(self, state: _State) -> tuple[Constants, arb_mat]:
         seed = [1 / scale for scale in self.scales]

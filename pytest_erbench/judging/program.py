@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache, partial
-from operator import add, itemgetter, mul, neg, truediv
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property, lru_cache, partial
+from operator import add, itemgetter
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb, ctx
@@ -14,16 +14,28 @@ from flint import arb, ctx
 from ..formula.expression import Expression
 from ..formula.operators import FUNCTIONS, TESTS, UNGUARDED, Node, apply
 from ..problems.domain import Array
-from .balls import ZERO, apply_to_all, constant, rule_for
+from .balls import ZERO, apply_to_all, constant
+from .chain_rule import operand_slopes
+from .steps import (
+    Key,
+    Steps,
+    exponents_in,
+    number,
+    outer_terms_in,
+    steps_of,
+    terms_in,
+    tolerances_of,
+    under,
+)
 from .work import STEPS_PER_OPERATION, Budget, are_sharp, precision, rounding_level
 
-Key: TypeAlias = Hashable
 Point: TypeAlias = Sequence[arb]
 Constants: TypeAlias = dict[Key, arb]
 Table: TypeAlias = dict[Key, list[arb]]
 """For each step, a number at each point."""
 
 MOST_BITS = 8192
+_SHARP_BITS = 32
 _SWITCHING = TESTS | {
     *UNGUARDED,
     "where",
@@ -44,49 +56,20 @@ _COSTS = {
 """The steps that an operator takes for each point, if more than one."""
 
 
-class Step(NamedTuple):
-    """A node and the keys of its operands. A constant is `Node("const", its Expression)`."""
-
-    node: Node
-    operands: tuple[Key, ...] = ()
-
-
-@cache
-def number(value: int) -> Step:
-    return Step(Node("const", Expression([Node("int", value)])))
-
-
 class Program:
-    """A tree of steps by key, operands first. Each part without variables is one constant.
+    """The `held` constants count as exact, however they are written."""
 
-    The `held` constants count as exact, however they are written.
-    """
-
-    def __init__(self, steps: dict[Key, Step], held: Collection[Key] = ()) -> None:
+    def __init__(self, steps: Steps, held: Collection[Key] = ()) -> None:
         self.steps = steps
         self._held = held
         self.root = next(reversed(steps))
         self._constants: dict[int, Constants] = {}
+        self._links: dict[frozenset[Key], list[tuple[Key, Node, tuple[Key, ...], int]]] = {}
         self._kept: tuple[Sequence[Point], Table] | None = None
 
     @classmethod
     def of(cls, expression: Expression) -> Program:
-        nodes = expression.nodes
-        steps: dict[Key, Step] = {}
-        starts: list[int] = []
-
-        def fold(end: int) -> None:
-            if end not in steps:
-                steps[end] = Step(Node("const", Expression(nodes[starts[end] : end + 1])))
-
-        for position, (node, operands) in enumerate(zip(nodes, expression.operands, strict=True)):
-            starts.append(starts[operands[0]] if operands else position)
-            if node.op == "var" or not steps.keys().isdisjoint(operands):
-                for operand in operands:
-                    fold(operand)
-                steps[position] = Step(node, operands)
-        fold(len(nodes) - 1)
-        return cls(steps)
+        return cls(steps_of(expression))
 
     @cached_property
     def constants_as_written(self) -> dict[Key, Expression]:
@@ -109,7 +92,7 @@ class Program:
             key: count
             for key, written in self.constants_as_written.items()
             if key not in self._held
-            and (count := _tolerances(written.nodes))
+            and (count := tolerances_of(written))
             and not self.constants[key].contains(ZERO)
         }
 
@@ -119,38 +102,15 @@ class Program:
 
     @cached_property
     def terms(self) -> set[Key]:
-        """All but factors. Arguments and exponents count: cos(1e-9*x) is cos(0 + 1e-9*x)."""
-        terms: set[Key] = set()
-        for node, operands in self.steps.values():
-            if node.op not in ("mul", "div", "neg"):
-                terms.update(operands[1:] if node.op == "where" else operands)
-        return terms
+        return terms_in(self.steps)
 
     @cached_property
     def outer_terms(self) -> set[Key]:
-        """The terms of the outermost sum."""
-        outer = {self.root}
-        for key, (node, operands) in reversed(self.steps.items()):
-            if key in outer and node.op in ("add", "sub", "neg"):
-                outer.update(operands)
-        return outer
+        return outer_terms_in(self.steps)
 
     @cached_property
     def exponents(self) -> set[Key]:
-        """The steps that are exponents, also in the spelling exp(2*log(x))."""
-        exponents = set()
-        for node, operands in self.steps.values():
-            if node.op == "pow":
-                exponents.add(operands[1])
-            elif node.op == "exp":
-                factors = list(operands)
-                for key in factors:
-                    if self.steps[key].node.op in ("mul", "div", "neg"):
-                        factors += self.steps[key].operands
-                varying = [self.steps[key].node.op for key in factors]
-                if [op for op in varying if op not in ("mul", "div", "neg", "const")] == ["log"]:
-                    exponents.update(factors)
-        return exponents
+        return exponents_in(self.steps)
 
     @cached_property
     def operators(self) -> set[str]:
@@ -167,13 +127,13 @@ class Program:
 
     def part(self, root: Key) -> Program:
         """The subtree under a step."""
-        return _reachable(self.steps, root)
+        return Program(under(self.steps, root))
 
     def without(self, keys: Collection[Key]) -> Program:
         """The program with zero in place of these steps."""
         if not keys:
             return self
-        return _reachable(self.steps | dict.fromkeys(keys, number(0)), self.root)
+        return Program(under(self.steps | dict.fromkeys(keys, number(0)), self.root))
 
     def expression(self, changed: Constants | None = None) -> Expression:
         """The formula again; changed constants are rounded to float64."""
@@ -219,7 +179,7 @@ class Program:
         budget.spend(self._cost * len(points) + STEPS_PER_OPERATION * len(self.steps))
         constants = self.constants
         table: Table = {}
-        known: dict[Hashable, list[arb]] = {}  # equal subtrees share one list
+        known: dict[Hashable, list[arb]] = {}  # Equal subtrees share one list.
         column_of = table.__getitem__
         for key, (node, operands) in self.steps.items():
             if operands:
@@ -289,80 +249,37 @@ class Program:
                 operands = (operands[2 if condition.is_zero() else 1],)
             broken = [k for k in operands if not table[k][row].is_finite()]
             if not broken:
-                return all(table[k][row].rel_accuracy_bits() > 32 for k in operands)
+                return all(table[k][row].rel_accuracy_bits() > _SHARP_BITS for k in operands)
             key = broken[0]
 
     def slopes(self, table: Table, keys: Iterable[Key], seed: list[arb], budget: Budget) -> Table:
         """The derivative of the result by each of these steps and their parents, times `seed`."""
-        wanted = set(keys)
-        for key, step in self.steps.items():
-            if not wanted.isdisjoint(step.operands):
-                wanted.add(key)
-        budget.spend(2 * len(wanted) * (len(seed) + STEPS_PER_OPERATION))
+        links = self._links_to(frozenset(keys))
+        budget.spend(2 * len(links) * (len(seed) + STEPS_PER_OPERATION))
         slopes = {self.root: seed}
-        for key, (node, operands) in reversed(self.steps.items()):
-            for index, operand in enumerate(operands):
-                if operand in wanted:
-                    inputs = [table[k] for k in operands]
-                    slope = _chain(node, index, slopes[key], table[key], inputs)
-                    if operand in slopes:  # a constant may be shared
-                        slope = list(map(add, slopes[operand], slope))
-                    slopes[operand] = slope
+        for key, node, operands, index in links:
+            slope, operand = slopes[key], operands[index]
+            if node.op != "add":
+                slope = operand_slopes(node, index, slope, table[key], [table[k] for k in operands])
+            if operand in slopes:  # A constant may be shared.
+                slope = list(map(add, slopes[operand], slope))
+            slopes[operand] = slope
         return slopes
+
+    def _links_to(self, keys: frozenset[Key]) -> list[tuple[Key, Node, tuple[Key, ...], int]]:
+        """Each step and operand on the way from the root to these steps."""
+        if keys not in self._links:
+            wanted, links = set(keys), []
+            for key, (node, operands) in self.steps.items():
+                for index, operand in enumerate(operands):
+                    if operand in wanted:
+                        wanted.add(key)
+                        links.append((key, node, operands, index))
+            self._links[keys] = links[::-1]
+        return self._links[keys]
 
 
 @lru_cache(maxsize=4096)
 def _value(nodes: tuple[Node, ...], bits: int) -> arb:
     with precision(bits):
         return Expression(nodes).fold(constant)
-
-
-def _tolerances(nodes: tuple[Node, ...]) -> int:
-    """None without a decimal, and one for each decimal of a product. A sum is one constant."""
-    if len(nodes) == 1:
-        return int(nodes[0].op == "dec")
-
-    def count(node: Node, *operands: int) -> int:
-        if node.op in ("mul", "div"):
-            return sum(operands)
-        return max(operands) if operands else int(node.op == "dec")
-
-    return Expression(nodes).fold(count)
-
-
-def _chain(
-    node: Node, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
-) -> list[arb]:
-    if node.op == "add" or (node.op == "sub" and index == 0):
-        return outer
-    slopes = _quick_chain(node.op, index, outer, results, inputs)
-    if slopes is not None and all(map(arb.is_finite, slopes)):
-        return slopes
-    slopes = list(map(mul, outer, map(rule_for(node).slopes[index], results, *inputs)))
-    if not all(map(arb.is_finite, slopes)):  # a branch that is not taken may be undefined
-        return [ZERO if a.is_zero() else slope for a, slope in zip(outer, slopes, strict=True)]
-    return slopes
-
-
-def _quick_chain(
-    op: str, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
-) -> list[arb] | None:
-    """The commonest operators, without a Python call for each point."""
-    if op in ("sub", "neg"):
-        return list(map(neg, outer))
-    if op == "mul":
-        return list(map(mul, outer, inputs[1 - index]))
-    if op == "div":
-        upper = outer if index == 0 else map(neg, map(mul, outer, results))
-        return list(map(truediv, upper, inputs[1]))
-    if op == "pow" and index == 0:
-        return list(map(mul, outer, map(truediv, map(mul, inputs[1], results), inputs[0])))
-    return None
-
-
-def _reachable(steps: dict[Key, Step], root: Key) -> Program:
-    needed = {root}
-    for key, step in reversed(steps.items()):
-        if key in needed:
-            needed.update(step.operands)
-    return Program({key: step for key, step in steps.items() if key in needed})

@@ -9,7 +9,8 @@ from flint import arb
 
 from .definition import allowed_distance
 from .gap import OFFSET, factor_of, truth_key
-from .program import Constants, Key, Point, Program
+from .program import Constants, Point, Program
+from .steps import Key
 from .trial import Finding, Trial
 
 _LISTED = 6
@@ -93,7 +94,7 @@ def too_far(trial: Trial, distance: float) -> str:
 
 def too_large(trial: Trial, share: float, verb: str) -> str:
     """The objection to a term that would have to be dropped, or to cancel."""
-    effect = "is undefined in places" if share == math.inf else f"is {_of_size(share)}"
+    effect = "is undefined in places" if share == math.inf else f"reaches {_of_size(share)}"
     limit = _percent(trial.negligible)
     return f"what would have to {verb} out {effect}, and only {limit} is negligible"
 

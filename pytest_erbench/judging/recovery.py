@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import TypeAlias
 
+from flint import arb
+
 from .balls import ONE
 from .cancelling import without_cancelled
 from .definition import allowed_distance
@@ -14,9 +16,10 @@ from .fit import Fit
 from .gap import MULTIPLIER, OFFSET, Allowance, factor_of, forgives_something, gap_between, gate_key
 from .negligible import SmallTerms, keeps_faint_terms, share_of_change, share_of_terms, small_terms
 from .polish import CLOSE
-from .program import Constants, Key, Program
+from .program import Constants, Program
 from .reasons import too_far, too_large
 from .starts import other_starts, stiffened
+from .steps import Key
 from .trial import Finding, Trial
 from .verdict import Match
 from .work import Unsettled
@@ -94,7 +97,7 @@ class _Search:
     def _distance(self, dropped: list[Key], constants: Constants, guess: Allowance) -> float:
         """Of the formula as written, after the factor or offset that the match forgives."""
         trial = self._original
-        forgiven = {key: constants[key] for key in (MULTIPLIER, OFFSET) if key in constants}
+        forgiven = {key: constants[key] for key in constants if key in (MULTIPLIER, OFFSET)}
         if not dropped and len(forgiven) == len(constants) and trial.formula is self._trial.formula:
             return 0.0
         gap = gap_between(trial.formula, len(trial.law.variables), forgiven)
@@ -113,7 +116,7 @@ class _Search:
         if is_scaled not in self._small:
             self._small[is_scaled] = small_terms(self._trial, factor_of(allowance.constants))
         small, foreign = self._small[is_scaled]
-        if is_first:
+        if is_first and (foreign or allowance.constants or self._trial.formula.decimals):
             yield foreign, self._stiff_fit(foreign, allowance)
         if not self._has_hope(small):
             return
@@ -136,9 +139,9 @@ class _Search:
                 yield from ([key] for key in small)
 
     def _agrees_as_written(self) -> bool:
-        formula, probe = self._trial.formula, self._trial.law.few_probes[0]
-        value = self._trial.as_written[formula.root][0]
-        return bool(value.is_finite() and value.overlaps(probe[-1]))
+        values = self._trial.as_written[self._trial.formula.root]
+        pairs = zip(values, self._trial.law.few_probes, strict=True)
+        return any(map(arb.is_finite, values)) and all(v.overlaps(p[-1]) for v, p in pairs)
 
     def _has_hope(self, small: list[Key]) -> bool:
         """Run the least constrained fit once. If it stays far off, skip the stricter ones."""

@@ -8,7 +8,8 @@ import numpy as np
 from flint import arb
 
 from ..problems.domain import Array
-from .program import Constants, Key, Program
+from .program import Constants, Program
+from .steps import Key
 from .trial import Trial
 
 _SPARE_ROWS = 16

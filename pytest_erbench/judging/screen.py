@@ -1,32 +1,64 @@
-"""The cheap test that ends most misses: as written, a recovery is already close to the law."""
+"""The cheap tests that end most misses: as written, a recovery is already close to the law.
+
+They work on balls, so rounding cannot mislead them: a blurred value rules nothing out.
+"""
 
 from __future__ import annotations
 
 from flint import arb
 
-from .balls import ZERO
+from ..formula.expression import Expression
+from ..formula.operators import Node
+from .balls import ZERO, apply_to_all, constant
 from .definition import allowed_distance
+from .law import Law
+from .program import Point
 from .trial import Trial
 from .verdict import Match
+from .work import precision
 
-_PROBES_PER_OUTLIER = 4
-"""A probe may happen to lie beside a pole, so one in this many may be far off."""
+_OUTLIERS = 2
+"""A probe may happen to lie beside a pole, so this many may be far off."""
+_ROUGHNESS = 1.5
+"""The law's magnitude is known here from a few probes only."""
+_GLANCE_PROBES = 5
+_GLANCE_BITS = 64
+
+
+def is_plainly_wrong(formula: Expression, law: Law, tolerance: float) -> bool:
+    """A glance, straight from the tape. Most of a front or a trace goes no further."""
+    if law.lacks_variables(formula.variables):
+        return True
+    probes = law.inside[:_GLANCE_PROBES]
+
+    def visit(node: Node, *operands: list[arb]) -> list[arb]:
+        if operands:
+            return apply_to_all(node, operands)
+        if node.op == "var":
+            return [probe[node.value] for probe in probes]
+        return [constant(node)] * len(probes)
+
+    with precision(_GLANCE_BITS):
+        return not _open_matches(formula.fold(visit), probes, law, tolerance, _OUTLIERS)
 
 
 def possible_matches(trial: Trial) -> list[Match]:
     """The kinds of recovery that the values at a few probes leave open, best first."""
     law, formula = trial.law, trial.formula
     table = formula.table_at(law.few_inside, trial.budget)
-    values = table[formula.root]
-    spare = len(values) // _PROBES_PER_OUTLIER
-    if not law.is_discrete:  # A hole may be on an integer.
+    values, spare = table[formula.root], _OUTLIERS
+    if not law.is_discrete:  # On integers, a probe may well be at a mere hole.
         spare -= sum(formula.is_undefined(table, row) for row in range(len(values)))
-        if spare < 0:
-            return []
-    slack = arb(0, allowed_distance(trial.tolerance))
-    truth = [probe[-1] + slack * law.magnitude_at(probe) for probe in law.few_inside]
-    gaps = [value - near for value, near in zip(values, truth, strict=True)]
-    multipliers = [near / value for value, near in zip(values, truth, strict=True)]
+    return _open_matches(values, law.few_inside, law, trial.tolerance, spare) if spare >= 0 else []
+
+
+def _open_matches(
+    values: list[arb], probes: list[Point], law: Law, tolerance: float, spare: int
+) -> list[Match]:
+    slack = arb(0, _ROUGHNESS * allowed_distance(tolerance))
+    allowed = [probe[-1] + slack * law.magnitude_at(probe) for probe in probes]
+    gaps = [value - near for value, near in zip(values, allowed, strict=True)]
+    multipliers = [near / value for value, near in zip(values, allowed, strict=True)]
     possible: dict[Match, bool] = {
         "exact": sum(not gap.contains(ZERO) for gap in gaps if gap.is_finite()) <= spare,
         "scale": _most_overlap(multipliers, spare),

@@ -1,7 +1,6 @@
 """Where a fit starts from. Some constants cannot be found by following a slope.
 
-A threshold has none, an exponent over a negative base has no neighbours, and a frequency has a
-local best for each turn of the phase.
+A threshold has no slope, and a frequency has a local best for each turn of the phase.
 """
 
 from __future__ import annotations
@@ -18,8 +17,9 @@ from .balls import ONE
 from .gap import MULTIPLIER, gap_between
 from .law import Law
 from .polish import FREELY, Polisher
-from .program import Constants, Key, Program, Step, number
+from .program import Constants, Program
 from .rough_fit import rough_fit
+from .steps import Key, Step, number
 from .trial import Trial
 from .work import Unsettled
 
@@ -28,6 +28,12 @@ _STEPPED = frozenset({"floor", "ceil", "mod", "binomial"})
 _PERIODIC = frozenset({"sin", "cos", "tan"})
 _RIGID = _TESTS | _STEPPED | _PERIODIC | {"pow", "exp"}
 _MOST_ALIGNMENTS = 12
+_SPARE_PROBES, _MOST_PROBES = 3, 12
+_LARGEST_WHOLE = 1000
+"""A larger decimal that is whole may only have been printed so."""
+_UNMOVED = 1e-30
+_LONG_TURN = 0.1
+"""If the tolerance can move a phase further than this, a fit may end at another turn."""
 
 
 def other_starts(trial: Trial, formula: Program, came_close: bool) -> Iterator[Constants]:
@@ -52,7 +58,7 @@ def stiffened(formula: Program, law: Law) -> Program:
     right = {abs(float(law.program.constants[key])) for key in law.program.decimals}
     for key, step in formula.steps.items():
         size = abs(float(constants[key])) if key in formula.decimals else 0.0
-        if size in right or (size < 1000 and size.is_integer()):
+        if size in right or (size < _LARGEST_WHOLE and size.is_integer()):
             held.add(key)
         elif (
             size < math.inf
@@ -95,14 +101,12 @@ def _may_mislead(trial: Trial, formula: Program, came_close: bool) -> bool:
         if node.op in _TESTS or node.op in _STEPPED:
             return True
         arguments = table[operands[0]] if operands else []
-        if (
-            node.op == "pow"
-            and any(a < 0 for a in arguments)
-            and formula.part(operands[1]).decimals
-        ):
-            return True
         is_swift = node.op in _PERIODIC or node.op == "exp"
-        if is_swift and not came_close and any(abs(a) * trial.tolerance > 0.1 for a in arguments):
+        if (
+            is_swift
+            and not came_close
+            and any(abs(a) * trial.tolerance > _LONG_TURN for a in arguments)
+        ):
             return True
     return False
 
@@ -148,7 +152,7 @@ def aligned(trial: Trial, formula: Program, unbounded: Collection[Key] | None = 
         attempts_left -= len(alike)
         if attempts_left <= 0:
             break
-    return changed if changed and _largest_move(formula, changed) > 1e-30 else {}
+    return changed if changed and _largest_move(formula, changed) > _UNMOVED else {}
 
 
 def _largest_move(program: Program, changed: Constants) -> float:
@@ -164,12 +168,16 @@ def _match(
     any_factor: bool,
 ) -> Constants:
     """Values of these constants for which `part` is `target`, or a multiple of it, if any."""
-    probes = trial.law.probes[: min(len(keys) + 3, 12)]
+    if len(part.steps) == len(target.steps) == 1 and not any_factor:  # Two plain exponents.
+        return {part.root: target.constants[target.root].mid()}
+    probes = trial.law.probes[: min(len(keys) + _SPARE_PROBES, _MOST_PROBES)]
     ours, theirs = (program.values(probes, {}, trial.budget) for program in (part, target))
     rows = [row for row in range(len(probes)) if (ours[row] - theirs[row]).is_finite()]
     sizes = [sum((abs(values[row]) for row in rows), arb(0)).mid() for values in (ours, theirs)]
     if not all(size > 0 for size in sizes):
         return {}
+    if all(ours[row].overlaps(theirs[row]) for row in rows):
+        return {key: part.constants[key] for key in keys}
     units = {key: abs(part.constants[key]).mid() for key in keys}
     if any_factor:
         start = start | {MULTIPLIER: (sizes[1] / sizes[0]).mid()}

@@ -18,7 +18,8 @@ from ..formula.operators import Node
 from ..problems.domain import Array, Variable, bounds, from_unit
 from . import points
 from .balls import NAN
-from .program import Key, Program
+from .program import Program
+from .steps import Key
 from .work import Budget
 
 Tape: TypeAlias = tuple[Node, ...]
@@ -27,6 +28,18 @@ Margin: TypeAlias = Callable[[Array], Array]
 _SEARCH_OPERATIONS = 20
 """What the search costs for each evaluation, beside the formula's own operations."""
 _STARTS = 4
+_STEEP_POWER = 20
+_NEAR_ZERO = 0.25
+"""A margin that stays above this share of its median hides no narrow piece."""
+_SMALL_SIDE = 0.02
+"""A side with less of the points than this is searched for its deepest part."""
+_MOVE_LENGTHS, _GROWTHS, _SHRINK_IF_STILL = (1.0, 0.3, 0.1), (1.2, 0.7, 0.4), 0.2
+"""The pattern search's radius changes by the growth that goes with the length of its best move."""
+_MOVES_OF_EACH, _FIRST_RADIUS = 16, 0.2
+_ROUNDS, _ROUNDS_PER_COLUMN, _MOST_ROUNDS = 12, 6, 48
+_CUTS, _KEPT_DEPTHS = 64, (1, 4)
+"""A line across a surface is cut again and again, and the ends at these depths are kept."""
+_CROSSINGS, _DICE = 1024, 32
 _COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
 _SUB, _ABS, _NEG = Node("sub"), Node("abs"), Node("neg")
@@ -77,7 +90,7 @@ def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
             is_positive = box[node.value][0] >= 0 and box[node.value][1] > 0
         elif node.op == "pow":
             is_positive, exponent = operands[0] in positive, program.constants.get(operands[1], NAN)
-            if not (abs(exponent) < 20 and (is_positive or exponent.is_integer())):
+            if not (abs(exponent) < _STEEP_POWER and (is_positive or exponent.is_integer())):
                 return False
         elif node.op in ("sub", "neg", "sin", "cos", "tan"):
             is_positive = False
@@ -173,14 +186,14 @@ def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     if (
         not switch.explicit
         and not len(rare)
-        and (in_corner or values.min() > np.median(values) / 4)
+        and (in_corner or values.min() > _NEAR_ZERO * np.median(values))
     ):
         return unit[:0]
-    if len(rare) < len(unit) / 50 and not in_corner:
+    if len(rare) < _SMALL_SIDE * len(unit) and not in_corner:
         lowest = _descend(lambda u: side * margin(u), lowest)
         rare = np.vstack([lowest[side * margin(lowest) <= 0], rare])
     common = unit[values > 0]
-    pairs = min(len(common), len(rare), 4)
+    pairs = min(len(common), len(rare), _STARTS)
     if not pairs:
         return lowest
     sides = _bisect(lambda u: side * margin(u), common[:pairs], rare[:pairs])
@@ -197,40 +210,41 @@ def _lowest_rows(values: Array) -> NDArray[np.intp]:
 def _descend(margin: Margin, starts: Array) -> Array:
     """Pattern search from each start, for the lowest margin."""
     count, columns = starts.shape
-    lengths = np.repeat([1.0, 0.3, 0.1], 16)[:, None]
-    moves = np.vstack([np.zeros(columns), (2 * points.spread(48, columns) - 1) * lengths])
-    best, radius = starts, np.full(count, 0.2)
-    for _ in range(12 + 6 * min(columns, 6)):
+    lengths = np.repeat(_MOVE_LENGTHS, _MOVES_OF_EACH)[:, None]
+    moves = np.vstack([np.zeros(columns), (2 * points.spread(len(lengths), columns) - 1) * lengths])
+    growths = np.array([_SHRINK_IF_STILL, *np.repeat(_GROWTHS, _MOVES_OF_EACH)])
+    best, radius = starts, np.full(count, _FIRST_RADIUS)
+    for _ in range(min(_ROUNDS + _ROUNDS_PER_COLUMN * columns, _MOST_ROUNDS)):
         tried = np.clip(best[:, None] + radius[:, None, None] * moves, points.EDGE, 1 - points.EDGE)
         values = np.nan_to_num(margin(tried.reshape(-1, columns)), nan=np.inf)
         choice = values.reshape(count, -1).argmin(axis=1)
         best = tried[np.arange(count), choice]
-        radius = radius * np.select([choice == 0, choice > 32, choice > 16], [0.2, 0.4, 0.7], 1.2)
+        radius = radius * growths[choice]
     return best
 
 
 def _bisect(margin: Margin, positive: Array, negative: Array) -> Array:
     """Close in on the surface between each pair; both sides, at two distances."""
     count, columns = positive.shape
-    shares, rows, found = np.linspace(0, 1, 65)[:, None], np.arange(count), []
-    for depth in range(5):
+    shares, rows, found = np.linspace(0, 1, _CUTS + 1)[:, None], np.arange(count), []
+    for depth in range(_KEPT_DEPTHS[-1] + 1):
         line = positive[:, None] * (1 - shares) + negative[:, None] * shares
         crossed = ~(margin(line.reshape(-1, columns)) > 0).reshape(count, -1)
         crossed[:, 0], crossed[:, -1] = False, True
         first = crossed.argmax(axis=1)
         positive, negative = line[rows, first - 1], line[rows, first]
-        if depth in (1, 4):
+        if depth in _KEPT_DEPTHS:
             found += [positive, negative]
     return np.vstack(found)
 
 
 def _crossings(found: dict[Expression, Array], columns: int) -> Array:
     """Points that take some coordinates from one surface and some from another."""
-    count = 1024
+    count = _CROSSINGS
     mixed = points.spread(count, columns).copy()
-    luck = points.spread(count, min(len(found), 32))
+    luck = points.spread(count, min(len(found), _DICE))
     for index, (margin, unit) in enumerate(found.items()):
-        draws = (luck[:, index % 32] * 2 * len(unit)).astype(int)
+        draws = (luck[:, index % _DICE] * 2 * len(unit)).astype(int)
         rows, used = np.flatnonzero(draws < len(unit)), np.array(sorted(margin.variables))
         mixed[np.ix_(rows, used)] = unit[np.ix_(draws[rows], used)]
     return mixed

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from .definition import negligible_share
 from .law import Law
-from .program import Constants, Key, Point, Program, Table
+from .program import Constants, Point, Program, Table
+from .steps import Key
 from .verdict import Match
 from .work import Budget
 

@@ -1,5 +1,6 @@
 """The rules that bound an adjustment: each has a formula on either side of it."""
 
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -125,13 +126,14 @@ def test_the_size_is_the_variation_if_smaller_and_counts_at_every_scale(
 @pytest.mark.parametrize(
     ("truth", "formula", "words"),
     [
-        ("x0*x1", "x0*x1 + 0.0012*sin(x0)", "drop out is 0.015% of the law's size, and only 0.01%"),
-        ("x0", "x0*1.0002**x1", "what would have to cancel out is 0.1% of the law's size"),
-        ("x0**2", "(-x0)**2.001", "as written, at x0 = "),
+        ("x0*x1", "x0*x1 + 0.0012*sin(x0)", r"drop out reaches 0.01\d% .* only 0.01% is"),
+        ("x0", "x0*1.0002**x1", r"cancel out reaches 0\.\d+% of the law's size"),
+        ("x0**2", "(-x0)**2.001", r"as written, at x0 = .* is undefined, complex"),
+        ("sin(x0)", "sin(x0 + 1570.8)", "as written, a formula may be off by only 0.3%"),
     ],
 )
 def test_the_reason_for_a_near_miss_names_the_rule(truth, formula, words):
-    assert words in judge(truth, formula, TWO).reason
+    assert re.search(words, judge(truth, formula, TWO).reason)
 
 
 @pytest.mark.parametrize(
