@@ -217,7 +217,6 @@ class RunOptions:
 # fmt: on
 
 
-@functools.cache
 def options_of(group: type) -> list[Option]:
     return [
         dataclasses.replace(option, name=option.name or field.name, field=field.name)

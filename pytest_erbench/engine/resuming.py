@@ -19,8 +19,8 @@ _START_AGAIN = "Run with those, name another file, or leave out --erbench-resume
 def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
     stored = read_results(source)
-    is_regraded = stored.judge_version != run.judge_version
-    earlier = regrade(stored) if is_regraded else stored
+    is_upgrade = stored.judge_version != run.judge_version
+    earlier = regrade(stored) if is_upgrade else stored
     versions = differing_versions(earlier, run)
     if found := differing(earlier.settings, run.settings) | ({} if force else versions):
         listed = "; ".join(f"{name} was {was}, not {now}" for name, (was, now) in found.items())
@@ -33,18 +33,18 @@ def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> 
             f"cannot resume {source}, as the code of {', '.join(changed)} has changed since. Leave "
             "out --erbench-resume to start again, or add --erbench-force-resume to mix the two."
         )
+    kept = []
     for record in earlier.records:
-        if record.id not in jobs or jobs[record.id].case.fingerprint != record.fingerprint:
+        is_same = record.id in jobs and jobs[record.id].case.fingerprint == record.fingerprint
+        # An upgrade may have corrected a problem, and then its case is simply fitted again.
+        if not is_same and not (is_upgrade and record.id in jobs):
             raise UsageError(
                 f"cannot resume {source}, as it has other cases: {record.id} has changed or "
                 f"is not in this run. {_START_AGAIN}"
             )
-    # A search cannot be judged again without its fits, so one by another judge is made again.
-    kept = [
-        record
-        for record in earlier.records
-        if record.status != "ungraded" and not (record.is_search and is_regraded)
-    ]
+        # A search cannot be judged again without its fits.
+        if is_same and record.status != "ungraded" and not (record.is_search and is_upgrade):
+            kept.append(record)
     if not kept:
         return run
     mixed = {*changed, *earlier.environment.get("resumed", {}).get("changed", ())}

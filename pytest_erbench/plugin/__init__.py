@@ -8,9 +8,8 @@ from collections.abc import Generator
 import pytest
 
 from . import fixture, hookspecs
-from .options import SWITCH, add_options, value_of
+from .options import SWITCH, WORKER_INPUT, add_options, value_of
 
-WORKER_INPUT = "erbench"
 _ONLY_INFORMS = ("help", "markers", "showfixtures", "cacheshow")
 
 

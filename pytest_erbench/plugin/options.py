@@ -10,6 +10,8 @@ import pytest
 from ..options import OPTIONS, Option
 
 SWITCH = "erbench"
+WORKER_INPUT = "erbench"
+"""The key under which an xdist worker is sent the run, in place of reading the options."""
 _ALL = {
     SWITCH: Option(bool, "", "Run the equation-recovery cases; with paths, those tests too."),
     **OPTIONS,

@@ -15,9 +15,9 @@ from ..engine.run import Run
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
 from ..results.settings import settings_to_json
-from . import WORKER_INPUT
 from .controller import Controller
 from .executor import RECORD_ATTRIBUTE
+from .options import WORKER_INPUT
 
 _XDIST_OWN_FOLDER = "pyexecnetcache"
 

@@ -53,7 +53,12 @@ class RunResults:
         """The area under the curve of recovery against log budget, from 0 to 1. For tuning."""
         results = self._of_one("score")
         curve = recovery_curve(results.records, results.settings)
-        return 0.0 if curve is None else curve.score
+        if curve is None and any(record.recovered for record in results.records):
+            raise UsageError(
+                "there is no score, since the regressor does not say how many evaluations it used. "
+                "Pass them to on_candidate, or set evaluations_ in fit."
+            )
+        return (curve and curve.score) or 0.0
 
     @property
     def complete(self) -> bool:

@@ -1,7 +1,6 @@
 """Only the method's faults count against it, and nothing is green by accident."""
 
 import os
-import shutil
 from functools import partial
 
 import pytest
@@ -179,6 +178,8 @@ def test_a_baseline_of_an_older_judge_is_judged_again(project):
     run = project.grade("methods:product", "--erbench-baseline=old.json", "--erbench-gate=strict")
     assert (run.status, "judged again" in " ".join(run.output.split())) == (1, True)
 
-    shutil.copy(project.path / "old.json", project.path / "results.json")
+    corrected = project.by_equation()["sum"]["fingerprint"]
+    project.write("results.json", (project.path / "old.json").read_text().replace(corrected, "0"))
     assert "3 passed" in project.grade("methods:search", "--erbench-resume").last_line
     assert project.results()["environment"]["regraded"] == {"cases": 3, "changed": 3}
+    assert project.results()["environment"]["resumed"]["cases"] == 2
