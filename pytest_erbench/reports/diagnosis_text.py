@@ -38,7 +38,7 @@ def cause_sentence(effect: TraitEffect, measure: str) -> str:
     having = effect.having
     return (
         f"Laws with {effect.trait}: {measure} {having.successes}/{having.total} = "
-        f"{percent(having.value)}, against {effect.expected:.0%} for equally complex laws without."
+        f"{percent(having.value)}, against {effect.expected:.0%} for laws as complex without it."
     )
 
 

@@ -60,7 +60,7 @@ def _curve_text(curve: RecoveryCurve) -> str:
 
 
 def median_text(curve: RecoveryCurve) -> str:
-    return f"over {amount(curve.end)}" if curve.median is None else amount(curve.median)
+    return f"> {amount(curve.end)}" if curve.median is None else amount(curve.median)
 
 
 def _oddities(entry: Entry) -> Iterator[Fact]:

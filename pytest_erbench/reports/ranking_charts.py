@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 _QUARTILES = (0.25, 0.5, 0.75)
 _SIZE_TICKS = (0, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000)
+_LABEL_ROOM = 0.15
+"""Left of rank 1, as a share of the axis."""
 _CLIQUE_HEIGHT = 0.35
 """In rows of the chart."""
 
@@ -58,7 +60,7 @@ def _draw_ranks(overview: Overview, ranking: Ranking, axes: Axes) -> None:
     for row, (entry, rank) in enumerate(zip(entries, ranks.values(), strict=True)):
         axes.vlines(rank, top, row, color=entry.style.colour, linewidth=0.8)
         axes.plot(rank, row, clip_on=False, **entry.style.line)
-        axes.annotate(f"{rank:.2f}", (rank, row), (5, 0), textcoords="offset points", va="center")
+        axes.annotate(f"{rank:.2f}", (rank, row), (-5, -3), textcoords="offset points", ha="right")
     for line, clique in enumerate(cliques):
         ends = ranks[clique[0]] - 0.03, ranks[clique[-1]] + 0.03
         axes.hlines(-0.7 - _CLIQUE_HEIGHT * line, *ends, color=INK, linewidth=2.5, zorder=3)
@@ -68,7 +70,10 @@ def _draw_ranks(overview: Overview, ranking: Ranking, axes: Axes) -> None:
     link_points(axes, list(ranks.values()), range(len(ranks)), [cases_link(e) for e in entries])
     label_rows(axes, [short_name(label) for label in ranks])
     axes.set_xticks(range(1, len(ranks) + 1, math.ceil(len(ranks) / 10)))
-    axes.set(xlim=(0.9, max(len(ranks), 1 + reach) + 0.1), ylim=(len(ranks) - 0.5, ruler - 0.8))
+    axes.set(
+        xlim=(1 - _LABEL_ROOM * len(ranks), max(len(ranks), 1 + reach) + 0.1),
+        ylim=(len(ranks) - 0.5, ruler - 0.8),
+    )
     axes.set(xlabel=f"mean rank on {counted(ranking.equations, 'equation')}")
 
 

@@ -1,18 +1,18 @@
-"""The HTML report in headless Chromium, with no network."""
+"""The HTML report in headless Chromium and Firefox, with no network."""
 
 import shutil
 
 import pytest
 
-from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.formula.operators import ARITY
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.typeset import tape
 from pytest_erbench.results.replay import replay_command
-from support.awkward_runs import HOSTILE, ONE_VARIABLE, awkward_run, hostile_run
+from support.awkward_runs import HOSTILE, ONE_VARIABLE, awkward_run, gated, hostile_run
 from support.large_runs import large_run
 from support.records import make_record, make_records, make_results
+from support.shipped_runs import records_on, suite_of
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +42,7 @@ def browser():
 @pytest.fixture(scope="module")
 def html():
     baseline = make_results(make_records([[1] * 6], regressor="second"))
-    return render_html(RESULTS, Gate(baseline=baseline).decide(RESULTS))
+    return render_html(gated(RESULTS, baseline=baseline))
 
 
 @pytest.fixture
@@ -55,17 +55,17 @@ def show(browser, tmp_path):
     page.on("pageerror", lambda error: complaints.append(str(error)))
     page.on("request", lambda request: requests.append(request.url))
 
-    def opened(html, width=WIDE):
+    def opened(html, width=WIDE, address=""):
         path.write_text(html, encoding="utf-8")
         page.set_viewport_size({"width": width, "height": 900})
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         page.wait_for_selector("#count:not(:empty)")
         return page
 
     yield opened
     context.close()
     assert complaints == []
-    assert set(requests) == {path.as_uri()}
+    assert {url.partition("#")[0] for url in requests} == {path.as_uri()}
 
 
 def column(page, name):
@@ -137,8 +137,18 @@ def test_formulas_keep_their_meaning_when_typeset(show, html):
         assert page.evaluate(read, tape(parse(text))) == expected
     for op, arity in ARITY.items():
         if op not in ("var", "int", "dec"):
-            word = f"{op.removeprefix('guarded_')}/{arity}"
-            assert page.evaluate(read, "$0 " * arity + word).count("a") >= arity
+            text = page.evaluate(read, "$0 " * arity + f"{op}/{arity}")
+            assert text.count("a") >= arity
+            assert ("†" in text) == op.startswith("guarded_")
+    on_one_line = read.replace("'theta1']", "'b'], 0")
+    for text, expected in {
+        "x0/(x0*x1)": "a/(ab)",
+        "(x0/x1)*x0 - x0/(x1/x0)": "(a/b)a−a/(b/a)",
+        "x1 - (x0 + 1)/x1": "b−(a+1)/b",
+        "(x0/x1)**(x0 + x1 + 1)": "(a/b)^(a+b+1)",
+        "-sqrt(x0 + x1)/2": "−sqrt(a+b)/2",
+    }.items():
+        assert page.evaluate(on_one_line, tape(parse(text))) == expected
 
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])
@@ -169,3 +179,177 @@ def test_a_compressed_table_opens(show):
     html = render_html(large_run(600))
     assert "application/gzip" in html
     assert show(html).inner_text("#count") == "1 to 25 of 6,000"
+
+
+def test_a_reload_a_link_and_back_keep_the_filters_the_order_and_the_open_case(show, html):
+    def view():
+        return page.inner_text("#table"), page.input_value("[name=result]")
+
+    page = show(html)
+    at_first = view()
+    page.select_option("[name=result]", "not passed")
+    page.click("[data-sort=r2]")
+    page.locator(".case").nth(2).click()
+    page.click("nav >> text=Misses")
+    chosen = view()
+    assert "Replay" in chosen[0]
+    page.reload()
+    page.wait_for_selector(".detail")
+    assert view() == chosen
+    page.click("#clear")
+    assert view() == at_first
+    page.go_back()
+    page.wait_for_selector(".detail")
+    assert view() == chosen
+
+
+def test_a_mistyped_address_shows_its_filters_and_breaks_nothing(show, html):
+    page = show(html, address="#cases?cell=x&only=9&sort=id&page=-3&toString=1&regressor=7")
+    assert page.inner_text("#count") == "No case matches."
+    assert page.locator("#chips button").count() == 2
+
+
+def test_the_links_of_the_charts_and_tables_lead_to_their_cases(show, html):
+    page = show(html)
+    counts = page.evaluate(
+        """() => [...document.querySelectorAll("a[href^='#cases?']")].map((link, i) => {
+            if (link.closest("svg") && i % 5) return null;
+            link.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true }));
+            return [link.getAttribute("href"), link.textContent.trim(), byId("count").textContent];
+        }).filter(Boolean)"""
+    )
+    for address, text, count in counts:
+        total = 0 if count == "No case matches." else int(count.split()[-1])
+        if "only=" in address or "differ=" in address:  # both answers to each case
+            assert total == 2 * int(text)
+        elif " = " in text:
+            assert total == int(text.split()[0].split("/")[1]), address
+        elif "result=" not in address and not text.startswith("0 "):
+            assert total, address
+
+
+def test_a_point_of_a_chart_can_be_clicked(show, html):
+    page = show(html)
+    page.locator("[data-chart=recovered-axis-noise] a").last.click()
+    assert column(page, "condition") == ["noise-0.01"] * 4
+    assert page.inner_text("#chips") == "noise 0.01 ✕"
+
+
+def test_the_keyboard_reaches_the_heat_map_and_keeps_its_place_in_the_table(show, html):
+    def focused():
+        return page.evaluate("document.activeElement.id")
+
+    page = show(html)
+    page.focus("#curves summary")
+    for key in ("Tab", "ArrowRight", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    assert page.inner_text("#chips") == "heat map: eq1, dimension-2 ✕"
+    assert page.locator("#heat [aria-selected]").count() == 1
+    for button, count in (("clear", "1 to 25 of 50"), ("next", "26 to 50 of 50")):
+        page.press(f"#{button}", "Enter")
+        assert (focused(), page.inner_text("#count")) == (button, count)
+
+
+def test_searches_show_how_they_ended_and_a_finding_keeps_the_laws_names(show):
+    law = {"truth": "x0/x1", "variables": [{"name": n, "range": [1, 5]} for n in ("V", "R")]}
+    finding = {"perturbation": [{"kind": "shuffle"}], "columns": [1, 0], "formula": "x1 + x0"}
+    searches = [
+        make_record("ohm", False, search=True, course={"truth": "x1/x0"}, **law, **finding),
+        make_record("tired", search=True, course={"out_of_budget": True}),
+    ]
+    page = show(render_html(make_results(searches)))
+    assert page.locator(".notice.bad").count() == 0
+    assert column(page, "result") == ["finding", "out of budget"]
+    assert page.locator(".case .math").all_text_contents()[:2] == ["VR", "V+R"]
+
+
+def test_the_page_follows_a_dark_theme(show, html):
+    page = show(html)
+    page.emulate_media(color_scheme="dark")
+    colours = """() => [
+        getComputedStyle(document.body).backgroundColor,
+        getComputedStyle(document.querySelector("figure text")).fill,
+    ].map((colour) => Number(colour.match(/\\d+/)))"""
+    background, chart_text = page.evaluate(colours)
+    assert background < 50 < 200 < chart_text
+
+
+@pytest.fixture(scope="module")
+def feynman_html():
+    """Each law beside a formula that is twice as wide, and that nests it under a bar and a root."""
+    records = []
+    for equation in suite_of("feynman").equations:
+        law = equation.truth.text()
+        names = [variable.to_json() for variable in equation.variables]
+        formula = f"sqrt(1.2345*{law} + {law})**({law})/(0.54321 + {law})"
+        records += records_on([equation], lambda _: False, formula=formula, variables=names)
+    return render_html(make_results(records))
+
+
+# On every page of the table: formulas that pass their cell, laws that are not typeset, and rows.
+OVERFLOWS = """
+    const found = [];
+    let rows = 0;
+    for (let page = 0; page < 5; page++, document.getElementById("next").click()) {
+        for (const box of document.querySelectorAll(".case .math")) {
+            const cell = box.parentNode.getBoundingClientRect();
+            const isLaw = box.parentNode.matches(".complexity");
+            const isOut = [...box.querySelectorAll("math, math *, code")].some((piece) => {
+                const { right, bottom } = piece.getBoundingClientRect();
+                return right > cell.right || (bottom > cell.bottom + 2 && !box.closest(".long"));
+            });
+            const isAsText = isLaw && !box.querySelector("math");
+            if (isOut || isAsText) found.push(box.closest("tr").cells[0].title);
+            rows += isLaw;
+        }
+    }
+    return [found, rows, document.documentElement.scrollWidth <= innerWidth];
+"""
+
+
+@pytest.mark.parametrize("width", [WIDE, 1010, NARROW])
+def test_no_formula_overflows_its_cell(show, feynman_html, width):
+    assert show(feynman_html, width).evaluate(f"() => {{{OVERFLOWS}}}") == [[], 120, True]
+
+
+def test_a_variable_is_found_by_its_name_and_by_its_letter(show, feynman_html):
+    page = show(feynman_html)
+    laws = sum(any("theta" in name for name in e.names) for e in suite_of("feynman").equations)
+    for text in ("theta", "θ"):
+        page.fill("[name=text]", text)
+        assert page.inner_text("#count").endswith(f" of {laws}")
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    """Playwright drives only its own build of Firefox, so Selenium drives the system's."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    binary = shutil.which("firefox-esr") or shutil.which("firefox")
+    driver = shutil.which("geckodriver")
+    if not (binary and driver):
+        pytest.skip("needs firefox-esr and geckodriver on PATH")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = binary
+    options.add_argument("--headless")
+    options.add_argument("--offline")
+    options.set_preference("network.dns.disabled", True)
+    options.set_preference("network.captive-portal-service.enabled", False)
+    options.set_preference("network.connectivity-service.enabled", False)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        browser.implicitly_wait(120)
+        browser.set_script_timeout(120)
+        yield browser
+
+
+@pytest.mark.parametrize("width", [WIDE, 1030, 500])
+def test_in_firefox_no_formula_overflows_and_the_address_is_kept(
+    firefox, feynman_html, tmp_path, width
+):
+    path = tmp_path / "report.html"
+    path.write_text(feynman_html, encoding="utf-8")
+    firefox.set_window_size(width, 900)
+    firefox.get(path.as_uri())
+    firefox.find_element("css selector", ".case")
+    assert firefox.execute_script(OVERFLOWS) == [[], 120, True]
+    firefox.refresh()
+    assert firefox.find_element("css selector", "#count:not(:empty)").text == "101 to 120 of 120"

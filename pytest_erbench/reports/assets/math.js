@@ -5,7 +5,6 @@ const [LOGIC, COMPARISON, SUM, SIGN, PRODUCT, POWER, ATOM] = [0, 1, 2, 3, 4, 5, 
 const DEEPEST = 24; // browsers take very long to lay out deeply nested brackets
 const RELATIONS = { lt: "<", le: "≤", gt: ">", ge: "≥", eq: "=", ne: "≠" };
 const FENCES = { abs: "||", floor: "⌊⌋", ceil: "⌈⌉" };
-const ROOTS = { sqrt: "√", cbrt: "∛" };
 const CONSTANTS = { pi: "π", e: "e", nan: "undefined" };
 const GREEK = Object.fromEntries(
   ("alphaα betaβ gammaγ deltaδ epsilonε zetaζ etaη thetaθ kappaκ lambdaλ lambdλ muμ nuν xiξ rhoρ " +
@@ -100,6 +99,11 @@ function power(base, exponent, longest) {
   return part([...nodes, math("msup", math("mrow", raised), row(exponent))], POWER, more);
 }
 
+function call(name, operands) {
+  const list = operands.flatMap((each, i) => (i ? [tight(","), thinSpace(true), ...each.nodes] : each.nodes));
+  return part([word(name), ...fenced(list)], POWER);
+}
+
 /** A guarded operator differs from the plain one near zero, or below it. */
 function guarded(op, operands, longest) {
   const plain = operation(op, operands, longest);
@@ -111,7 +115,7 @@ function guarded(op, operands, longest) {
 function operation(op, operands, longest) {
   const [a, b] = operands;
   if (op.startsWith("guarded_")) return guarded(op.replace("guarded_", ""), operands, longest);
-  if (Object.hasOwn(ROOTS, op) && lengthOf(a) > longest) return part([tight(ROOTS[op]), ...fenced(a.nodes)], POWER);
+  if (["sqrt", "cbrt"].includes(op) && lengthOf(a) > longest) return call(op, operands);
   if (Object.hasOwn(RELATIONS, op)) {
     return part([...within(a, SUM), operator(RELATIONS[op]), ...within(b, SUM)], COMPARISON);
   }
@@ -126,10 +130,7 @@ function operation(op, operands, longest) {
     case "cbrt": return part([math("mroot", row(a), math("mn", "3"))], POWER);
     case "and": case "or":
       return part([...within(a, COMPARISON), operator(op === "or" ? "∨" : "∧"), ...within(b, COMPARISON)], LOGIC);
-    default: {
-      const list = operands.flatMap((each, i) => (i ? [tight(","), thinSpace(true), ...each.nodes] : each.nodes));
-      return part([word(op), ...fenced(list)], POWER);
-    }
+    default: return call(op, operands);
   }
 }
 

@@ -79,7 +79,7 @@ function summaryRow(record) {
     named("regressor", regressorOption(record.regressor).text, regressorName(record.regressor)),
     cell("result", result, small(remarks.filter(Boolean).join(", "))),
     cell("complexity", formulaBox(record.perturbedTape ?? law.tape, law.truth, law.names), small(record.perturbedTape && "as perturbed")),
-    cell("length", formulaBox(record.tape, record.formula, law.names), element("small", { class: "more" }, "… cut short: click to see all")),
+    cell("length", formulaBox(record.tape, record.formula, law.names)),
     cell("r2", r2Text(record.r2)),
     cell("error", numberText(record.error)),
     cell("seconds", numberText(record.seconds)),
@@ -111,7 +111,7 @@ function detailRow(record) {
     Truth: [code(law.truth), legend],
     Domain: law.domain,
     Formula: record.formula && [code(record.formula), columns],
-    "It has": record.flaws?.replace("+", " and "),
+    Variables: record.flaws && `The formula has ${record.flaws.replace("+", " and ")}.`,
     Accuracy: record.r2 !== null && `R² ${r2Text(record.r2)}; in extrapolation ${r2Text(record.r2Beyond)}`,
     Found: record.foundAfter,
   };
