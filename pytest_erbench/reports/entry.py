@@ -20,7 +20,7 @@ from .palette import Style, style_of
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ReportedRun:
     results: Results
     name: str = ""
     """What tells it from the other runs of a report."""
@@ -36,7 +36,7 @@ class Entry:
     label: str
     """Unique in the report; its records carry this label."""
     label_in_run: str
-    run: Run
+    run: ReportedRun
     records: list[Record]
 
     def as_in_run(self, record: Record) -> Record:

@@ -11,7 +11,7 @@ from ..engine.regrade import read_current
 from ..errors import UsageError
 from ..results.writing import check_writable, write_whole
 from .csv_table import render_csv
-from .entry import Run
+from .entry import ReportedRun
 from .figures import write_figures
 from .gate_text import with_verdict
 from .html import html_of
@@ -50,14 +50,14 @@ def write_reports(
             yield f"wrote {path}"
 
 
-def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[Run]:
+def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[ReportedRun]:
     """With a baseline, a new verdict takes the place of the one that a file has stored."""
     paths = list({path.resolve(): path for path in inputs}.values())
     runs = list(map(read_current, paths))
     if baseline is not None:
         gate = Gate(baseline=read_current(baseline), baseline_name=str(baseline))
         runs = [with_verdict(results, gate.decide(results)) for results in runs]
-    return list(map(Run, runs, short_names(list(map(str, paths)))))
+    return list(map(ReportedRun, runs, short_names(list(map(str, paths)))))
 
 
 def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:

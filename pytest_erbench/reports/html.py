@@ -21,7 +21,7 @@ from . import charts, columns
 from .budget_charts import budget_charts, sweep_charts
 from .case_table import payload
 from .diagnosis_text import cause_sentence, miss_sentences, no_cause_sentences
-from .entry import Entry, Run
+from .entry import Entry, ReportedRun
 from .facts import facts, median_text
 from .figures import inline_svg
 from .findings_text import search_result
@@ -48,7 +48,7 @@ _MOST_DUELS = 28
 
 
 def render_html(results: Results) -> str:
-    return html_of(Overview([Run(results)]))
+    return html_of(Overview([ReportedRun(results)]))
 
 
 def html_of(overview: Overview) -> str:
@@ -100,7 +100,7 @@ def _close_fits(entry: Entry) -> Rate:
     return rate(r for r in entry.records if r.r2 is not None and r.r2 > CLOSE_FIT_R2)
 
 
-def _run_facts(run: Run) -> Iterator[tuple[str, str]]:
+def _run_facts(run: ReportedRun) -> Iterator[tuple[str, str]]:
     settings, environment = run.results.settings, run.results.environment
     for spec in settings.regressors:
         yield "regressor", shlex.join(spec.arguments())

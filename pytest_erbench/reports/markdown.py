@@ -9,7 +9,7 @@ from ..analysis.statistics import Outcome, Rate
 from ..results.run import Results
 from .columns import counted, interval, percent, share_text, short_name
 from .diagnosis_text import diagnosis_sentences
-from .entry import Entry, Run
+from .entry import Entry, ReportedRun
 from .facts import facts
 from .findings_text import search_tally
 from .overview import Overview
@@ -33,7 +33,7 @@ _MENTION = re.compile(r"\S*(?:@|#|:[\w+\\-]+:)\S*")
 
 
 def render_markdown(results: Results) -> str:
-    return markdown_of(Overview([Run(results)]))
+    return markdown_of(Overview([ReportedRun(results)]))
 
 
 def markdown_of(overview: Overview) -> str:

@@ -6,7 +6,7 @@ from html import escape
 
 from ..results.run import Results
 from .diagnosis_text import diagnosis_sentences
-from .entry import Run
+from .entry import ReportedRun
 from .facts import facts
 from .overview import Overview
 from .standings import Cell, Standings
@@ -14,7 +14,7 @@ from .text import one_line
 
 
 def results_html(results: Results) -> str:
-    run = Run(results)
+    run = ReportedRun(results)
     overview = Overview([run])
     parts = [_tag("p", caveat.text) for caveat in overview.caveats]
     if run.verdict:

@@ -23,7 +23,7 @@ from ..analysis.summary import MISS_KINDS, median
 from ..errors import unknown_name
 from ..problems.conditions import BASE
 from ..results.record import Record
-from .entry import Entry, Run
+from .entry import Entry, ReportedRun
 
 Rates: TypeAlias = dict[str, dict[str, Rate]]
 """By row, then by each regressor that has a case there."""
@@ -43,7 +43,7 @@ class Breakdown:
 class Overview:
     """With `against`, the regressors are tested against that one instead of each other."""
 
-    def __init__(self, runs: Sequence[Run], against: str | None = None) -> None:
+    def __init__(self, runs: Sequence[ReportedRun], against: str | None = None) -> None:
         self.runs, self.against = list(runs), against
         self._files = [(run.name, run.results) for run in runs]
         check_same_measure(self._files)
@@ -82,7 +82,7 @@ class Overview:
     @cached_property
     def sweeps(self) -> list[list[Entry]]:
         """The regressors of each sweep, in the order in which its values were given."""
-        found: dict[tuple[Run, str], list[Entry]] = {}
+        found: dict[tuple[ReportedRun, str], list[Entry]] = {}
         for entry in self.graded:
             if entry.sweep:
                 found.setdefault((entry.run, entry.sweep.of), []).append(entry)
@@ -170,7 +170,7 @@ class Overview:
         return rates
 
 
-def _entries(runs: Sequence[Run]) -> Iterator[Entry]:
+def _entries(runs: Sequence[ReportedRun]) -> Iterator[Entry]:
     found = [(run, label, records) for run in runs for label, records in _in_order(run)]
     uses = Counter(label for _, label, _ in found)
     for place, (run, label, records) in enumerate(found):
@@ -182,7 +182,7 @@ def _entries(runs: Sequence[Run]) -> Iterator[Entry]:
             yield Entry(place, unique, label, run, renamed)
 
 
-def _in_order(run: Run) -> list[tuple[str, list[Record]]]:
+def _in_order(run: ReportedRun) -> list[tuple[str, list[Record]]]:
     """As the regressors were given, whichever finished a case first."""
     records = run.results.by_regressor()
     labels = dict.fromkeys([*(spec.label for spec in run.results.settings.regressors), *records])

@@ -32,14 +32,14 @@ from .columns import (
 )
 from .compare_text import comparison_lines
 from .diagnosis_text import diagnosis_sentences
-from .entry import Entry, Run
+from .entry import Entry, ReportedRun
 from .facts import facts
 from .overview import Overview, Rates, rates_by_row
 from .text import one_line
 
 
 def summary_lines(results: Results) -> list[str]:
-    overview = Overview([Run(results)])
+    overview = Overview([ReportedRun(results)])
     return [*_caveat_lines(overview.caveats), *_tables(overview)]
 
 
@@ -71,7 +71,7 @@ def files_lines(
 
 def _overview(files: Sequence[NamedResults], against: str | None = None) -> Overview:
     names = short_names([path for path, _ in files])
-    runs = [Run(results, name) for name, (_, results) in zip(names, files, strict=True)]
+    runs = [ReportedRun(results, name) for name, (_, results) in zip(names, files, strict=True)]
     return Overview(runs, against)
 
 

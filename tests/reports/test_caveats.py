@@ -10,7 +10,7 @@ from pytest_erbench.analysis.caveats import caveats
 from pytest_erbench.analysis.summary import summarize
 from pytest_erbench.reports import figures
 from pytest_erbench.reports.csv_table import render_csv
-from pytest_erbench.reports.entry import Run
+from pytest_erbench.reports.entry import ReportedRun
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.latex import render_latex
 from pytest_erbench.reports.markdown import render_markdown
@@ -32,8 +32,8 @@ FORMATS = {
     "markdown": render_markdown,
     "html": lambda results: Page(render_html(results)).text,
     "notebook": lambda results: Page(results_html(results)).text,
-    "latex": lambda results: render_latex(Overview([Run(results)])).replace("{}", ""),
-    "figure": lambda results: figure_text(Overview([Run(results)])),
+    "latex": lambda results: render_latex(Overview([ReportedRun(results)])).replace("{}", ""),
+    "figure": lambda results: figure_text(Overview([ReportedRun(results)])),
     "results file": lambda results: str(summarize(results)),
 }
 
@@ -71,7 +71,7 @@ def test_every_format_has_every_caveat(troubled, kind):
 
 
 def test_each_row_of_the_csv_has_the_tags(troubled):
-    rows = csv.DictReader(io.StringIO(render_csv(Overview([Run(troubled)]))))
+    rows = csv.DictReader(io.StringIO(render_csv(Overview([ReportedRun(troubled)]))))
     assert {row["caveats"] for row in rows} == {"; ".join(tag for tag, _ in caveats(troubled))}
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_erbench.perturb.findings import finding_command
 from pytest_erbench.reports import case_table
-from pytest_erbench.reports.entry import Run
+from pytest_erbench.reports.entry import ReportedRun
 from pytest_erbench.reports.heat_map import MOST_COLUMNS, HeatCell, HeatMap
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.overview import Overview
@@ -28,7 +28,7 @@ from support.records import make_record, make_records, make_results
 
 
 def table_of(*runs):
-    overview = Overview([run if isinstance(run, Run) else Run(run) for run in runs])
+    overview = Overview([run if isinstance(run, ReportedRun) else ReportedRun(run) for run in runs])
     return unpacked(case_table.payload(overview, HeatMap(overview)).text)
 
 
@@ -143,7 +143,7 @@ def test_a_law_of_one_variable_has_both_curves():
 
 def test_each_file_keeps_its_own_replay_command():
     old, new = (make_results([make_record()], seed=seed) for seed in (1, 2))
-    cases = table_of(Run(old, name="old"), Run(new, name="new"))
+    cases = table_of(ReportedRun(old, name="old"), ReportedRun(new, name="new"))
     assert [f"{case['command']} {case['id']}" for case in cases] == [
         replay_command(results, results.records[0]) for results in (old, new)
     ]
@@ -173,7 +173,7 @@ def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
 def test_a_large_table_is_compressed_and_typesets_its_misses_first(monkeypatch):
     monkeypatch.setattr(case_table, "TYPESET_CHARACTERS", 5000)
     results = large_run(800)
-    overview = Overview([Run(results)])
+    overview = Overview([ReportedRun(results)])
     payload = case_table.payload(overview, HeatMap(overview))
     cases = unpacked(payload.text)
     assert payload.is_compressed
@@ -187,7 +187,7 @@ def test_a_pooled_heat_map_is_bounded_and_drops_no_case():
         make_record(f"eq{n}", n < 100, complexity=n, condition={"samples": 2 + n % 90})
         for n in range(500)
     ]
-    heat = HeatMap(Overview([Run(make_results(records))]))
+    heat = HeatMap(Overview([ReportedRun(make_results(records))]))
     cells = [cell for line in heat.cells["method"] for cell in line]
     assert len(heat.columns) <= MOST_COLUMNS
     assert len(heat.rows) <= 40

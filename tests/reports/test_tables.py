@@ -14,7 +14,7 @@ import pytest_erbench
 from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.errors import UsageError
 from pytest_erbench.reports.csv_table import render_csv
-from pytest_erbench.reports.entry import Run
+from pytest_erbench.reports.entry import ReportedRun
 from pytest_erbench.reports.latex import render_latex
 from pytest_erbench.reports.markdown import render_markdown
 from pytest_erbench.reports.notebook import results_html
@@ -29,7 +29,7 @@ PLAIN = make_results(make_records([[1] * 6, [1, 1, 1, 0, 0, 0]]))
 
 
 def overview(results):
-    return Overview([Run(results)])
+    return Overview([ReportedRun(results)])
 
 
 def rendered(markdown):
@@ -114,12 +114,12 @@ def test_the_papers_table_has_a_row_for_each_method_with_the_best_and_significan
 
 
 def test_a_chosen_method_is_what_the_others_are_tested_against():
-    chosen = Overview([Run(rivals(4))], against="method-1")
+    chosen = Overview([ReportedRun(rivals(4))], against="method-1")
     assert [test.second for test in chosen.comparison.paired] == ["method-1"] * 3
     (column,) = [each for each in Standings(chosen).columns if each.title == "all cases"]
     assert [cell.mark for cell in column.cells] == ["†", "", "‡", "‡"]
     with pytest.raises(UsageError, match="Did you mean 'method-3'"):
-        Overview([Run(rivals(4))], against="metod-3")
+        Overview([ReportedRun(rivals(4))], against="metod-3")
 
 
 def test_a_notebook_gets_a_table_in_which_text_stays_text():
