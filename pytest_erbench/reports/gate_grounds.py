@@ -78,9 +78,11 @@ def _sensitivity(change: Change, outcome: GateOutcome) -> Iterator[str]:
             "Whether the net loss is real is an open question. If it is as large as it looks, "
             f"about {counted(cases * sides, 'more fit')}{where} would settle it."
         )
-    for equation, retries in change.collapses.open.items():
-        more = counted(retries * sides, "more fit")
-        yield f"{equation} has not passed once. {more} would tell if it is lost."
+    if suspects := change.collapses.open:
+        yield (
+            f"Lost on each seed that was tried: {', '.join(suspects)}. At most "
+            f"{counted(sum(suspects.values()) * sides, 'more fit')} would tell if that is luck."
+        )
     if found := change.collapses.found:
         names = ", ".join(each.equation for each in found)
         yield f"From always recovered to never, but on too few seeds to tell from luck: {names}."

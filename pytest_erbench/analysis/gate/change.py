@@ -140,10 +140,11 @@ def change_in_trial(trial: Trial) -> Change:
     overall = flips.flip_test(flips.OVERALL, pairs, left, flips.equation_and_seed)
     if early_drop.is_significant:
         overall = replace(overall, p=early_drop.p, threshold=early_drop.threshold)
+    earlier = [pair.before for pair in pairs] if trial.stored is None else trial.stored.values()
     return Change(
         regressor=trial.label,
         baseline_regressor=trial.baseline_label,
-        baseline_rate=rate(trial.before.values(), "passed"),
+        baseline_rate=rate(earlier, "passed"),
         pairing=Pairing(cases=sorted(pairs, key=lambda pair: pair.after.case)),
         tests=[overall] if pairs else [],
         unit=flips.equation_and_seed,
