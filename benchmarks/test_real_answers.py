@@ -97,11 +97,12 @@ def replay(tmp_path, pytestconfig):
         run = (*options, f"--regressor=replayed:{name}")
         one_case = (*run, "--erbench-sample=1", "--erbench-axis=none")
         start_up = min(cpu_seconds(project, *one_case) for _ in range(2))
+        before = empty(EMPTY_TESTS + 1)  # It is timed on both sides, as a machine's speed drifts.
         case = (cpu_seconds(project, *run, sample) - start_up) / (CASES - 1)
         records = project.cases()
         assert len(records) == CASES
         assert all(record["front"] and record["formula_complexity"] for record in records)
-        test = (empty(EMPTY_TESTS + 1) - empty(1)) / EMPTY_TESTS
+        test = ((before + empty(EMPTY_TESTS + 1)) / 2 - empty(1)) / EMPTY_TESTS
         return {"ms a case": round(1000 * case, 1), "empty tests": round(case / test, 1)}
 
     return measure

@@ -14,7 +14,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..analysis.summary import write_results
-from ..engine.answer_tables import Answers, read_exported
+from ..engine.answer_tables import AnswerTable, read_exported
 from ..engine.configuration import checked_value
 from ..engine.published_tables import read_published
 from ..engine.table_grading import grade_table
@@ -84,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if results.complete else 1
 
 
-def _read(args: argparse.Namespace) -> Answers:
+def _read(args: argparse.Namespace) -> AnswerTable:
     label = args.label or args.table.stem
     if args.export is None:
         table = read_published(

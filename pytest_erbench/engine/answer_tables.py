@@ -32,13 +32,13 @@ class Answer:
     """The row's `line`, with its `random_state`, `r2_test` and `symbolic_solution` if given."""
 
 
-class Answers(NamedTuple):
+class AnswerTable(NamedTuple):
     answers: list[Answer]
     selection: Selection
     warnings: list[str]
 
 
-def read_exported(path: Path, folder: Path, column: str | None, label: str) -> Answers:
+def read_exported(path: Path, folder: Path, column: str | None, label: str) -> AnswerTable:
     """Every exported case gets an answer from each regressor, empty if the table has none."""
     selection, cases = read_export(folder)
     column = column or "formula"
@@ -58,7 +58,7 @@ def read_exported(path: Path, folder: Path, column: str | None, label: str) -> A
     answered = {(answer.regressor, answer.case.id): answer for answer in given}
     regressors = dict.fromkeys(answer.regressor for answer in given)
     answers = [answered.get((r, case.id), Answer(case, r)) for r in regressors for case in cases]
-    return Answers(answers, selection, [])
+    return AnswerTable(answers, selection, [])
 
 
 def read_answer_table(

@@ -17,7 +17,7 @@ from ..problems.selection import coverage
 from ..problems.spreadsheet import CsvTable, TableRow
 from .answer_tables import (
     Answer,
-    Answers,
+    AnswerTable,
     answer_of,
     grouped,
     read_answer_table,
@@ -35,7 +35,7 @@ _MOST_NAMED = 20
 
 def read_published(
     path: Path, suite_specs: Sequence[str], column: str | None, label: str, skip_unknown: bool
-) -> Answers:
+) -> AnswerTable:
     column = column or "symbolic_model"
     others = ("random_state", "case", *_NOISE_AXES)
     table = read_answer_table(path, ["dataset", "problem"], column, others)
@@ -76,7 +76,7 @@ def read_published(
                 f" {len(own) + len(absent):,} combinations of its equations, noise levels and"
                 " seeds, so the others are taken as never run, and are no misses"
             )
-    return Answers(answers, _selection(answers, suites), warnings)
+    return AnswerTable(answers, _selection(answers, suites), warnings)
 
 
 def _selection(answers: list[Answer], suites: Sequence[Suite]) -> Selection:

@@ -20,7 +20,7 @@ from ..results.record import Record
 from ..results.run import Results
 from ..running.runner import FitResult
 from ..running.specs import RegressorSpec
-from .answer_tables import Answer, Answers
+from .answer_tables import Answer, AnswerTable
 from .bench import Bench
 from .environment import package_versions
 from .grading import unanswered
@@ -41,7 +41,7 @@ class _NamedProblem(Problem):
 
 
 def grade_table(
-    table: Answers,
+    table: AnswerTable,
     origin: dict[str, Any],
     dialects: Mapping[str, Any],
     progress: Callable[[list[Answer]], Iterable[Answer]] = iter,

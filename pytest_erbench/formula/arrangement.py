@@ -19,6 +19,7 @@ from .algebra import (
     Base,
     NeedsSympy,
     Number,
+    Product,
     Sum,
     add,
     alone,
@@ -38,6 +39,7 @@ from .tape import fold
 
 _LARGEST_ANGLE = 1e6  # Beyond it, those digits could decide the sign of a sine.
 _ZEROS: list[Sum] = [{}, {CONSTANT: 0}]
+_ORDER = ("product", "sum", "power", "exp", "log", "sin", "cos", "tan", "tanh")
 _SYMMETRY = {"sin": -1, "tan": -1, "tanh": -1, "cos": 1}
 
 
@@ -119,21 +121,46 @@ def _looks_negative(terms: Sum) -> bool:
     balance = sum([1 if coefficient < 0 else -1 for coefficient in terms.values()])
     if balance:
         return balance > 0
-    factors = [factor for product in terms for factor in product]
-    for base, _, kind in factors:
-        if base.kind == "stand-in" or (kind is not int and base.kind != "exp"):
+    # Terms are in the order of their degrees in the first kind of base, then in the next.
+    leading = [(_degrees(p), c < 0) for p, c in terms.items()]
+    for rank in sorted({rank for degrees, _ in leading for rank, _ in degrees}):
+        keys = {key for degrees, _ in leading for key in degrees if key[0] == rank}
+        if len(keys) > 1:
             raise NeedsSympy
-    # Terms are in the order of their degrees in the variables. Functions only break ties.
-    names = sorted({base.kind for base, _, _ in factors if not base.content})
-    ranked = []
-    for product, coefficient in terms.items():
-        degrees = {base.kind: exponent for base, exponent, _ in product}
-        ranked.append(([degrees.get(name, 0) for name in names], coefficient < 0))
-    highest = max(ranked)[0]
-    signs = {negative for degrees, negative in ranked if degrees == highest}
-    if len(signs) > 1:
-        raise NeedsSympy
-    return signs.pop()
+        for key in keys:
+            highest = max(degrees.get(key, 0) for degrees, _ in leading)
+            leading = [term for term in leading if term[0].get(key, 0) == highest]
+        if len({negative for _, negative in leading}) == 1:
+            return leading[0][1]
+    raise NeedsSympy
+
+
+def _degrees(product: Product) -> dict[tuple[tuple[int, str], Any], int]:
+    """Each factor as a whole power of a root, such as sqrt(x)**3, by that root and its rank."""
+    degrees = {}
+    for base, exponent, _ in product:
+        if base.kind == "exp":
+            root, degree = magnitude(exponent), 1 if exponent > 0 else -1
+        elif isinstance(exponent, float):
+            root, degree = exponent, 1
+        else:
+            root, degree = Fraction(1, exponent.denominator), exponent.numerator
+        degrees[_rank(base), (base, root)] = degree
+    return degrees
+
+
+def _rank(base: Base) -> tuple[int, str]:
+    """Where SymPy sorts this kind of base. Symbols come first, by their names."""
+    kind = base.kind
+    if kind == "group":
+        (product, number), *others = base.inside.items()
+        if others:
+            kind = "sum"
+        elif len(product) > 1 or not is_one(number):
+            kind = "product"
+        else:
+            kind = "exp" if any(inner.kind == "exp" for inner, _, _ in product) else "power"
+    return (1 + _ORDER.index(kind), "") if kind in _ORDER else (0, kind)
 
 
 def _exp(operand: Sum) -> Sum:

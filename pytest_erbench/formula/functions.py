@@ -13,7 +13,7 @@ from .tape import check_size
 _TRUE = [Node("int", 1)]
 
 
-class Template(NamedTuple):
+class FunctionBody(NamedTuple):
     """A function's body, in which the variables stand for its arguments."""
 
     nodes: tuple[Node, ...]
@@ -24,7 +24,7 @@ class Template(NamedTuple):
     """
 
     @classmethod
-    def of(cls, nodes: Sequence[Node], arity: int) -> Template:
+    def of(cls, nodes: Sequence[Node], arity: int) -> FunctionBody:
         in_turn = list(nodes[:arity]) == [Node("var", index) for index in range(arity)]
         rest = tuple(nodes[arity:])
         return cls(tuple(nodes), rest if in_turn and all(n.op != "var" for n in rest) else None)

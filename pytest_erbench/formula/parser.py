@@ -12,7 +12,7 @@ from ..errors import FormulaError
 from . import ambiguity
 from .dialects import DEFAULT, Dialect, SetupError, resolve
 from .expression import Expression
-from .functions import Template
+from .functions import FunctionBody
 from .operators import TESTS
 from .reader import Reader
 from .scope import Scope
@@ -70,10 +70,10 @@ def _scope(n_features: int | None, names: tuple[str, ...], dialect: Dialect) -> 
 
 
 @lru_cache(maxsize=512)
-def _read_body(parameters: tuple[str, ...], body: str) -> Template:
+def _read_body(parameters: tuple[str, ...], body: str) -> FunctionBody:
     scope = _scope(len(parameters), parameters, DEFAULT)
     tape = Reader(scope.tokenize(unwrap(body)), scope, numbers_as_conditions=True).read()
-    return Template.of(tape, len(parameters))
+    return FunctionBody.of(tape, len(parameters))
 
 
 def _spell_number(number: numbers.Real) -> str:

@@ -11,7 +11,7 @@ from typing import Callable, NamedTuple
 from ..errors import FormulaError, did_you_mean
 from . import functions, vocabulary
 from .dialects import Dialect, SetupError
-from .functions import Template
+from .functions import FunctionBody
 from .operators import ARITY, Node
 from .tokens import Tokens, is_number, shorten, spelling, tokenizer
 
@@ -59,7 +59,7 @@ class Scope:
         n_features: int | None,
         names: tuple[str, ...],
         dialect: Dialect,
-        read_body: Callable[[tuple[str, ...], str], Template],
+        read_body: Callable[[tuple[str, ...], str], FunctionBody],
     ) -> None:
         self.dialect = dialect
         self._read_body = read_body

@@ -26,7 +26,7 @@ _EXACT = TESTS | {"int", "floor", "ceil", "sign"}
 
 
 @dataclass(frozen=True, slots=True)
-class Disagreement:
+class Mismatch:
     error: float
     """On the rows that differ, the median difference as a share of the larger value."""
     message: str
@@ -39,11 +39,11 @@ def disagreement(
     predicted: Array,
     names: Sequence[str] | None = None,
     dialect: Any = None,
-) -> Disagreement | None:
+) -> Mismatch | None:
     """None if `expression`, which was read from `text`, gives `predicted` on X."""
     predicted = np.asarray(predicted, dtype=np.float64).ravel()
     if len(predicted) != len(X):
-        return Disagreement(1.0, f"predict gave {len(predicted)} values for {len(X)} rows")
+        return Mismatch(1.0, f"predict gave {len(predicted)} values for {len(X)} rows")
     values = expression.evaluate(X)
     rows = _differing_rows(expression, X, values, predicted)
     if not len(rows):
@@ -54,7 +54,7 @@ def disagreement(
     middle = np.argsort(errors)[len(rows) // 2]
     error, row = float(errors[middle]), rows[middle]
     point = ", ".join(f"{value:.4g}" for value in X[row])
-    return Disagreement(
+    return Mismatch(
         error,
         f"the formula and predict disagree on {len(rows)} of {len(X)} rows, typically by"
         f" {100 * error:.3g}%: at ({point}) the formula gives {values[row]:.6g} and predict gives"

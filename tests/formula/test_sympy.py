@@ -1,5 +1,6 @@
 """To and from SymPy, and SymPy's count of operations."""
 
+import itertools
 import json
 
 import numpy as np
@@ -97,6 +98,13 @@ def test_the_fast_count_is_sympys(text):
 )
 def test_the_count_is_sympys_of_the_text(text):
     assert parse(text).complexity() == sympy.count_ops(sympy.sympify(text))
+
+
+def test_a_sine_of_a_difference_has_sympys_sign():
+    terms = ["1.5", "x1", "1/x0", "sqrt(x0)", "sqrt(x0*x1)", "exp(-x0)", "log(x0)", "cos(x1)"]
+    for first, second in itertools.permutations(terms, 2):
+        expression = parse(f"sin({first} - {second})")
+        assert expression.complexity() == count_ops(expression.nodes), expression
 
 
 def test_real_answers_are_counted_as_sympy_counts_them():
