@@ -9,7 +9,7 @@ from typing import cast
 
 from ..analysis.gate import Gate, Mode, earlier_label
 from ..analysis.gate.baseline import BaselineUpdate, slim_line, update_baseline
-from ..analysis.gate.budget import Budget, Spending, in_turn
+from ..analysis.gate.budget import GateBudget, Spending, in_turn
 from ..analysis.statistics import rate
 from ..errors import UsageError
 from ..options import RunOptions, Settings
@@ -57,7 +57,7 @@ def prepare_gate(
 
     spending = None
     if settings.budget is not None:
-        spending = _plan_spending(Budget.read(settings.budget), gate, settings, plan, axes)
+        spending = _plan_spending(GateBudget.read(settings.budget), gate, settings, plan, axes)
         plan = _with_jobs(plan, [Job(case, label) for label, case in spending.possible_fits()])
     elif settings.against is not None:
         plan = _with_both_sides(plan, settings.against)
@@ -114,7 +114,7 @@ def _read_baseline(path: Path) -> Results:
 
 
 def _plan_spending(
-    budget: Budget, gate: Gate, settings: Settings, plan: Plan, axes: Mapping[str, Axis]
+    budget: GateBudget, gate: Gate, settings: Settings, plan: Plan, axes: Mapping[str, Axis]
 ) -> Spending:
     """The baseline's seeds are used, whatever --erbench-seeds says."""
     seeds = max((r.seed + 1 for r in gate.baseline.records), default=1) if gate.baseline else 1

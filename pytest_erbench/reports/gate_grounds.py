@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ..analysis.gate import GateOutcome
 from ..analysis.gate.budget import Spending
 from ..analysis.gate.change import Change
-from ..analysis.gate.choice import Basis
 from ..analysis.gate.effort import SHORTEST_FIT
 from ..analysis.gate.flips import FlipTest
-from ..analysis.gate.trial import FAILING, Trial
+from ..analysis.gate.schedule import Basis
+from ..analysis.gate.sequential import FAILING, SequentialTest
 from ..analysis.statistics import equation_of
 from .columns import counted, p_text, paragraph, rate_text, table
 from .text import one_line
@@ -88,7 +88,7 @@ def _sensitivity(change: Change, outcome: GateOutcome) -> Iterator[str]:
         yield f"From always recovered to never, but on too few seeds to tell from luck: {names}."
 
 
-def _course(change: Change, trial: Trial, spending: Spending) -> Iterator[str]:
+def _course(change: Change, trial: SequentialTest, spending: Spending) -> Iterator[str]:
     if trial.ending not in (None, "no more cases"):
         why = "the answer was clear"
     elif any(other.ending in FAILING for other in spending.trials):

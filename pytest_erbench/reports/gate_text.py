@@ -233,6 +233,12 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
                 yield f"That change is not tested: the code at {gate.against} ran with it too."
     if gate.baseline is None or gate.against is not None or not changes:
         return
+    if regraded := gate.baseline.environment.get("regraded"):
+        yield (
+            f"The baseline is from an older judge, so its {counted(regraded['cases'], 'formula')} "
+            f"had to be judged again, which changed {counted(regraded['changed'], 'verdict')}. "
+            "--erbench-update-baseline writes it anew."
+        )
     limits = [name for name in LIMIT_SETTINGS if name != "evaluations"]
     if found := differing(gate.baseline.settings, results.settings, limits):
         yield f"Limits differ ({contrast(found, *_SIDES)})."

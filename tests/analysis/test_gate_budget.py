@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_erbench.analysis.gate import Gate
-from pytest_erbench.analysis.gate.budget import Budget, Spending
+from pytest_erbench.analysis.gate.budget import GateBudget, Spending
 from pytest_erbench.errors import UsageError
 from support.gating import OperonGate, baseline_of, made_up_cases, record_of, run_within
 from support.records import QUICK_CONDITIONS
@@ -38,13 +38,13 @@ def causes(outcome):
     ("text", "fits", "seconds"), [("50", 50, None), ("90s", 2000, 90), (" 1.5m", 2000, 90)]
 )
 def test_a_budget_is_fits_or_time(text, fits, seconds):
-    assert (Budget.read(text).fits, Budget.read(text).seconds) == (fits, seconds)
+    assert (GateBudget.read(text).fits, GateBudget.read(text).seconds) == (fits, seconds)
 
 
 @pytest.mark.parametrize("text", ["0", "-5", "1.5", "0m", "10M", "ten", "", "1,000"])
 def test_other_budgets_are_refused(text):
     with pytest.raises(UsageError, match="such as 50, or a time"):
-        Budget.read(text)
+        GateBudget.read(text)
 
 
 @pytest.mark.parametrize("gate", GATES.values(), ids=GATES)
@@ -87,7 +87,7 @@ def test_only_equations_that_the_baseline_solves_are_run():
 def test_no_case_is_chosen_by_the_outcome_that_it_is_compared_with(cases):
     def chosen(method):
         gate = Gate(baseline=baseline_of(cases, method))
-        schedule = gate.plan_spending(Budget.read("999"), ["method"], cases).trials[0].schedule
+        schedule = gate.plan_spending(GateBudget.read("999"), ["method"], cases).trials[0].schedule
         return [case.id for case in schedule.first_round + schedule.later]
 
     first = chosen(coin(0))
@@ -169,14 +169,14 @@ def test_the_strict_gate_runs_what_passed_and_stops_at_the_first_loss():
 
 
 def test_a_run_that_was_interrupted_is_not_finished():
-    spending = STORED.plan_spending(Budget.read("50"), ["method"], CASES)
+    spending = STORED.plan_spending(GateBudget.read("50"), ["method"], CASES)
     spending.add(record_of(next(spending.next_fits()).case, True))
     assert not spending.is_finished
 
 
 def test_no_fit_starts_that_would_overrun_a_budget_of_time():
     now = 0.0
-    budget = Budget.read("1m")
+    budget = GateBudget.read("1m")
     trials = STORED.plan_spending(budget, ["method"], CASES).trials
     spending = Spending(budget, trials, 40, clock=lambda: now)
     while fit := next(spending.next_fits(), None):
@@ -187,7 +187,7 @@ def test_no_fit_starts_that_would_overrun_a_budget_of_time():
 
 def test_a_budget_for_less_than_one_case_is_refused():
     with pytest.raises(UsageError, match="not enough for one case, which takes 2"):
-        GATES["against"].plan_spending(Budget.read("1"), ["method"], CASES)
+        GATES["against"].plan_spending(GateBudget.read("1"), ["method"], CASES)
 
 
 def test_operon_s_regressions_are_caught_in_50_fits():

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pytest_erbench.analysis.gate import Gate
-from pytest_erbench.analysis.gate.budget import Budget
+from pytest_erbench.analysis.gate.budget import GateBudget
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
@@ -53,7 +53,7 @@ def baseline_of(cases, method):
 
 def run_within(budget, gate, cases, new, old=None, workers=1, finishes=lambda running: 0):
     """The gate's outcome and the results. `finishes` picks the running fit that ends next."""
-    spending = gate.plan_spending(Budget.read(str(budget)), ["method"], cases)
+    spending = gate.plan_spending(GateBudget.read(str(budget)), ["method"], cases)
     records, running = [], []
     while True:
         upcoming = spending.next_fits([fit.key for fit in running])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...errors import UsageError
 from ...problems.case import Case
 from ...results.record import Record
-from .trial import FAILING, Trial
+from .sequential import FAILING, SequentialTest
 
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 _MOST_FITS_IN_TIME = 2000
@@ -23,13 +23,13 @@ _RECENT_FITS = 10
 
 
 @dataclass(frozen=True)
-class Budget:
+class GateBudget:
     text: str
     fits: int
     seconds: float | None = None
 
     @classmethod
-    def read(cls, typed: str) -> Budget:
+    def read(cls, typed: str) -> GateBudget:
         text = typed.strip()
         if re.fullmatch(r"0*[1-9]\d{0,8}", text):
             return cls(f"{int(text):,} fits", int(text))
@@ -42,7 +42,7 @@ class Budget:
         )
 
 
-class Fit(NamedTuple):
+class PlannedFit(NamedTuple):
     label: str
     case: Case
 
@@ -56,8 +56,8 @@ class Spending:
 
     def __init__(
         self,
-        budget: Budget,
-        trials: Sequence[Trial],
+        budget: GateBudget,
+        trials: Sequence[SequentialTest],
         equations: int,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
@@ -83,10 +83,10 @@ class Spending:
 
         Retries may be left: workers that had no other case to wait for have gone home.
         """
-        return next(self._affordable(Trial.steps_left, ()), None) is None
+        return next(self._affordable(SequentialTest.steps_left, ()), None) is None
 
-    def possible_fits(self) -> list[Fit]:
-        return [fit for step in self._in_turns(Trial.cases) for fit in step]
+    def possible_fits(self) -> list[PlannedFit]:
+        return [fit for step in self._in_turns(SequentialTest.cases) for fit in step]
 
     def keep_only(self, keys: Collection[tuple[str, str]]) -> None:
         for trial in self.trials:
@@ -102,13 +102,15 @@ class Spending:
             ):
                 trial.add(record)
 
-    def next_fits(self, running: Collection[tuple[str, str]] = ()) -> Iterator[Fit]:
+    def next_fits(self, running: Collection[tuple[str, str]] = ()) -> Iterator[PlannedFit]:
         """In order, and no more than the budget has room for. `running` has the keys of fits."""
-        return self._affordable(Trial.wanted, running)
+        return self._affordable(SequentialTest.wanted, running)
 
     def _affordable(
-        self, cases_of: Callable[[Trial], Iterable[Case]], running: Collection[tuple[str, str]]
-    ) -> Iterator[Fit]:
+        self,
+        cases_of: Callable[[SequentialTest], Iterable[Case]],
+        running: Collection[tuple[str, str]],
+    ) -> Iterator[PlannedFit]:
         if any(trial.ending in FAILING for trial in self.trials):
             return
         started = self._done.union(running)
@@ -128,7 +130,9 @@ class Spending:
             self._is_out_of_time |= left < (fits + 1) * max(self._recent_seconds)
         return not self._is_out_of_time
 
-    def _in_turns(self, cases_of: Callable[[Trial], Iterable[Case]]) -> Iterator[list[Fit]]:
+    def _in_turns(
+        self, cases_of: Callable[[SequentialTest], Iterable[Case]]
+    ) -> Iterator[list[PlannedFit]]:
         """The trial that has had the fewest fits goes first."""
         trials = sorted(self.trials, key=lambda trial: len(trial.after))
         for turn in itertools.zip_longest(*map(cases_of, trials)):
@@ -137,9 +141,9 @@ class Spending:
                     yield _step(trial, case)
 
 
-def _step(trial: Trial, case: Case) -> list[Fit]:
+def _step(trial: SequentialTest, case: Case) -> list[PlannedFit]:
     labels = in_turn(trial.baseline_label, trial.label, case) if trial.fits_both else [trial.label]
-    return [Fit(label, case) for label in labels]
+    return [PlannedFit(label, case) for label in labels]
 
 
 def in_turn(old: str, new: str, case: Case) -> list[str]:

@@ -18,7 +18,7 @@ from .collapse import Collapses, find_collapses
 from .effort import Effort, find_effort, slowdown
 from .faults import Faults, find_faults
 from .flips import FlipTest, Unit
-from .trial import Trial
+from .sequential import SequentialTest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Change:
     faults: Faults
     collapses: Collapses
     effort: Effort | None
-    trial: Trial | None = None
+    trial: SequentialTest | None = None
     """How the cases were chosen and why the run ended, for a gate within a budget."""
 
     @cached_property
@@ -124,7 +124,7 @@ def measure_change(
     )
 
 
-def change_in_trial(trial: Trial) -> Change:
+def change_in_trial(trial: SequentialTest) -> Change:
     """The tests that end a gate within a budget, together with those that could end it early.
 
     A few chosen equations may be all that there is, so each of their seeds is an observation.

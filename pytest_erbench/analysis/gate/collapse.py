@@ -16,7 +16,7 @@ from ...results.record import Record
 from ..pairing import Pair
 from ..statistics import equation_of
 from .chance import Chance, count_chance
-from .choice import Cell, Schedule, cell_of, cell_of_record
+from .schedule import Cell, Schedule, cell_of, cell_of_record
 
 _MOST_SEEDS = 24
 """No more fits than this are spent on one equation."""

@@ -14,11 +14,11 @@ from ...results.record import Record
 from ...results.run import Results
 from ..comparable import check_same_task, match_labels, nothing_pairs
 from ..statistics import Rate, rate
-from . import choice
-from .budget import Budget, Spending
+from .budget import GateBudget, Spending
 from .chance import FALSE_ALARMS
 from .change import Change, change_in_trial, measure_change
-from .trial import Trial
+from .schedule import against_fresh, against_stored, passed_before
+from .sequential import SequentialTest
 
 Mode: TypeAlias = Literal["paired", "strict"]
 MODES: tuple[Mode, ...] = ("paired", "strict")
@@ -124,7 +124,7 @@ class Gate:
             )
 
     def plan_spending(
-        self, budget: Budget, labels: Sequence[str], cases: Sequence[Case]
+        self, budget: GateBudget, labels: Sequence[str], cases: Sequence[Case]
     ) -> Spending:
         """Choose among the `cases`, which hold every seed of the baseline."""
         earlier = self.baseline.by_regressor() if self.baseline else {}
@@ -143,16 +143,18 @@ class Gate:
             records = [each for each in earlier.get(partners.get(label, label), []) if each.counts]
             known = _on_these_cases(records, cases)
             if self.against is None:
-                choose = choice.passed_before if is_strict else choice.against_stored
+                choose = passed_before if is_strict else against_stored
                 schedule = choose([case for case in cases if case.id in known], known)
                 old_label, stored = partners[label], known
             else:
-                schedule = choice.against_fresh(cases, known, most_cases)
+                schedule = against_fresh(cases, known, most_cases)
                 old_label, stored = earlier_label(label, self.against), None
             share = FALSE_ALARMS / len(labels)
             unusable = len(records) - len(known)
             trials.append(
-                Trial(label, old_label, schedule, stored, share, most_cases, is_strict, unusable)
+                SequentialTest(
+                    label, old_label, schedule, stored, share, most_cases, is_strict, unusable
+                )
             )
         return Spending(budget, trials, len({(case.suite, case.equation.id) for case in cases}))
 

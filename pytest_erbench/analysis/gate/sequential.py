@@ -16,10 +16,10 @@ from ..pairing import Pair
 from ..statistics import sign_flip_p
 from . import chance, flips
 from .chance import Chance, OddsOfDrop
-from .choice import Cell, Schedule, cell_of
 from .collapse import Retries
 from .effort import find_effort, latest_saving
 from .faults import Faults, find_faults, is_new_fault
+from .schedule import Cell, Schedule, cell_of
 
 Ending: TypeAlias = Literal["drop", "slower", "faults", "collapse", "no drop", "no more cases"]
 FAILING: tuple[Ending, ...] = ("drop", "slower", "faults", "collapse")
@@ -35,7 +35,7 @@ _FAULTS_TO_STOP = 5
 
 
 @dataclass(eq=False)
-class Trial:
+class SequentialTest:
     label: str
     baseline_label: str
     schedule: Schedule
