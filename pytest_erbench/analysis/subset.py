@@ -58,7 +58,7 @@ def estimates(
 ) -> dict[str, Estimate]:
     """From one regressor's records, the rate on all that each suite's sample was drawn from.
 
-    The keys are names such as `feynman (all 120)`.
+    The keys are names such as `feynman (all 120, est.)`.
     """
     if not results.complete:
         return {}
@@ -68,8 +68,9 @@ def estimates(
         run = {record.equation for record in results.records if record.suite == suite}
         # What `-k` or a shard leaves of a sample is no longer spread in a known way.
         if run == sample.get("sampled", {}).keys():
-            pool = "all" if sample["eligible"] == sample["equations"] else "the filtered"
-            found[f"{suite} ({pool} {sample['eligible']:,})"] = _estimate(own, sample, outcome)
+            pool = "all" if sample["eligible"] == sample["equations"] else "filtered"
+            name = f"{suite} ({pool} {sample['eligible']:,}, est.)"
+            found[name] = _estimate(own, sample, outcome)
     return found
 
 

@@ -45,7 +45,8 @@ def _draw_budget(entries: Sequence[Entry], unit: Unit, axes: Axes) -> None:
     """Each curve stops at its own budget, beyond which nothing is known."""
     curves = [entry.curves[unit] for entry in entries]
     high = math.log10(max(curve.end for curve in curves) or 1)
-    earliest = min(curve.costs.min(initial=10 ** (high - SCORED_DECADES)) for curve in curves)
+    scored_from = 10 ** (high - SCORED_DECADES)
+    earliest = min(curve.costs.min(initial=min(scored_from, curve.end)) for curve in curves)
     low = math.floor(math.log10(max(earliest, 10 ** (high - _MOST_DECADES))))
     if unit == "evaluations":
         low = max(low, 0)

@@ -73,18 +73,22 @@ def _level(part: Breakdown, level: str, labels: Sequence[str]) -> Column:
 
 
 def _folded(block: _Block) -> list[_Block]:
-    room = _LETTERS_ACROSS - max(len(short_name(name)) for name in (block.title, *block.labels))
+    room = _LETTERS_ACROSS - max(_width(short_name(name)) for name in (block.title, *block.labels))
     blocks, used = [block._replace(columns=[])], 0.0
     for column in block.columns:
         # Intervals are set smaller than the rest.
         widths = (len(cell.text + cell.mark) + 0.8 * len(cell.interval) for cell in column.cells)
-        width = _GAP + max(*map(len, _title_lines(column.title)), *widths)
+        width = _GAP + max(*map(_width, _title_lines(column.title)), *widths)
         if used and used + width > room:
             blocks.append(block._replace(columns=[]))
             used = 0
         blocks[-1].columns.append(column)
         used += width
     return blocks
+
+
+def _width(text: str) -> int:
+    return sum(1 if letter in _ESCAPES else len(_typesettable(letter)) for letter in text)
 
 
 def _tables(legend: str, notes: str, blocks: Sequence[_Block]) -> Iterator[str]:

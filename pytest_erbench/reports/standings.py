@@ -42,7 +42,7 @@ class Standings:
         overview, titles = self._overview, [column.title for column in self.columns]
         text = f"Cases {overview.word()}, in percent, with 95% intervals."
         if any(cell.text.startswith("~") for column in self.columns for cell in column.cells):
-            text += " ~ is an estimate from the sample, weighted by complexity."
+            text += " An estimate (est.) is from the sample, weighted by complexity."
         text += " R² (on test data), size (operators) and seconds are medians."
         if "rank" in titles:
             text += " Rank is the mean over equations."
@@ -62,7 +62,7 @@ class Standings:
         elif len(overview.duels) == len(overview.first_values):
             reference = "the sweep's first value"
         else:
-            reference = "the best (for a sweep's later values, its first)"
+            reference = "its sweep's first value, or else the best outside the sweeps' later values"
         above = "" if reference == "the best" else f", and {ABOVE} above"
         return (
             f"{BELOW} is significantly below {reference}{above} (paired sign-flip test on "

@@ -16,7 +16,7 @@ def is_easy(equation):
 def test_weights_undo_a_samples_lean_to_hard_equations():
     whole = rate(selected_run(is_easy).records).value
     runs = [selected_run(is_easy, sample=40, seed=seed) for seed in range(12)]
-    found = [estimates(run, run.records)["feynman (all 120)"] for run in runs]
+    found = [estimates(run, run.records)["feynman (all 120, est.)"] for run in runs]
     assert mean(rate(run.records).value for run in runs) < whole - 0.08
     assert mean(estimate.value for estimate in found) == pytest.approx(whole, abs=0.02)
     assert all(estimate.low < whole < estimate.high for estimate in found)
@@ -24,7 +24,7 @@ def test_weights_undo_a_samples_lean_to_hard_equations():
 
 def test_a_sample_with_fewer_equations_than_levels_still_weighs_them_all():
     run = selected_run(bool, sample=3)
-    assert estimates(run, run.records)["feynman (all 120)"].value == 1
+    assert estimates(run, run.records)["feynman (all 120, est.)"].value == 1
 
 
 def test_nothing_is_estimated_beyond_a_filter_or_from_part_of_a_sample():
@@ -33,7 +33,7 @@ def test_nothing_is_estimated_beyond_a_filter_or_from_part_of_a_sample():
     assert estimates(filtered, filtered.records) == {}
     both = selected_run(is_easy, complexity="1-8", sample=20)
     assert list(estimates(both, both.records)) == [
-        f"feynman (the filtered {len(filtered.records)})"
+        f"feynman (filtered {len(filtered.records)}, est.)"
     ]
     part = replace(both, records=both.records[:7])
     assert (subsets(part), estimates(part, part.records)) == ({"feynman": "7 of 120"}, {})

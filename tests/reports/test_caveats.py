@@ -77,7 +77,7 @@ def test_each_row_of_the_csv_has_the_tags(troubled):
 
 @pytest.mark.parametrize("kind", ["terminal", "markdown", "notebook", "latex", "results file"])
 def test_a_sample_comes_with_an_estimate_for_its_suite(kind):
-    assert "(all 120)" in FORMATS[kind](selected_run(bool, sample=5))
+    assert "(all 120, est.)" in FORMATS[kind](selected_run(bool, sample=5))
 
 
 def test_a_plain_run_has_none_and_a_gates_choice_is_not_called_incomplete():
