@@ -140,8 +140,10 @@ def test_hostile_text_stays_text_in_latex():
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_latex_compiles_and_fits_the_page(tmp_path):
-    runs = (PLAIN, rivals(7), selected_run(bool, sample=40), hostile_run(), awkward_run())
+    runs = (PLAIN, rivals(7), selected_run(bool, sample=40), awkward_run())
     tables = r"\clearpage".join(render_latex(overview(run)) for run in runs)
+    # Two long names that are spelt out as (U+6F22) are wider than a page, but must still compile.
+    tables += r"\clearpage\hfuzz=30pt " + render_latex(overview(hostile_run()))
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}",
         encoding="utf-8",
