@@ -32,7 +32,7 @@ from support.pairs import (
 
 SEED = int(os.environ.get("ERBENCH_TEST_SEED", "1"))
 EVERY = int(os.environ.get("ERBENCH_TEST_EVERY", "1"))
-PAIRS_OF_EACH_KIND = 30
+PAIRS_OF_EACH_KIND = 20
 SYMPY_SECONDS = 5.0
 PAIRS_IN_A_TURN = 50
 

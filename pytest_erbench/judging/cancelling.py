@@ -222,6 +222,8 @@ class _Tracer:
     def _has_become_constant(self, part: _Part) -> bool:
         if part.written == part.adjusted:
             return False
+        if _norm(self._values[part.adjusted]) < _VANISHED * _norm(self._values[part.written]):
+            return True
         written, adjusted = (_norm(_centred(self._values[key])) for key in part)
         return bool(adjusted < _VANISHED * written) and not self._is_constant(part.written)
 

@@ -28,7 +28,12 @@ _SMOOTH_BEND = 16
 
 
 def largest_share(
-    trial: Trial, gap: Program, constants: Constants, limit: float, extra: Sequence[Array] = ()
+    trial: Trial,
+    gap: Program,
+    constants: Constants,
+    limit: float,
+    extra: Sequence[Array] = (),
+    excusing: bool = True,
 ) -> float:
     """The gap's largest share that is not excused, or else the first one found above `limit`.
 
@@ -45,7 +50,7 @@ def largest_share(
             failing.append((probe, share))
         else:
             largest = max(largest, share)
-    if worst := _unexcused(trial, gap, failing, may_excuse=len(failing) <= _EXCUSED_PROBES):
+    if worst := _unexcused(trial, gap, failing, excusing and len(failing) <= _EXCUSED_PROBES):
         return worst
     for index, cloud in enumerate([*law.clouds, *extra]):
         if not len(cloud):
@@ -64,7 +69,7 @@ def largest_share(
         failing = [pair for pair in _shares(trial, gap, constants, probes) if pair[1] > limit]
         part = len(failing) / max(len(probes), 1) * len(rows) / len(cloud)
         may_excuse = index >= len(law.clouds) or part <= EXCUSED_SHARE
-        if worst := _unexcused(trial, gap, failing, may_excuse):
+        if worst := _unexcused(trial, gap, failing, excusing and may_excuse):
             return worst
     return largest
 

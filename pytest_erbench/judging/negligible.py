@@ -30,6 +30,8 @@ class SmallTerms(NamedTuple):
     all: list[Key]
     foreign: list[Key]
     """Those that have no twin in the law."""
+    shifts: list[Key]
+    """The small added constants at any depth, if the law has small terms that they may hide in."""
 
 
 def small_terms(trial: Trial, factor: arb) -> SmallTerms:
@@ -37,7 +39,7 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
     formula, law = trial.formula, trial.law
     terms = formula.terms - _visible_offsets(trial, abs(factor))
     if not terms:
-        return SmallTerms([], [])
+        return SmallTerms([], [], [])
     table = trial.as_written
     results = table[formula.root]
     rows = [row for row, result in enumerate(results) if result.is_finite()]
@@ -72,7 +74,12 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
                 continue
             small.insert(0, key)
         covered.update(step.operands)
-    return SmallTerms(small, [key for key in small if not has_twin(key)])
+    shifts = []
+    if covered and any(all(abs(share) < limit for share in each) for each in law.term_effects):
+        sums = (step for step in formula.steps.values() if step.node.op in ("add", "sub"))
+        added = (key for step in sums for key in step.operands if key in formula.decimals)
+        shifts = [key for key in added if key in terms and looks_small(key) and not has_twin(key)]
+    return SmallTerms(small, [key for key in small if not has_twin(key)], shifts)
 
 
 def _are_twins(effect: list[arb], other: list[arb]) -> bool:
@@ -133,11 +140,14 @@ def share_of_change(
     trial.budget.spend_on_bookkeeping(len(before.steps))
     gap, changed = scaled_difference(before, after, constants)
     changed[MULTIPLIER] = 1 / factor
-    extra = [law.outskirts]
+    extra, has_foreign_piece = [law.outskirts], False
     if not is_tame(before, law.variables):  # A term may be large on a narrow piece only.
         marks = landmarks(before.expression(), law.reach, trial.budget)
         extra.append(law.cloud_at(np.vstack([marks.beside_switches, marks.others])))
-    share = largest_share(trial, gap, changed, trial.negligible, extra)
+        has_foreign_piece = marks.has_pieces and not law.landmarks.has_pieces
+    share = largest_share(
+        trial, gap, changed, trial.negligible, extra, excusing=not has_foreign_piece
+    )
     if share > trial.negligible or (is_added and share < _DUST):
         return share
     return max(share, share_at_end_scales(trial, gap, changed))

@@ -115,9 +115,11 @@ class _Search:
         is_scaled = allowance.multiplier is not None
         if is_scaled not in self._small:
             self._small[is_scaled] = small_terms(self._trial, factor_of(allowance.constants))
-        small, foreign = self._small[is_scaled]
+        small, foreign, shifts = self._small[is_scaled]
         if is_first and (foreign or allowance.constants or self._trial.formula.decimals):
             yield foreign, self._stiff_fit(foreign, allowance)
+        if shifts and shifts != foreign:
+            yield shifts, self._free_fits(shifts, allowance, [])
         if not self._has_hope(small):
             return
         tried = []

@@ -37,6 +37,7 @@ def test_an_exponent_moves_by_three_percent_at_most(truth, formula, domain, tole
     ("x0*cos(x1)", "x0*cos(x1 - 0.00015)", TWO, 0.03, "exact"),
     ("x0*cos(x1)", "x0*cos(x1 - 0.01)", TWO, 0.03, "none"),
     ("x0*x1", "(x0 + 0.002)*(x1 + 0.002)", TWO, 0.03, "exact"),
+    ("x0 + sin(x1)/999", "x0 + sin(x1 + 0.3)/999", TWO, 0.03, "exact"),
     ("x0**2", "(x0 + 0.001)*(x0 - 0.001)", ONE, 1e-3, "exact"),
     ("x0", "x0" + " + 4e-5*x1" * 4, TWO, 1e-3, "none"),
     ("x0 + x1/100", "x0 + x1/100 + 4e-5*x1", TWO, 1e-3, "exact"),
@@ -62,6 +63,7 @@ def test_a_term_is_negligible_under_a_tenth_of_the_tolerance(
     ("x0", "x0 + 1.0009*sin(x1)**2 + cos(x1)**2 - 1", TWO, 1e-3, "none"),
     ("x0", "x0 + 1.0009*sin(2*x1) - 2*sin(x1)*cos(x1)", TWO, 1e-3, "none"),
     ("x0", "x0 + log(1.0009*x1)*x1 - x1*log(x1)", TWO, 1e-3, "none"),
+    ("x0", "x0 + sin(3.1425 + 0*x1)*x1", TWO, 1e-3, "none"),
     ("x0*x1", "(x0 + 1.0009)*x1 - x1", TWO, 1e-3, "none"),
     ("x0 + x1", "x0 + 30.002*x1 - 29.0*x1", TWO, 1e-3, "form"),
     ("x0**2 - x1**2", "(x0 + 1.0009*x1)*(x0 - x1)", TWO, 1e-3, "none"),
@@ -98,6 +100,8 @@ def test_spelling_does_not_decide(truth, formula, plainer, tolerance):
     ("x0*(x0 > 3)", "x0*(x0 > 3.002)", ONE, 1e-3, "exact"),
     ("x0*(x0 > 3)", "x0*(x0 > 3.08)", ONE, 0.03, "form"),
     ("sqrt(3 - x0)", "sqrt(2.9999 - x0)", ONE, 1e-3, "exact"),
+    ("x0", "x0 + 1e-9/(x0 - 3)", ONE, 1e-3, "exact"),
+    ("x0", "Piecewise((1/(x0 - 3), Abs(x0 - 3) < 0.001), (x0, True))", ONE, 1e-3, "none"),
     ("x0", "x0 + 0.01*exp(-1e6*(x0 - 3)**2)", ONE, 1e-3, "none"),
 )
 def test_as_written_a_formula_is_real_and_close(truth, formula, domain, tolerance, match):

@@ -2,7 +2,7 @@
 
 import json
 
-from pytest_erbench import FormulaError, judge
+from pytest_erbench import FormulaError, judge, parse
 from pytest_erbench.judging.judge import DEFAULT_TOLERANCE, tolerance_for
 from support.reference import reference_file
 
@@ -24,9 +24,10 @@ def published_pairs():
 
 
 def judge_pair(pair):
-    options = {name: pair[name] for name in ("integer", "names", "dialect") if name in pair}
+    """The truth is always over x0, x1 and so on, whatever names the candidate uses."""
+    formula = parse(pair["candidate"], len(pair["domain"]), pair.get("names"), pair.get("dialect"))
     tolerance = pair.get("tolerance", DEFAULT_TOLERANCE)
-    return judge(pair["truth"], pair["candidate"], pair["domain"], tolerance=tolerance, **options)
+    return judge(pair["truth"], formula, pair["domain"], pair.get("integer", False), tolerance)
 
 
 def is_recovered(pair):
