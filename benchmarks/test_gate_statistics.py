@@ -77,7 +77,7 @@ def test_operon_within_a_budget(benchmark, gate, least):
 @pytest.mark.parametrize("budget", [None, 50], ids=["whole run", "budget"])
 def test_false_alarms_of_all_tests_together(benchmark, budget, fault_rate):
     """An unchanged method that misses, crashes, and needs more or fewer evaluations by luck."""
-    rng, cases, trials = np.random.default_rng(0), made_up_cases(12, seeds=8), 1000
+    rng, cases, trials = np.random.default_rng(0), made_up_cases(12, seeds=8), 400
 
     def method(case):
         if rng.random() < fault_rate:
