@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, get_type_hints
 
@@ -20,6 +21,9 @@ _HIT = {"formula": "x0*x1", "match": "exact", "r2": 1.0, "r2_extrapolation": 1.0
 _HIT |= {"extrapolation_error": 0.0, "jaccard": 1.0, "tree_distance": 0.0, "formula_complexity": 1}
 _MISS = {"formula": "x0 + x1", "match": "none", "r2": 0.6, "r2_extrapolation": -1.0}
 _MISS |= {"extrapolation_error": 0.7, "jaccard": 0.5, "tree_distance": 0.3, "formula_complexity": 1}
+
+
+_field_types = functools.cache(get_type_hints)
 
 
 def make_record(
@@ -61,7 +65,7 @@ def make_record(
     nested = {"disagreement", "perturbation", "search", "trace"}
     fields |= {"search": fields.pop("course", None)} if search else {}
     kind = SearchRecord if search else Record
-    types = get_type_hints(kind) if nested & fields.keys() else {}
+    types = _field_types(kind)
     for name in nested & fields.keys():  # given as plain data or as structs
         fields[name] = msgspec.convert(msgspec.to_builtins(fields[name]), types[name])
     return kind(**(values | scores | fields))
