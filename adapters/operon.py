@@ -12,7 +12,7 @@ import numpy as np
 
 from .deadline import Deadline, shorter_limit
 from .library import LibraryAdapter, OnCandidate, only_changes
-from .operon_search import WatchedSearch
+from .operon_search import OperonSearch
 
 _DECIMALS = 80  # Operon prints a fixed number of them, and its constants go down to 1e-45
 _NUMBER = re.compile(r"\d+\.\d+")
@@ -56,7 +56,7 @@ class Operon(LibraryAdapter):
         def on_best(tree: Any, evaluations: int) -> None:
             report(self._text(tree), evaluations)
 
-        search = WatchedSearch(self.estimator, Deadline(self.time_limit), on_candidate and on_best)
+        search = OperonSearch(self.estimator, Deadline(self.time_limit), on_candidate and on_best)
         search.fit(X, y)
         self.evaluations_, self.out_of_time_ = search.evaluations, search.out_of_time
         return self

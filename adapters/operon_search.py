@@ -33,7 +33,7 @@ class _Model(NamedTuple):
     tree: Any
 
 
-class WatchedSearch:
+class OperonSearch:
     """One fit. After each generation, `on_best` gets the tree that the estimator would return."""
 
     def __init__(

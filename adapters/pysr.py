@@ -13,7 +13,7 @@ from pytest_erbench.adapting import UsageError
 
 from .deadline import Deadline, shorter_limit
 from .library import ENDLESS, LibraryAdapter, OnCandidate
-from .pysr_search import WatchedSearch
+from .pysr_search import PySRSearch
 from .pysr_template import Template
 
 _WARM_UP_ROWS = 40
@@ -102,7 +102,7 @@ class PySR(LibraryAdapter):
 
         # PySR's own timeout starts only after its set-up, which can take seconds.
         deadline = Deadline(estimator.timeout_in_seconds)
-        search = WatchedSearch(estimator, deadline, on_candidate and on_best)
+        search = PySRSearch(estimator, deadline, on_candidate and on_best)
         with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
             vars(estimator).update(temp_equation_file=True, tempdir=folder)
             if hasattr(estimator, "output_directory"):

@@ -28,7 +28,7 @@ end
 _NEARLY_BEST = 1.5  # PySR's "best" is the highest score within this factor of the least loss
 
 
-class WatchedSearch:
+class PySRSearch:
     """One fit. `on_best` gets the text of the equation that PySR would pick, when that changes."""
 
     def __init__(

@@ -6,14 +6,14 @@ import pytest
 
 from erbench_adapters.gplearn import Gplearn
 from erbench_adapters.operon import Operon
-from erbench_adapters.operon_search import WatchedSearch
+from erbench_adapters.operon_search import OperonSearch
 from erbench_adapters.sparse import Sparse
 from support.running import problem
 
 DATA = problem("sin(x0*x1)/x0 + log(x0 + x1**2)", rows=200)
 # Each adapter with its default search, and the method in which it prepares a candidate.
 ADAPTERS = {
-    "operon": (lambda: Operon(0), WatchedSearch, "_follow", 0.05),
+    "operon": (lambda: Operon(0), OperonSearch, "_follow", 0.05),
     "gplearn": (lambda: Gplearn(0, max_evaluations=5000), Gplearn, "expression", 0.01),
     "sparse": (Sparse, Sparse, "_fit_coefficients", 0.2),
 }
