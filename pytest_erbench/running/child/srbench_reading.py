@@ -29,7 +29,7 @@ _OPERATORS = {
     "PLOG10(a)": "log10(guarded_abs(a))",
     "quart(a)": "a**4",
 }
-_SPELLINGS = {
+_SPELLINGS: dict[str, dict[str, Any]] = {
     "": {},
     "with SRBench's names for operators": {"operators": _OPERATORS},
     "with words as infix operators": {"base": "e2e"},
