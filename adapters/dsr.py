@@ -62,9 +62,9 @@ class Dsr:
         self.dialect = _GUARDED if task.get("protected") else "dso"
 
     def warm_up(self) -> None:
-        """Have Numba compile DSO's routines, on data that mean nothing."""
+        """Have Numba compile, on data that mean nothing. A bad config then fails only once."""
         inputs = np.array([[1.0], [2.0], [4.0]])
-        Dsr(max_evaluations=20, function_set="add mul sin").fit(inputs, inputs[::-1, 0])
+        Dsr(max_evaluations=20, config=self._config).fit(inputs, inputs[::-1, 0])
 
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Dsr:
         deadline, report = Deadline(self.time_limit), only_changes(on_candidate)

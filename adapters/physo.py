@@ -6,11 +6,11 @@ import contextlib
 import copy
 import math
 from importlib import import_module
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, Sequence
 
 import numpy as np
 
-from pytest_erbench.adapting import InvalidAnswer, check_names
+from pytest_erbench.adapting import InvalidAnswer, UsageError, check_names
 
 from .arguments import evaluation_budget, switch, whole_number
 from .deadline import Deadline
@@ -18,8 +18,8 @@ from .library import OnCandidate, only_changes, require, version_of
 from .prefix import prefix_text
 
 _SMALLEST_BATCH = 20  # PhySO learns from the best twentieth of a batch, which must not be empty
-_OWN_PARAMETERS = ("batch_size", "free_constants", "use_protected_ops")
-_PASSED_ON = ("op_names", "fixed_consts", "epochs", "stop_reward", "stop_after_n_epochs")
+_OWN_PARAMETERS = ("batch_size", "free_constants", "op_names", "use_protected_ops")
+_PASSED_ON = ("epochs", "stop_reward", "stop_after_n_epochs")
 
 _PLAIN = {"n2(a)": "a**2", "n3(a)": "a**3", "n4(a)": "a**4", "expneg(a)": "exp(-a)"}
 _GUARDED = {
@@ -43,6 +43,7 @@ class PhySO:
         max_evaluations: int | None = None,
         batch_size: int = 1000,
         free_constants: int = 0,
+        op_names: Sequence[str] | str | None = None,
         use_protected_ops: bool = True,
         **params: Any,
     ) -> None:
@@ -57,12 +58,21 @@ class PhySO:
         self._arguments = {
             "fixed_consts": [1.0],
             "free_consts_names": [f"c{number}" for number in constants] or None,
+            "op_names": None if op_names is None else self._operators(op_names),
             "use_protected_ops": switch("use_protected_ops", use_protected_ops),
             "stop_after_n_epochs": 0,
             **params,
         }
         self.dialect = {"operators": {**_PLAIN, **(_GUARDED if use_protected_ops else {})}}
         self.out_of_time_ = False
+
+    def _operators(self, given: Sequence[str] | str) -> list[str]:
+        names = given.replace(",", " ").split() if isinstance(given, str) else list(given)
+        known = self._physo.physym.functions.OPS_UNPROTECTED_DICT
+        for name in names:
+            if name not in known:
+                raise UsageError(f"PhySO has no operator {name!r}. It has: {', '.join(known)}.")
+        return names
 
     def warm_up(self) -> None:
         """PyTorch imports its compiler, which takes seconds, with the first optimiser."""

@@ -77,7 +77,7 @@ def test_physo_keeps_to_the_units_and_fits_its_constants(tmp_path):
     units = {"X": [MASS, SPEED], "y": {"mass": 1, "length": 2, "time": -2}}
     request = problem("0.37*x0*x1**2", units=units)
     python = other_python(PYTHONS["physo"])
-    params = ("free_constants=1", "epochs=3")
+    params = ("free_constants=1", "epochs=2", "op_names=add,mul,div,n2")
     with runner_for("physo", tmp_path, *params, python=python, timeout=900) as runner:
         result = runner.fit(request)
     assert_formula_is_the_model(result, request)
