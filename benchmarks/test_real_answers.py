@@ -4,17 +4,18 @@ Operon is fitted once, which takes a few minutes, and pytest's cache keeps what 
 run replays that at no cost, so all that is left is ours. No two cases have the same answer.
 """
 
-import resource
+import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from support.project import Project
 
 EQUATIONS = 50
 CASES = 6 * EQUATIONS  # Each is run under the default conditions.
-EMPTY_TESTS = 3000
+EMPTY_TESTS = 15 * CASES  # Then both runs take about as long.
 FEYNMAN = ("--erbench", "--erbench-suite=feynman", "--erbench-json=results.json")
 METHODS = """
 import pickle
@@ -70,13 +71,20 @@ class FrontAndTrace(Front):
 EMPTY = "import pytest\n@pytest.mark.parametrize('n', range({}))\ndef test_empty(n): pass\n"
 
 
-def cpu_seconds(project, *options):
-    """Of a pytest run and the processes that it waited for."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:benchmark", *options]
-    assert subprocess.call(command, cwd=project.path, stdout=subprocess.DEVNULL) in (0, 1)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def cpu_seconds(project, *runs):
+    """Of each pytest run, with its children. They run side by side, so under the same load."""
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:benchmark", "-p", "no:cacheprovider"]
+    started = [
+        subprocess.Popen([*command, *options], cwd=project.path, stdout=subprocess.DEVNULL)
+        for options in runs
+    ]
+    seconds = []
+    for process in started:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        assert process.returncode in (0, 1)
+        seconds.append(usage.ru_utime + usage.ru_stime)
+    return np.array(seconds)
 
 
 @pytest.fixture
@@ -87,22 +95,20 @@ def replay(tmp_path, pytestconfig):
     project.write("replayed.py", METHODS)
     options = (*FEYNMAN, f"--regressor-param=folder={folder}")
     sample = f"--erbench-sample={EQUATIONS}"
-    cpu_seconds(project, *options, sample, "--regressor=replayed:Recorded")
-
-    def empty(count):
-        project.write("test_empty.py", EMPTY.format(count))
-        return cpu_seconds(project, "test_empty.py")
+    cpu_seconds(project, (*options, sample, "--regressor=replayed:Recorded"))
+    project.write("test_one.py", EMPTY.format(1))
+    project.write("test_many.py", EMPTY.format(EMPTY_TESTS))
 
     def measure(name):
         run = (*options, f"--regressor=replayed:{name}")
-        one_case = (*run, "--erbench-sample=1", "--erbench-axis=none")
-        start_up = min(cpu_seconds(project, *one_case) for _ in range(2))
-        before = empty(EMPTY_TESTS + 1)  # It is timed on both sides, as a machine's speed drifts.
-        case = (cpu_seconds(project, *run, sample) - start_up) / (CASES - 1)
+        one = cpu_seconds(
+            project, (*run, "--erbench-sample=1", "--erbench-axis=none"), ["test_one.py"]
+        )
+        many = cpu_seconds(project, (*run, sample), ["test_many.py"])
+        case, test = ((many - one) / [CASES - 1, EMPTY_TESTS - 1]).tolist()
         records = project.cases()
         assert len(records) == CASES
         assert all(record["front"] and record["formula_complexity"] for record in records)
-        test = ((before + empty(EMPTY_TESTS + 1)) / 2 - empty(1)) / EMPTY_TESTS
         return {"ms a case": round(1000 * case, 1), "empty tests": round(case / test, 1)}
 
     return measure
