@@ -97,7 +97,7 @@ class _Search:
     def _distance(self, dropped: list[Key], constants: Constants, guess: Allowance) -> float:
         """Of the formula as written, after the factor or offset that the match forgives."""
         trial = self._original
-        forgiven = {key: constants[key] for key in constants if key in (MULTIPLIER, OFFSET)}
+        forgiven: Constants = {k: constants[k] for k in (MULTIPLIER, OFFSET) if k in constants}
         if not dropped and len(forgiven) == len(constants) and trial.formula is self._trial.formula:
             return 0.0
         gap = gap_between(trial.formula, len(trial.law.variables), forgiven)
