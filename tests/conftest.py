@@ -1,7 +1,12 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.project import Project, isolated_imports
+
+# Each of the hundreds of children would start threads that spin, on cores that are all busy.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 import platform
@@ -17,8 +18,9 @@ from typing import Any
 from ..running.runner import RegressorInfo
 
 _PACKAGES = ("pytest-erbench", "numpy", "sympy", "python-flint", "hypothesis")
-_SPEED_STEPS = 20_000
+_SPEED_STEPS = 10_000
 _SPEED_TRIES = 9
+_version = functools.cache(metadata.version)
 
 
 def usable_cores() -> int:
@@ -44,7 +46,7 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
 
 
 def package_versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _PACKAGES}
+    return {name: _version(name) for name in _PACKAGES}
 
 
 def _cpu_name() -> str:
@@ -54,6 +56,7 @@ def _cpu_name() -> str:
     return platform.processor() or platform.machine()
 
 
+@functools.cache
 def _speed() -> float:
     """Millions of steps of a fixed loop in a second, on one core and at its best."""
     best = math.inf

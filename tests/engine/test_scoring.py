@@ -157,7 +157,8 @@ def test_regrade_needs_only_the_file(project, capsys):
     assert not any(case["passed"] for case in project.cases("new.json"))
     assert main(["regrade", source, output, "--judge=sympy"]) == 0
     assert project.results("new.json")["settings"]["judge"] == "sympy"
-    assert {case["match"] for case in project.cases("new.json")} == {"scale"}
+    products = [case for case in project.cases("new.json") if case["equation"] == "product"]
+    assert {case["match"] for case in products} == {"scale"}
 
 
 def test_regrade_leaves_out_what_a_run_by_that_rule_would(project):

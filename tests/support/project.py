@@ -50,6 +50,8 @@ def fixed(X, y, formula):
     return formula
 """
 
+# These plugins cost more than the runs that most tests make: one collects garbage at each exit.
+UNUSED = ["-pno:unraisableexception", "-pno:anyio", "-pno:hypothesispytest"]
 BASE = ("--erbench", "--erbench-suite=tiny.toml", "--erbench-axis=none")
 
 
@@ -83,8 +85,8 @@ class Project:
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
         ):
-            unused = ["faulthandler"] if benchmark else ["faulthandler", "benchmark"]
-            status = pytest.main([*(f"-pno:{plugin}" for plugin in unused), *args])
+            unused = UNUSED if benchmark else [*UNUSED, "-pno:benchmark"]
+            status = pytest.main([*unused, "-pno:faulthandler", *args])
         return Run(int(status), output.getvalue())
 
     def grade(self, regressor, *args):
@@ -93,7 +95,7 @@ class Project:
 
     def spawn(self, *args, **options):
         return subprocess.Popen(
-            [sys.executable, "-m", "pytest", "-p", "no:benchmark", *args],
+            [sys.executable, "-m", "pytest", *UNUSED, "-pno:benchmark", *args],
             cwd=self.path,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
