@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..results.run import Results
+from ..results.results import Results
 from .statistics import has_other_rule
 from .subset import selection_flags, subsets
 

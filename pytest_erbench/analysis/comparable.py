@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from ..errors import UsageError
 from ..judging.rules import read_rule
 from ..options import PROTOCOL_RULE, Role, Settings, settings_with
-from ..results.run import Results
+from ..results.results import Results
 from ..running.specs import RegressorSpec
 
 NamedResults: TypeAlias = tuple[str, Results]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from ..errors import UsageError, unknown_name
-from ..results.run import Results
+from ..results.results import Results
 from .caveats import Caveat, caveats
 from .comparable import LIMIT_SETTINGS, TASK_SETTINGS, NamedResults, contrast, differing, why_apart
 from .time_to_recovery import was_stopped_by_clock

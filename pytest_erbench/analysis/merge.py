@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import UsageError
-from ..results.run import Results
+from ..results.results import Results
 from ..results.settings import shard_numbers
 from .comparable import NamedResults, changed_sources, contrast, differing, differing_versions
 

@@ -16,7 +16,7 @@ from ..problems.protocols import layout_of
 from ..problems.sampling import ROWS_PER_COLUMN
 from ..results.file import read_results
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from ..results.search_record import finding_of
 from .breakdown import axis_order
 from .caveats import caveats

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..options import Role, Settings, settings_with
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from . import breakdown
 from .statistics import Outcome, Rate, wilson
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..results.file import file_lines
 from ..results.record import STATUSES, Record
-from ..results.run import Results
+from ..results.results import Results
 from ..results.writing import write_whole
 from . import breakdown
 from .caveats import caveats

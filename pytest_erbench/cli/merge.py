@@ -15,7 +15,7 @@ from ..reports.gate_lists import update_lines
 from ..reports.gate_text import gate_lines, with_verdict
 from ..reports.terminal import summary_lines
 from ..results.file import refuse_outdated
-from ..results.run import Results
+from ..results.results import Results
 from ..results.writing import check_writable
 
 

@@ -15,7 +15,7 @@ from ..errors import UsageError
 from ..options import RunOptions, Settings
 from ..problems.conditions import Axis
 from ..results.file import file_lines, read_results
-from ..results.run import Results
+from ..results.results import Results
 from ..results.writing import check_writable, write_whole
 from .earlier_code import EarlierCode
 from .plan import Job, Plan, cases_of

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from ..analysis.summary import write_results
 from ..errors import UsageError
 from ..results.file import journal_lines, journal_path, read_results
-from ..results.run import Results
+from ..results.results import Results
 from ..results.writing import cannot_write, is_stream, write_whole
 
 _SYNC_SECONDS = 1.0

@@ -14,7 +14,7 @@ from ..options import OPTIONS
 from ..problems.problem import NO_EXTRAPOLATION
 from ..results.file import read_results
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from .configuration import checked_value
 from .scoring import scored
 

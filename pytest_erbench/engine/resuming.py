@@ -9,7 +9,7 @@ from pathlib import Path
 from ..analysis.comparable import changed_sources, differing, differing_versions
 from ..errors import UsageError
 from ..results.file import read_results
-from ..results.run import Results
+from ..results.results import Results
 from .plan import Job
 from .regrade import regrade
 

@@ -14,7 +14,7 @@ from ..errors import UsageError
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
 from ..results.record import Record, Status
-from ..results.run import Results
+from ..results.results import Results
 from ..results.writing import check_writable
 from ..running.launch import check_platform
 from .gating import prepare_gate

@@ -17,7 +17,7 @@ from ..problems.conditions import BUILT_IN_AXES
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from ..running.runner import FitResult
 from ..running.specs import RegressorSpec
 from .answer_tables import Answer, AnswerTable

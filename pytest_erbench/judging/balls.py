@@ -22,7 +22,7 @@ _NUDGE = 0.35
 _LARGEST_CHOICE = 2**20
 
 
-class Rule(NamedTuple):
+class BallRule(NamedTuple):
     value: Callable[..., arb]
     slopes: tuple[Callable[..., arb], ...]
     """For each operand, the derivative as a function of the result and the operands."""
@@ -51,12 +51,12 @@ def _whole(a: arb) -> arb:
     return nearest if _tied(a - nearest, nearest.min(ONE).max(-ONE)) else a
 
 
-def _comparison(test: Callable[[arb, int], bool]) -> Rule:
+def _comparison(test: Callable[[arb, int], bool]) -> BallRule:
     def compare(a: arb, b: arb) -> arb:
         order = _order(a, b)
         return order if order.is_nan() else arb(int(test(order, 0)))
 
-    return Rule(compare, (_flat, _flat))
+    return BallRule(compare, (_flat, _flat))
 
 
 def _is_true(a: arb) -> arb:
@@ -124,45 +124,45 @@ def _numeric_slope(function: Callable[..., arb], operand: int) -> Callable[..., 
     return slope
 
 
-def _special(function: Callable[..., arb], arity: int = 1) -> Rule:
-    return Rule(function, tuple(_numeric_slope(function, index) for index in range(arity)))
+def _special(function: Callable[..., arb], arity: int = 1) -> BallRule:
+    return BallRule(function, tuple(_numeric_slope(function, index) for index in range(arity)))
 
 
-def _unary(function: Callable[[arb], arb], slope: Callable[[arb, arb], arb]) -> Rule:
-    return Rule(function, (slope,))
+def _unary(function: Callable[[arb], arb], slope: Callable[[arb, arb], arb]) -> BallRule:
+    return BallRule(function, (slope,))
 
 
 def _flag(holds: bool) -> arb:
     return ONE if holds else ZERO
 
 
-RULES: dict[str, Rule] = {
-    "add": Rule(operator.add, (lambda y, a, b: ONE, lambda y, a, b: ONE)),
-    "sub": Rule(operator.sub, (lambda y, a, b: ONE, lambda y, a, b: -ONE)),
-    "mul": Rule(operator.mul, (lambda y, a, b: b, lambda y, a, b: a)),
-    "div": Rule(operator.truediv, (lambda y, a, b: 1 / b, lambda y, a, b: -y / b)),
+RULES: dict[str, BallRule] = {
+    "add": BallRule(operator.add, (lambda y, a, b: ONE, lambda y, a, b: ONE)),
+    "sub": BallRule(operator.sub, (lambda y, a, b: ONE, lambda y, a, b: -ONE)),
+    "mul": BallRule(operator.mul, (lambda y, a, b: b, lambda y, a, b: a)),
+    "div": BallRule(operator.truediv, (lambda y, a, b: 1 / b, lambda y, a, b: -y / b)),
     # Over a negative base the exponent's slope is NaN, which tells a fit to leave it alone.
-    "pow": Rule(
+    "pow": BallRule(
         _power,
         (
             lambda y, a, b: _over(b * y, a),
             lambda y, a, b: ZERO if a.contains(ZERO) else y * a.log(),
         ),
     ),
-    "mod": Rule(
+    "mod": BallRule(
         lambda a, b: a - b * _floor(a / b), (lambda y, a, b: ONE, lambda y, a, b: (y - a) / b)
     ),
-    "min": Rule(arb.min, (lambda y, a, b: _flag(a < b), lambda y, a, b: _flag(not a < b))),
-    "max": Rule(arb.max, (lambda y, a, b: _flag(a > b), lambda y, a, b: _flag(not a > b))),
-    "atan2": Rule(
+    "min": BallRule(arb.min, (lambda y, a, b: _flag(a < b), lambda y, a, b: _flag(not a < b))),
+    "max": BallRule(arb.max, (lambda y, a, b: _flag(a > b), lambda y, a, b: _flag(not a > b))),
+    "atan2": BallRule(
         arb.atan2,
         (lambda y, a, b: _over(b, a * a + b * b), lambda y, a, b: _over(-a, a * a + b * b)),
     ),
     "binomial": _special(_binomial, 2),
     **{op: _comparison(getattr(operator, op)) for op in ("lt", "le", "gt", "ge", "eq", "ne")},
-    "and": Rule(_and, (_flat, _flat)),
-    "or": Rule(lambda a, b: _not(_and(_not(a), _not(b))), (_flat, _flat)),
-    "where": Rule(_where, (_flat, lambda y, c, a, b: _is_true(c), lambda y, c, a, b: _not(c))),
+    "and": BallRule(_and, (_flat, _flat)),
+    "or": BallRule(lambda a, b: _not(_and(_not(a), _not(b))), (_flat, _flat)),
+    "where": BallRule(_where, (_flat, lambda y, c, a, b: _is_true(c), lambda y, c, a, b: _not(c))),
     "not": _unary(_not, _flat),
     "sign": _unary(_order, _flat),
     "floor": _unary(_floor, _flat),
@@ -197,7 +197,7 @@ RULES: dict[str, Rule] = {
 RULES["guarded_abs"] = RULES["abs"]
 
 
-def rule_for(node: Node) -> Rule:
+def rule_for(node: Node) -> BallRule:
     if node.value is None:
         return RULES[node.op]
     plain = RULES[str(UNGUARDED[node.op])]
@@ -210,7 +210,7 @@ def rule_for(node: Node) -> Rule:
 
         return choose
 
-    return Rule(guarded(plain.value, fallback), tuple(guarded(s, "0") for s in plain.slopes))
+    return BallRule(guarded(plain.value, fallback), tuple(guarded(s, "0") for s in plain.slopes))
 
 
 _ARITHMETIC = {op: RULES[op].value for op in ("add", "sub", "mul", "div", "neg")}

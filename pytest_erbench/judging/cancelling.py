@@ -18,7 +18,7 @@ from flint import arb
 from ..formula.operators import Node
 from .balls import ONE, ZERO, apply_to_all
 from .program import Constants, Program, Table
-from .steps import Key, Step, number
+from .steps import Instruction, Key, number
 from .trial import Trial
 
 _ADD, _MUL, _DIV, _NEG = map(Node, ("add", "mul", "div", "neg"))
@@ -67,7 +67,7 @@ class _Tracer:
         spared: Collection[Hashable],
     ) -> None:
         self._budget, self._tolerance, self._spared = trial.budget, tolerance, spared
-        self.steps: dict[Key, Step] = {}
+        self.steps: dict[Key, Instruction] = {}
         self.constants: Constants = {}
         self.opposed: set[Hashable] = set()
         """The shapes of the like terms that have opposite signs."""
@@ -98,7 +98,7 @@ class _Tracer:
             parts[key] = _Part(leaf, adjusted)
         self.result = parts[formula.root]
 
-    def _emit(self, step: Step, values: list[arb]) -> Key:
+    def _emit(self, step: Instruction, values: list[arb]) -> Key:
         key = len(self.steps)
         self.steps[key], self._values[key] = step, values
         return key
@@ -107,7 +107,9 @@ class _Tracer:
         self._budget.spend(_STEPS_PER_VALUE * len(self._values[0]))
         written, adjusted = zip(*operands, strict=True)
         keys = [
-            self._emit(Step(node, side), apply_to_all(node, [self._values[key] for key in side]))
+            self._emit(
+                Instruction(node, side), apply_to_all(node, [self._values[key] for key in side])
+            )
             for side in dict.fromkeys([written, adjusted])
         ]
         return _Part(keys[0], keys[-1])

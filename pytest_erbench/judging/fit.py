@@ -9,7 +9,7 @@ from flint import arb
 from .balls import ONE
 from .counterexamples import Examiner
 from .definition import EXPONENT_TOLERANCE, TRUTH_TOLERANCE
-from .gap import MULTIPLIER, OFFSET, Allowance, gap_between, gate_key, truth_key
+from .gap import MULTIPLIER, OFFSET, Leeway, gap_between, gate_key, truth_key
 from .polish import BARELY, CLOSE, FREELY, Polisher
 from .program import Constants, Point, Program, Table
 from .steps import Key
@@ -29,7 +29,7 @@ _COLLAPSED = 1e-20
 _SLACK = 1e-9
 
 
-class Fit:
+class ConstantFit:
     """Polish on a few probes, look for counterexamples, add them, and polish again.
 
     The decimals move within the tolerance, or else the `unbounded` constants move at will.
@@ -39,7 +39,7 @@ class Fit:
         self,
         trial: Trial,
         formula: Program,
-        allowance: Allowance,
+        allowance: Leeway,
         *,
         gated: Collection[Key] = (),
         unbounded: Collection[Key] | None = None,

@@ -11,9 +11,9 @@ from flint import arb
 from ..formula.expression import Expression
 from .balls import ONE
 from .cancelling import without_cancelled
-from .fit import Fit
+from .fit import ConstantFit
 from .folding import folded
-from .gap import Allowance, factor_of, gap_between
+from .gap import Leeway, factor_of, gap_between
 from .law import Law
 from .negligible import share_of_change, share_of_terms, small_terms
 from .program import Constants, Program
@@ -45,7 +45,7 @@ def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | Non
         return None
     if not shifted and (combined := folded(formula)) is not formula:
         trial = trial._replace(formula=Program.of(combined))
-    factor = abs(factor_of(Allowance.guess(trial, ["scale"]).constants)).min(ONE)
+    factor = abs(factor_of(Leeway.guess(trial, ["scale"]).constants)).min(ONE)
     small = small_terms(trial, factor).foreign
     for dropped in [small, []] if small else [small]:
         kept = trial.formula.without(dropped)
@@ -106,15 +106,15 @@ def _refit(trial: Trial, formula: Program) -> Constants | None:
     free = _coefficients(formula)
     inner = aligned(trial, formula, unbounded=free)
     for start in [inner, {}] if inner else [inner]:
-        allowance = Allowance.guess(trial, ["scale"], start)
+        allowance = Leeway.guess(trial, ["scale"], start)
         closer = _roughly(trial, formula, allowance, free, start)
         if closer is None:
             continue
         if formula.decimals:  # With the decimals alone, the result is easier to read.
             start = {key: start[key] for key in start if key in formula.decimals}
-            plain = _roughly(trial, formula, Allowance(), formula.decimals, start)
+            plain = _roughly(trial, formula, Leeway(), formula.decimals, start)
             with suppress(Undecided):
-                if found := _solve(trial, formula, Allowance(), formula.decimals, plain):
+                if found := _solve(trial, formula, Leeway(), formula.decimals, plain):
                     return found
         if found := _solve(trial, formula, allowance, free, closer):
             return found
@@ -132,7 +132,7 @@ def _coefficients(formula: Program) -> list[Key]:
 
 
 def _roughly(
-    trial: Trial, formula: Program, allowance: Allowance, free: Collection[Key], start: Constants
+    trial: Trial, formula: Program, allowance: Leeway, free: Collection[Key], start: Constants
 ) -> Constants | None:
     guess = allowance.constants
     gap = gap_between(formula, len(trial.law.variables), guess)
@@ -142,11 +142,15 @@ def _roughly(
 def _solve(
     trial: Trial,
     formula: Program,
-    allowance: Allowance,
+    allowance: Leeway,
     free: Collection[Key],
     start: Constants | None,
 ) -> Constants | None:
-    found = None if start is None else Fit(trial, formula, allowance, unbounded=free).solve(start)
+    found = (
+        None
+        if start is None
+        else ConstantFit(trial, formula, allowance, unbounded=free).solve(start)
+    )
     return None if found is None or _has_idle_part(trial, formula, found) else found
 
 

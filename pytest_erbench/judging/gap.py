@@ -10,7 +10,7 @@ from flint import arb
 from ..formula.operators import Node
 from .balls import ONE, ZERO
 from .program import Constants, Program
-from .steps import Key, Step, number
+from .steps import Instruction, Key, number
 from .trial import Trial
 from .verdict import Match
 
@@ -38,7 +38,7 @@ def forgives_something(trial: Trial, constants: Constants) -> bool:
     return bool(abs(factor_of(constants) - 1) + abs(offset) > _UNMOVED)
 
 
-class Allowance(NamedTuple):
+class Leeway(NamedTuple):
     """Which of multiplier and offset a kind of match allows, with a first guess at each."""
 
     multiplier: arb | None = None
@@ -47,7 +47,7 @@ class Allowance(NamedTuple):
     @classmethod
     def guess(
         cls, trial: Trial, matches: Collection[Match], changed: Constants | None = None
-    ) -> Allowance:
+    ) -> Leeway:
         """The allowance that covers each of these matches, once these constants have changed."""
         if "scale" not in matches and "offset" not in matches:
             return cls()
@@ -80,24 +80,24 @@ def gap_between(
 
     Each of the `gated` terms is multiplied by a further constant, which starts at one.
     """
-    steps: dict[Key, Step] = {}
+    steps: dict[Key, Instruction] = {}
     for key, (node, operands) in formula.steps.items():
-        steps[key] = Step(node, tuple(("gated", k) if k in gated else k for k in operands))
+        steps[key] = Instruction(node, tuple(("gated", k) if k in gated else k for k in operands))
         if key in gated:
             steps[gate_key(key)] = number(1)
-            steps["gated", key] = Step(Node("mul"), (key, gate_key(key)))
+            steps["gated", key] = Instruction(Node("mul"), (key, gate_key(key)))
     left = formula.root
     for key, op, neutral in (MULTIPLIER, "mul", 1), (OFFSET, "sub", 0):
         if key in free:
             steps[key] = number(neutral)
-            steps["with", key] = Step(Node(op), (left, key))
+            steps["with", key] = Instruction(Node(op), (left, key))
             left = "with", key
     if isinstance(truth, int):
-        steps["truth"] = Step(Node("var", truth))
+        steps["truth"] = Instruction(Node("var", truth))
     else:
         for key, (node, operands) in truth.steps.items():
-            steps[truth_key(key)] = Step(node, tuple(map(truth_key, operands)))
-    steps["gap"] = Step(Node("sub"), (left, next(reversed(steps))))
+            steps[truth_key(key)] = Instruction(node, tuple(map(truth_key, operands)))
+    steps["gap"] = Instruction(Node("sub"), (left, next(reversed(steps))))
     return Program(steps)
 
 
@@ -107,5 +107,5 @@ def scaled_difference(
     """`multiplier*(before - after)`, and the constants of `after` by their keys in it."""
     steps = gap_between(before, after, ()).steps
     steps[MULTIPLIER] = number(1)
-    steps["scaled"] = Step(Node("mul"), ("gap", MULTIPLIER))
+    steps["scaled"] = Instruction(Node("mul"), ("gap", MULTIPLIER))
     return Program(steps), {truth_key(key): value for key, value in constants.items()}

@@ -12,8 +12,8 @@ from .balls import ONE
 from .cancelling import without_cancelled
 from .definition import allowed_distance
 from .distance import largest_share
-from .fit import Fit
-from .gap import MULTIPLIER, OFFSET, Allowance, factor_of, forgives_something, gap_between, gate_key
+from .fit import ConstantFit
+from .gap import MULTIPLIER, OFFSET, Leeway, factor_of, forgives_something, gap_between, gate_key
 from .negligible import SmallTerms, keeps_faint_terms, share_of_change, share_of_terms, small_terms
 from .polish import CLOSE
 from .program import Constants, Program
@@ -24,7 +24,7 @@ from .trial import Finding, Trial
 from .verdict import Match
 from .work import Unsettled
 
-Fits: TypeAlias = Iterator[tuple[Fit, Constants]]
+Fits: TypeAlias = Iterator[tuple[ConstantFit, Constants]]
 """Fits to try in turn, each with its start."""
 _TRIED_SINGLY = 6
 _PLAINLY = 0.01
@@ -68,7 +68,7 @@ class _Search:
     def find(self, match: Match) -> Finding | None:
         """Changes that give this match, unless they drop too much. The distance is unchecked."""
         trial = self._trial
-        allowance = Allowance.guess(trial, [match])
+        allowance = Leeway.guess(trial, [match])
         for dropped, fits in self._attempts(allowance, is_first=match == self._matches[0]):
             solved = self._solve(fits)
             if solved is None:
@@ -94,7 +94,7 @@ class _Search:
         self._trial.objections.append(too_large(self._trial, share, verb))
         return True
 
-    def _distance(self, dropped: list[Key], constants: Constants, guess: Allowance) -> float:
+    def _distance(self, dropped: list[Key], constants: Constants, guess: Leeway) -> float:
         """Of the formula as written, after the factor or offset that the match forgives."""
         trial = self._original
         forgiven: Constants = {k: constants[k] for k in (MULTIPLIER, OFFSET) if k in constants}
@@ -108,7 +108,7 @@ class _Search:
             return min(distance, largest_share(trial, gap, guess.constants, limit))
         return distance
 
-    def _attempts(self, allowance: Allowance, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
+    def _attempts(self, allowance: Leeway, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
         """Terms to drop, each with its fits. Most recoveries end at the first."""
         if not allowance.constants and self._agrees_as_written():
             yield [], self._stiff_fit([], allowance)
@@ -130,7 +130,7 @@ class _Search:
                 yield dropped, chain(stiff, self._free_fits(dropped, allowance, []))
 
     def _choices(
-        self, small: list[Key], foreign: list[Key], allowance: Allowance
+        self, small: list[Key], foreign: list[Key], allowance: Leeway
     ) -> Iterator[list[Key]]:
         """Not every small term may go: the law may have them too, in another shape."""
         yield from (foreign, small, [])
@@ -148,7 +148,7 @@ class _Search:
     def _has_hope(self, small: list[Key]) -> bool:
         """Run the least constrained fit once. If it stays far off, skip the stricter ones."""
         if tuple(small) not in self._hope:
-            before, widest = self.unsettled, Allowance.guess(self._trial, self._matches)
+            before, widest = self.unsettled, Leeway.guess(self._trial, self._matches)
             found = self._solve(self._free_fits([], widest, small))
             self._hope[tuple(small)] = found is not None or self._came_close
             self.unsettled = before
@@ -165,14 +165,17 @@ class _Search:
             self._came_close |= fit.closest < CLOSE
         return None
 
-    def _stiff_fit(self, dropped: list[Key], allowance: Allowance) -> Fits:
+    def _stiff_fit(self, dropped: list[Key], allowance: Leeway) -> Fits:
         trial = self._trial
-        yield Fit(trial, stiffened(trial.formula.without(dropped), trial.law), allowance), {}
+        yield (
+            ConstantFit(trial, stiffened(trial.formula.without(dropped), trial.law), allowance),
+            {},
+        )
 
-    def _free_fits(self, dropped: list[Key], allowance: Allowance, gated: list[Key]) -> Fits:
+    def _free_fits(self, dropped: list[Key], allowance: Leeway, gated: list[Key]) -> Fits:
         trial, formula = self._trial, self._trial.formula.without(dropped)
         truth_moves = bool(trial.law.program.decimals)
-        fit = Fit(trial, formula, allowance, gated=gated, truth_moves=truth_moves)
+        fit = ConstantFit(trial, formula, allowance, gated=gated, truth_moves=truth_moves)
         yield fit, {}
         for start in other_starts(trial, formula, fit.closest < CLOSE):
             yield fit, start

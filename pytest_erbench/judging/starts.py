@@ -19,7 +19,7 @@ from .law import Law
 from .polish import FREELY, Polisher
 from .program import Constants, Program
 from .rough_fit import rough_fit
-from .steps import Key, Step, number
+from .steps import Instruction, Key, number
 from .trial import Trial
 from .work import Unsettled
 
@@ -52,7 +52,7 @@ def stiffened(formula: Program, law: Law) -> Program:
     Those are the whole numbers and the law's own. Copies of a constant that may drift apart make
     the solution singular, and a fit slow to end.
     """
-    steps: dict[Key, Step] = {}
+    steps: dict[Key, Instruction] = {}
     leaders: dict[tuple[float, bool], Key] = {}
     constants, held = formula.constants, set()
     right = {abs(float(law.program.constants[key])) for key in law.program.decimals}
@@ -65,7 +65,7 @@ def stiffened(formula: Program, law: Law) -> Program:
             and (leader := leaders.setdefault((size, key in formula.exponents), key)) != key
         ):
             steps["sign", key] = number(1 if constants[key] / constants[leader] > 0 else -1)
-            step = Step(Node("mul"), (leader, ("sign", key)))
+            step = Instruction(Node("mul"), (leader, ("sign", key)))
         steps[key] = step
     return Program(steps, held)
 
@@ -75,7 +75,7 @@ def _inner_parts(program: Program) -> Iterator[tuple[str, Program]]:
     for node, operands in program.steps.values():
         if node.op in _TESTS and len(operands) == 2:
             sides = program.part(operands[0]).steps | program.part(operands[1]).steps
-            yield "sign", Program(sides | {"sides": Step(Node("sub"), operands)})
+            yield "sign", Program(sides | {"sides": Instruction(Node("sub"), operands)})
         elif node.op in _RIGID:
             for operand in operands[1:] if node.op == "pow" else operands:
                 yield node.op, program.part(operand)

@@ -15,19 +15,19 @@ _SUMS = ("add", "sub", "neg")
 _PRODUCTS = ("mul", "div", "neg")
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     """A node and the keys of its operands. A constant is `Node("const", its Expression)`."""
 
     node: Node
     operands: tuple[Key, ...] = ()
 
 
-Steps: TypeAlias = dict[Key, Step]
+Steps: TypeAlias = dict[Key, Instruction]
 
 
 @cache
-def number(value: int) -> Step:
-    return Step(Node("const", Expression([Node("int", value)])))
+def number(value: int) -> Instruction:
+    return Instruction(Node("const", Expression([Node("int", value)])))
 
 
 def steps_of(expression: Expression) -> Steps:
@@ -38,14 +38,14 @@ def steps_of(expression: Expression) -> Steps:
 
     def add_constant(end: int) -> None:
         if end not in steps:
-            steps[end] = Step(Node("const", Expression(nodes[starts[end] : end + 1])))
+            steps[end] = Instruction(Node("const", Expression(nodes[starts[end] : end + 1])))
 
     for position, (node, operands) in enumerate(zip(nodes, expression.operands, strict=True)):
         starts.append(starts[operands[0]] if operands else position)
         if node.op == "var" or not steps.keys().isdisjoint(operands):
             for operand in operands:
                 add_constant(operand)
-            steps[position] = Step(node, operands)
+            steps[position] = Instruction(node, operands)
     add_constant(len(nodes) - 1)
     return steps
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..results.record import Record
 from ..results.replay import replay_command
-from ..results.run import Results
+from ..results.results import Results
 from ..results.search_record import finding_of
 from .perturbation import Perturbation
 

@@ -30,7 +30,7 @@ class Solver(Protocol):
     def grade(self, problem: Problem, answer: FitResult, regressor: str, judge: str) -> Record: ...
 
 
-class Trial(NamedTuple):
+class GradedFit(NamedTuple):
     record: Record
     output: str
 
@@ -45,7 +45,7 @@ class FitCache:
     def __init__(self, solver: Solver, case: Case, regressor: str) -> None:
         self._solver, self._case, self._regressor = solver, case, regressor
         self._problems: dict[int, Problem] = {}
-        self._trials: dict[tuple[Perturbation, int], Trial] = {}
+        self._trials: dict[tuple[Perturbation, int], GradedFit] = {}
 
     @property
     def used(self) -> int:
@@ -75,12 +75,12 @@ class FitCache:
         except Infeasible:
             return None
 
-    def trial(self, perturbation: Perturbation, seed: int) -> Trial:
+    def trial(self, perturbation: Perturbation, seed: int) -> GradedFit:
         if (perturbation, seed) not in self._trials:
             self._trials[perturbation, seed] = self._fit(perturbation, seed)
         return self._trials[perturbation, seed]
 
-    def _fit(self, perturbation: Perturbation, seed: int) -> Trial:
+    def _fit(self, perturbation: Perturbation, seed: int) -> GradedFit:
         problem, judge = perturbation.apply(self.problem(seed)), self._solver.settings.judge
         is_perturbed = perturbation != CLEAN
         needs_extrapolation = is_perturbed and read_rule(self.clean.rule).kind == "extrapolation"
@@ -94,7 +94,7 @@ class FitCache:
             record = second_opinion if self._holds(second_opinion) else record
         if record.status == "ungraded":
             raise NotGraded(record.reason)
-        return Trial(record, answer.output)
+        return GradedFit(record, answer.output)
 
     def _holds(self, record: Record) -> bool:
         if read_rule(record.rule).threshold is not None:

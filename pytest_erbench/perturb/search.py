@@ -15,7 +15,7 @@ from ..results.record import Record
 from ..results.search_record import Course, SearchRecord, Unconfirmed
 from .confirmation import LEAST_FITS
 from .finder import Finder
-from .fit_cache import FitCache, Solver, Trial
+from .fit_cache import FitCache, GradedFit, Solver
 from .kinds import chosen_kinds
 from .perturbation import Perturbation
 from .space import Space
@@ -47,7 +47,7 @@ def check_search_options(settings: Settings) -> None:
         )
 
 
-def run_search(solver: Solver, case: Case, regressor: str, job_id: str) -> Trial:
+def run_search(solver: Solver, case: Case, regressor: str, job_id: str) -> GradedFit:
     """Raises Infeasible if the clean problem is, and NotGraded if one of its fits was lost."""
     return _Search(solver, case, regressor, job_id).run()
 
@@ -57,7 +57,7 @@ class _Search:
         self._settings, self._case, self._id = solver.settings, case, job_id
         self._fits = FitCache(solver, case, regressor)
 
-    def run(self) -> Trial:
+    def run(self) -> GradedFit:
         clean, settings = self._fits.clean, self._settings
         if not clean.passed:
             return self._skipped(
@@ -70,7 +70,7 @@ class _Search:
             return self._skipped("none of the chosen kinds applies to this equation")
         return self._find(Finder(self._fits, space, settings.perturb or 0))
 
-    def _find(self, finder: Finder) -> Trial:
+    def _find(self, finder: Finder) -> GradedFit:
         found = finder.run(self._case.seed_for("search"))
         course: dict[str, Any] = {
             "budget": self._settings.perturb,
@@ -92,7 +92,7 @@ class _Search:
             reason += " The budget ran out before the search was complete."
         return self._no_finding(reason, **course)
 
-    def _replay(self, perturbation: Perturbation) -> Trial:
+    def _replay(self, perturbation: Perturbation) -> GradedFit:
         try:
             self._fits.trial(perturbation, 0)
         except Infeasible as why:
@@ -104,14 +104,14 @@ class _Search:
         reason = f"Does as well as on the clean problem when {words}."
         return self._no_finding(reason, replay=str(perturbation))
 
-    def _skipped(self, reason: str) -> Trial:
+    def _skipped(self, reason: str) -> GradedFit:
         record = self._record(self._fits.clean, {}, reason=reason, status="skipped", passed=False)
-        return Trial(record, "")
+        return GradedFit(record, "")
 
-    def _no_finding(self, reason: str, **course: Any) -> Trial:
-        return Trial(self._record(self._fits.clean, course, reason=reason), "")
+    def _no_finding(self, reason: str, **course: Any) -> GradedFit:
+        return GradedFit(self._record(self._fits.clean, course, reason=reason), "")
 
-    def _finding(self, found: Perturbation, reason: str, **course: Any) -> Trial:
+    def _finding(self, found: Perturbation, reason: str, **course: Any) -> GradedFit:
         fit, output = self._fits.trial(found, 0)
         truth = found.apply(self._fits.problem(0)).truth.text()
         # The judge speaks of the law's own columns and units.
@@ -119,7 +119,7 @@ class _Search:
         verdict = f"mapped back, {fit.reason}" if is_mapped else fit.reason
         course |= {"truth": truth, "verdict": verdict, "replay": str(found)}
         steps = list(found.steps)
-        return Trial(
+        return GradedFit(
             self._record(fit, course, reason=reason, passed=False, perturbation=steps), output
         )
 

@@ -8,7 +8,7 @@ from collections.abc import Generator
 import pytest
 
 from . import fixture, hookspecs
-from .options import SWITCH, WORKER_INPUT, add_options, value_of
+from .flags import SWITCH, WORKER_INPUT, add_options, value_of
 
 _ONLY_INFORMS = ("help", "markers", "showfixtures", "cacheshow")
 

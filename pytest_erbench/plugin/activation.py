@@ -14,14 +14,14 @@ from ..engine.node_ids import is_node_id, read_node_id
 from ..engine.plan import jobs_from_json
 from ..engine.run import Run
 from ..errors import UsageError
-from ..results.run import Results
+from ..results.results import Results
 from ..results.settings import settings_from_json
 from ..results.soundness import as_record
 from ..running.runner import RegressorInfo
 from .configuration import read_axes, regressor_folder, run_options_of, settings_of
 from .controller import Controller
 from .executor import Executor
-from .options import overridden
+from .flags import overridden
 from .progress import notifier
 from .workers import Workers, worker_specs
 

@@ -17,7 +17,7 @@ from ..options import OPTIONS, RunOptions, Settings, options_of
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable
 from ..running.specs import RegressorSpec, without_others
-from .options import in_ini, on_command_line, value_of
+from .flags import in_ini, on_command_line, value_of
 
 _LABEL_MARKS = {
     "regressor_param": ".",

@@ -16,7 +16,7 @@ from ..reports.findings_text import finding_text
 from ..reports.text import printable
 from ..results.record import Record
 from ..results.replay import replay_command
-from ..results.run import Results
+from ..results.results import Results
 from .items import CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"

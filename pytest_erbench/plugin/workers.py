@@ -17,7 +17,7 @@ from ..problems.case import ID_ROOT
 from ..results.settings import settings_to_json
 from .controller import Controller
 from .executor import RECORD_ATTRIBUTE
-from .options import WORKER_INPUT
+from .flags import WORKER_INPUT
 
 _XDIST_OWN_FOLDER = "pyexecnetcache"
 

@@ -13,7 +13,7 @@ from ..analysis.misses import MissPatterns, miss_patterns
 from ..analysis.summary import Totals, totals
 from ..analysis.time_to_recovery import UNITS, RecoveryCurve, Unit, recovery_curve
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from ..results.search_record import SearchRecord, searches
 from ..running.regressor_spec import Sweep
 from .palette import Style, style_of

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..perturb.findings import finding_command, rank_kinds
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from ..results.search_record import Course, SearchRecord, finding_of, searches
 from .text import one_line, printable
 

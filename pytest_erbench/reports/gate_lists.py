@@ -14,7 +14,7 @@ from ..analysis.pairing import Pair, Pairing
 from ..analysis.statistics import equation_of, rate
 from ..perturb.findings import finding_command
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from .columns import counted, paragraph, rate_text
 from .text import one_line, printable
 

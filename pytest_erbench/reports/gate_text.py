@@ -12,7 +12,7 @@ from ..analysis.gate import Failure, GateOutcome, StoredChange, StoredVerdict
 from ..analysis.gate.change import Change
 from ..analysis.gate.flips import OVERALL, FlipTest
 from ..analysis.pairing import Pair
-from ..results.run import Results
+from ..results.results import Results
 from .columns import counted, p_text, paragraph, percent
 from .diagnosis_text import lost_in_common
 from .gate_grounds import balance, grounds_lines

@@ -15,7 +15,7 @@ from ..analysis.subset import suite_names
 from ..analysis.summary import CATASTROPHIC_R2, CLOSE_FIT_R2
 from ..analysis.time_to_recovery import SCORED_DECADES
 from ..perturb.findings import rank_kinds
-from ..results.run import Results
+from ..results.results import Results
 from ..results.settings import settings_to_json
 from . import charts, columns
 from .budget_charts import budget_charts, sweep_charts

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..analysis.statistics import Outcome, Rate
-from ..results.run import Results
+from ..results.results import Results
 from .columns import counted, interval, percent, share_text, short_name
 from .diagnosis_text import diagnosis_sentences
 from .entry import Entry, ReportedRun

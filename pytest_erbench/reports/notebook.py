@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
-from ..results.run import Results
+from ..results.results import Results
 from .diagnosis_text import diagnosis_sentences
 from .entry import ReportedRun
 from .facts import facts

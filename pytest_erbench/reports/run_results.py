@@ -13,7 +13,7 @@ from ..analysis.statistics import Rate, rate
 from ..analysis.summary import write_results
 from ..analysis.time_to_recovery import recovery_curve
 from ..errors import UsageError, unknown_name
-from ..results.run import Results
+from ..results.results import Results
 from .terminal import summary_lines
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..results.reading import truth_of
 from ..results.record import Record
-from ..results.run import Results
+from ..results.results import Results
 from .columns import counted, paragraph, percent
 from .text import one_line
 

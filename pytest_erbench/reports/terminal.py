@@ -18,7 +18,7 @@ from ..analysis.statistics import Outcome, Rate
 from ..analysis.subset import Estimate
 from ..analysis.summary import CATASTROPHIC_R2
 from ..problems.conditions import BASE
-from ..results.run import Results
+from ..results.results import Results
 from .columns import (
     WIDTH,
     counted,

@@ -12,7 +12,7 @@ import msgspec
 
 from ..errors import UsageError
 from .record import Record, json_line
-from .run import Results
+from .results import Results
 from .settings import settings_from_json, settings_to_json
 from .soundness import sound_record
 

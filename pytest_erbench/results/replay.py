@@ -6,7 +6,7 @@ import shlex
 
 from ..options import DEFAULT_SUITES, Role, Settings, settings_with
 from .record import Record
-from .run import Results
+from .results import Results
 
 
 def replay_command(results: Results, record: Record, *extra: str) -> str:

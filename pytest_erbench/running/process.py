@@ -19,8 +19,8 @@ import psutil
 
 from . import launch
 from .child import wire
+from .child.external_program import ending
 from .child.fitting import Reply
-from .child.program import ending
 from .child.supervisor import ENDED_FROM_OUTSIDE
 from .output import Output
 from .regressor_spec import RegressorSpec

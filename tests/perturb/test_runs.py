@@ -7,7 +7,7 @@ import pytest
 
 from pytest_erbench.options import Settings
 from pytest_erbench.reports.findings_text import ranking_lines
-from pytest_erbench.results.run import Results
+from pytest_erbench.results.results import Results
 from pytest_erbench.results.search_record import Unconfirmed
 from support.records import make_record
 

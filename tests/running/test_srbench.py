@@ -10,7 +10,7 @@ import pytest
 
 from pytest_erbench import judge, parse
 from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.srbench_reading import Sample, choose_reading
+from pytest_erbench.running.child.srbench_reading import FittedData, choose_reading
 from support.running import forget_imports, problem, runner_for, values_of, write  # noqa: F401
 
 BOX = [[1, 5]] * 2
@@ -196,7 +196,7 @@ Z = [f"((x{i} - {X[:, i].mean()})/{X[:, i].std(ddof=1)})" for i in range(2)]
 
 def read(text, model, names=None):
     predicted = None if model is None else parse(model).evaluate(X)
-    return choose_reading(text, names, Sample(X, Y, predicted))
+    return choose_reading(text, names, FittedData(X, Y, predicted))
 
 
 @pytest.mark.parametrize(

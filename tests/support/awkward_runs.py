@@ -11,7 +11,7 @@ from typing import Any
 from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.reports.gate_text import with_verdict
 from pytest_erbench.results.record import STATUSES
-from pytest_erbench.results.run import Results
+from pytest_erbench.results.results import Results
 
 from .records import make_record, make_results
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 
-from pytest_erbench.results.run import Results
+from pytest_erbench.results.results import Results
 
 from .records import QUICK_CONDITIONS, make_record, make_results
 

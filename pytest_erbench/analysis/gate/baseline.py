@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from ...results.record import Record, json_line
-from ...results.run import Results
+from ...results.results import Results
 from ..comparable import changed_sources, differing
 from ..pairing import Pair, Pairing, pair_records
 from .effort import SHORTEST_FIT, slowdown

@@ -11,7 +11,7 @@ from ...errors import UsageError, unknown_name
 from ...options import Settings
 from ...problems.case import Case
 from ...results.record import Record
-from ...results.run import Results
+from ...results.results import Results
 from ..comparable import check_same_task, match_labels, nothing_pairs
 from ..statistics import Rate, rate
 from .budget import GateBudget, Spending

@@ -5,7 +5,7 @@ from __future__ import annotations
 import msgspec
 
 from ...errors import UsageError
-from ...results.run import Results
+from ...results.results import Results
 from ..statistics import Rate
 
 

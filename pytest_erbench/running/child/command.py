@@ -10,8 +10,8 @@ from typing import Any
 
 from ...errors import UsageError, unknown_name
 from .checkout import is_installed
+from .external_program import PLACEHOLDER, ExternalProgram
 from .parameters import check_names
-from .program import PLACEHOLDER, Program
 from .project import PROJECT
 from .shapes import Allowance, Factory
 
@@ -49,7 +49,7 @@ def command_factory(command: str, params: dict[str, Any]) -> Factory:
             raise unknown_name("placeholder", whole[1], _PLACEHOLDERS, otherwise)
     _note_sources(words)
 
-    def build(allowance: Allowance) -> Program:
+    def build(allowance: Allowance) -> ExternalProgram:
         values = {
             "seed": allowance.random_state,
             "time_limit": f"{allowance.time_limit:g}",
@@ -61,7 +61,7 @@ def command_factory(command: str, params: dict[str, Any]) -> Factory:
                 "the command has {max_evaluations}, and there is no such budget. "
                 "Add --erbench-evaluations=N, or --regressor-param=max_evaluations=N."
             )
-        return Program(words, values)
+        return ExternalProgram(words, values)
 
     return Factory(build, placeholders)
 

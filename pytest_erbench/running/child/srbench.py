@@ -19,7 +19,7 @@ from .importing import import_file
 from .libraries import adapter_class
 from .parameters import Signature, copy_instance, set_parameters, shorter_limit
 from .project import PROJECT, working_in
-from .srbench_reading import Sample, choose_reading
+from .srbench_reading import FittedData, choose_reading
 
 _TIME_LIMITS = ("max_time", "timeout_in_seconds", "timeout", "stop_time", "time_limit")
 _BUDGETS = ("max_evaluations", "max_evals", "max_fit_calls")
@@ -193,7 +193,7 @@ class Method:
         if printed is None or self.dialect is not None:
             return printed
         text = answers.formula_text(printed)
-        sample = Sample(self._X, self._y, self._predicted_on_training_data())
+        sample = FittedData(self._X, self._y, self._predicted_on_training_data())
         reading = choose_reading(text, self._names, sample)
         if reading is None or not reading.how:
             return text

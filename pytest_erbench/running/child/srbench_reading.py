@@ -47,7 +47,7 @@ class Reading(NamedTuple):
         return Reading(expression, (*self.how, how))
 
 
-class Sample(NamedTuple):
+class FittedData(NamedTuple):
     """The data that the method was fitted on, and what it predicts there, if it can."""
 
     X: Any
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
     predicted: Any
 
 
-def choose_reading(text: str, names: Sequence[str] | None, sample: Sample) -> Reading | None:
+def choose_reading(text: str, names: Sequence[str] | None, sample: FittedData) -> Reading | None:
     """The first reading that no later one clearly beats, or None if the text has no reading."""
     spelled = _spelled(text, names, sample.X.shape[1])
     if not spelled or sample.predicted is None:
@@ -90,7 +90,7 @@ def _spelled(text: str, names: Sequence[str] | None, columns: int) -> list[Readi
     return list(found.values())
 
 
-def _standardised(reading: Reading, sample: Sample) -> Iterator[Reading]:
+def _standardised(reading: Reading, sample: FittedData) -> Iterator[Reading]:
     """The formula in raw units, if the method scaled its data and did not scale it back."""
     for ddof in (0, 1):
         means, deviations = sample.X.mean(axis=0).tolist(), sample.X.std(axis=0, ddof=ddof).tolist()
@@ -117,7 +117,7 @@ def _over_other_columns(reading: Reading, columns: int) -> Iterator[Reading]:
         yield reading.changed(reading.expression.substitute(moves), "over the columns that it kept")
 
 
-def _mismatch(reading: Reading, sample: Sample) -> float:
+def _mismatch(reading: Reading, sample: FittedData) -> float:
     """From 0 to 1: the mean difference from `predict`, as a share of how much that varies."""
     values, predicted = reading.expression.evaluate(sample.X), sample.predicted
     finite = np.isfinite(predicted)

@@ -27,7 +27,7 @@ def ending(code: int) -> str:
     return f"was killed by signal {-code} ({names.get(-code, 'unnamed')})"
 
 
-class Program:
+class ExternalProgram:
     def __init__(self, words: list[str], values: dict[str, Any]) -> None:
         self._words, self._values = words, values
         self._formula = ""
