@@ -1,7 +1,9 @@
+import gc
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from support.project import Project, isolated_imports
 
@@ -16,6 +18,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis would parse all our source for constants to try, in every process. That takes ten
+# seconds, and makes the seeded examples change with unrelated edits.
+providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each of the runs made in this process would sweep every library's objects
 
 
 @pytest.fixture

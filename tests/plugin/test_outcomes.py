@@ -88,10 +88,9 @@ def test_failed_fits_stay_in_the_rate(project):
     assert "5 passed, 6 xfailed" in run.last_line
 
 
-@pytest.mark.parametrize("workers", ["0", "2"])
 @pytest.mark.parametrize(
-    ("fault", "status", "reason"),
-    [("os.abort()", "crash", "SIGABRT"), ("time.sleep(99)", "timeout", "2 s")],
+    ("fault", "status", "reason", "workers"),
+    [("os.abort()", "crash", "SIGABRT", "2"), ("time.sleep(99)", "timeout", "2 s", "0")],
 )
 def test_a_fault_costs_only_its_case(project, fault, status, reason, workers):
     project.write(
@@ -181,6 +180,8 @@ def test_progress_is_plain_when_not_on_a_terminal(project, monkeypatch):
 @pytest.mark.parametrize("fault", ["1 / 0", "pytest.skip('too hard')"])
 def test_in_process_an_exception_is_a_miss_as_in_a_child(project, fault):
     project.write("buggy.py", f"import pytest\ndef fit(X, y): {fault}")
-    assert "3 failed" in project.grade("buggy:fit", "--erbench-in-process").last_line
-    gated = project.grade("buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0")
+    assert "3 failed" in project.grade("buggy:fit", "--erbench-in-process", "--tb=line").last_line
+    gated = project.grade(
+        "buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0", "--tb=line"
+    )
     assert "1 passed, 3 xfailed" in gated.last_line

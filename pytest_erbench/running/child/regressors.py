@@ -15,7 +15,6 @@ from .parameters import shorter_limit
 from .pipelines import Searched, wrapper_for
 from .project import PROJECT
 from .shapes import Allowance, Factory, object_factory
-from .srbench import srbench_factory
 
 SPEC_FORMS = "module:Object, file.py:Object, srbench:DIR or cmd:COMMAND"
 
@@ -126,6 +125,8 @@ def _factory(spec: str, params: dict[str, Any], dialect: str | None) -> Factory:
     if kind == "cmd":
         return command_factory(rest, params)
     if kind == "srbench":
+        from .srbench import srbench_factory  # It brings the parser, which slows every start.
+
         return _srbench(srbench_factory(rest, params), dialect)
     return object_factory(import_object(spec), params)
 

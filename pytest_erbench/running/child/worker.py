@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import resource
 import socket
@@ -22,6 +23,7 @@ def serve(channel: socket.socket) -> None:
     from .fitting import Reply, Surroundings
     from .session import Session
 
+    gc.freeze()  # What is loaded so far is ours, and sweeping it would only slow the exit.
     faulthandler.enable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core dump for each crash fills the disk
     pid, session = os.getpid(), Session()
