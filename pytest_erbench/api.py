@@ -89,7 +89,8 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
         def submit(*call: Any) -> Future[Any]:
             return executor.submit(_call, sent, *call)
 
-        running.prepare({**submit("describe").result(), "workers": workers or 1})
+        machine = {**submit("describe").result(), "workers": workers or 1}
+        running.prepare(machine, fits_here=isinstance(sent, BenchPool))
         running.begin()
         done = len(running.records)
         total = done + len(running.waiting)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
 import platform
 import re
 import subprocess
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
@@ -16,10 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ..running.runner import RegressorInfo
+from .speed import measure_speed
 
 _PACKAGES = ("pytest-erbench", "numpy", "sympy", "python-flint", "hypothesis")
-_SPEED_STEPS = 10_000
-_SPEED_TRIES = 9
 _version = functools.cache(metadata.version)
 
 
@@ -36,7 +33,7 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
         "platform": f"{platform.system()} {platform.machine()}",
         "cpu": _cpu_name(),
         "cores": usable_cores(),
-        "speed": _speed(),
+        "speed": round(measure_speed(), 2),
         "packages": package_versions(),
         "commit": _commit(directory),
         "regressors": {label: info.version for label, info in regressors.items()},
@@ -54,18 +51,6 @@ def _cpu_name() -> str:
         if name := re.search(rb"model name\s*: (.+)", Path("/proc/cpuinfo").read_bytes()):
             return name[1].decode(errors="replace")
     return platform.processor() or platform.machine()
-
-
-@functools.cache
-def _speed() -> float:
-    """Millions of steps of a fixed loop in a second, on one core and at its best."""
-    best = math.inf
-    for _ in range(_SPEED_TRIES):
-        started, total = time.perf_counter(), 0.0
-        for step in range(_SPEED_STEPS):
-            total += math.sin(step) * 0.5
-        best = min(best, time.perf_counter() - started)
-    return float(f"{_SPEED_STEPS / best / 1e6:.3g}")
 
 
 def _commit(directory: Path) -> str | None:

@@ -23,6 +23,7 @@ from .ledger import Ledger
 from .node_ids import Pasted
 from .plan import Job, make_plan
 from .resuming import resume
+from .speed import Speedometer
 
 _TRIES_AFTER_LOSS = 2
 """How often a job is given out again when its worker is lost."""
@@ -61,10 +62,15 @@ class Run:
         """The selected jobs, in the order to run them. A gate within a budget picks among them."""
         self.ledger = None if options.json is None else Ledger(options.json)
         self._losses: dict[str, int] = {}
+        self._speedometer: Speedometer | None = None
         self._ran_its_course = False
 
-    def prepare(self, machine: Mapping[str, Any], *, lock: bool = True) -> None:
+    def prepare(
+        self, machine: Mapping[str, Any], *, lock: bool = True, fits_here: bool = True
+    ) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
+        if fits_here and "speed" in machine:
+            self._speedometer = Speedometer(machine["speed"])
         environment: dict[str, Any] = {
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             **machine,
@@ -130,6 +136,8 @@ class Run:
         if record.id in self.records:
             return False
         self.records[record.id] = record
+        if self._speedometer is not None:
+            self._speedometer.read_if_due()
         if self.ledger is not None:
             self.ledger.append(line or record.to_line())
         if self.spending is not None:
@@ -152,6 +160,8 @@ class Run:
         is_done = self.spending.is_finished if self.spending else not self.waiting
         self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
         self.results = replace(self.results, records=records, complete=self._ran_its_course)
+        if self._speedometer is not None:
+            self.results.environment["speed"] = self._speedometer.speed
         self.outcome = self.gate.decide(self.results, self.spending) if self.gate else None
         if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
             self.results = replace(self.results, complete=False)
