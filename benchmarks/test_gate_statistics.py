@@ -1,4 +1,4 @@
-"""The tables of docs/ci.md and docs/comparing.md. Run with `-s` to see them."""
+"""The tables of docs/ci.md and docs/statistics.md. Run with `-s` to see them."""
 
 from __future__ import annotations
 

@@ -188,6 +188,10 @@ class Settings:
         "when the answer is clear.")
     against: str | None = _option(
         None, str, "GIT_REF", "Gate against the code at this commit, fitted in the same run.")
+    reference: bool = _option(
+        False, bool, "",
+        "Rank the method among shipped results of well-known ones: feynman, with 10 seconds a fit "
+        "on one core. Misses do not fail the run.")
 
 
 @dataclass(frozen=True, kw_only=True)

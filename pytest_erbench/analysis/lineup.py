@@ -91,6 +91,25 @@ def joint_caveats(files: Sequence[NamedResults]) -> list[Caveat]:
     return [*own, *_unequal_terms(files), *_unequal_speeds(files), *_unequal_cases(files)]
 
 
+def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list[Caveat]:
+    """What a ranking among the shipped results can show, and how the machines differ."""
+    budget = Caveat(
+        "reference",
+        "The reference methods ran at their adapters' defaults, for at most 10 seconds a fit on "
+        "one core. That shows what each finds quickly, not what it can find: PySR, PhySO and DSR "
+        "are made for runs of minutes or hours.",
+    )
+    theirs = reference.environment
+    speeds = []
+    for name, results in files:
+        machine = "This run's machine" if len(files) == 1 else f"The machine of {name}"
+        speed = results.environment.get("speed")
+        ratio = f"{speed / theirs['speed']:.2f} times the" if speed else "an unknown share of the"
+        text = f"{machine} had {ratio} speed of the reference's ({theirs['cpu']})."
+        speeds.append(Caveat("machine speed", text))
+    return [budget, *speeds, *_unequal_terms([("the reference", reference), *files])]
+
+
 def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
     (first_name, first), *others = files
     for name, results in others:

@@ -1,4 +1,4 @@
-"""Rates with their intervals, and the paired test. docs/comparing.md explains both.
+"""Rates with their intervals, and the paired test. docs/statistics.md explains both.
 
 The cases of one equation tend to rise and fall together, so the equation is the unit throughout.
 """

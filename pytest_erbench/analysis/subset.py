@@ -15,7 +15,7 @@ from ..results.results import Results
 from . import breakdown
 from .statistics import Outcome, Rate, wilson
 
-_FILTERS = ("complexity", "variables", "columns", "fields", "operators", "sample")
+FILTERS = ("complexity", "variables", "columns", "fields", "operators", "sample")
 """The settings that leave equations out."""
 
 
@@ -28,7 +28,7 @@ def selection_flags(settings: Settings) -> list[str]:
     return [
         f"{option.flag}={','.join(value) if isinstance(value, tuple) else value}"
         for option in settings_with(Role.SELECTS)
-        if option.field in _FILTERS and (value := getattr(settings, option.field))
+        if option.field in FILTERS and (value := getattr(settings, option.field))
     ]
 
 

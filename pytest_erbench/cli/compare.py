@@ -26,11 +26,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only these suites; repeatable or comma-separated",
     )
     add("--by-suite", action="store_true", help="compare on each suite by itself")
+    add_opponents(parser)
+
+
+def add_opponents(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--against", metavar="LABEL", help="test each regressor against this one, not all pairs")
+    add(
+        "--reference",
+        action=argparse.BooleanOptionalAction,
+        help="rank among the shipped results; the default for runs with --erbench-reference",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     files = [(str(path), read_current(path)) for path in args.files]
     suites = [name.strip() for names in args.suite for name in names.split(",")]
-    print("\n".join(files_lines(files, suites, by_suite=args.by_suite, against=args.against)))
+    lines = files_lines(
+        files, suites, by_suite=args.by_suite, against=args.against, with_reference=args.reference
+    )
+    print("\n".join(lines))
     return 0

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from ..reports.files import FORMATS, write_reports
+from .compare import add_opponents
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,15 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--latex", "the tables for a paper; they need the booktabs package")
     add("--figures", "a folder for each chart as PDF and as PNG", "DIR")
     add("--baseline", "an earlier results file, to show what was lost and gained")
-    parser.add_argument(
-        "--against", metavar="LABEL", help="test each regressor against this one, not all pairs"
-    )
+    add_opponents(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     outputs = {kind: path for kind in FORMATS if (path := getattr(args, kind))}
     # So that a report can be sent to /dev/stdout.
     stream = sys.stderr if Path("/dev/stdout") in outputs.values() else sys.stdout
-    for line in write_reports(args.files, outputs, args.baseline, args.against):
+    for line in write_reports(args.files, outputs, args.baseline, args.against, args.reference):
         print(line, file=stream)
     return 0

@@ -53,6 +53,8 @@ class Bench:
     ) -> None:
         """`notify` is told of a long warm-up."""
         self.settings, self.axes = settings, axes
+        if settings.reference:  # the methods that it is ranked among had one core
+            threads = 1
         limits = Limits(
             settings.timeout, settings.memory, threads, evaluations=settings.evaluations
         )

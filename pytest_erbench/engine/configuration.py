@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..analysis.subset import FILTERS
 from ..errors import UsageError, unknown_name
 from ..judging.rules import read_rule
 from ..options import PROTOCOL_RULE, Option, RegressorOptions, Settings, options_of
@@ -18,6 +19,14 @@ from ..results.settings import shard_numbers
 from ..running.specs import RegressorSpec, resolve_regressors
 
 _Group = TypeVar("_Group")
+
+_REFERENCE_SET_UP: dict[str, Any] = {"suites": ("feynman",), "axes": ("none",), "timeout": 12.5}
+"""With this timeout, a method is told that it has 10 seconds."""
+FIXED_BY_REFERENCE = [
+    option
+    for option in options_of(Settings)
+    if option.field not in (*FILTERS, "shard", "memory", "skip_bad_rows", "reference")
+]
 
 
 def read_group(group: type[_Group], values: Mapping[str, Any], **fields: Any) -> _Group:
@@ -48,7 +57,11 @@ def read_settings(values: Mapping[str, Any], regressors: Sequence[RegressorSpec]
         defaults["axes"] = ("none",)
     if values.get("protocol") == "hypatiax":
         defaults["require"] = PROTOCOL_RULE
+    if values.get("reference"):
+        defaults = {"regressors": tuple(regressors), **_REFERENCE_SET_UP}
     settings = read_group(Settings, values, **defaults)
+    if settings.reference:
+        _check_reference_set_up(settings)
     if settings.protocol not in (None, *PROTOCOLS):
         raise unknown_name("protocol", str(settings.protocol), PROTOCOLS)
     if settings.require != PROTOCOL_RULE:
@@ -58,6 +71,21 @@ def read_settings(values: Mapping[str, Any], regressors: Sequence[RegressorSpec]
     shard_numbers(settings)
     check_search_options(settings)
     return settings
+
+
+def _check_reference_set_up(settings: Settings) -> None:
+    set_up = Settings(**_REFERENCE_SET_UP)
+    changed = [
+        option.flag
+        for option in FIXED_BY_REFERENCE
+        if getattr(settings, option.field) != getattr(set_up, option.field)
+    ]
+    if changed:
+        raise UsageError(
+            "--erbench-reference ranks your method on the terms that the others had: feynman, no "
+            f"axes, one seed and 10 seconds a fit. Leave out {' and '.join(changed)}. For a "
+            "shorter run, add --erbench-sample=N."
+        )
 
 
 def checked_value(option: Option, value: Any) -> Any:

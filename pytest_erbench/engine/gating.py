@@ -42,8 +42,9 @@ def prepare_gate(
     if options.update_baseline and options.baseline is not None:
         renewal = Renewal(options.baseline, gates_time=options.max_slowdown is not None)
         return Gating(settings, plan, Gate(options.min_recovery or 0), renewal=renewal)
+    only_ranks = settings.reference and options.min_recovery is None and options.baseline is None
     gate = Gate(
-        options.min_recovery,
+        0 if only_ranks else options.min_recovery,
         _read_baseline(options.baseline) if options.baseline else None,
         cast(Mode, options.gate or "paired"),
         options.max_slowdown,

@@ -13,7 +13,7 @@ _PAUSE = 1.0
 
 
 def measure_speed() -> float:
-    """Millions of steps of a fixed loop in a second, on one core. The best try was not preempted."""
+    """Millions of steps of a fixed loop in a second, on one core and at the best of a few tries."""
     best = math.inf
     for _ in range(_TRIES):
         started, total = time.perf_counter(), 0.0

@@ -10,7 +10,14 @@ from typing import Any
 
 import pytest
 
-from ..engine.configuration import comma_separated, read_group, read_regressors, read_settings
+from ..analysis.subset import FILTERS
+from ..engine.configuration import (
+    FIXED_BY_REFERENCE,
+    comma_separated,
+    read_group,
+    read_regressors,
+    read_settings,
+)
 from ..engine.node_ids import Pasted
 from ..errors import UsageError
 from ..options import OPTIONS, RunOptions, Settings, options_of
@@ -41,23 +48,33 @@ def settings_of(
 ) -> Settings:
     values = {name: value_of(config, name) for name in OPTIONS}
     values["suite"] = _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite))
-    if is_replay or on_command_line(config, "update_baseline"):  # neither is the ini's gate
-        values |= {name: on_command_line(config, name) for name in ("budget", "against")}
+    values |= {name: on_command_line(config, name) for name in _not_from_ini(config, is_replay)}
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
     return read_settings({k: v for k, v in values.items() if v != []}, _regressors(config))
 
 
+def _not_from_ini(config: pytest.Config, is_replay: bool) -> Iterator[str]:
+    """The ini file sets up the usual run. These settings of it do not suit what was asked for."""
+    if is_replay:
+        yield "reference"
+    if is_replay or on_command_line(config, "update_baseline"):
+        yield from ("budget", "against")
+    if on_command_line(config, "reference"):
+        yield from (option.name for option in FIXED_BY_REFERENCE)
+        yield from (option.name for option in options_of(Settings) if option.field in FILTERS)
+
+
 def run_options_of(config: pytest.Config, is_replay: bool) -> RunOptions:
-    """A replay must show its miss and leave the full run's files alone, so it skips the ini's."""
+    """The ini's gate and files are the usual run's, so a replay or a ranking leaves them alone."""
+    read = on_command_line if is_replay or on_command_line(config, "reference") else value_of
     values: dict[str, Any] = {}
     for option in options_of(RunOptions):
-        value = (on_command_line if is_replay else value_of)(config, option.name)
+        value = read(config, option.name)
         if option.kind is Path:
             value = base_folder(config, option.name) / Path(value).expanduser() if value else None
         values[option.name] = value
-    against = (on_command_line if is_replay else value_of)(config, "against")
-    if values["baseline"] is None and against is None:
+    if values["baseline"] is None and read(config, "against") is None:
         for name in ("gate", "max_slowdown"):  # the ini may hold these for when there is one
             values[name] = on_command_line(config, name)
     return read_group(RunOptions, values)

@@ -11,7 +11,7 @@ from .standings import Standings
 def comparison_lines(overview: Overview) -> list[str]:
     """Each table comes after an empty line."""
     comparison = overview.comparison
-    lines = _standings_lines(overview) if overview.ranking or overview.sweeps else []
+    lines = standings_lines(overview) if overview.ranking or overview.sweeps else []
     for outcome in overview.outcomes:
         if tests := [test for test in comparison.paired if test.outcome == outcome]:
             word = overview.word(outcome)
@@ -25,7 +25,7 @@ def comparison_lines(overview: Overview) -> list[str]:
     return lines
 
 
-def _standings_lines(overview: Overview) -> list[str]:
+def standings_lines(overview: Overview) -> list[str]:
     standings = Standings(overview)
     rows = [["", *(short_name(column.title) for column in standings.columns)]]
     for place, label in enumerate(standings.labels):
@@ -35,7 +35,8 @@ def _standings_lines(overview: Overview) -> list[str]:
     legend = standings.legend
     if ranking := overview.ranking:
         legend += f" Ranks more than {ranking.critical_difference:.2f} apart differ significantly."
-    return ["", *folded_table(rows), *paragraph(legend)]
+    placings = [line for placing in standings.placings for line in paragraph(placing)]
+    return [*placings, "", *folded_table(rows), *paragraph(legend)]
 
 
 def _tests_table(head: list[str], rows: list[list[str]]) -> list[str]:

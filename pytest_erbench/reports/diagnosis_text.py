@@ -49,7 +49,7 @@ def miss_sentences(patterns: MissPatterns) -> Iterator[str]:
             named.append(f"{len(never) - len(named)} more")
         yield f"In laws that it missed, but in none of its formulas: {'; '.join(named)}."
     if patterns.flaws:
-        read = counted(patterns.read, "wrong formula")
+        read = counted(patterns.read, "formula") + " that missed"
         if patterns.read < patterns.misses:
             read = f"a sample of {read}"
         flaws = (f"{n:,} {'has' if n == 1 else 'have'} {it}" for it, n in patterns.flaws.items())

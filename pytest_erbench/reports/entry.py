@@ -24,6 +24,7 @@ class ReportedRun:
     results: Results
     name: str = ""
     """What tells it from the other runs of a report."""
+    is_reference: bool = False
 
     @cached_property
     def verdict(self) -> StoredVerdict | None:

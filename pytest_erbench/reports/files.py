@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ..analysis.comparable import NamedResults
 from ..analysis.gate import Gate
-from ..analysis.lineup import short_names
 from ..engine.regrade import read_current
 from ..errors import UsageError
 from ..results.writing import check_writable, write_whole
 from .csv_table import render_csv
-from .entry import ReportedRun
 from .figures import write_figures
 from .gate_text import with_verdict
 from .html import html_of
@@ -34,9 +33,10 @@ def write_reports(
     outputs: Mapping[str, Path],
     baseline: Path | None = None,
     against: str | None = None,
+    with_reference: bool | None = None,
 ) -> Iterator[str]:
     """Write the `outputs`, given by format, with a line for each; by default, the HTML."""
-    overview = Overview(_runs(inputs, baseline), against)
+    overview = Overview.of_files(_read(inputs, baseline), against, with_reference)
     if not outputs and not inputs[0].is_file():
         raise UsageError(f"no report can go beside {inputs[0]}. Name one, as in --html=FILE.")
     outputs = outputs or {"html": inputs[0].with_suffix(".html")}
@@ -50,14 +50,14 @@ def write_reports(
             yield f"wrote {path}"
 
 
-def _runs(inputs: Sequence[Path], baseline: Path | None) -> list[ReportedRun]:
+def _read(inputs: Sequence[Path], baseline: Path | None) -> list[NamedResults]:
     """With a baseline, a new verdict takes the place of the one that a file has stored."""
     paths = list({path.resolve(): path for path in inputs}.values())
     runs = list(map(read_current, paths))
     if baseline is not None:
         gate = Gate(baseline=read_current(baseline), baseline_name=str(baseline))
         runs = [with_verdict(results, gate.decide(results)) for results in runs]
-    return list(map(ReportedRun, runs, short_names(list(map(str, paths)))))
+    return list(zip(map(str, paths), runs, strict=True))
 
 
 def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:

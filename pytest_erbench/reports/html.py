@@ -48,7 +48,7 @@ _MOST_DUELS = 28
 
 
 def render_html(results: Results) -> str:
-    return html_of(Overview([ReportedRun(results)]))
+    return html_of(Overview.of_run(results))
 
 
 def html_of(overview: Overview) -> str:

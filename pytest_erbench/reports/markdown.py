@@ -9,7 +9,7 @@ from ..analysis.statistics import Outcome, Rate
 from ..results.results import Results
 from .columns import counted, interval, percent, share_text, short_name
 from .diagnosis_text import diagnosis_sentences
-from .entry import Entry, ReportedRun
+from .entry import Entry
 from .facts import facts
 from .findings_text import search_tally
 from .overview import Overview
@@ -33,7 +33,7 @@ _MENTION = re.compile(r"\S*(?:@|#|:[\w+\\-]+:)\S*")
 
 
 def render_markdown(results: Results) -> str:
-    return markdown_of(Overview([ReportedRun(results)]))
+    return markdown_of(Overview.of_run(results))
 
 
 def markdown_of(overview: Overview) -> str:
@@ -121,7 +121,7 @@ def _findings(overview: Overview) -> Iterator[str]:
 
 def _remarks(overview: Overview) -> Iterator[str]:
     """For each regressor, its diagnosis and the facts that stand under its rate."""
-    for entry in overview.graded[:_MOST_COLUMNS]:
+    for entry in overview.own[:_MOST_COLUMNS]:
         remarks = diagnosis_sentences(entry, overview.word()) + [f.text for f in facts(entry)]
         if remarks:
             yield f"### {_name(entry.label)}"
@@ -139,6 +139,7 @@ def _standings(overview: Overview) -> Iterator[str]:
         for place, label in enumerate(standings.labels)
     ]
     yield "### Side by side"
+    yield from map(_escape, standings.placings)
     yield _table(["", *(_name(column.title) for column in columns)], rows)
     yield _escape(standings.legend, 2 * _LONGEST_LINE)
 

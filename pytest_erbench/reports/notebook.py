@@ -6,7 +6,6 @@ from html import escape
 
 from ..results.results import Results
 from .diagnosis_text import diagnosis_sentences
-from .entry import ReportedRun
 from .facts import facts
 from .overview import Overview
 from .standings import Cell, Standings
@@ -14,13 +13,13 @@ from .text import one_line
 
 
 def results_html(results: Results) -> str:
-    run = ReportedRun(results)
-    overview = Overview([run])
+    overview = Overview.of_run(results)
+    run = overview.runs[0]
     parts = [_tag("p", caveat.text) for caveat in overview.caveats]
     if run.verdict:
         parts.insert(0, f"<p>{_tag('b', run.verdict.lines[0])}</p>")
     parts.append(_table(Standings(overview)) if overview.graded else "<p>No case was graded.</p>")
-    for entry in overview.graded:
+    for entry in overview.own:
         notes = [fact.text for fact in facts(entry)] + diagnosis_sentences(entry, overview.word())
         if notes:
             items = "".join(_tag("li", note) for note in notes)

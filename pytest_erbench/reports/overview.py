@@ -13,16 +13,19 @@ from msgspec import structs
 
 from ..analysis import breakdown
 from ..analysis.caveats import Caveat
+from ..analysis.comparable import NamedResults
 from ..analysis.compare import Comparison, Duel, compare
-from ..analysis.lineup import check_same_measure, joint_caveats
+from ..analysis.lineup import check_same_measure, joint_caveats, reference_caveats, short_names
 from ..analysis.ranking import Ranking, rank
 from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.subset import estimates, suite_names
 from ..analysis.summary import MISS_KINDS, median
+from ..engine.reference import reference_beside
 from ..errors import unknown_name
 from ..problems.conditions import BASE
 from ..results.record import Record
+from ..results.results import Results
 from .entry import Entry, ReportedRun
 
 Rates: TypeAlias = dict[str, dict[str, Rate]]
@@ -45,14 +48,40 @@ class Overview:
 
     def __init__(self, runs: Sequence[ReportedRun], against: str | None = None) -> None:
         self.runs, self.against = list(runs), against
-        self._files = [(run.name, run.results) for run in runs]
-        check_same_measure(self._files)
+        self._files = [(run.name, run.results) for run in runs if not run.is_reference]
+        self.reference = next((run.results for run in runs if run.is_reference), None)
+        check_same_measure([(run.name, run.results) for run in runs])
         self.entries = list(_entries(runs))
         self.records = [record for entry in self.entries for record in entry.records]
         self.graded = [entry for entry in self.entries if entry.totals.recovered.total]
         self.by_label = {entry.label: entry for entry in self.entries}
         if against is not None and against not in (known := [e.label for e in self.graded]):
             raise unknown_name("regressor", against, known)
+        self.own = [entry for entry in self.graded if not entry.run.is_reference]
+        """The graded regressors that are not the reference's."""
+        if self.reference is not None and against is None:
+            contenders = [e.label for e in self.own if e.label not in self.first_values]
+            self.against = contenders[0] if len(contenders) == 1 else None
+
+    @classmethod
+    def of_run(cls, results: Results) -> Overview:
+        return cls.of_files([("this run", results)])
+
+    @classmethod
+    def of_files(
+        cls,
+        files: Sequence[NamedResults],
+        against: str | None = None,
+        with_reference: bool | None = None,
+    ) -> Overview:
+        """By default, the reference stands beside files that were all run for that."""
+        names = short_names([path for path, _ in files])
+        runs = list(map(ReportedRun, (results for _, results in files), names))
+        if with_reference is None:
+            with_reference = all(results.settings.reference for _, results in files)
+        if with_reference and (reference := reference_beside(files)).records:
+            runs.append(ReportedRun(reference, "reference", is_reference=True))
+        return cls(runs, against)
 
     def word(self, outcome: Outcome = "recovered") -> str:
         """A fit that the truth ended has found the law, which is less than recovering it."""
@@ -77,7 +106,11 @@ class Overview:
 
     @cached_property
     def caveats(self) -> list[Caveat]:
-        return joint_caveats(self._files)
+        return joint_caveats(self._files) + self.reference_caveats
+
+    @property
+    def reference_caveats(self) -> list[Caveat]:
+        return reference_caveats(self._files, self.reference) if self.reference else []
 
     @cached_property
     def sweeps(self) -> list[list[Entry]]:
@@ -172,9 +205,9 @@ class Overview:
 
 def _entries(runs: Sequence[ReportedRun]) -> Iterator[Entry]:
     found = [(run, label, records) for run in runs for label, records in _in_order(run)]
-    uses = Counter(label for _, label, _ in found)
+    uses = Counter(label for run, label, _ in found if not run.is_reference)
     for place, (run, label, records) in enumerate(found):
-        if uses[label] == 1:
+        if uses[label] == (0 if run.is_reference else 1):
             yield Entry(place, label, label, run, records)
         else:
             unique = f"{label} ({run.name})"

@@ -12,6 +12,7 @@ from ..analysis.subset import Estimate
 from ..analysis.time_to_recovery import SCORED_DECADES, Unit
 from ..results.record import Record
 from .columns import amount, interval, r2_text, share_text, short_name
+from .entry import Entry
 from .overview import Overview
 
 BELOW, ABOVE = "†", "‡"
@@ -33,7 +34,10 @@ class Column(NamedTuple):
 class Standings:
     def __init__(self, overview: Overview) -> None:
         self._overview = overview
-        self.labels = [entry.label for entry in overview.graded]
+        self._entries = overview.graded
+        if overview.reference is not None:
+            self._entries = sorted(overview.graded, key=lambda entry: -entry.totals.recovered.value)
+        self.labels = [entry.label for entry in self._entries]
         self.columns = [*self._rate_columns(), *self._number_columns()]
 
     @property
@@ -52,6 +56,31 @@ class Standings:
                 f"the budget's last {SCORED_DECADES} decades."
             )
         return f"{text} {self._marks()}" if overview.duels else text
+
+    @property
+    def placings(self) -> list[str]:
+        """Where each of the user's regressors stands among the reference's, in a sentence."""
+        if self._overview.reference is None:
+            return []
+        return [self._placing(entry) for entry in self._overview.own]
+
+    def _placing(self, entry: Entry) -> str:
+        rates = [each.totals.recovered.value for each in self._entries]
+        own = entry.totals.recovered.value
+        place = f"place {1 + sum(rate > own for rate in rates)} of {len(rates)}"
+        text = f"{short_name(entry.label)} {'shares' if rates.count(own) > 1 else 'takes'} {place}"
+        leads = {
+            test.second if test.first == entry.label else test.first: test
+            for test in self._overview.comparison.paired
+            if test.outcome == "recovered" and entry.label in (test.first, test.second)
+        }
+        sides: dict[str, list[str]] = {"below": [], "above": []}
+        for label in self.labels:
+            if label in leads and (test := leads[label]).is_significant:
+                is_ahead = (test.points > 0) == (test.first == entry.label)
+                sides["above" if is_ahead else "below"].append(short_name(label))
+        clauses = [f"{side} {', '.join(labels)}" for side, labels in sides.items() if labels]
+        return f"{text}. It is significantly {'; and '.join(clauses)}." if clauses else f"{text}."
 
     def _marks(self) -> str:
         overview = self._overview
@@ -130,12 +159,12 @@ class Standings:
 
     def _number_columns(self) -> Iterator[Column]:
         overview = self._overview
-        totals = [entry.totals for entry in overview.graded]
+        totals = [entry.totals for entry in self._entries]
         if overview.ranking:
             ranks = list(map(overview.ranking.mean_ranks.get, self.labels))
             yield _numbers("rank", ranks, "{:.2f}".format, min)
         if overview.reports_progress:
-            curves = [entry.curves.get(self._unit) for entry in overview.graded]
+            curves = [entry.curves.get(self._unit) for entry in self._entries]
             # Scores of different budgets are on different scales.
             if len({curve.limit for curve in curves if curve}) == 1:
                 scores = [curve.score if curve else None for curve in curves]

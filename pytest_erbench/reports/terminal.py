@@ -7,13 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..analysis import breakdown
 from ..analysis.caveats import Caveat
 from ..analysis.comparable import NamedResults
-from ..analysis.lineup import (
-    check_overlap,
-    check_same_measure,
-    joint_caveats,
-    restricted,
-    short_names,
-)
+from ..analysis.lineup import check_overlap, check_same_measure, joint_caveats, restricted
 from ..analysis.statistics import Outcome, Rate
 from ..analysis.subset import Estimate
 from ..analysis.summary import CATASTROPHIC_R2
@@ -30,17 +24,17 @@ from .columns import (
     share_text,
     short_name,
 )
-from .compare_text import comparison_lines
+from .compare_text import comparison_lines, standings_lines
 from .diagnosis_text import diagnosis_sentences
-from .entry import Entry, ReportedRun
+from .entry import Entry
 from .facts import facts
 from .overview import Overview, Rates, rates_by_row
 from .text import one_line
 
 
 def summary_lines(results: Results) -> list[str]:
-    overview = Overview([ReportedRun(results)])
-    return [*_caveat_lines(overview.caveats), *_tables(overview)]
+    overview = Overview.of_run(results)
+    return [*_caveat_lines(joint_caveats([("", results)])), *_tables(overview)]
 
 
 def files_lines(
@@ -49,30 +43,25 @@ def files_lines(
     *,
     by_suite: bool = False,
     against: str | None = None,
+    with_reference: bool | None = None,
 ) -> list[str]:
     """The same tables for the regressors of several files, on these suites or on all."""
     files = restricted(files, suites)
     check_same_measure(files)
     check_overlap(files)
     lines = _caveat_lines(joint_caveats(files))
-    overview = _overview(files, against)
+    overview = Overview.of_files(files, against, with_reference)
     if not by_suite:
         return [*lines, *_tables(overview)]
     for suite in breakdown.by_suite(overview.records):
         if lines:
             lines.append("")
         lines.append(f" {one_line(overview.suite_names[suite])} ".center(WIDTH, "-"))
-        own = _overview(restricted(files, [suite]))
+        own = Overview.of_files(restricted(files, [suite]), None, with_reference)
         if against in own.by_label:
             own = Overview(own.runs, against)
         lines += _tables(own)
     return lines
-
-
-def _overview(files: Sequence[NamedResults], against: str | None = None) -> Overview:
-    names = short_names([path for path, _ in files])
-    runs = [ReportedRun(results, name) for name, (_, results) in zip(names, files, strict=True)]
-    return Overview(runs, against)
 
 
 def _caveat_lines(caveats: Iterable[Caveat]) -> list[str]:
@@ -80,6 +69,15 @@ def _caveat_lines(caveats: Iterable[Caveat]) -> list[str]:
 
 
 def _tables(overview: Overview) -> list[str]:
+    """The reference is only ranked. The details are those of the user's own regressors."""
+    if overview.reference is None:
+        return _details_of_all(overview)
+    own = Overview([run for run in overview.runs if not run.is_reference])
+    notes = _caveat_lines(overview.reference_caveats)
+    return [*_details_of_all(own), "", "Among the reference:", *standings_lines(overview), *notes]
+
+
+def _details_of_all(overview: Overview) -> list[str]:
     """Each regressor's headline, the rates, the tests between regressors, and the diagnosis."""
     if not overview.records:
         return ["No case was graded."]

@@ -105,7 +105,7 @@ def test_misses_are_described_over_the_laws_own_variables(monkeypatch):
     ]
     assert list(miss_sentences(misses.miss_patterns(records))) == [
         "In laws that it missed, but in none of its formulas: exp (1 law).",
-        "Of 3 wrong formulas, 1 has a missing variable and 1 has an irrelevant variable.",
+        "Of 3 formulas that missed, 1 has a missing variable and 1 has an irrelevant variable.",
     ]
     monkeypatch.setattr(misses, "MOST_READ", 1)
     sampled = misses.miss_patterns(records)

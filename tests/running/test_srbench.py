@@ -250,7 +250,7 @@ def test_text_with_no_reading_is_left_to_the_parser():
 def test_srbenchs_own_files(tmp_path, name, params, law, read_as):
     checkout = os.environ.get("ERBENCH_TEST_SRBENCH")
     if not checkout:
-        pytest.skip("ERBENCH_TEST_SRBENCH does not name a checkout: see docs/srbench.md")
+        pytest.skip("ERBENCH_TEST_SRBENCH does not name a checkout: see CONTRIBUTING.md")
     folder, request = Path(checkout, "experiment", "methods", name), problem(law)
     with runner_for(f"srbench:{folder}", tmp_path, *params, timeout=600) as runner:
         result = runner.fit(request)

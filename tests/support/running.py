@@ -58,7 +58,7 @@ def forget_imports(tmp_path, monkeypatch):
 def other_python(variable):
     """The command of a separate environment, which CI names in this variable."""
     if not os.environ.get(variable):
-        pytest.skip(f"{variable} is not set: see docs/regressors.md")
+        pytest.skip(f"{variable} is not set: see CONTRIBUTING.md")
     return os.environ[variable]
 
 

@@ -1,4 +1,4 @@
-"""The gate, which fails a build on a real regression. docs/ci.md explains its tests."""
+"""The gate, which fails a build on a real regression. docs/statistics.md explains its tests."""
 
 from .decision import MODES, Failure, Gate, GateOutcome, Mode, earlier_label
 from .stored import StoredChange, StoredVerdict, stored_verdict
