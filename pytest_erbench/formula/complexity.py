@@ -1,4 +1,8 @@
-"""`sympy.count_ops` of a formula. Most formulas are counted without importing SymPy."""
+"""`sympy.count_ops` of a formula. Most formulas are counted without importing SymPy.
+
+SymPy simplifies as it builds a formula, which for some never ends. Such parts are counted on their
+own, so the count for a deeply nested formula can differ from SymPy's by an operation or two.
+"""
 
 from __future__ import annotations
 

@@ -13,4 +13,7 @@ A formula passes through these modules, in this order:
 
 They work on a `law` (with `size`, `digits`, `points` and `surfaces`) and on a `program` (with
 `steps`, `balls` and `gap`), within the limits of `work`.
+
+The numbers that decide whether two functions are equal are balls, so float64's cancellation and
+overflow have no say. Float64 only finds suspect points, which balls then confirm.
 """

@@ -2,6 +2,9 @@
 
 A tree grows from the leaves up. An operator is refused if it is unsafe on a small starting box,
 or if a rule of algebra would shorten the result, so few finished trees have to be thrown away.
+
+SynEq checks each step of its box by sampling, and only keeps y below 1e10. Here `intervals` bounds
+every part of the law, so that no pole lies inside the box.
 """
 
 from __future__ import annotations
