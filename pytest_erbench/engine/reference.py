@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,17 +21,21 @@ def shipped_reference() -> Results:
     return read_current(REFERENCE_FILE)
 
 
+def outside_reference(cases: Iterable[tuple[str, str]]) -> str | None:
+    """Of these ids and fingerprints, the first id whose problem the reference was not given."""
+    known = {(record.case, record.fingerprint) for record in shipped_reference().records}
+    return next((case for case, fingerprint in cases if (case, fingerprint) not in known), None)
+
+
 def reference_beside(files: Sequence[NamedResults]) -> Results:
-    """The reference on just the cases of the largest file, so that all rates cover the same laws."""
-    whole = shipped_reference()
-    known = {(record.case, record.fingerprint) for record in whole.records}
+    """The reference on the cases of the largest file, so that all rates cover the same laws."""
     for name, results in files:
-        for record in results.records:
-            if (record.case, record.fingerprint) not in known:
-                raise UsageError(
-                    f"{name} has cases that the reference lacks, such as {record.case}. "
-                    "Run the method with --erbench-reference."
-                )
+        if case := outside_reference((r.case, r.fingerprint) for r in results.records):
+            raise UsageError(
+                f"{name} has cases that the reference lacks, such as {case}. Run the method with "
+                "--erbench-reference, or pass --no-reference."
+            )
+    whole = shipped_reference()
     largest = max((results for _, results in files), key=lambda results: len(_cases(results)))
     cases = _cases(largest)
     filters = {name: getattr(largest.settings, name) for name in FILTERS}

@@ -22,6 +22,7 @@ from .grading import unanswered
 from .ledger import Ledger
 from .node_ids import Pasted
 from .plan import Job, make_plan
+from .reference import outside_reference
 from .resuming import resume
 from .speed import Speedometer
 
@@ -50,6 +51,9 @@ class Run:
         check_platform()
         _check_files(options)
         plan = make_plan(settings, axes, directory, pasted)
+        problems = ((job.case.id, job.case.fingerprint) for job in plan.jobs.values())
+        if settings.reference and (case := outside_reference(problems)):
+            raise UsageError(f"the reference has no {case}. Run it without --erbench-reference.")
         gating = prepare_gate(settings, plan, options, axes, regressor_folder or directory)
         self.settings, self.plan, self.gate = gating.settings, gating.plan, gating.gate
         self.options, self.axes, self.renewal = options, axes, gating.renewal
