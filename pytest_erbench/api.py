@@ -63,6 +63,7 @@ def run(
     if settings.in_process and (executor is not None or (workers or 1) > 1):
         raise UsageError("in_process fits one case at a time. Leave out workers and executor.")
     with closing(Run(settings, read_group(RunOptions, options), axes, Path.cwd())) as running:
+        running.claim()
         _drive(running, workers, executor, progress)
         write_run_reports(running)
     if progress and (lines := renewal_lines(running)):

@@ -191,7 +191,7 @@ class Settings:
     reference: bool = _option(
         False, bool, "",
         "Rank the method among shipped results of well-known ones: feynman, with 10 seconds a fit "
-        "on one core. Misses do not fail the run.")
+        "on one thread. Misses do not fail the run.", Role.REPLAY)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -94,6 +94,8 @@ def _history(results: Results) -> Iterator[Caveat]:
         text = f"This run was resumed, with {_cases(resumed['cases'])} kept from earlier."
         if changed := resumed.get("changed"):
             text += f" The source of {', '.join(changed)} changed in between."
+        elif resumed.get("unchecked"):
+            text += " Whether the code changed in between could not be checked."
         yield Caveat("resumed", text)
     if (regraded := results.environment.get("regraded")) and regraded["cases"]:
         yield Caveat(

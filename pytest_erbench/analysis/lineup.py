@@ -106,6 +106,9 @@ def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list
         speed = results.environment.get("speed")
         ratio = f"{speed / theirs['speed']:.2f} times the" if speed else "an unknown share of the"
         text = f"{machine} had {ratio} speed of the reference's ({theirs['cpu']})."
+        workers, cores = (results.environment.get(key) for key in ("workers", "cores"))
+        if workers and cores and workers > cores:
+            text += f" Its {workers} workers had only {cores} cores, so each fit got less than one."
         speeds.append(Caveat("machine speed", text))
     return [budget, *speeds, *_unequal_terms([("the reference", reference), *files])]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -29,11 +30,15 @@ def merge_shards(shards: Sequence[NamedResults]) -> Results:
 
 
 def _environment(shards: Sequence[Results]) -> dict[str, Any]:
-    """The first shard's, with what was resumed or judged again in any of them."""
+    """The first shard's, with their median speed, and what any had resumed or judged again."""
     merged = dict(shards[0].environment)
+    if speeds := [speed for s in shards if (speed := s.environment.get("speed"))]:
+        merged["speed"] = round(statistics.median(speeds), 2)
     if resumed := [s.environment["resumed"] for s in shards if "resumed" in s.environment]:
         changed = sorted({label for each in resumed for label in each["changed"]})
         merged["resumed"] = {"cases": sum(each["cases"] for each in resumed), "changed": changed}
+        if any(each.get("unchecked") for each in resumed):
+            merged["resumed"]["unchecked"] = True
     if regraded := [s.environment["regraded"] for s in shards if "regraded" in s.environment]:
         merged["regraded"] = {key: sum(each[key] for each in regraded) for key in regraded[0]}
     return merged

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,7 @@ class Bench:
     ) -> None:
         """`notify` is told of a long warm-up."""
         self.settings, self.axes = settings, axes
-        if settings.reference:  # the methods that it is ranked among had one core
+        if settings.reference:  # the methods that it is ranked among had one each
             threads = 1
         limits = Limits(
             settings.timeout, settings.memory, threads, evaluations=settings.evaluations
@@ -143,8 +144,10 @@ class Bench:
 
     def _is_law(self, problem: Problem, formula: str, dialect: Any, took_names: bool) -> bool:
         candidate = FitResult("ok", formula, dialect, took_names=took_names)
-        with _GRADING:
+        # A fault of ours must not end the fit. Grading meets it again, and keeps the answer.
+        with _GRADING, suppress(Exception):
             return is_law(problem, candidate, self.settings)
+        return False
 
     def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
         return unanswered(job, self.settings, self.axes, status, reason)

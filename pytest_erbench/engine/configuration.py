@@ -20,8 +20,13 @@ from ..running.specs import RegressorSpec, resolve_regressors
 
 _Group = TypeVar("_Group")
 
-_REFERENCE_SET_UP: dict[str, Any] = {"suites": ("feynman",), "axes": ("none",), "timeout": 12.5}
+REFERENCE_TIMEOUT = 12.5
 """With this timeout, a method is told that it has 10 seconds."""
+_REFERENCE_SET_UP: dict[str, Any] = {
+    "suites": ("feynman",),
+    "axes": ("none",),
+    "timeout": REFERENCE_TIMEOUT,
+}
 FIXED_BY_REFERENCE = [
     option
     for option in options_of(Settings)

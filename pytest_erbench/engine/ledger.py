@@ -31,12 +31,21 @@ class Ledger:
         self._open_files = ExitStack()
         self._synced = time.monotonic()
 
-    def lock(self) -> None:
+    def claim(self) -> None:
+        """Take the file, and mark what it holds as out of date until this run has written it."""
+        if is_stream(self.path):
+            return
+        self._lock()
+        if self.path.exists():
+            try:
+                self._journal_path.touch()
+            except OSError as error:
+                raise cannot_write(self._journal_path, error) from error
+
+    def _lock(self) -> None:
         """Refuse a second run on the same file. The system frees the lock if this one is killed."""
         import fcntl  # which Windows lacks
 
-        if is_stream(self.path):
-            return
         target = self.path.resolve()
         lock = target.with_name(f".{target.name}.lock")
         try:
@@ -65,7 +74,6 @@ class Ledger:
         return self.path if self.path.is_file() else None
 
     def open_journal(self, results: Results) -> None:
-        """Call it before the first fit, so that even a run that is killed at once leaves a mark."""
         if is_stream(self.path):
             return
         journal = self._journal_path

@@ -55,13 +55,15 @@ def make_plan(
 ) -> Plan:
     suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
     labels = [spec.label for spec in settings.regressors]
-    covered = {}
+    eligible = chosen = suites  # an id that names an equation is not filtered
+    if not any(each.equation for each in pasted):
+        eligible = _eligible(suites, settings)
+        chosen = select(eligible, sample=settings.sample, seed=settings.seed)
+    covered = coverage(suites, eligible, chosen)
     if pasted:
         jobs = [job for each in pasted for job in _pasted_jobs(each, suites, settings, axes)]
     else:
-        whole, eligible = suites, _eligible(suites, settings)
-        suites = select(eligible, sample=settings.sample, seed=settings.seed)
-        covered = coverage(whole, eligible, suites)
+        suites = chosen
         jobs = [Job(case, label) for case in cases_of(suites, settings, axes) for label in labels]
     by_id = {job.id: job for job in jobs}
     planned = len(by_id)

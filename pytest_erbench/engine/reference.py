@@ -28,23 +28,28 @@ def outside_reference(cases: Iterable[tuple[str, str]]) -> str | None:
 
 
 def reference_beside(files: Sequence[NamedResults]) -> Results:
-    """The reference on the cases of the largest file, so that all rates cover the same laws."""
+    """The reference on just the files' cases, so that all rates cover the same laws."""
+    (first_name, first), *_ = files
+    cases = _cases(first)
     for name, results in files:
         if case := outside_reference((r.case, r.fingerprint) for r in results.records):
             raise UsageError(
                 f"{name} has cases that the reference lacks, such as {case}. Run the method with "
                 "--erbench-reference, or pass --no-reference."
             )
+        if _cases(results) != cases:
+            raise UsageError(
+                f"{first_name} and {name} have different cases, so they have no common ranking. "
+                "Rank each by itself, or pass --no-reference."
+            )
     whole = shipped_reference()
-    largest = max((results for _, results in files), key=lambda results: len(_cases(results)))
-    cases = _cases(largest)
-    filters = {name: getattr(largest.settings, name) for name in FILTERS}
+    filters = {name: getattr(first.settings, name) for name in FILTERS}
     return replace(
         whole,
         settings=replace(whole.settings, **filters),
         records=[record for record in whole.records if record.case in cases],
-        environment=whole.environment | {"coverage": largest.environment.get("coverage")},
-        complete=largest.complete,
+        environment=whole.environment | {"coverage": first.environment.get("coverage")},
+        complete=first.complete,
         planned=None,
     )
 

@@ -27,9 +27,12 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
     judge = checked_value(OPTIONS["judge"], judge or results.settings.judge)
     rule = None if require is None else str(read_rule(require))
     require = rule or results.settings.require
+    settings = dataclasses.replace(results.settings, judge=judge, require=require)
+    if settings != results.settings:  # the reference was not graded in this way
+        settings = dataclasses.replace(settings, reference=False)
     again = dataclasses.replace(
         results,
-        settings=dataclasses.replace(results.settings, judge=judge, require=require),
+        settings=settings,
         records=[_regraded(record, judge, rule) for record in results.records],
         judge_version=JUDGE_VERSION,
     )

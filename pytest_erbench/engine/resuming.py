@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,8 +48,19 @@ def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> 
     if not kept:
         return run
     mixed = {*changed, *earlier.environment.get("resumed", {}).get("changed", ())}
-    inherited = {k: v for k, v in earlier.environment.items() if k in ("started", "regraded")}
+    names = ["started", "regraded"]
+    if is_mostly_done(kept, jobs):
+        names += ["cpu", "cores", "speed", "workers"]
+    inherited = {k: v for k, v in earlier.environment.items() if k in names}
     resumed = {"cases": len(kept), "at": run.environment["started"], "changed": sorted(mixed)}
+    digests = (each.environment.get("sources") or {} for each in (earlier, run))
+    if not all(digest and all(digest.values()) for digest in digests):
+        resumed["unchecked"] = True
     return replace(
         run, records=kept, environment=run.environment | inherited | {"resumed": resumed}
     )
+
+
+def is_mostly_done(kept: Sized, jobs: Sized) -> bool:
+    """Results describe the machine that made most of their fits."""
+    return 2 * len(kept) > len(jobs)

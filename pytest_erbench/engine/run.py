@@ -23,7 +23,7 @@ from .ledger import Ledger
 from .node_ids import Pasted
 from .plan import Job, make_plan
 from .reference import outside_reference
-from .resuming import resume
+from .resuming import is_mostly_done, resume
 from .speed import Speedometer
 
 _TRIES_AFTER_LOSS = 2
@@ -35,8 +35,8 @@ _LOOK_AHEAD = 200
 class Run:
     """Knows which jobs are wanted and what became of them. It fits nothing itself.
 
-    A front end calls `prepare` and `begin`, has a `Bench` run the jobs that are `waiting`, passes
-    each record to `add`, and ends with `finish`, `save` and `close`.
+    A front end calls `claim`, `prepare` and `begin`, has a `Bench` run the jobs that are `waiting`,
+    passes each record to `add`, and ends with `finish`, `save` and `close`.
     """
 
     def __init__(
@@ -69,12 +69,13 @@ class Run:
         self._speedometer: Speedometer | None = None
         self._ran_its_course = False
 
-    def prepare(
-        self, machine: Mapping[str, Any], *, lock: bool = True, fits_here: bool = True
-    ) -> None:
+    def claim(self) -> None:
+        """Call it before loading a regressor: if that fails, older results must not pass."""
+        if self.ledger is not None:
+            self.ledger.claim()
+
+    def prepare(self, machine: Mapping[str, Any], *, fits_here: bool = True) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
-        if fits_here and "speed" in machine:
-            self._speedometer = Speedometer(machine["speed"])
         environment: dict[str, Any] = {
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             **machine,
@@ -89,15 +90,13 @@ class Run:
                 if (earlier := earlier_label(label, code.ref)) in files:
                     code.check_apart(label, files[earlier], files[label])
         self.results = replace(self.results, environment=environment)
-        if self.ledger is None:
-            return
-        if lock:
-            self.ledger.lock()
         force = self.options.force_resume
-        if (self.options.resume or force) and (source := self.ledger.latest()):
+        if self.ledger and (self.options.resume or force) and (source := self.ledger.latest()):
             self.results = resume(source, self.results, self.plan.jobs, force)
             self.records = {record.id: record for record in self.results.records}
             self.ledger.resumed_from = source
+        if fits_here and not is_mostly_done(self.records, self.plan.jobs):
+            self._speedometer = Speedometer(machine["speed"])
 
     def begin(self) -> None:
         """Call it just before the first fit."""

@@ -29,23 +29,29 @@ class _Worker:
 
     def judge(self, truth: str, formula: str, seconds: float) -> Verdict:
         with self._lock:
-            answer = None
-            try:
-                process = self._running()
-                assert process.stdin is not None
-                process.stdin.write(json.dumps([truth, formula]).encode() + b"\n")
-                process.stdin.flush()
-                answer = _read_line(process, seconds)
-            except BrokenPipeError:
-                answer = b""
-            finally:
-                if not answer:  # also on Ctrl-C, or the late answer would go to the next pair
-                    self.stop()
+            answer = self._ask(truth, formula, seconds)
+            if answer == b"":  # something else may have killed it, which says nothing of the pair
+                answer = self._ask(truth, formula, seconds)
         if answer is None:
             return Verdict("undecided", f"SymPy timed out after {seconds:g} s")
         if not answer:
-            return Verdict("undecided", "SymPy's process ended without an answer")
+            return Verdict("undecided", "SymPy's process ended without an answer, twice")
         return Verdict(*json.loads(answer))
+
+    def _ask(self, truth: str, formula: str, seconds: float) -> bytes | None:
+        answer = None
+        try:
+            process = self._running()
+            assert process.stdin is not None
+            process.stdin.write(json.dumps([truth, formula]).encode() + b"\n")
+            process.stdin.flush()
+            answer = _read_line(process, seconds)
+        except BrokenPipeError:
+            answer = b""
+        finally:
+            if not answer:  # also on Ctrl-C, or the late answer would go to the next pair
+                self.stop()
+        return answer
 
     def start(self) -> None:
         with self._lock:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +40,18 @@ def start_controller(config: pytest.Config) -> None:
     directory = regressor_folder(config, is_replay)
     run = Run(settings, options, read_axes(config), config.invocation_params.dir, pasted, directory)
     config.add_cleanup(run.close)
+    if not any(config.getoption(name, False) for name in ("collectonly", "setuponly")):
+        run.claim()
 
     bench = Bench(run.settings, run.axes, directory, usable_cores(), notifier(config))
     config.add_cleanup(bench.close)
-    # Workers that are all on other machines may have what this one lacks; they check it then.
-    loads_here = not workers or any(spec.startswith("popen") for spec in workers)
-    regressors = bench.load() if loads_here else dict.fromkeys(bench.runners, RegressorInfo(None))
+    are_local = [spec.startswith("popen") for spec in workers] or [True]
+    regressors = bench.load() if any(are_local) else _known_from_afar(bench)
     machine = describe_machine(regressors, directory)
+    if not all(are_local):  # these would describe the wrong machine
+        machine |= dict.fromkeys(("cpu", "cores", "speed"))
     machine |= {"workers": len(workers) or 1, "overridden": overridden(config)}
-    run.prepare(machine, lock=not config.getoption("collectonly"))
+    run.prepare(machine, fits_here=all(are_local))
 
     controller = Controller(config, run, sum(info.warms_up for info in regressors.values()))
     config.pluginmanager.register(controller, "erbench-controller")
@@ -57,6 +61,15 @@ def start_controller(config: pytest.Config) -> None:
     else:
         executor = Executor(list(run.plan.jobs.values()), bench, run.results, bool(run.gate))
         config.pluginmanager.register(executor, "erbench-executor")
+
+
+def _known_from_afar(bench: Bench) -> dict[str, RegressorInfo]:
+    """Remote workers may have what is missing here. A local copy of the code shows a change."""
+    known = dict.fromkeys(bench.runners, RegressorInfo(None))
+    for label, runner in bench.runners.items():
+        with suppress(UsageError):
+            known[label] = RegressorInfo(None, source=runner.load().source)
+    return known
 
 
 def start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ import pytest
 from ..analysis.subset import FILTERS
 from ..engine.configuration import (
     FIXED_BY_REFERENCE,
+    REFERENCE_TIMEOUT,
     comma_separated,
     read_group,
     read_regressors,
@@ -49,6 +50,8 @@ def settings_of(
     values = {name: value_of(config, name) for name in OPTIONS}
     values["suite"] = _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite))
     values |= {name: on_command_line(config, name) for name in _not_from_ini(config, is_replay)}
+    if is_replay and values.pop("reference"):  # it keeps the terms, but one case is no ranking
+        values["timeout"] = values["timeout"] or REFERENCE_TIMEOUT
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
     return read_settings({k: v for k, v in values.items() if v != []}, _regressors(config))
@@ -56,8 +59,6 @@ def settings_of(
 
 def _not_from_ini(config: pytest.Config, is_replay: bool) -> Iterator[str]:
     """The ini file sets up the usual run. These settings of it do not suit what was asked for."""
-    if is_replay:
-        yield "reference"
     if is_replay or on_command_line(config, "update_baseline"):
         yield from ("budget", "against")
     if on_command_line(config, "reference"):
@@ -74,9 +75,9 @@ def run_options_of(config: pytest.Config, is_replay: bool) -> RunOptions:
         if option.kind is Path:
             value = base_folder(config, option.name) / Path(value).expanduser() if value else None
         values[option.name] = value
-    if values["baseline"] is None and read(config, "against") is None:
-        for name in ("gate", "max_slowdown"):  # the ini may hold these for when there is one
-            values[name] = on_command_line(config, name)
+    compares = values["baseline"] is not None or read(config, "against") is not None
+    for name in ("gate", "max_slowdown"):  # the ini may hold these for when there is a baseline
+        values[name] = (value_of if compares and not is_replay else on_command_line)(config, name)
     return read_group(RunOptions, values)
 
 

@@ -20,6 +20,8 @@ def render_csv(overview: Overview) -> str:
     writer.writerow(map(_inert, column_names(axes)))
     for entry in overview.entries:
         rows = flat_rows(entry.run.results, entry.records, axes)
+        if entry.run.is_reference:
+            rows = (row | {"caveats": f"reference; {row['caveats']}".strip("; ")} for row in rows)
         writer.writerows(map(_inert, row.values()) for row in rows)
     return text.getvalue()
 

@@ -43,7 +43,7 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
         f"judge {settings.judge}",
         settings.evaluations and f"{settings.evaluations:,} evaluations a fit",
         settings.stop and "stop when found",
-        settings.reference and "ranked among the reference, on one core",
+        settings.reference and "ranked among the reference, on one thread",
         settings.hints and "hints on",
         settings.shard and f"shard {settings.shard}",
     ]

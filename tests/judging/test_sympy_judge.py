@@ -76,3 +76,17 @@ def test_a_busy_process_ends_with_a_parent_that_is_killed():
         finally:
             parent.kill()
     wait_until(lambda: has_ended(worker))
+
+
+def test_a_process_that_is_killed_during_a_pair_costs_no_verdict(monkeypatch):
+    module = sys.modules[sympy_judge.__module__]
+    module.warm_up()
+    read_line = module._read_line
+
+    def killed_once(process, seconds):
+        monkeypatch.setattr(module, "_read_line", read_line)
+        process.kill()
+        return b""
+
+    monkeypatch.setattr(module, "_read_line", killed_once)
+    assert sympy_judge("x0*x1", "x1*x0").recovered

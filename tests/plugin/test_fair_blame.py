@@ -1,12 +1,13 @@
 """Only the method's faults count against it, and nothing is green by accident."""
 
+import json
 import os
 from functools import partial
 
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine import scoring
+from pytest_erbench.engine import bench, scoring
 from support.project import BASE
 
 GATED = "--erbench-min-recovery=0"
@@ -35,6 +36,32 @@ def test_old_shards_beside_newer_journals_are_not_merged(project, capsys):
     assert project.run(*shard(1)).status == -9  # before it has a single record
     assert main(["merge", *map(str, shards)]) == 4
     assert "1.json is out of date" in capsys.readouterr().err
+
+
+def test_old_results_are_not_merged_after_the_method_failed_to_load(project):
+    project.grade("methods:search")
+    project.write("methods.py", "import no_such_thing")
+    assert project.grade("methods:search").status == 4
+    assert main(["merge", str(project.path / "results.json")]) == 4
+    assert len(project.cases()) == 3
+
+
+def test_a_finished_run_keeps_its_machine_when_resumed_and_says_what_it_could_not_check(project):
+    project.grade("methods:search")
+    stored = project.results()
+    stored["environment"] |= {"speed": 123.0, "cpu": "another", "sources": {}}
+    project.write("results.json", json.dumps(stored))
+    run = project.grade("methods:search", "--erbench-resume")
+    assert "could not be checked" in " ".join(run.output.split())
+    environment = project.results()["environment"]
+    assert (environment["speed"], environment["cpu"]) == (123, "another")
+
+
+def test_our_fault_in_judging_a_candidate_does_not_end_the_fit(project, monkeypatch):
+    project.write("mine.py", "def fit(X, y, on_candidate): on_candidate('x0'); return 'x0*x1'")
+    monkeypatch.setattr(bench, "is_law", lambda *arguments: 1 / 0)
+    project.grade("mine:fit", "--erbench-stop=found", "--erbench-in-process", "-k", "product")
+    assert [(case["status"], case["formula"]) for case in project.cases()] == [("ok", "x0*x1")]
 
 
 def test_resuming_after_the_code_changed_is_refused_unless_the_user_insists(project):

@@ -63,6 +63,15 @@ def test_workers_that_share_no_files_give_the_same_verdicts(
     assert len(project.cases()) == 18
     assert project.verdicts() == project.verdicts("serial.json")
     assert not list(remote.glob("*.json*"))
+    assert project.results()["environment"]["speed"] is None
+
+    # A local copy of the code shows that it has changed.
+    project.write("methods.py", METHODS)
+    again = (*options, "-k", "sum", "-d", worker, "--erbench-json=again.json", "--erbench-resume")
+    project.run(*again)
+    project.write("methods.py", METHODS + "CHANGED = True")
+    assert "has changed since" in project.run(*again).output
+    (project.path / "methods.py").unlink()
 
     (remote / "methods.py").unlink()
     missing = project.run(*options, "-d", worker)
