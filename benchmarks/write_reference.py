@@ -26,7 +26,7 @@ MACHINE = ("python", "platform", "cpu", "packages", "commit", "suites", "coverag
 
 def slim(record):
     """Keep what the reports show. Tracebacks go too, as they name this machine's folders."""
-    found = [point for point in record.trace or () if point.recovered][:1]
+    found = [structs.replace(p, formula="") for p in record.trace or () if p.recovered][:1]
     return structs.replace(
         record,
         **dict.fromkeys(("front", "front_r2", "details", "jaccard", "tree_distance")),

@@ -12,6 +12,12 @@ from support.project import BASE
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
+LUCKY = """
+import random
+from methods import search
+def fit(X, y): return search(X, y) if random.random() < {luck} else "x0"
+"""
+
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
@@ -117,3 +123,18 @@ def test_a_regression_in_a_src_layout_fails_and_the_stored_verdict_says_so(proje
     assert "from always to never recovering I.1, sum" in project.results()["gate"]["lines"][0]
     assert "Against the code at main, which passed 9/9" in done.output
     assert sum(case["regressor"] == "mysr:search@main" for case in project.cases()) == 9
+
+
+def test_a_random_method_on_two_workers_passes_a_refactoring_and_fails_a_regression(project):
+    def gate(luck, comment=""):
+        project.write("lucky.py", LUCKY.format(luck=luck) + comment)
+        options = ("--erbench-against=main", "--erbench-budget=60", "-n2")
+        return project.grade("lucky:fit", *options)
+
+    project.write("lucky.py", LUCKY.format(luck=0.9))
+    commit(project.path)
+    refactored = gate(0.9, "TIDY = True")
+    assert refactored.status == 0, refactored.output
+    broken = gate(0.1)
+    assert broken.status == 1, broken.output
+    assert len(project.cases()) < 60
