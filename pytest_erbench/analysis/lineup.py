@@ -95,7 +95,7 @@ def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list
     """What a ranking among the shipped results can show, and how the machines differ."""
     budget = Caveat(
         "reference",
-        "The reference methods ran at their adapters' defaults, for at most 10 seconds a fit on "
+        "The reference methods ran at their adapters' defaults, with 10 seconds a fit on "
         "one core. That shows what each finds quickly, not what it can find: PySR, PhySO and DSR "
         "are made for runs of minutes or hours.",
     )

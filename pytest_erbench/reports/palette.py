@@ -1,4 +1,4 @@
-"""Colours from Okabe and Ito's palette for colour-blind readers. None is used without a shape."""
+"""Colours mostly from Okabe and Ito's palette for colour-blind readers, each with a shape."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 INK = "#1c2430"
 GREY = "#667080"
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#70757d")
-# Six shapes against seven colours: 42 regressors differ in one or the other.
-_SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"))
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#70757d", "#9467bd")
+# Seven shapes against eight colours: 56 regressors differ in one or the other.
+_SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"), ("X", "✖"))
 _DASHES = ("-", "--", "-.", ":")
 
 RESULT_STYLES = {

@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 
 _QUARTILES = (0.25, 0.5, 0.75)
 _SIZE_TICKS = (0, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000)
-_LABEL_ROOM = 0.15
-"""Left of rank 1, as a share of the axis."""
+_LABEL_ROOM = 0.25
+"""Left of the best rank, as a share of the ranks' span."""
 _CLIQUE_HEIGHT = 0.35
 """In rows of the chart."""
 
@@ -65,13 +65,16 @@ def _draw_ranks(overview: Overview, ranking: Ranking, axes: Axes) -> None:
         ends = ranks[clique[0]] - 0.03, ranks[clique[-1]] + 0.03
         axes.hlines(-0.7 - _CLIQUE_HEIGHT * line, *ends, color=INK, linewidth=2.5, zorder=3)
     ruler, reach = top - 0.45, ranking.critical_difference
-    axes.plot([1, 1 + reach], [ruler] * 2, "|-", color=INK, linewidth=0.8, clip_on=False)
-    axes.text(1, ruler - 0.25, f"critical difference {reach:.2f}", size="small")
+    # Many ties keep the ranks close together, so the axis spans only theirs.
+    best = min(ranks.values())
+    span = max(max(ranks.values()) - best, reach, 0.5)
+    axes.plot([best, best + reach], [ruler] * 2, "|-", color=INK, linewidth=0.8, clip_on=False)
+    axes.text(best, ruler - 0.25, f"critical difference {reach:.2f}", size="small")
     link_points(axes, list(ranks.values()), range(len(ranks)), [cases_link(e) for e in entries])
     label_rows(axes, [short_name(label) for label in ranks])
-    axes.set_xticks(range(1, len(ranks) + 1, math.ceil(len(ranks) / 10)))
+    axes.locator_params(axis="x", nbins=5, steps=[1, 5, 10])
     axes.set(
-        xlim=(1 - _LABEL_ROOM * len(ranks), max(len(ranks), 1 + reach) + 0.1),
+        xlim=(best - _LABEL_ROOM * span, best + 1.05 * span),
         ylim=(len(ranks) - 0.5, ruler - 0.8),
     )
     axes.set(xlabel=f"mean rank on {counted(ranking.equations, 'equation')}")
