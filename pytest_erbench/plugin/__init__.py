@@ -7,8 +7,9 @@ from collections.abc import Generator
 
 import pytest
 
+from ..options import OPTIONS
 from . import fixture, hookspecs
-from .flags import SWITCH, WORKER_INPUT, add_options, value_of
+from .flags import SWITCH, WORKER_INPUT, add_options, flag_of, on_command_line, value_of
 
 _ONLY_INFORMS = ("help", "markers", "showfixtures", "cacheshow")
 
@@ -40,6 +41,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
         with as_pytest_errors():
             start_controller(config)
+
+
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    given = [flag_of(name) for name in OPTIONS if on_command_line(config, name) is not None]
+    if given and not value_of(config, SWITCH):
+        return [f"erbench: {given[0]} does nothing without --erbench"]
+    return []
 
 
 @pytest.hookimpl(optionalhook=True, wrapper=True)

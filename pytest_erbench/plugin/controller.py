@@ -87,7 +87,9 @@ class Controller:
     def _release_next_case(self) -> None:
         """pytest commits to the test after the running one, so it is told of no more than one."""
         if self._held_back and self._session is not None:
-            self._session.items += [self._held_back.pop(job.id) for job in self.run.waiting[:1]]
+            upcoming, session = self.run.waiting, self._session
+            session.items += [self._held_back.pop(job.id) for job in upcoming[:1]]
+            session.testscollected = len(session.items) + len(upcoming[1:])  # for its percentages
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_logstart(self) -> Generator[None, None, None]:

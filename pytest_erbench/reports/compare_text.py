@@ -12,16 +12,25 @@ def comparison_lines(overview: Overview) -> list[str]:
     """Each table comes after an empty line."""
     comparison = overview.comparison
     lines = standings_lines(overview) if overview.ranking or overview.sweeps else []
-    for outcome in overview.outcomes:
-        if tests := [test for test in comparison.paired if test.outcome == outcome]:
-            word = overview.word(outcome)
-            title = f"Cases {word}, paired (two-sided sign-flip test on equations):"
-            head = ["A", "B", "cases", "only A", "only B", "A - B"]
-            lines += ["", title, *_tests_table(head, list(map(_paired_row, tests)))]
+    lines += paired_lines(overview)
     if comparison.ranked:
         title = "Extrapolation error, failures ranked worst (two-sided Mann-Whitney U):"
         head = ["A", "B", "equations", "median A", "median B", "U"]
         lines += ["", title, *_tests_table(head, list(map(_rank_row, comparison.ranked)))]
+    return lines
+
+
+def paired_lines(overview: Overview) -> list[str]:
+    """The reference's methods are shown against the user's, and not against each other."""
+    own = {entry.label for entry in overview.own}
+    shown = [test for test in overview.comparison.paired if own & {test.first, test.second}]
+    lines = []
+    for outcome in overview.outcomes:
+        if tests := [test for test in shown if test.outcome == outcome]:
+            word = overview.word(outcome)
+            title = f"Cases {word}, paired (two-sided sign-flip test on equations):"
+            head = ["A", "B", "cases", "only A", "only B", "A - B"]
+            lines += ["", title, *_tests_table(head, list(map(_paired_row, tests)))]
     return lines
 
 
@@ -34,7 +43,8 @@ def standings_lines(overview: Overview) -> list[str]:
         rows.append([short_name(label), *texts])
     legend = standings.legend
     if ranking := overview.ranking:
-        legend += f" Ranks more than {ranking.critical_difference:.2f} apart differ significantly."
+        reach = ranking.critical_difference
+        legend += f" The weaker test on ranks (Nemenyi's, with ties) needs a gap of {reach:.2f}."
     placings = [line for placing in standings.placings for line in paragraph(placing)]
     return [*placings, "", *folded_table(rows), *paragraph(legend)]
 

@@ -21,7 +21,7 @@ _MOST_SHARED = 3
 
 def diagnosis_sentences(entry: Entry, measure: str) -> list[str]:
     """The worst few causes, and how the misses differ from their laws."""
-    causes = [cause_sentence(effect, measure) for effect in entry.effects if effect.is_cause]
+    causes = [cause_sentence(effect, measure) for effect in entry.causes]
     return [*(causes or no_cause_sentences(entry)), *miss_sentences(entry.miss_patterns)]
 
 

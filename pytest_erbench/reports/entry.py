@@ -65,6 +65,12 @@ class Entry:
     def effects(self) -> list[TraitEffect]:
         return diagnose(self.records)
 
+    @property
+    def causes(self) -> list[TraitEffect]:
+        """The one that costs the most cases comes first."""
+        causes = (effect for effect in self.effects if effect.is_cause)
+        return sorted(causes, key=lambda it: it.having.successes - it.expected * it.having.total)
+
     @cached_property
     def miss_patterns(self) -> MissPatterns:
         return miss_patterns(self.records)

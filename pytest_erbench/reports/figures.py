@@ -139,6 +139,8 @@ def _explain(figure: Figure, overview: Overview) -> None:
     if labels and axes.get_legend() is None:
         columns = max(1, min(3, _LEGEND_LETTERS // (max(map(len, labels)) + 4)))
         axes.legend(lines, labels, ncols=columns, loc="lower center", bbox_to_anchor=(0.5, 1))
-    notes = [_wrapped(caveat.text) for caveat in overview.caveats]
+    notes = [_wrapped(caveat.text) for caveat in overview.own_caveats]
+    if overview.reference is not None:
+        notes.append("The reference methods had their defaults, and only 10 seconds a fit.")
     if notes:
         figure.text(0.02, -0.02, "\n".join(notes), va="top", fontsize=6.5, color=GREY)

@@ -29,6 +29,15 @@ def balance(change: Change) -> str:
     return f"lost {len(change.lost)} and gained {len(change.gained)} of {paired}"
 
 
+def fits_to_settle(change: Change, outcome: GateOutcome) -> int | None:
+    cases = change.cases_to_settle
+    return None if cases is None else cases * _sides(outcome)
+
+
+def _sides(outcome: GateOutcome) -> int:
+    return 1 if outcome.gate.against is None else 2
+
+
 def grounds_lines(change: Change, outcome: GateOutcome) -> list[str]:
     gate = outcome.gate
     if gate.against is not None:
@@ -41,7 +50,7 @@ def grounds_lines(change: Change, outcome: GateOutcome) -> list[str]:
     )
     sentences: list[str] = []
     if change.tests and gate.mode == "paired":
-        head = ["", "cases", "lost", "gained", "p", "fails at", ""]
+        head = ["", "cases", "lost", "gained", "p of a drop", "fails at", ""]
         lines += table([head, *map(_test_row, change.tests)])
         sentences += _sensitivity(change, outcome)
     if change.trial and outcome.spending:
@@ -71,12 +80,12 @@ def _sensitivity(change: Change, outcome: GateOutcome) -> Iterator[str]:
             f"With 95% confidence, this rules out a net loss of {drop:.0%} or more of the cases "
             "that the method solves, on the equations that were run."
         )
-    sides = 1 if outcome.gate.against is None else 2
-    if (cases := change.cases_to_settle) is not None:
+    sides = _sides(outcome)
+    if (fits := fits_to_settle(change, outcome)) is not None:
         where = "" if change.trial else ", on further equations,"
         yield (
             "Whether the net loss is real is an open question. If it is as large as it looks, "
-            f"about {counted(cases * sides, 'more fit')}{where} would settle it."
+            f"about {counted(fits, 'more fit')}{where} would settle it."
         )
     if suspects := change.collapses.open:
         yield (

@@ -15,7 +15,7 @@ from ..analysis.pairing import Pair
 from ..results.results import Results
 from .columns import counted, p_text, paragraph, percent
 from .diagnosis_text import lost_in_common
-from .gate_grounds import balance, grounds_lines
+from .gate_grounds import balance, fits_to_settle, grounds_lines
 from .gate_lists import answer, list_lines
 from .text import one_line
 
@@ -96,7 +96,9 @@ def _grounds(outcome: GateOutcome) -> Iterator[str]:
         else:
             yield f"{label} {balance(change)}, which is no significant drop"
             if change.trial and (drop := change.trial.drop_ruled_out()):
-                yield f"a loss of {drop:.0%} of what it solves there is ruled out"
+                yield f"it may still have lost up to {drop:.0%} of what it solves there"
+            if (fits := fits_to_settle(change, outcome)) is not None:
+                yield f"about {counted(fits, 'more fit')} would tell whether the net loss is real"
         if change.faults.after > change.faults.before:
             yield f"{label} had {counted(change.faults.count, 'new fault')}, which may be luck"
 

@@ -51,17 +51,20 @@ def render_latex(overview: Overview) -> str:
     legend = standings.legend + (" The best of each column is bold." if overview.duels else "")
     tables = list(_tables(legend, notes, _folded(_Block("", standings.labels, standings.columns))))
     for outcome in overview.outcomes:
-        legend = f"Cases {overview.word(outcome)}, in percent, with 95% intervals."
-        tables += _tables(legend, notes, list(_breakdown_blocks(overview, outcome)))
-    return "% Needs \\usepackage{booktabs}\n" + "\n\n".join(tables) + "\n"
+        legend = f"Cases {overview.word(outcome)} at each level, in percent, with 95% intervals."
+        tables += _tables(legend, notes, list(_breakdowns(overview, outcome, standings.labels)))
+    labelled = (
+        f"\\begin{{table}}\n{table}\n\\label{{tab:recovery-{number}}}\n\\end{{table}}\n"
+        for number, table in enumerate(tables, start=1)
+    )
+    return "% Needs \\usepackage{booktabs}\n" + "\n".join(labelled)
 
 
-def _breakdown_blocks(overview: Overview, outcome: Outcome) -> Iterator[_Block]:
-    labels = [entry.label for entry in overview.graded]
+def _breakdowns(overview: Overview, outcome: Outcome, labels: Sequence[str]) -> Iterator[_Block]:
     for part in overview.breakdowns[outcome]:
         if len(part.rates) > 1 and (part.is_axis or part.name != "suite" or len(part.filters) > 1):
             columns = [_level(part, level, labels) for level in part.rates]
-            yield from _folded(_Block(part.name, ["cases", *labels], columns))
+            yield from _folded(_Block(part.name, ["(cases)", *labels], columns))
 
 
 def _level(part: Breakdown, level: str, labels: Sequence[str]) -> Column:
@@ -99,11 +102,9 @@ def _tables(legend: str, notes: str, blocks: Sequence[_Block]) -> Iterator[str]:
     for start in range(0, len(blocks), per_table):
         yield "\n".join(
             [
-                r"\begin{table}",
                 r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
                 rf"\caption{{{f'{_escape(legend)} {notes}'.strip()}}}\smallskip",
                 "\n\\par\\medskip\n".join(map(_tabular, blocks[start : start + per_table])),
-                r"\end{table}",
             ]
         )
 

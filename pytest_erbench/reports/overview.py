@@ -106,7 +106,11 @@ class Overview:
 
     @cached_property
     def caveats(self) -> list[Caveat]:
-        return joint_caveats(self._files) + self.reference_caveats
+        return self.own_caveats + self.reference_caveats
+
+    @cached_property
+    def own_caveats(self) -> list[Caveat]:
+        return joint_caveats(self._files)
 
     @property
     def reference_caveats(self) -> list[Caveat]:

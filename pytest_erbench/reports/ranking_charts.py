@@ -97,4 +97,5 @@ def _draw_sizes(entries: Sequence[Entry], axes: Axes) -> None:
     ticks = [size for size in _SIZE_TICKS if size <= 2 * math.expm1(largest) + 2]
     axes.set_xticks(np.log1p(ticks), [f"{size:,}" for size in ticks], size="small")
     axes.set_yticks(list(NINES_TICKS), list(NINES_TICKS.values()))
-    axes.set(xlabel="operators in the formula", ylabel="test R²", ylim=(-0.4, MOST_NINES + 0.4))
+    axes.set(xlabel="operators (median and quartiles)", ylabel="test R²")
+    axes.set(ylim=(-0.4, MOST_NINES + 0.4))

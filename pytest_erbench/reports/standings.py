@@ -16,6 +16,8 @@ from .entry import Entry
 from .overview import Overview
 
 BELOW, ABOVE = "†", "‡"
+_BELOW_THEM, _ABOVE_THEM = "is significantly below", "is significantly above"
+_LEVEL_WITH_THEM = "cannot be told apart from"
 
 
 class Cell(NamedTuple):
@@ -69,18 +71,19 @@ class Standings:
         own = entry.totals.recovered.value
         place = f"place {1 + sum(rate > own for rate in rates)} of {len(rates)}"
         text = f"{short_name(entry.label)} {'shares' if rates.count(own) > 1 else 'takes'} {place}"
-        leads = {
-            test.second if test.first == entry.label else test.first: test
-            for test in self._overview.comparison.paired
-            if test.outcome == "recovered" and entry.label in (test.first, test.second)
-        }
-        sides: dict[str, list[str]] = {"below": [], "above": []}
-        for label in self.labels:
-            if label in leads and (test := leads[label]).is_significant:
-                is_ahead = (test.points > 0) == (test.first == entry.label)
-                sides["above" if is_ahead else "below"].append(short_name(label))
-        clauses = [f"{side} {', '.join(labels)}" for side, labels in sides.items() if labels]
-        return f"{text}. It is significantly {'; and '.join(clauses)}." if clauses else f"{text}."
+        sides: dict[str, list[str]] = {_BELOW_THEM: [], _ABOVE_THEM: [], _LEVEL_WITH_THEM: []}
+        for test in self._overview.comparison.paired:
+            if test.outcome == "recovered" and entry.label in (test.first, test.second):
+                is_first = test.first == entry.label
+                side = _ABOVE_THEM if (test.points > 0) == is_first else _BELOW_THEM
+                other = test.second if is_first else test.first
+                sides[side if test.is_significant else _LEVEL_WITH_THEM].append(other)
+        sentences = [
+            f"It {side} {', '.join(short_name(label) for label in self.labels if label in others)}."
+            for side, others in sides.items()
+            if others
+        ]
+        return " ".join([f"{text}.", *sentences])
 
     def _marks(self) -> str:
         overview = self._overview

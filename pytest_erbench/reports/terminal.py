@@ -24,7 +24,7 @@ from .columns import (
     share_text,
     short_name,
 )
-from .compare_text import comparison_lines, standings_lines
+from .compare_text import comparison_lines, paired_lines, standings_lines
 from .diagnosis_text import diagnosis_sentences
 from .entry import Entry
 from .facts import facts
@@ -34,7 +34,7 @@ from .text import one_line
 
 def summary_lines(results: Results) -> list[str]:
     overview = Overview.of_run(results)
-    return [*_caveat_lines(joint_caveats([("", results)])), *_tables(overview)]
+    return [*_caveat_lines(overview.own_caveats), *_tables(overview)]
 
 
 def files_lines(
@@ -73,8 +73,8 @@ def _tables(overview: Overview) -> list[str]:
     if overview.reference is None:
         return _details_of_all(overview)
     own = Overview([run for run in overview.runs if not run.is_reference])
-    notes = _caveat_lines(overview.reference_caveats)
-    return [*_details_of_all(own), "", "Among the reference:", *standings_lines(overview), *notes]
+    lines = [*_details_of_all(own), *paired_lines(overview), "", "Among the reference:"]
+    return [*lines, *standings_lines(overview), *_caveat_lines(overview.reference_caveats)]
 
 
 def _details_of_all(overview: Overview) -> list[str]:
@@ -83,6 +83,8 @@ def _details_of_all(overview: Overview) -> list[str]:
         return ["No case was graded."]
     with_cases = [entry for entry in overview.entries if entry.totals.statuses]
     lines = [line for entry in with_cases for line in _headline(overview, entry)]
+    if all(run.results.settings.budget for run in overview.runs):
+        return lines  # patterns in cases that a gate chose would mislead, and bury its verdict
     if overview.graded:
         lines += ["", *_rate_table(overview), *comparison_lines(overview)]
     for entry in overview.graded:

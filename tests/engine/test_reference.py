@@ -160,6 +160,8 @@ def test_a_copy_of_a_method_ties_with_it_and_keeps_its_label(command):
     status, text = command("compare", copy_of(best, best, speed=speed, workers=8, cores=2))
     assert status == 0
     assert re.search(rf"{best} shares place 1 of 8\. It is significantly above [^.]*{worst}", text)
+    assert f"It cannot be told apart from {best} (reference)" in text
+    assert f"{best} (reference) {best} 120 0 0 +0.0 1" in text
     assert f"{best} (reference)" in text
     assert "had 2.00 times the speed" in text
     assert "8 workers had only 2 cores" in text

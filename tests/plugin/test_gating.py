@@ -44,6 +44,7 @@ def test_a_budget_runs_only_what_tells_and_its_file_is_no_whole_run(gated, capsy
     done = gated.pytest(*QUICKLY, "--erbench-budget=6", "--erbench-json=results.json")
     assert done.status == 0, done.output
     assert "7 passed" in done.last_line
+    assert "[100%]" in done.output
     assert "missing" not in done.output
     assert "unfinished" not in done.output
     assert {(case["equation"], case["seed"]) for case in gated.cases()} == {

@@ -105,3 +105,9 @@ def test_the_native_toml_table_says_that_it_wants_a_list(project):
     assert run.status == 4
     assert 'It takes a list, ["NAME_OR_FILE"]' in run.output
     assert run.output.count("pyproject.toml") == 1
+
+
+def test_an_option_without_the_switch_gets_a_hint(project):
+    assert "--erbench-reference does nothing without --erbench" in (
+        project.pytest("--erbench-reference").output
+    )

@@ -60,7 +60,8 @@ def _import_module(name: str) -> ModuleType:
     nearby = [module.name for module in pkgutil.iter_modules([PROJECT.directory])]
     raise UsageError(
         f"no module {name!r} is in {PROJECT.directory} or installed for {sys.executable}."
-        f"{did_you_mean(name, nearby)} For a file elsewhere, write path/to/file.py:Object."
+        f"{did_you_mean(name, nearby)} Install your package with `pip install -e .`, or write "
+        "path/to/file.py:Object."
     )
 
 
