@@ -108,8 +108,9 @@ def test_the_papers_table_has_a_row_for_each_method_with_the_best_and_significan
     # Three equations are too few for significance on one suite, but nine on all are enough.
     assert [row.count("dagger") for row in rows.values()] == [4, 4, 1, 1, 0]
     assert r"\textbf{2}" in standings
+    assert r"\label{tab:recovery-1}" in standings
     assert re.search(
-        r"^cases & 60 .*\nmethod-0 & 0\.0 .*\n(method.*\n){4}", breakdown, re.MULTILINE
+        r"^\(cases\) & 60 .*\nmethod-0 & 0\.0 .*\n(method.*\n){4}", breakdown, re.MULTILINE
     )
 
 
