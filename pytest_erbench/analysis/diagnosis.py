@@ -55,7 +55,7 @@ class _Law(NamedTuple):
 
 
 def diagnose(records: Iterable[Record]) -> list[TraitEffect]:
-    """What each trait does to one regressor's recovery: the causes first, worst first."""
+    """What each trait does to one regressor's recovery: the causes first, clearest first."""
     return trait_effects((record, record.recovered) for record in records if record.counts)
 
 

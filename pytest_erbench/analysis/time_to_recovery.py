@@ -87,7 +87,12 @@ def recovery_curve(
     if not measured:
         return None
     limit = settings.timeout if unit == "seconds" else settings.evaluations
-    end = max(limit or 0, *measured) if unit == "evaluations" else settings.timeout
+    if unit == "evaluations":
+        end = max(limit or 0, *measured)
+    elif settings.evaluations is None:
+        end = settings.timeout
+    else:  # the evaluations may have run out long before the time limit
+        end = max(measured)
     costs = np.array([_cost(record, unit, end) for record in cases], dtype=float)
     numbers: dict[tuple[str, str], int] = {}
     equations = np.array([numbers.setdefault(equation_of(r), len(numbers)) for r in cases])

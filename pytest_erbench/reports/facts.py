@@ -60,7 +60,8 @@ def _curve_text(curve: RecoveryCurve) -> str:
 
 
 def median_text(curve: RecoveryCurve) -> str:
-    return f"> {amount(curve.end)}" if curve.median is None else amount(curve.median)
+    """No bound is claimed, since the other unit's budget may have stopped the fits."""
+    return "not reached" if curve.median is None else amount(curve.median)
 
 
 def _oddities(entry: Entry) -> Iterator[Fact]:

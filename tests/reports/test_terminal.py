@@ -56,6 +56,11 @@ def test_whatever_is_not_plain_is_counted(fields, shown):
     assert shown not in summary_of([make_record("a"), make_record("b", False)])
 
 
+def test_a_median_that_was_not_reached_is_given_no_bound():
+    misses = [make_record(name, False, trace=[]) for name in "bc"]
+    assert "median not reached (0.5 where found)" in summary_of([make_record("a"), *misses])
+
+
 @pytest.mark.parametrize(
     ("settings", "shown"),
     [
