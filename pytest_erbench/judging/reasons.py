@@ -39,9 +39,10 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
         )
         if listed
     ]
-    claim = "the law"
-    if match == "scale" or _differ(factor_of(constants), arb(1), _VISIBLE):
-        claim = f"{_number(factor_of(constants))} times the law"
+    claim, factor = "the law", factor_of(constants)
+    if match == "scale" or _differ(factor, arb(1), _VISIBLE):
+        digits = 10 if _differ(factor, arb(1), 1e-9) else 16  # or it would read "1 times"
+        claim = f"{_number(factor, digits)} times the law"
     if OFFSET in constants:
         sign = "plus" if constants[OFFSET] > 0 else "minus"
         claim = f"the law {sign} {_number(abs(constants[OFFSET]))}"

@@ -269,6 +269,11 @@ def test_the_reason_for_a_recovery_lists_the_changes(formula, reason):
     assert judge("x0*x1", formula, TWO).reason == reason
 
 
+def test_a_factor_that_matters_is_not_rounded_to_one():
+    verdict = judge("1 + exp(-x0)", "1.000000000001*(1 + exp(-x0))", [[40, 60]])
+    assert verdict.reason == "the formula is 1.000000000001 times the law"
+
+
 @pytest.mark.parametrize("formula", ["m + k", "Min(m*k, 24.9)", "m*k + 1e-3*m**3"])
 def test_the_reason_for_a_miss_is_a_point_that_can_be_checked(formula):
     reason = judge("m*k", formula, TWO, names=["m", "k"]).reason
