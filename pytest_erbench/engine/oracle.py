@@ -10,11 +10,16 @@ from .bench import Bench
 
 _FACTOR = "1.000000000001"
 """The judge accepts the law's own text unseen. With this factor it must fit and examine it."""
+_NEUTRAL_FACTOR = "0.5*2"
+"""Changes no value. For a law so flat that `_FACTOR` is not small beside its variation."""
+_FLAT = 1e-6
 
 
 class Oracle(Bench):
     def answer(self, problem: Problem, regressor: str) -> FitResult:
         data = problem.data
-        formula = f"{_FACTOR}*({problem.case.equation.truth.text(data.column_names)})"
+        low, high = np.quantile(data.test.y, [0.25, 0.75])
+        factor = _NEUTRAL_FACTOR if high - low < _FLAT * abs(high) else _FACTOR
+        formula = f"{factor}*({problem.case.equation.truth.text(data.column_names)})"
         held_out = [sample.y for sample in (data.test, data.extrapolation) if sample is not None]
         return FitResult("ok", formula, predicted=np.concatenate(held_out))

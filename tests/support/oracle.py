@@ -5,6 +5,7 @@ from pytest_erbench.engine.oracle import Oracle
 from pytest_erbench.engine.plan import make_plan
 from pytest_erbench.options import Settings
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
+from pytest_erbench.problems.sampling import draw, is_constant
 from pytest_erbench.running.specs import RegressorSpec
 
 
@@ -18,8 +19,11 @@ def oracle_faults(suite, axes=("none",), statuses=None, **options):
     for job in make_plan(settings, BUILT_IN_AXES, Path()).jobs.values():
         record = bench.run(job).record
         statuses[record.status] += 1
-        fits = record.r2 is not None and record.r2 > 0.999999 and record.disagreement is None
-        if record.is_graded and not (record.passed and record.match == "exact" and fits):
+        if not record.is_graded:
+            continue
+        # A constant test set has no R².
+        fits = is_constant(draw(job.case).test.y) if record.r2 is None else record.r2 > 0.999999
+        if not (record.passed and record.match == "exact" and fits) or record.disagreement:
             faults.append((record.id, record.match, record.r2, record.reason))
     assert statuses["ok"] > statuses["infeasible"]
     return faults
