@@ -13,6 +13,7 @@ _FACTOR = "1.000000000001"
 _NEUTRAL_FACTOR = "0.5*2"
 """Changes no value. For a law so flat that `_FACTOR` is not small beside its variation."""
 _FLAT = 1e-6
+"""A law is flat if the middle half of its values spans less than this share of their size."""
 
 
 class Oracle(Bench):

@@ -19,6 +19,8 @@ _WITNESSES = 32
 _VISIBLE = 1e-12
 """A smaller relative change is left out, since it would not show in the digits printed."""
 _VISIBLE_IN_LAW = 1e-9
+_VISIBLE_IN_FACTOR = 1e-9
+"""A factor that is closer to one needs more digits, or it would read "1 times the law"."""
 _VISIBLE_IN_VALUES = 1e-7
 _BLURRED = 1e-10
 _UNDEFINED_RANK = 1e-2
@@ -41,7 +43,7 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
     ]
     claim, factor = "the law", factor_of(constants)
     if match == "scale" or _differ(factor, arb(1), _VISIBLE):
-        digits = 10 if _differ(factor, arb(1), 1e-9) else 16  # or it would read "1 times"
+        digits = 10 if _differ(factor, arb(1), _VISIBLE_IN_FACTOR) else 16
         claim = f"{_number(factor, digits)} times the law"
     if OFFSET in constants:
         sign = "plus" if constants[OFFSET] > 0 else "minus"
