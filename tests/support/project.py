@@ -52,6 +52,8 @@ def fixed(X, y, formula):
 
 # These plugins cost more than the runs that most tests make: one collects garbage at each exit.
 UNUSED = ["-pno:unraisableexception", "-pno:anyio", "-pno:hypothesispytest"]
+# Rewriting the plugins' assertions is a fifth of a short run with xdist workers.
+LEAN = [*UNUSED, "-pno:benchmark", "--assert=plain"]
 BASE = ("--erbench", "--erbench-suite=tiny.toml", "--erbench-axis=none")
 
 
@@ -85,7 +87,7 @@ class Project:
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
         ):
-            unused = UNUSED if benchmark else [*UNUSED, "-pno:benchmark"]
+            unused = UNUSED if benchmark else LEAN
             status = pytest.main([*unused, "-pno:faulthandler", *args])
         return Run(int(status), output.getvalue())
 
@@ -95,7 +97,7 @@ class Project:
 
     def spawn(self, *args, **options):
         return subprocess.Popen(
-            [sys.executable, "-m", "pytest", *UNUSED, "-pno:benchmark", *args],
+            [sys.executable, "-m", "pytest", *LEAN, *args],
             cwd=self.path,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
