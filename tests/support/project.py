@@ -87,8 +87,8 @@ class Project:
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
         ):
-            unused = UNUSED if benchmark else LEAN
-            status = pytest.main([*unused, "-pno:faulthandler", *args])
+            options = UNUSED if benchmark else LEAN
+            status = pytest.main([*options, "-pno:faulthandler", *args])
         return Run(int(status), output.getvalue())
 
     def grade(self, regressor, *args):
