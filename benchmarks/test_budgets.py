@@ -12,8 +12,8 @@ import pytest
 
 import pytest_erbench as erbench
 from pytest_erbench.analysis.statistics import grouped_rate
-from pytest_erbench.problems.catalog import load_suites
-from pytest_erbench.problems.toml_writer import suite_text
+from pytest_erbench.suites.catalog import load_suites
+from pytest_erbench.suites.formats.toml_writer import suite_text
 
 # Operon reports after each generation of about 5,000 evaluations, so its curve is no finer.
 BUDGETS = (6_000, 9_000, 14_000, 21_000, 32_000)

@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from erbench_adapters.gplearn import Gplearn
-from erbench_adapters.operon import Operon
-from erbench_adapters.operon_search import OperonSearch
-from erbench_adapters.sparse import Sparse
+from erbench_adapters.builtin.sparse import Sparse
+from erbench_adapters.libraries.gplearn import Gplearn
+from erbench_adapters.libraries.operon import Operon
+from erbench_adapters.libraries.operon_search import OperonSearch
 from support.running import problem
 
 DATA = problem("sin(x0*x1)/x0 + log(x0 + x1**2)", rows=200)

@@ -7,8 +7,8 @@ import time
 import numpy as np
 import pytest
 
-from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.analysis.summary import summarize
+from pytest_erbench.gate import Gate
 from pytest_erbench.reports.gate_text import gate_lines
 from pytest_erbench.reports.terminal import summary_lines
 from support.gating import OperonGate, baseline_of, made_up_cases, run_within

@@ -19,7 +19,7 @@ from pytest_erbench import judge, parse
 from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.judging.sympy_rule import apply_rule
 from pytest_erbench.judging.verdict import Verdict
-from pytest_erbench.problems.catalog import load_suites
+from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import generate_pairs
 from support.pairs import (
     is_recovered,

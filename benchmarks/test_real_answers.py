@@ -21,7 +21,7 @@ METHODS = """
 import pickle
 from pathlib import Path
 
-from erbench_adapters.operon import Operon
+from erbench_adapters.libraries.operon import Operon
 
 class Recorded:
     dialect = "operon"

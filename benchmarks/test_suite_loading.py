@@ -2,9 +2,9 @@
 
 import time
 
-from pytest_erbench.problems.catalog import load_suites, suite_files
-from pytest_erbench.problems.selection import select
-from pytest_erbench.problems.toml_reader import read_toml
+from pytest_erbench.suites.catalog import load_suites, suite_files
+from pytest_erbench.suites.formats.toml_reader import read_toml
+from pytest_erbench.suites.selection import select
 
 
 def cpu_seconds(work):

@@ -11,11 +11,11 @@ from pathlib import Path
 from msgspec import structs
 
 from pytest_erbench.analysis.comparable import differing
-from pytest_erbench.analysis.gate.baseline import slim_line
-from pytest_erbench.analysis.gate.faults import headline
 from pytest_erbench.engine.configuration import FIXED_BY_REFERENCE, read_settings
 from pytest_erbench.engine.reference import REFERENCE_FILE
 from pytest_erbench.engine.regrade import read_current
+from pytest_erbench.gate.baseline import slim_line
+from pytest_erbench.gate.faults import headline
 from pytest_erbench.results.file import file_lines
 from pytest_erbench.results.results import Results
 from pytest_erbench.results.writing import write_whole

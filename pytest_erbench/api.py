@@ -17,7 +17,6 @@ from typing import Any
 import cloudpickle
 from tqdm.auto import tqdm
 
-from .analysis.gate import stored_verdict
 from .engine.choice import choose_cases
 from .engine.configuration import checked_value, read_group, read_settings
 from .engine.dataset import Dataset
@@ -25,6 +24,7 @@ from .engine.dispatch import BenchPool, dispatch, local_workers
 from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
 from .errors import UsageError, unknown_name
+from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw

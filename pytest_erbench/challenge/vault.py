@@ -25,11 +25,11 @@ from ..problems.equation import Equation
 from ..problems.problem import Problem
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import ROWS_PER_COLUMN, CaseData, Infeasible, Sample, draw
-from ..problems.toml_writer import suite_text
 from ..results.record import Record
 from ..results.soundness import sound_record
 from ..results.writing import cannot_write, write_whole
 from ..running.runner import FitResult
+from ..suites.formats.toml_writer import suite_text
 from .files import document, reading, write_document
 
 NO_ANSWER = FitResult("error")

@@ -8,9 +8,9 @@ from collections import Counter
 from tqdm import tqdm
 
 from ..errors import UsageError
-from ..problems.audit import HEAVY_TAIL, AuditFinding, audit
 from ..problems.equation import Suite
 from ..reports.columns import counted
+from ..suites.audit import HEAVY_TAIL, AuditFinding, audit
 from .selecting import add_selection_arguments, named_suites, selected_suites
 
 

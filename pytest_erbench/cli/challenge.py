@@ -18,13 +18,13 @@ from ..challenge.solving import earlier_answers, solve
 from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
 from ..engine.environment import usable_cores
 from ..options import Settings
-from ..problems.catalog import load_suites, synthetic_formulas
 from ..problems.equation import Equation
-from ..problems.generation import generate
-from ..problems.selection import select
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.writing import check_writable
+from ..suites.catalog import load_suites, synthetic_formulas
+from ..suites.generate.generation import generate
+from ..suites.selection import select
 from .selecting import print_warnings
 from .values import add_regressor_arguments, positive_float, positive_int, read_regressor
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..problems import official
+from ..suites import official
 from .columns import print_columns
 from .selecting import print_warnings
 

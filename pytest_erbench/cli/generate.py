@@ -10,9 +10,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..errors import UsageError
-from ..problems.generation import KINDS, MOST_VARIABLES, generate
-from ..problems.toml_writer import suite_text
 from ..results.writing import check_writable, write_whole
+from ..suites.formats.toml_writer import suite_text
+from ..suites.generate.generation import KINDS, MOST_VARIABLES, generate
 from .selecting import SPANS
 
 _DESCRIPTIONS = {

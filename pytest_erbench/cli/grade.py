@@ -14,10 +14,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..analysis.summary import write_results
-from ..engine.answer_tables import AnswerTable, read_exported
 from ..engine.configuration import checked_value
-from ..engine.published_tables import read_published
-from ..engine.table_grading import grade_table
 from ..errors import UsageError, unknown_name
 from ..formula.dialects import DIALECTS
 from ..formula.parser import parse
@@ -26,6 +23,9 @@ from ..options import OPTIONS
 from ..reports.table_text import table_lines
 from ..reports.terminal import summary_lines
 from ..results.writing import check_writable
+from ..tables.answer_tables import AnswerTable, read_exported
+from ..tables.published_tables import read_published
+from ..tables.table_grading import grade_table
 from .selecting import print_warnings
 
 _DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)

@@ -9,10 +9,10 @@ from ..errors import UsageError
 from ..problems.conditions import AXES, QUICK
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite
-from ..problems.listing import available_suites
 from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted
 from ..running.specs import registered_regressors
+from ..suites.listing import available_suites
 from .columns import print_columns
 from .selecting import add_selection_arguments, named_suites, selected_suites
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..analysis.gate import MODES, Gate
 from ..analysis.merge import merge_shards
 from ..analysis.summary import write_results
 from ..engine.gating import Renewal
 from ..engine.regrade import read_current
 from ..errors import UsageError
+from ..gate import MODES, Gate
 from ..reports.gate_lists import update_lines
 from ..reports.gate_text import gate_lines, with_verdict
 from ..reports.terminal import summary_lines

@@ -6,10 +6,10 @@ import argparse
 import sys
 from collections.abc import Iterable
 
-from ..problems.catalog import DEFAULT_SUITE, load_suites
 from ..problems.equation import Suite
-from ..problems.selection import select
 from ..reports.text import printable
+from ..suites.catalog import DEFAULT_SUITE, load_suites
+from ..suites.selection import select
 
 SPANS = "such as 3, 1-5, 8- or 2,4"
 

@@ -10,9 +10,9 @@ from typing import Any
 from ..errors import unknown_name
 from ..options import Role, settings_with
 from ..problems.case import Case
-from ..problems.catalog import load_suites
 from ..problems.conditions import Axis
 from ..problems.equation import Suite
+from ..suites.catalog import load_suites
 from .configuration import read_settings, words
 from .plan import cases_of, chosen_equations
 

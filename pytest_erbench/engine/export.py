@@ -17,9 +17,9 @@ from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
 from ..problems.sample_csv import to_csv
 from ..problems.sampling import Infeasible
-from ..problems.text_file import read_text
 from ..results.settings import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
+from ..suites.formats.text_file import read_text
 from .plan import Plan, jobs_from_json, jobs_to_json
 from .posing import pose
 

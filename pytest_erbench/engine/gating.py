@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from ..analysis.gate import Gate, Mode, earlier_label
-from ..analysis.gate.baseline import BaselineUpdate, slim_line, update_baseline
-from ..analysis.gate.budget import GateBudget, Spending, in_turn
 from ..analysis.statistics import rate
 from ..errors import UsageError
+from ..gate import Gate, Mode, earlier_label
+from ..gate.baseline import BaselineUpdate, slim_line, update_baseline
+from ..gate.budget import GateBudget, Spending, in_turn
 from ..options import RunOptions, Settings
 from ..problems.conditions import Axis
 from ..results.file import file_lines, read_results

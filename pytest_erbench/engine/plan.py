@@ -11,13 +11,13 @@ from typing import Any
 from ..errors import UsageError, unknown_name
 from ..options import Settings
 from ..problems.case import SEARCH_NAME, Case
-from ..problems.catalog import load_suites
 from ..problems.conditions import Axis, choose_levels, read_label, span
 from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import conditions_for
-from ..problems.selection import coverage, select
 from ..results.settings import shard_numbers
+from ..suites.catalog import load_suites
+from ..suites.selection import coverage, select
 from .node_ids import Pasted, id_label
 
 

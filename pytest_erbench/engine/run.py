@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..analysis.gate import GateOutcome, earlier_label
 from ..errors import UsageError
+from ..gate import GateOutcome, earlier_label
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
 from ..results.record import Record, Status

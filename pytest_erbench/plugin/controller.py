@@ -10,11 +10,11 @@ from typing import Any
 
 import pytest
 
-from ..analysis.gate import stored_verdict
 from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
 from ..engine.run import Run
 from ..errors import UsageError
+from ..gate import stored_verdict
 from ..problems.case import ID_ROOT
 from ..reports.findings_text import ranking_lines
 from ..reports.outputs import conclude, renewal_lines, write_run_reports

@@ -8,10 +8,10 @@ from functools import cached_property
 from msgspec import structs
 
 from ..analysis.diagnosis import TraitEffect, diagnose
-from ..analysis.gate.stored import StoredChange, StoredVerdict, stored_verdict
 from ..analysis.misses import MissPatterns, miss_patterns
 from ..analysis.summary import Totals, totals
 from ..analysis.time_to_recovery import UNITS, RecoveryCurve, Unit, recovery_curve
+from ..gate.stored import StoredChange, StoredVerdict, stored_verdict
 from ..results.record import Record
 from ..results.results import Results
 from ..results.search_record import SearchRecord, searches

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..analysis.comparable import NamedResults
-from ..analysis.gate import Gate
 from ..engine.regrade import read_current
 from ..errors import UsageError
+from ..gate import Gate
 from ..results.writing import check_writable, write_whole
 from .csv_table import render_csv
 from .figures import write_figures

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..analysis.gate import GateOutcome
-from ..analysis.gate.budget import Spending
-from ..analysis.gate.change import Change
-from ..analysis.gate.effort import SHORTEST_FIT
-from ..analysis.gate.flips import FlipTest
-from ..analysis.gate.schedule import Basis
-from ..analysis.gate.sequential import FAILING, SequentialTest
 from ..analysis.statistics import equation_of
+from ..gate import GateOutcome
+from ..gate.budget import Spending
+from ..gate.change import Change
+from ..gate.effort import SHORTEST_FIT
+from ..gate.flips import FlipTest
+from ..gate.schedule import Basis
+from ..gate.sequential import FAILING, SequentialTest
 from .columns import counted, p_text, paragraph, rate_text, table
 from .text import one_line
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from ..analysis.comparable import contrast, differing
-from ..analysis.gate.baseline import BaselineUpdate
-from ..analysis.gate.change import Change
-from ..analysis.gate.faults import headline
 from ..analysis.pairing import Pair, Pairing
 from ..analysis.statistics import equation_of, rate
+from ..gate.baseline import BaselineUpdate
+from ..gate.change import Change
+from ..gate.faults import headline
 from ..perturb.findings import finding_command
 from ..results.record import Record
 from ..results.results import Results

@@ -8,10 +8,10 @@ from dataclasses import replace
 import msgspec
 
 from ..analysis.comparable import LIMIT_SETTINGS, contrast, differing
-from ..analysis.gate import Failure, GateOutcome, StoredChange, StoredVerdict
-from ..analysis.gate.change import Change
-from ..analysis.gate.flips import OVERALL, FlipTest
 from ..analysis.pairing import Pair
+from ..gate import Failure, GateOutcome, StoredChange, StoredVerdict
+from ..gate.change import Change
+from ..gate.flips import OVERALL, FlipTest
 from ..results.results import Results
 from .columns import counted, p_text, paragraph, percent
 from .diagnosis_text import lost_in_common

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..analysis.gate import stored_verdict
 from ..analysis.rows import rows_of
 from ..analysis.statistics import Rate, rate
 from ..analysis.summary import write_results
 from ..analysis.time_to_recovery import recovery_curve
 from ..errors import UsageError, unknown_name
+from ..gate import stored_verdict
 from ..results.results import Results
 from .terminal import summary_lines
 

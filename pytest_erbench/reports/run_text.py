@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from ..analysis.gate.budget import Spending
 from ..engine.run import Run
+from ..gate.budget import Spending
 from ..results.record import Record
 from ..running.runner import Limits
 from .columns import counted

@@ -7,11 +7,11 @@ import time
 import pytest
 from gplearn.genetic import SymbolicRegressor as GplearnRegressor
 
-from erbench_adapters.gplearn import Gplearn
-from erbench_adapters.hybrid import Hybrid
-from erbench_adapters.llm_guided import LlmGuided
-from erbench_adapters.operon import Operon
-from erbench_adapters.sparse import Sparse
+from erbench_adapters.builtin.sparse import Sparse
+from erbench_adapters.libraries.gplearn import Gplearn
+from erbench_adapters.libraries.operon import Operon
+from erbench_adapters.llm.guided import LlmGuided
+from erbench_adapters.llm.hybrid import Hybrid
 from pytest_erbench.errors import UsageError
 from support.running import problem
 
@@ -132,7 +132,7 @@ def test_a_bad_budget_is_misuse(value):
     ],
 )
 def test_a_regressor_gives_its_budget_to_the_one_inside(outer, role, others):
-    inner = {role: "erbench_adapters.sparse:Sparse"}
+    inner = {role: "erbench_adapters.builtin.sparse:Sparse"}
     fitted = outer(**inner, **others, max_evaluations=500).fit(DATA.X, DATA.y)
     assert fitted.evaluations_ == Sparse(max_evaluations=500).fit(DATA.X, DATA.y).evaluations_
     assert not fitted.out_of_time_

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from erbench_adapters.linear import Linear
-from erbench_adapters.sparse import Sparse
+from erbench_adapters.builtin.linear import Linear
+from erbench_adapters.builtin.sparse import Sparse
 from pytest_erbench import judge, parse
 from support.running import problem
 

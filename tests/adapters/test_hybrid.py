@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from erbench_adapters import hybrid
-from erbench_adapters.endpoint import EndpointError
+from erbench_adapters.builtin.mlp import Mlp
 from erbench_adapters.formulas import fit_quality
-from erbench_adapters.hybrid import Hybrid
-from erbench_adapters.mlp import Mlp
-from erbench_adapters.routing import Blend, is_transcendental, network_fails_probe, route_by_fit
+from erbench_adapters.llm import hybrid
+from erbench_adapters.llm.endpoint import EndpointError
+from erbench_adapters.llm.hybrid import Hybrid
+from erbench_adapters.llm.routing import Blend, is_transcendental, network_fails_probe, route_by_fit
 from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.parser import parse
 from support.chat_server import Answer, chat_server, settings_for

@@ -98,7 +98,7 @@ def test_real_bingo(tmp_path):
     python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
     source = """
         import os
-        from erbench_adapters.bingo import Bingo
+        from erbench_adapters.libraries.bingo import Bingo
 
         class Modes(Bingo):
             def fit(self, X, y, on_candidate=None, description=None):

@@ -11,9 +11,9 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from erbench_adapters import chat
-from erbench_adapters.endpoint import KEY_VARIABLE, EndpointError
-from erbench_adapters.llm import Llm
+from erbench_adapters.llm import chat
+from erbench_adapters.llm.direct import Llm
+from erbench_adapters.llm.endpoint import KEY_VARIABLE, EndpointError
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running.child.failures import InvalidAnswer, describe
 from support.chat_server import Answer, chat_server, says, settings_for

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from erbench_adapters.formulas import training_r2
-from erbench_adapters.llm import Llm
-from erbench_adapters.prompt import read_formulas, write_prompt
+from erbench_adapters.llm.direct import Llm
+from erbench_adapters.llm.prompt import read_formulas, write_prompt
 from erbench_adapters.refit import refit
 from pytest_erbench.formula.parser import parse
 from support.chat_server import chat_server, prompt_of, settings_for

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from erbench_adapters.endpoint import EndpointError
-from erbench_adapters.llm_guided import LlmGuided
-from erbench_adapters.operon import Operon
+from erbench_adapters.libraries.operon import Operon
+from erbench_adapters.llm.endpoint import EndpointError
+from erbench_adapters.llm.guided import LlmGuided
 from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.parser import parse
 from support.chat_server import Answer, chat_server, says, settings_for

@@ -8,11 +8,11 @@ import time
 import numpy as np
 import pytest
 
-from erbench_adapters.chat import Chat
 from erbench_adapters.deadline import Deadline
-from erbench_adapters.endpoint import KEY_VARIABLE, Endpoint
-from erbench_adapters.llm import Llm
-from erbench_adapters.prompt import read_formulas
+from erbench_adapters.llm.chat import Chat
+from erbench_adapters.llm.direct import Llm
+from erbench_adapters.llm.endpoint import KEY_VARIABLE, Endpoint
+from erbench_adapters.llm.prompt import read_formulas
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.running.child.failures import InvalidAnswer
 

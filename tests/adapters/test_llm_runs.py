@@ -2,7 +2,7 @@
 
 import pytest
 
-from erbench_adapters.endpoint import KEY_VARIABLE
+from erbench_adapters.llm.endpoint import KEY_VARIABLE
 from support.chat_server import Answer, chat_server, prompt_of, says
 
 KEY = "sk-test-0123456789abcdef"

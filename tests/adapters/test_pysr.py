@@ -16,7 +16,7 @@ HARD = "sin(x0*x1)/x0 + log(x0 + x1**2)"
 MODES = """
     import os
     from pysr import PySRRegressor
-    from erbench_adapters.pysr import PySR
+    from erbench_adapters.libraries.pysr import PySR
     from pytest_erbench.adapting import Regressor
 
     own = PySRRegressor(

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
-from erbench_adapters.physo import unit_vectors
-from erbench_adapters.prefix import prefix_text
+from erbench_adapters.libraries.physo import unit_vectors
+from erbench_adapters.libraries.prefix import prefix_text
 from pytest_erbench.errors import UsageError
 from support.running import other_python, problem, runner_for, values_of
 

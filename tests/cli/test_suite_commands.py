@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pytest_erbench.problems.catalog import load_suites
+from pytest_erbench.suites.catalog import load_suites
 from support.catalog import CSV, command, entry, save
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_erbench.problems.catalog import suite_names
+from pytest_erbench.suites.catalog import suite_names
 from support.oracle import oracle_faults
 from support.reference import reference_file
 

@@ -18,8 +18,8 @@ from pytest_erbench.judging import points
 from pytest_erbench.judging.balls import rule_for
 from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.judging.work import precision
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import from_unit
+from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import Draw, Unsuitable
 from support.values import share_too_far, values_of
 

@@ -11,8 +11,8 @@ from scipy.optimize import least_squares
 
 from pytest_erbench import parse
 from pytest_erbench.judging.judge import judge_on, tolerance_for
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import from_unit
+from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import KINDS, generate_pairs
 from support.pairs import published_pairs, reference_pairs, wrong_among
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from pytest_erbench.problems.case import Case
-from pytest_erbench.problems.dimensions import dimension_fault
 from pytest_erbench.problems.sampling import draw
-from pytest_erbench.problems.toml_writer import suite_text
 from pytest_erbench.problems.units import units_hint
+from pytest_erbench.suites.dimensions import dimension_fault
+from pytest_erbench.suites.formats.toml_writer import suite_text
 from support.catalog import command, entry, load, refusal, save
 from support.published import equations_of
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from pytest_erbench.analysis.gate import Gate, stored_verdict
 from pytest_erbench.analysis.summary import write_results
+from pytest_erbench.gate import Gate, stored_verdict
 from pytest_erbench.reports.gate_text import gate_lines, with_verdict
 from pytest_erbench.results.file import read_results
 from pytest_erbench.results.replay import replay_command

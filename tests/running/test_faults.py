@@ -161,7 +161,7 @@ def test_the_timeout_covers_the_constructor(tmp_path):
         import time
         def build(random_state):
             time.sleep(random_state)
-            from erbench_adapters.linear import Linear
+            from erbench_adapters.builtin.linear import Linear
             return Linear()
         """,
     )

@@ -46,7 +46,7 @@ def numpy_python(tmp_path, bare_python):
 def test_another_environment_needs_only_numpy_and_sees_none_of_ours(tmp_path, numpy_python):
     source = """
         from importlib.util import find_spec
-        from erbench_adapters.sparse import Sparse
+        from erbench_adapters.builtin.sparse import Sparse
         class Mine(Sparse):
             def details(self):
                 return {name: find_spec(name) is not None for name in ("pytest", "sympy", "psutil")}

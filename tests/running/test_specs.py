@@ -99,7 +99,7 @@ def test_bad_options_name_the_cause(options, message):
 
 
 def test_shipped_regressors_are_registered_like_any_other():
-    assert registered_regressors()["sparse"] == "erbench_adapters.sparse:Sparse"
+    assert registered_regressors()["sparse"] == "erbench_adapters.builtin.sparse:Sparse"
 
 
 @pytest.mark.parametrize(

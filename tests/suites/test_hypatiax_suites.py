@@ -9,18 +9,18 @@ from functools import cache
 import numpy as np
 import pytest
 
-from erbench_adapters.linear import Linear
+from erbench_adapters.builtin.linear import Linear
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.judging.accuracy import r_squared
 from pytest_erbench.judging.rules import read_rule
 from pytest_erbench.options import PROTOCOL_RULE
-from pytest_erbench.problems.audit import audit
 from pytest_erbench.problems.case import Case
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.conditions import normalized
 from pytest_erbench.problems.domain import bounds
 from pytest_erbench.problems.protocols import PROTOCOLS, own_rule
 from pytest_erbench.problems.sampling import draw, is_constant
+from pytest_erbench.suites.audit import audit
+from pytest_erbench.suites.catalog import load_suites
 from support.oracle import oracle_faults
 from support.reference import reference_file
 

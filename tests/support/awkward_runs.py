@@ -8,7 +8,7 @@ import json
 from html.parser import HTMLParser
 from typing import Any
 
-from pytest_erbench.analysis.gate import Gate
+from pytest_erbench.gate import Gate
 from pytest_erbench.reports.gate_text import with_verdict
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.results import Results

@@ -6,9 +6,9 @@ import pytest
 
 from pytest_erbench.cli.main import main
 from pytest_erbench.errors import UsageError
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from pytest_erbench.suites.catalog import load_suites
 from support.reference import reference_file
 
 CSV = (

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from pytest_erbench.analysis.gate import Gate
-from pytest_erbench.analysis.gate.budget import GateBudget
+from pytest_erbench.gate import Gate
+from pytest_erbench.gate.budget import GateBudget
 from pytest_erbench.problems.case import Case
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from pytest_erbench.suites.catalog import load_suites
 from support.records import make_record, make_results
 from support.reference import reference_file
 

@@ -10,7 +10,7 @@ import re
 import numpy as np
 import sympy
 
-from pytest_erbench.problems.catalog import load_suites
+from pytest_erbench.suites.catalog import load_suites
 from support.values import random_points, share_too_far, sizes_of, values_of
 
 SUITES = ["feynman", "classic", "laws", "densities"]

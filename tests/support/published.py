@@ -6,8 +6,8 @@ from functools import cache
 import mpmath
 import numpy as np
 
-from pytest_erbench.problems.catalog import load_suites
 from pytest_erbench.problems.domain import from_unit
+from pytest_erbench.suites.catalog import load_suites
 
 PUBLISHED = ("smoke", "feynman", "feynman-physical", "classic", "densities", "laws")
 

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from pytest_erbench.problems.catalog import load_suites
-from pytest_erbench.problems.selection import coverage, select
+from pytest_erbench.suites.catalog import load_suites
+from pytest_erbench.suites.selection import coverage, select
 
 from .records import make_record, make_results
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from pytest_erbench.analysis.gate import Gate
 from pytest_erbench.analysis.statistics import grouped_rate
+from pytest_erbench.gate import Gate
 from support.records import make_records, make_results
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 # By package and class name, so that no library is imported to find out.
 _ADAPTERS = {
-    ("pysr", "PySRRegressor"): ("erbench_adapters.pysr", "PySR"),
-    ("pyoperon", "SymbolicRegressor"): ("erbench_adapters.operon", "Operon"),
-    ("gplearn", "SymbolicRegressor"): ("erbench_adapters.gplearn", "Gplearn"),
+    ("pysr", "PySRRegressor"): ("erbench_adapters.libraries.pysr", "PySR"),
+    ("pyoperon", "SymbolicRegressor"): ("erbench_adapters.libraries.operon", "Operon"),
+    ("gplearn", "SymbolicRegressor"): ("erbench_adapters.libraries.gplearn", "Gplearn"),
 }
 
 

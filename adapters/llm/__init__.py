@@ -1,0 +1,1 @@
+"""Methods that ask a language model, and the hybrid of HypatiaX."""

@@ -1,0 +1,1 @@
+"""Sets of equations: finding, reading, generating, choosing and auditing them."""

@@ -1,0 +1,209 @@
+"""Load the suites that a user names with `--erbench-suite`."""
+
+from __future__ import annotations
+
+import gc
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from ..errors import UsageError, did_you_mean, unknown_name
+from ..problems.equation import Suite, stable_hash
+from . import official, shipped
+from .equation_checks import safe_name
+from .formats.csv_reader import read_csv
+from .formats.suite_file import SuiteFile
+from .formats.text_file import read_text
+from .formats.toml_reader import EQUATION_HEADER, read_toml
+
+DEFAULT_SUITE = "smoke"
+FRESH = "fresh"
+_SUFFIXES = (".toml", ".csv", ".tsv")
+
+_Reader = Callable[[Path, bool], SuiteFile]
+
+
+def _entry_points() -> dict[str, metadata.EntryPoint]:
+    return {entry.name: entry for entry in metadata.entry_points(group="erbench.suites")}
+
+
+def suite_names() -> list[str]:
+    """The names of the installed suites, ours and third parties'."""
+    return sorted(_entry_points())
+
+
+def suite_files(name: str) -> list[Path]:
+    """The files of an installed suite."""
+    entry = _entry_points()[name]
+    try:
+        target = entry.load()
+        return [Path(p) for p in ([target] if isinstance(target, str | os.PathLike) else target)]
+    except Exception as error:  # a third party's import can raise anything
+        raise UsageError(
+            f"cannot load the suite {name!r} from {entry.value}: {type(error).__name__}: {error}. "
+            "An `erbench.suites` entry point must give a path or a sequence of paths."
+        ) from None
+
+
+def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
+    collecting = gc.isenabled()
+    gc.disable()  # garbage collection takes a third of the time on a large file
+    try:
+        if shipped.holds(path):
+            return shipped.read(path)
+        text = read_text(path)
+        return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def synthetic_formulas() -> list[str]:
+    """The published random laws, which a draw of new ones avoids. Nothing is parsed."""
+    return [e.formula for path in suite_files("synthetic") for e in read_file(path).equations]
+
+
+def is_toml(path: Path, text: str) -> bool:
+    suffix = path.suffix.lower()
+    return suffix == ".toml" if suffix in _SUFFIXES else bool(EQUATION_HEADER.search(text))
+
+
+def load_suites(
+    specs: Sequence[str], seed: int = 0, skip_bad_rows: bool = False, directory: Path | None = None
+) -> list[Suite]:
+    """The suites that `specs` name, in order, with each equation once.
+
+    `seed` draws `fresh:N`. Relative paths start from `directory`, or from the working directory.
+    """
+    directory = directory or Path()
+    installed = suite_names()
+    read = _caching_reader()
+    read_official = cache(lambda: official.read(official.required_file()))
+    suites = []
+    paths = {}
+    for spec in _split(specs, directory):
+        if spec in installed:
+            suites.append(_join(spec, [read(path, skip_bad_rows) for path in suite_files(spec)]))
+        elif _is_file(path := directory / os.path.expanduser(spec)):
+            file = read(path, skip_bad_rows)
+            paths[spec] = path
+            suites.append(Suite(path.stem, spec, file.equations, file.description, file.warnings))
+        elif spec.partition(":")[0] == FRESH:
+            suites.append(_fresh(spec, seed))
+        elif spec.partition("-")[0] == official.NAME and not path.suffix:
+            suites.append(_official(spec, read_official()))
+        else:
+            raise _not_found(spec, path, installed)
+    return _name_files(_without_repeats(suites, paths), paths)
+
+
+def _is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, this accepts a pipe and does not raise for a very long name."""
+    return os.path.exists(path) and not os.path.isdir(path)
+
+
+def _split(specs: Sequence[str], directory: Path) -> list[str]:
+    parts = []
+    for spec in specs:
+        parts += [spec] if _is_file(directory / spec) else [p.strip() for p in spec.split(",")]
+    if not any(parts):
+        raise UsageError(f"no suite was named. Give a name such as {DEFAULT_SUITE}, or a file.")
+    return [part for part in dict.fromkeys(parts) if part]
+
+
+def _caching_reader() -> _Reader:
+    """Reads each file once, so that an equation reached twice is the same object."""
+    first_spelling: dict[str, Path] = {}
+    read = cache(read_file)
+    return lambda path, skip: read(first_spelling.setdefault(os.path.realpath(path), path), skip)
+
+
+def _join(name: str, files: list[SuiteFile]) -> Suite:
+    equations = tuple(equation for file in files for equation in file.equations)
+    if not equations:
+        raise UsageError(f"the entry point of the suite {name!r} gives no files.")
+    id_, count = Counter(equation.id for equation in equations).most_common(1)[0]
+    if count > 1:
+        raise UsageError(f"the id {id_!r} is in {count} files of the suite {name!r}. Rename one.")
+    description = files[0].description if len(files) == 1 else ""
+    warnings = tuple(warning for file in files for warning in file.warnings)
+    return Suite(safe_name(name), name, equations, description, warnings)
+
+
+def _fresh(spec: str, seed: int) -> Suite:
+    from tqdm import tqdm
+
+    from .generate.generation import generate
+
+    count = spec.partition(":")[2].strip()
+    if not count.isdecimal() or int(count) < 1:
+        raise UsageError(f"{spec!r} needs a number of equations, at least 1, as in {FRESH}:100.")
+    laws = generate(int(count), f"{FRESH}-{seed}", unlike=synthetic_formulas())
+    progress = tqdm(laws, spec, int(count), leave=False, disable=None, delay=2)
+    return Suite(FRESH, spec, tuple(progress), f"Random laws from the seed {seed}")
+
+
+def _official(spec: str, file: SuiteFile) -> Suite:
+    collections = official.by_collection(file.equations)
+    if spec != official.NAME and spec not in collections:
+        raise unknown_name("suite", spec, [official.NAME, *collections])
+    equations = collections.get(spec, file.equations)
+    return Suite(spec, spec, equations, official.DESCRIPTION, file.warnings)
+
+
+def _not_found(spec: str, path: Path, installed: list[str]) -> UsageError:
+    inside = [os.path.join(spec, name) for name in _suite_files_in(path)]
+    if inside or (os.path.isdir(path) and not did_you_mean(spec, installed)):
+        fix = f"Name a file in it: {', '.join(inside[:10])}" if inside else "Name a suite file"
+        return UsageError(f"the suite {spec!r} is a directory. {fix}.")
+    nearby = _suite_files_in(path.parent)
+    if path.suffix or os.sep in spec or any(Path(name).stem == spec for name in nearby):
+        hint = did_you_mean(path.name, nearby) or did_you_mean(path.stem, installed)
+        return UsageError(f"there is no suite file {spec!r} (looked for {path.absolute()}).{hint}")
+    known = [*installed, official.NAME, f"{FRESH}:N"]
+    return unknown_name("suite", spec, known, "give the path of a TOML or CSV file")
+
+
+def _suite_files_in(folder: Path) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if name.lower().endswith(_SUFFIXES))
+    except (OSError, ValueError):
+        return []
+
+
+def _without_repeats(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]:
+    """Keep a shared equation in the largest suite, so the order of the specs does not matter."""
+    seen: set[object] = set()
+    kept = {}
+    for suite in sorted(suites, key=lambda s: (-len(s.equations), s.spec in paths, s.spec)):
+        is_fresh = suite.name == FRESH and suite.spec not in paths
+        keys = [equation.id if is_fresh else id(equation) for equation in suite.equations]
+        new = tuple(e for key, e in zip(keys, suite.equations, strict=True) if key not in seen)
+        warnings = tuple(warning for warning in suite.warnings if (warning,) not in seen)
+        seen.update(keys, ((warning,) for warning in warnings))
+        kept[suite.spec] = replace(suite, equations=new, warnings=warnings)
+    return [kept[suite.spec] for suite in suites if kept[suite.spec].equations]
+
+
+def _name_files(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]:
+    """Name each file's suite after its stem, adding more of the path if two would clash."""
+    choices = {
+        suite.spec: _names_for(paths[suite.spec]) if suite.spec in paths else [suite.name]
+        for suite in suites
+    }
+    uses = Counter(name for names in choices.values() for name in set(names))
+    return [
+        replace(suite, name=next((n for n in choices[suite.spec] if uses[n] == 1), suite.name))
+        for suite in suites
+    ]
+
+
+def _names_for(path: Path) -> list[str]:
+    path = Path(os.path.abspath(path))
+    stem = safe_name(path.stem) or "suite"
+    names = [stem, safe_name(path.name), safe_name(f"{path.parent.name}-{stem}")]
+    return [*filter(None, names), f"{stem}-{stable_hash(str(path))[:6]}"]

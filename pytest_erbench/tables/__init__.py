@@ -1,0 +1,1 @@
+"""Grade tables of formulas that were made elsewhere."""

@@ -1,0 +1,205 @@
+"""Measured rows with a known law."""
+
+import json
+
+import numpy as np
+import pytest
+
+from pytest_erbench import run
+from pytest_erbench.engine.regrade import read_current, regrade
+from pytest_erbench.formula.parser import parse
+from pytest_erbench.judging.judge import judge_on
+from pytest_erbench.problems.case import Case
+from pytest_erbench.problems.conditions import AXES, choose_levels, label, span
+from pytest_erbench.problems.constants import closest_truth
+from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.sampling import Infeasible, conditions_for, draw
+from pytest_erbench.suites.audit import inspect
+from support.catalog import load, refusal, save
+
+PLANETS = """planet,a,T
+Mercury,0.387,0.241
+Venus,0.723,0.615
+Earth,1.000,1.000
+Mars,1.524,1.881
+Jupiter,5.203,11.862
+Saturn,9.537,29.457
+Uranus,19.19,84.01
+Neptune,30.07,164.8
+"""
+
+
+@pytest.fixture
+def measured(tmp_path):
+    def equation(table=PLANETS, formula="c*a**1.5", more="constants = ['c']"):
+        save(tmp_path / "rows.csv", table)
+        keys = f"id = 'law'\nformula = '{formula}'\ndata = 'rows.csv'\ntarget = 'T'\n{more}"
+        return load(tmp_path / "mine.toml", f"[[equation]]\n{keys}").equations[0]
+
+    return equation
+
+
+def table_of(a, T):
+    return "a,T\n" + "".join(f"{x:.17g},{y:.17g}\n" for x, y in zip(a, T, strict=True))
+
+
+def test_the_rows_are_the_training_data_and_fix_the_constant(measured):
+    kepler = measured()
+    assert kepler.constants["c"] == pytest.approx(1, abs=1e-3)
+    assert 1e-4 < kepler.scatter < 1e-3
+    rows = np.column_stack(draw(Case("mine", kepler, {})).train)
+    assert sorted(rows.tolist())[::7] == [[0.387, 0.241], [30.07, 164.8]]
+    assert len(rows) == 8
+
+
+def test_the_rows_travel_and_enter_the_fingerprint(measured):
+    kepler = measured()
+    assert Equation.from_json(json.loads(json.dumps(kepler.to_json()))) == kepler
+    assert measured(PLANETS.replace("164.8", "164.7")).digest != kepler.digest
+    assert measured(PLANETS.replace("Mars", "Ares")).digest == kepler.digest
+
+
+SEMICOLONS = PLANETS.replace(",", ";").replace(".", ",")
+SAVED = {
+    "decimal commas": SEMICOLONS,
+    "utf-16 with tabs": PLANETS.replace(",", "\t").encode("utf-16"),
+    "title and blank rows": "Planets, and T\n\n" + PLANETS.replace("Mars", ",,\n# outer\nMars"),
+    "units in the header": PLANETS.replace("a,T", "A (au), T [year]"),
+    "a column that differs in case": PLANETS.replace("planet,", "t,"),
+    "exponents": PLANETS.replace("164.8", "1.648E+02"),
+}
+
+
+@pytest.mark.parametrize("table", SAVED.values(), ids=SAVED)
+def test_the_table_is_read_as_people_save_it(measured, table):
+    assert measured(table) == measured()
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (PLANETS.replace("1.881", ""), "line 5: the cell for T is empty"),
+        (PLANETS.replace(",1.881", ""), "line 5: the cell for T is empty"),
+        (PLANETS.replace("1.524", "n/a"), "line 5: the cell for a holds 'n/a'"),
+        (PLANETS.replace("1.524", "NaN"), "line 5: the cell for a holds 'NaN'"),
+        (PLANETS.replace("1.524", "1,524"), "line 5: the row has more cells"),
+        (PLANETS.replace("1.524", '"1,524"'), "line 5: the cell for a holds '1,524', in which"),
+        (SEMICOLONS.replace("1,524", "1.524"), "decimals or thousands"),
+        (PLANETS.replace("1.524", "-1.524"), "line 5: the law has no value"),
+        (PLANETS.replace("a,T", "a,period"), "no column 'T'. It has: planet, a, period"),
+        (PLANETS.replace("a,T", "axis,T"), "list it in constants"),
+        (PLANETS.replace("planet", "T"), "appears 2 times"),
+        (PLANETS + "Total,67.6,294\n", "line 10: the row 'Total' seems to sum up"),
+        (PLANETS.partition("Earth")[0], "needs at least 3"),
+        ("a,T\n1,1\n1,2\n1,3\n", "a is 1 in every row"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_line(measured, table, cause):
+    assert cause in refusal(measured, table)
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ("constants = ['c', 'k']", "does not use the constant k"),
+        ("constants = 3", "list of names"),
+        ("constants = ['c']\nvariables = { a = [0.5, 40] }", "line 2: this row is outside"),
+    ],
+)
+def test_a_bad_equation_is_refused(measured, more, cause):
+    assert cause in refusal(measured, more=more)
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "low", "high"),
+    [
+        ("c*exp(-k*a)", (3e20, 2e-4), 100, 2e4),
+        ("c*a/(k + a)", (4e-9, 2e-6), 1e-7, 1e-5),
+        ("c*exp(-k/a)", (1e9, 6000), 300, 600),
+        ("c*a**k", (70, -0.75), 0.1, 1000),
+    ],
+)
+def test_constants_of_any_size_are_found(measured, formula, values, low, high):
+    a = np.linspace(low, high, 30)
+    T = parse(formula, names=["a", "c", "k"]).evaluate([[x, *values] for x in a])
+    equation = measured(table_of(a, T), formula, "constants = ['c', 'k']")
+    assert list(equation.constants.values()) == pytest.approx(values, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("formula", "recovered"),
+    [
+        ("5.0*exp(-0.3*x0) + 2.0", True),
+        ("1e-6*exp(-0.9*x0) + 4e-6", True),
+        ("exp(-x0) + 1", True),
+        ("5.0*exp(-0.3*x0**1.2) + 2.0", False),
+        ("5.0/(1 + 0.6*x0) + 1.5", False),
+        ("6.0 - 0.45*x0", False),
+        ("3.5", False),
+    ],
+)
+def test_any_value_of_a_constant_will_do_but_no_other_form(measured, formula, recovered):
+    a = np.linspace(0, 10, 20)
+    law = measured(
+        table_of(a, 5 * np.exp(-0.3 * a) + 2), "c*exp(-k*a) + d", "constants = ['c', 'k', 'd']"
+    )
+    found = parse(formula)
+    truth = closest_truth(law.open_law, law.constants, found, law.variables, 1, 1e-3)
+    assert (judge_on(truth, found, law.variables, 1e-3).match == "exact") == recovered
+
+
+def test_a_term_that_the_rows_show_cannot_be_dropped(measured):
+    a = np.linspace(1, 5, 9)
+    law = measured(table_of(a, 2 * a + 3 * a**2), "c*a + k*a**2", "constants = ['c', 'k']")
+    truth = closest_truth(law.open_law, law.constants, parse("3.5*x0**2"), law.variables, 1, 1e-3)
+    assert truth == law.truth
+
+
+def test_only_the_axes_that_make_sense_are_planned(measured):
+    quick = span({}, choose_levels(["quick"], AXES), grid=False)
+    a = np.linspace(1, 30, 40)
+    few, many = measured(), measured(table_of(a, a**1.5))
+    assert list(map(label, conditions_for(few, quick))) == ["base", "dimension-2", "noise-0.01"]
+    drawn = {label(c): draw(Case("s", many, c)).train.X for c in conditions_for(many, quick)}
+    assert {name: X.shape for name, X in drawn.items()} == {
+        "base": (40, 1),
+        "dimension-2": (40, 3),
+        "samples-20": (20, 1),
+        "domain-low": (20, 1),
+        "noise-0.01": (40, 1),
+    }
+    with pytest.raises(Infeasible, match="only 8 measured rows"):
+        draw(Case("s", few, {"samples": 20}))
+
+
+def test_the_audit_finds_a_law_that_does_not_fit(measured):
+    assert [finding.kind for finding in inspect(measured(formula="c*a"))] == ["misfit"]
+    assert inspect(measured()) == []
+
+
+IN_DAYS = """
+import numpy as np
+
+def fit(X, y):
+    exponent, _ = np.polyfit(np.log(X[:, 0]), np.log(y), 1)
+    return f"365.25*x0**{exponent}"
+"""
+
+
+def test_a_run_grades_it_and_its_results_can_be_judged_again(measured, tmp_path):
+    measured()
+    method = save(tmp_path / "in_days.py", IN_DAYS) + ":fit"
+    results = run(method, suite=str(tmp_path / "mine.toml"), axis="none", in_process=True)
+    results.save(tmp_path / "results.json")
+    (tmp_path / "rows.csv").unlink()
+    (record,) = regrade(read_current(tmp_path / "results.json")).records
+    assert (record.match, record.recovered, record.rows) == ("exact", True, 8)
+
+
+def test_a_column_can_be_named_as_the_header_writes_it(measured, tmp_path):
+    table = save(tmp_path / "long.csv", PLANETS.replace("a,T", "Mean distance,Period (years)"))
+    keys = f"""id = 'k'\nformula = 'c*mean_distance**1.5'\ndata = '{table}'\nconstants = ['c']
+        target = 'Period (years)'\nunits = {{ 'Period (years)' = 'year' }}"""
+    (equation,) = load(tmp_path / "long.toml", f"[[equation]]\n{keys}").equations
+    assert equation.measurements.rows == measured().measurements.rows
+    assert (equation.target_unit, inspect(equation)) == ("year", [])
