@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .errors import ErbenchError, UsageError
 from .formula.expression import Expression
-from .running.child.failures import InvalidAnswer
+from .running.child.failures import InvalidAnswer, Unavailable
 from .running.child.parameters import check_names
 from .running.child.project import project_path
 from .running.child.regressors import Regressor
@@ -14,6 +14,7 @@ __all__ = [
     "Expression",
     "InvalidAnswer",
     "Regressor",
+    "Unavailable",
     "UsageError",
     "check_names",
     "project_path",

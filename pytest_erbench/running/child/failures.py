@@ -25,6 +25,15 @@ class InvalidAnswer(CaseFailure):
     status = "invalid"
 
 
+class Unavailable(CaseFailure):
+    """Something that the regressor depends on, such as a server, is down.
+
+    That says nothing about the method, so the case is `ungraded`, and a resumed run fits it again.
+    """
+
+    status = "ungraded"
+
+
 class ProgramCrash(CaseFailure):
     """A `cmd:` program was ended by a signal."""
 
