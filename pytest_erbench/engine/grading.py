@@ -123,6 +123,7 @@ def _answer_fields(problem: Problem, answer: FitResult) -> dict[str, Any]:
         "names": problem.hinted_names if answer.took_names else None,
         "dialect": answer.dialect,
         "fit_seconds": round(answer.seconds, 6),
+        "cpu_seconds": answer.cpu_seconds,
         "evaluations": answer.evaluations,
         "stopped": answer.stopped,
         "details": answer.details or None,

@@ -19,6 +19,7 @@ _OF_ONE_RUN = ("started", "workers", "resumed", "regraded", "overridden")
 """Entries of the environment that say nothing about the answers."""
 _READ_FIRST = ("id", "passed", "status", "match", "formula")
 _NOT_COMPARED = (
+    "cpu_seconds",
     *("front", "front_r2", "on_front", "details", "warning", "disagreement"),
     *("extrapolation_error", "jaccard", "tree_distance", "formula_complexity"),
 )

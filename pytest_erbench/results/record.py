@@ -77,6 +77,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The column names that the regressor took as hints, and so may use in its formula."""
     dialect: str | dict[str, Any] | None = None
     fit_seconds: float | None = None
+    cpu_seconds: float | None = None
     evaluations: int | None = None
     stopped: Literal["clock", "found"] | None = None
     warning: str | None = None

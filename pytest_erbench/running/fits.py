@@ -84,6 +84,7 @@ class FitResult:
     message: str = ""
     output: str = ""
     seconds: float = 0.0
+    cpu_seconds: float | None = None
     changed_inputs: bool = False
     took_names: bool = False
     trace: tuple[Candidate, ...] | None = None

@@ -122,7 +122,8 @@ class Project:
 
     def verdicts(self, name="results.json"):
         """Everything in the records that must not depend on how the run was made."""
-        return [case | {"fit_seconds": None, "found_seconds": None} for case in self.cases(name)]
+        times = dict.fromkeys(["fit_seconds", "cpu_seconds", "found_seconds"])
+        return [case | times for case in self.cases(name)]
 
     def wait_for(self, name):
         deadline = time.monotonic() + 120

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from typing import Any, Callable, Dict, List, NamedTuple, Tuple
@@ -40,8 +41,9 @@ class Fit:
     def run(self, build: Callable[[], Model], data: list[Any], hints: dict[str, Any]) -> Reply:
         X, y, probe = data
         originals, threads = (X.tobytes(), y.tobytes()), threading.active_count()
-        self._reporter.started = time.perf_counter()
+        self._reporter.started, cpu_before = time.perf_counter(), _cpu_seconds()
         self._search(build, X, y, hints)
+        self._reply["cpu_seconds"] = round(_cpu_seconds() - cpu_before, 6)
         seconds, model = time.perf_counter() - self._reporter.started, self._model
         self._reply.update(seconds=seconds, changed_inputs=originals != (X.tobytes(), y.tobytes()))
         if self._interrupts.flag.reason():
@@ -135,6 +137,12 @@ class Fit:
     def _reading(self) -> dict[str, Any]:
         assert self._model is not None
         return {"dialect": self._model.dialect, "took_names": self._model.took_names}
+
+
+def _cpu_seconds() -> float:
+    """Of all this process's threads, and of its subprocesses that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def _is_busy() -> bool:
