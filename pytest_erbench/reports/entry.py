@@ -16,6 +16,8 @@ from ..results.record import Record
 from ..results.results import Results
 from ..results.search_record import SearchRecord, searches
 from ..running.regressor_spec import Sweep
+from .columns import short_name
+from .model import Span
 from .palette import Style, style_of
 
 
@@ -42,6 +44,14 @@ class Entry:
 
     def as_in_run(self, record: Record) -> Record:
         return structs.replace(record, regressor=self.label_in_run)
+
+    @property
+    def name(self) -> Span:
+        return Span(short_name(self.label), regressor=self.place)
+
+    def cases(self, text: str, **filters: object) -> Span:
+        """Words that lead to the cases of this regressor that pass the filters."""
+        return Span(text, cases={"regressor": self.place, **filters})
 
     @property
     def style(self) -> Style:

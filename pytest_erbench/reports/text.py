@@ -1,21 +1,5 @@
-"""Keep text from a method or a suite harmless and short."""
+"""See `pytest_erbench.text`."""
 
-from __future__ import annotations
+from ..text import one_line, printable
 
-import re
-
-# Control characters, lone surrogates, and the marks that reorder or break lines.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """The text with every character that a terminal would obey spelt out; lines are kept."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
-
-
-def one_line(text: str, limit: int = 300) -> str:
-    """Printable, on one line, and cut to `limit` characters."""
-    line = printable(" ".join(text.split()))
-    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+__all__ = ["one_line", "printable"]
