@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 
-from pytest_erbench.analysis.summary import summarize
+from pytest_erbench.engine.saving import summarize
 from pytest_erbench.gate import Gate
 from pytest_erbench.reports.gate_text import gate_lines
 from pytest_erbench.reports.terminal import summary_lines

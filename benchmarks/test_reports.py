@@ -2,7 +2,7 @@
 
 import time
 
-from pytest_erbench.analysis.summary import write_results
+from pytest_erbench.engine.saving import write_results
 from pytest_erbench.reports.html import render_html
 from pytest_erbench.reports.markdown import render_markdown
 from pytest_erbench.results.file import read_results

@@ -16,6 +16,7 @@ from pytest_erbench.engine.reference import REFERENCE_FILE
 from pytest_erbench.engine.regrade import read_current
 from pytest_erbench.gate.baseline import slim_line
 from pytest_erbench.gate.faults import headline
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.file import file_lines
 from pytest_erbench.results.results import Results
 from pytest_erbench.results.writing import write_whole
@@ -41,16 +42,16 @@ def joined(runs):
         assert run.complete, "a run did not finish"
         assert not differing(run.settings, SET_UP, fixed), "a run has another set-up"
         assert not any(spec.param_texts for spec in run.settings.regressors), "use the defaults"
-        assert run.environment["cpu"] == runs[0].environment["cpu"], "use one machine"
+        assert run.environment.cpu == runs[0].environment.cpu, "use one machine"
     specs = tuple(replace(spec, python=None) for run in runs for spec in run.settings.regressors)
-    versions = {k: v for run in runs for k, v in run.environment["regressors"].items()}
-    speed = round(statistics.median(run.environment["speed"] for run in runs), 2)
-    machine = {name: runs[0].environment[name] for name in MACHINE}
+    versions = {k: v for run in runs for k, v in run.environment.regressors.items()}
+    speed = round(statistics.median(run.environment.speed for run in runs), 2)
+    machine = {name: getattr(runs[0].environment, name) for name in MACHINE}
     records = [slim(record) for run in runs for record in run.records]
     return Results(
         settings=replace(SET_UP, regressors=specs, reference=False),
         records=records,
-        environment=machine | {"speed": speed, "regressors": versions},
+        environment=Environment(**machine, speed=speed, regressors=versions),
         planned=len(records),
     )
 

@@ -17,19 +17,24 @@ from typing import Any
 import cloudpickle
 from tqdm.auto import tqdm
 
+from .analysis.rows import rows_of
+from .analysis.statistics import Rate, rate
+from .analysis.time_to_recovery import recovery_curve
 from .engine.choice import choose_cases
 from .engine.configuration import checked_value, read_group, read_settings
 from .engine.dataset import Dataset
-from .engine.dispatch import BenchPool, dispatch, local_workers
+from .engine.dispatch import HarnessPool, dispatch, local_workers
 from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
+from .engine.saving import write_results
 from .errors import UsageError, unknown_name
+from .finishing import conclude, renewal_lines, write_run_reports
 from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
-from .reports.outputs import conclude, renewal_lines, write_run_reports
-from .reports.run_results import RunResults
+from .reports.terminal import summary_lines
+from .results.results import Results
 
 _WORKERS = Option(int, "N", "Fits at once.", positive=True, name="workers")
 _QUEUED = 1000
@@ -76,8 +81,8 @@ def run(
 
 def _drive(running: Run, workers: int | None, executor: Executor | None, progress: bool) -> None:
     with ExitStack() as cleanup:
-        pool = BenchPool(running.settings, running.axes, Path.cwd())
-        sent: BenchPool | bytes
+        pool = HarnessPool(running.settings, running.axes, Path.cwd())
+        sent: HarnessPool | bytes
         if executor is None:
             at_once = workers or 1
             pool = replace(pool, notify=partial(tqdm.write, file=sys.stderr) if progress else None)
@@ -90,8 +95,9 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
         def submit(*call: Any) -> Future[Any]:
             return executor.submit(_call, sent, *call)
 
-        machine = {**submit("describe").result(), "workers": workers or 1}
-        running.prepare(machine, fits_here=isinstance(sent, BenchPool))
+        machine, regressors = submit("describe").result()
+        machine = replace(machine, workers=workers or 1)
+        running.prepare(machine, regressors, fits_here=isinstance(sent, HarnessPool))
         running.begin()
         done = len(running.records)
         total = done + len(running.waiting)
@@ -114,7 +120,7 @@ def _drive(running: Run, workers: int | None, executor: Executor | None, progres
             running.save()
 
 
-def _call(pool: BenchPool | bytes, method: str, *arguments: Any) -> Any:
+def _call(pool: HarnessPool | bytes, method: str, *arguments: Any) -> Any:
     """Runs on a worker. Only cloudpickle can carry an axis that was defined in a notebook."""
     return getattr(pickle.loads(pool) if isinstance(pool, bytes) else pool, method)(*arguments)
 
@@ -138,3 +144,102 @@ def load_datasets(
                 warnings.warn(f"{case.id} is left out as infeasible: {why}", stacklevel=2)
 
     return datasets()
+
+
+class RunResults:
+    """The results of a run. Printed, it is the table that closes a pytest run."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self._verdict = results, stored_verdict(results)
+
+    @property
+    def regressors(self) -> list[str]:
+        """Their labels. `results[label]` has the results of one."""
+        labels = [spec.label for spec in self._results.settings.regressors]
+        return [label for label in labels if label in self._results.by_regressor()]
+
+    def __getitem__(self, label: str) -> RunResults:
+        if label not in self.regressors:
+            raise unknown_name("regressor", str(label), self.regressors)
+        whole = self._results
+        specs = tuple(spec for spec in whole.settings.regressors if spec.label == label)
+        own = replace(
+            whole,
+            settings=replace(whole.settings, regressors=specs),
+            records=whole.by_regressor()[label],
+            planned=whole.planned and whole.planned // len(whole.settings.regressors),
+            gate=None,
+        )
+        return RunResults(own)
+
+    @property
+    def recovery(self) -> Rate:
+        """The share of cases recovered: `value`, and `low` and `high` of its 95% interval."""
+        return rate(self._of_one("recovery").records)
+
+    @property
+    def score(self) -> float:
+        """The area under the curve of recovery against log budget, from 0 to 1. For tuning."""
+        results = self._of_one("score")
+        curve = recovery_curve(results.records, results.settings)
+        if curve is None and any(record.recovered for record in results.records):
+            raise UsageError(
+                "there is no score, since the regressor does not say how many evaluations it used. "
+                "Pass them to on_candidate, or set evaluations_ in fit."
+            )
+        return (curve and curve.score) or 0.0
+
+    @property
+    def complete(self) -> bool:
+        """Whether every case was graded."""
+        return self._results.complete
+
+    @property
+    def passed(self) -> bool:
+        """What pytest would say: the gate's verdict or, with no gate, whether every case passed."""
+        if self._verdict is not None:
+            return self._verdict.passed
+        graded = [record for record in self._results.records if record.is_graded]
+        return self.complete and bool(graded) and all(record.passed for record in graded)
+
+    def __bool__(self) -> bool:
+        # Otherwise `assert run(...)` could never fail.
+        return self.passed
+
+    def rows(self, *, details: bool = False) -> list[dict[str, Any]]:
+        """The records, as `load_results` gives them."""
+        return rows_of(self._results, details)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the results file, which every report and gate takes."""
+        write_results(self._results, Path(path).expanduser())
+
+    def __repr__(self) -> str:
+        lines = summary_lines(self._results)
+        if self._verdict is not None:
+            lines += ["", *self._verdict.lines]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        from .reports.notebook import results_html  # its libraries are slow to import
+
+        return results_html(self._results)
+
+    def _of_one(self, figure: str) -> Results:
+        """A figure of several regressors together, or of some cases only, would mislead."""
+        if len(labels := self.regressors) > 1:
+            raise UsageError(
+                f"this run has the regressors {', '.join(labels)}. "
+                f"Choose one, as in results[{labels[0]!r}].{figure}."
+            )
+        if self._results.settings.budget is not None:
+            raise UsageError(
+                f"there is no {figure}, since a gate chose these cases within its budget. Use "
+                "passed, or run without the budget."
+            )
+        if lost := [record for record in self._results.records if record.status == "ungraded"]:
+            raise UsageError(
+                f"there is no {figure}, since {len(lost)} of the cases could not be graded. "
+                f"rows() has the rest. {lost[0].id}: {lost[0].reason}"
+            )
+        return self._results

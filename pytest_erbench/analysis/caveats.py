@@ -74,7 +74,7 @@ def _extent(results: Results) -> Iterator[Caveat]:
     elif results.complete and cases < (results.planned or 0):
         text = f"Only {cases:,} of the {results.planned:,} cases were selected."
         yield Caveat(f"{cases} of {results.planned} cases", text)
-    if left_out := results.environment.get("left_out"):
+    if left_out := results.environment.left_out:
         text = f"Warnings about the suites: {len(left_out):,}, such as: {left_out[0]}"
         yield Caveat("suite warnings", text)
     if unsupported := statuses["unsupported"]:
@@ -84,24 +84,24 @@ def _extent(results: Results) -> Iterator[Caveat]:
 
 def _history(results: Results) -> Iterator[Caveat]:
     """Where the records come from, if not from one run."""
-    if (source := results.environment.get("graded_from")) and not source.get("export"):
+    if (source := results.environment.graded_from) and not source.export:
         yield Caveat(
             "graded from a table",
-            f"The formulas were made elsewhere, on other data, and graded from {source['table']}. "
+            f"The formulas were made elsewhere, on other data, and graded from {source.table}. "
             "Each R² is measured on fresh points of the law.",
         )
-    if resumed := results.environment.get("resumed"):
-        text = f"This run was resumed, with {_cases(resumed['cases'])} kept from earlier."
-        if changed := resumed.get("changed"):
+    if resumed := results.environment.resumed:
+        text = f"This run was resumed, with {_cases(resumed.cases)} kept from earlier."
+        if changed := resumed.changed:
             text += f" The source of {', '.join(changed)} changed in between."
-        elif resumed.get("unchecked"):
+        elif resumed.unchecked:
             text += " Whether the code changed in between could not be checked."
         yield Caveat("resumed", text)
-    if (regraded := results.environment.get("regraded")) and regraded["cases"]:
+    if (regraded := results.environment.regraded) and regraded.cases:
         yield Caveat(
             "judged again",
-            f"The stored formulas of {_cases(regraded['cases'])} were judged again, "
-            f"and {regraded['changed']:,} of the verdicts changed.",
+            f"The stored formulas of {_cases(regraded.cases)} were judged again, "
+            f"and {regraded.changed:,} of the verdicts changed.",
         )
 
 

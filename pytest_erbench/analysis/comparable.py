@@ -50,13 +50,13 @@ def _differing_regressors(
 
 def changed_sources(first: Results, second: Results) -> list[str]:
     """The regressors whose own code differs, where both runs know it."""
-    ours, theirs = (each.environment.get("sources") or {} for each in (first, second))
+    ours, theirs = first.environment.sources, second.environment.sources
     return [name for name, code in ours.items() if code and theirs.get(name) not in (None, code)]
 
 
 def differing_versions(first: Results, second: Results) -> dict[str, tuple[str, str]]:
     """Likewise for the regressors' versions, where both runs know them."""
-    ours, theirs = (each.environment.get("regressors") or {} for each in (first, second))
+    ours, theirs = first.environment.regressors, second.environment.regressors
     return {
         f"version of {label}": (str(version), str(theirs[label]))
         for label, version in ours.items()

@@ -38,13 +38,13 @@ def restricted(files: Sequence[NamedResults], suites: Sequence[str]) -> list[Nam
 
 def _only(results: Results, suites: Sequence[str]) -> Results:
     records = [record for record in results.records if record.suite in suites]
-    coverage = results.environment.get("coverage") or {}
+    coverage = results.environment.coverage
     kept = {suite: sizes for suite, sizes in coverage.items() if suite in suites}
     return replace(
         results,
         records=records,
         planned=results.planned and results.planned - len(results.records) + len(records),
-        environment=results.environment | {"coverage": kept},
+        environment=replace(results.environment, coverage=kept),
     )
 
 
@@ -103,10 +103,12 @@ def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list
     speeds = []
     for name, results in files:
         machine = "This run's machine" if len(files) == 1 else f"The machine of {name}"
-        speed = results.environment.get("speed")
-        ratio = f"{speed / theirs['speed']:.2f} times the" if speed else "an unknown share of the"
-        text = f"{machine} had {ratio} speed of the reference's ({theirs['cpu']})."
-        workers, cores = (results.environment.get(key) for key in ("workers", "cores"))
+        ours = results.environment
+        ratio = "an unknown share of the"
+        if ours.speed and theirs.speed:
+            ratio = f"{ours.speed / theirs.speed:.2f} times the"
+        text = f"{machine} had {ratio} speed of the reference's ({theirs.cpu})."
+        workers, cores = ours.workers, ours.cores
         if workers and cores and workers > cores:
             text += f" Its {workers} workers had only {cores} cores, so each fit got less than one."
         speeds.append(Caveat("machine speed", text))
@@ -122,7 +124,7 @@ def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
 
 
 def _unequal_speeds(files: Sequence[NamedResults]) -> Iterator[Caveat]:
-    known = [(results.environment.get("speed"), name) for name, results in files]
+    known = [(results.environment.speed, name) for name, results in files]
     speeds = sorted((speed, name) for speed, name in known if speed)
     if not speeds or speeds[-1][0] <= _LIKE_SPEEDS * speeds[0][0]:
         return

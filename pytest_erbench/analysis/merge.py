@@ -5,9 +5,9 @@ from __future__ import annotations
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..errors import UsageError
+from ..results.environment import Environment, Regraded, Resumed
 from ..results.results import Results
 from ..results.settings import shard_numbers
 from .comparable import NamedResults, changed_sources, contrast, differing, differing_versions
@@ -25,22 +25,29 @@ def merge_shards(shards: Sequence[NamedResults]) -> Results:
     ordered = sorted((results for _, results in shards), key=_numbers)
     records = sorted((record for shard in ordered for record in shard.records), key=lambda r: r.id)
     first = ordered[0]
-    settings, environment = replace(first.settings, shard=None), _environment(ordered)
+    settings = replace(first.settings, shard=None)
+    environment = _environment([shard.environment for shard in ordered])
     return replace(first, settings=settings, records=records, environment=environment, gate=None)
 
 
-def _environment(shards: Sequence[Results]) -> dict[str, Any]:
+def _environment(shards: Sequence[Environment]) -> Environment:
     """The first shard's, with their median speed, and what any had resumed or judged again."""
-    merged = dict(shards[0].environment)
-    if speeds := [speed for s in shards if (speed := s.environment.get("speed"))]:
-        merged["speed"] = round(statistics.median(speeds), 2)
-    if resumed := [s.environment["resumed"] for s in shards if "resumed" in s.environment]:
-        changed = sorted({label for each in resumed for label in each["changed"]})
-        merged["resumed"] = {"cases": sum(each["cases"] for each in resumed), "changed": changed}
-        if any(each.get("unchecked") for each in resumed):
-            merged["resumed"]["unchecked"] = True
-    if regraded := [s.environment["regraded"] for s in shards if "regraded" in s.environment]:
-        merged["regraded"] = {key: sum(each[key] for each in regraded) for key in regraded[0]}
+    merged = shards[0]
+    if speeds := [shard.speed for shard in shards if shard.speed]:
+        merged = replace(merged, speed=round(statistics.median(speeds), 2))
+    if resumes := [shard.resumed for shard in shards if shard.resumed]:
+        resumed = Resumed(
+            cases=sum(each.cases for each in resumes),
+            changed=sorted({label for each in resumes for label in each.changed}),
+            unchecked=any(each.unchecked for each in resumes),
+        )
+        merged = replace(merged, resumed=resumed)
+    if regrades := [shard.regraded for shard in shards if shard.regraded]:
+        regraded = Regraded(
+            cases=sum(each.cases for each in regrades),
+            changed=sum(each.changed for each in regrades),
+        )
+        merged = replace(merged, regraded=regraded)
     return merged
 
 

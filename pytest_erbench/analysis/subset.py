@@ -35,7 +35,7 @@ def selection_flags(settings: Settings) -> list[str]:
 def subsets(results: Results) -> dict[str, str]:
     """For each suite of which some equations have no record, a size such as `40 of 120`."""
     run = Counter(suite for suite, _ in {(r.suite, r.equation) for r in results.records})
-    coverage = results.environment.get("coverage")
+    coverage = results.environment.coverage
     if not coverage:  # older files do not know the sizes of their suites
         is_filtered = bool(selection_flags(results.settings))
         return {suite: f"{run[suite]:,} selected" for suite in sorted(run) if is_filtered}
@@ -64,10 +64,10 @@ def estimates(
         return {}
     found = {}
     for suite, own in breakdown.by_suite(records).items():
-        sample = (results.environment.get("coverage") or {}).get(suite, {})
+        sample = results.environment.coverage.get(suite)
         run = {record.equation for record in results.records if record.suite == suite}
         # What `-k` or a shard leaves of a sample is no longer spread in a known way.
-        if run == sample.get("sampled", {}).keys():
+        if sample and run == sample.get("sampled", {}).keys():
             pool = "all" if sample["eligible"] == sample["equations"] else "filtered"
             name = f"{suite} ({pool} {sample['eligible']:,}, est.)"
             found[name] = _estimate(own, sample, outcome)

@@ -7,7 +7,7 @@ from collections.abc import Generator
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from ..engine.dispatch import BenchPool, local_workers
+from ..engine.dispatch import HarnessPool, local_workers
 from ..errors import FormulaError, UsageError
 from ..formula.parser import parse
 from ..options import Settings
@@ -35,16 +35,16 @@ def solve(
     """Fit the problems that have no formula yet. Yields what went wrong with each, or None."""
     (regressor,) = settings.regressors
 
-    def fit(pool: BenchPool, name: str) -> tuple[str, FitResult]:
+    def fit(pool: HarnessPool, name: str) -> tuple[str, FitResult]:
         X, y = bundle.problems[name]
         seed = int(stable_hash(bundle.request, name), 16) % 2**31
-        with pool.borrow() as bench:
-            return name, bench.fit(regressor.label, FitRequest(X, y, seed, probe=X[:0]))
+        with pool.borrow() as harness:
+            return name, harness.fit(regressor.label, FitRequest(X, y, seed, probe=X[:0]))
 
     names = [name for name in bundle.problems if answers.formulas.get(name) is None]
     saved = time.monotonic()
     try:
-        with local_workers(BenchPool(settings, {}, Path.cwd()), workers) as (pool, threads):
+        with local_workers(HarnessPool(settings, {}, Path.cwd()), workers) as (pool, threads):
             for future in as_completed([threads.submit(fit, pool, name) for name in names]):
                 name, answer = future.result()
                 answers.formulas[name], fault = _answer(answer, bundle.problems[name].X.shape[1])

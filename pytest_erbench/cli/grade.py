@@ -13,8 +13,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..analysis.summary import write_results
 from ..engine.configuration import checked_value
+from ..engine.saving import write_results
 from ..errors import UsageError, unknown_name
 from ..formula.dialects import DIALECTS
 from ..formula.parser import parse
@@ -22,6 +22,7 @@ from ..judging.rules import read_rule
 from ..options import OPTIONS
 from ..reports.table_text import table_lines
 from ..reports.terminal import summary_lines
+from ..results.environment import GradedFrom
 from ..results.writing import check_writable
 from ..tables.answer_tables import AnswerTable, read_exported
 from ..tables.published_tables import read_published
@@ -71,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     labels = list(dict.fromkeys(answer.regressor for answer in table.answers))
     dialects = _dialects(args.dialect, labels)
     print_warnings(table.warnings)
-    origin = {"table": args.table.name, "export": args.export is not None}
+    origin = GradedFrom(table=args.table.name, export=args.export is not None)
     progress = partial(tqdm, unit=" formulas", disable=None, leave=False)
     results = grade_table(table, origin, dialects, progress)
     if args.output:

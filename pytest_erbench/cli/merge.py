@@ -6,9 +6,9 @@ import argparse
 from pathlib import Path
 
 from ..analysis.merge import merge_shards
-from ..analysis.summary import write_results
 from ..engine.gating import Renewal
 from ..engine.regrade import read_current
+from ..engine.saving import write_results
 from ..errors import UsageError
 from ..gate import MODES, Gate
 from ..reports.gate_lists import update_lines

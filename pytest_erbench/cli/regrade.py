@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..analysis.summary import write_results
 from ..engine.regrade import changed_verdicts, regrade
+from ..engine.saving import write_results
 from ..reports.case_text import change_lines
 from ..reports.terminal import summary_lines
 from ..results.file import read_results

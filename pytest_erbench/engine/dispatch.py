@@ -17,9 +17,11 @@ from typing import Any, TypeVar
 from ..errors import UsageError
 from ..options import Settings
 from ..problems.conditions import Axis
+from ..results.environment import Environment
 from ..results.record import Record
-from .bench import Bench
+from ..running.runner import RegressorInfo
 from .environment import describe_machine, usable_cores
+from .harness import Harness
 from .plan import Job
 from .run import Run
 
@@ -29,8 +31,8 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class BenchPool:
-    """Lends warm benches, in whichever process it is used. It can be pickled."""
+class HarnessPool:
+    """Lends warm harnesses, in whichever process it is used. It can be pickled."""
 
     settings: Settings
     axes: Mapping[str, Axis]
@@ -38,66 +40,67 @@ class BenchPool:
     threads: int = 1
     notify: Callable[[str], None] | None = None
     key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    lent: set[Bench] = field(default_factory=set)
+    lent: set[Harness] = field(default_factory=set)
 
     @contextmanager
-    def borrow(self) -> Iterator[Bench]:
+    def borrow(self) -> Iterator[Harness]:
         directory = self.directory if self.directory.is_dir() else Path.cwd()
-        bench = _SHELF.take(self.key)
-        bench = bench or Bench(self.settings, self.axes, directory, self.threads, self.notify)
-        self.lent.add(bench)
+        harness = _SHELF.take(self.key)
+        harness = harness or Harness(self.settings, self.axes, directory, self.threads, self.notify)
+        self.lent.add(harness)
         try:
-            yield bench
+            yield harness
         except BaseException:
-            bench.close()
+            harness.close()
             raise
         finally:
-            self.lent.discard(bench)
-        _SHELF.put(self.key, bench)
+            self.lent.discard(harness)
+        _SHELF.put(self.key, harness)
 
-    def describe(self) -> dict[str, Any]:
-        with self.borrow() as bench:
-            return describe_machine(bench.load(), self.directory)
+    def describe(self) -> tuple[Environment, dict[str, RegressorInfo]]:
+        with self.borrow() as harness:
+            regressors = harness.load()
+        return describe_machine(regressors, self.directory), regressors
 
     def run(self, job: Job) -> Record:
-        with self.borrow() as bench:
-            return bench.run(job).record
+        with self.borrow() as harness:
+            return harness.run(job).record
 
     def close(self) -> None:
-        while bench := _SHELF.take(self.key):
-            bench.close()
+        while harness := _SHELF.take(self.key):
+            harness.close()
 
 
 class _Shelf:
-    """This process's idle benches, each with the timer that will close it."""
+    """This process's idle harnesses, each with the timer that will close it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._idle: dict[Bench, tuple[str, threading.Timer]] = {}
+        self._idle: dict[Harness, tuple[str, threading.Timer]] = {}
 
-    def put(self, key: str, bench: Bench) -> None:
-        timer = threading.Timer(_IDLE_SECONDS, self._close, [bench])
+    def put(self, key: str, harness: Harness) -> None:
+        timer = threading.Timer(_IDLE_SECONDS, self._close, [harness])
         timer.daemon = True
         with self._lock:
-            self._idle[bench] = key, timer
+            self._idle[harness] = key, timer
         timer.start()
 
-    def take(self, key: str) -> Bench | None:
+    def take(self, key: str) -> Harness | None:
         with self._lock:
-            bench = next((each for each, (own, _) in self._idle.items() if own == key), None)
-            if bench is not None:
-                self._idle.pop(bench)[1].cancel()
-        return bench
+            harness = next((each for each, (own, _) in self._idle.items() if own == key), None)
+            if harness is not None:
+                self._idle.pop(harness)[1].cancel()
+        return harness
 
     def close_all(self) -> None:
-        for bench in list(self._idle):
-            self._close(bench)
+        for harness in list(self._idle):
+            self._close(harness)
 
-    def _close(self, bench: Bench) -> None:
+    def _close(self, harness: Harness) -> None:
         with self._lock:
-            was_idle = self._idle.pop(bench, None)
+            was_idle = self._idle.pop(harness, None)
         if was_idle:
-            bench.close()
+            harness.close()
 
 
 _SHELF = _Shelf()
@@ -118,7 +121,9 @@ class _InlineExecutor(futures.Executor):
 
 
 @contextmanager
-def local_workers(pool: BenchPool, workers: int) -> Iterator[tuple[BenchPool, futures.Executor]]:
+def local_workers(
+    pool: HarnessPool, workers: int
+) -> Iterator[tuple[HarnessPool, futures.Executor]]:
     """Threads that share this machine's cores. The fits are in children, so threads are enough."""
     pool = replace(pool, threads=max(1, usable_cores() // workers))
     threads = _InlineExecutor() if pool.settings.in_process else futures.ThreadPoolExecutor(workers)
@@ -126,8 +131,8 @@ def local_workers(pool: BenchPool, workers: int) -> Iterator[tuple[BenchPool, fu
         yield pool, threads
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        for bench in list(pool.lent):  # after Ctrl-C or an error, nobody waits for these fits
-            bench.abort()
+        for harness in list(pool.lent):  # after Ctrl-C or an error, nobody waits for these fits
+            harness.abort()
         threads.shutdown()
         pool.close()
 
@@ -160,5 +165,5 @@ def _record_of(future: futures.Future[Record], job: Job, run: Run) -> Record | N
         return future.result()
     except UsageError:
         raise
-    except Exception as error:  # a bench makes a record of every fault, so this is the executor's
+    except Exception as error:  # a harness makes a record of every fault, so this is the executor's
         return run.lose(job, f"the executor lost this case: {error!r}")

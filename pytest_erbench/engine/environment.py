@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
+from ..results.environment import Environment
 from ..running.runner import RegressorInfo
 from .speed import measure_speed
 
@@ -26,20 +26,19 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -> dict[str, Any]:
+def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -> Environment:
     """Call it where the fits run. `directory` is the one from which regressors are imported."""
-    return {
-        "python": platform.python_version(),
-        "platform": f"{platform.system()} {platform.machine()}",
-        "cpu": _cpu_name(),
-        "cores": usable_cores(),
-        "speed": round(measure_speed(), 2),
-        "packages": package_versions(),
-        "commit": _commit(directory),
-        "regressors": {label: info.version for label, info in regressors.items()},
-        "sources": {label: info.source for label, info in regressors.items()},
-        "files": {label: info.files for label, info in regressors.items()},  # never stored
-    }
+    return Environment(
+        python=platform.python_version(),
+        platform=f"{platform.system()} {platform.machine()}",
+        cpu=_cpu_name(),
+        cores=usable_cores(),
+        speed=round(measure_speed(), 2),
+        packages=package_versions(),
+        commit=_commit(directory),
+        regressors={label: info.version for label, info in regressors.items()},
+        sources={label: info.source for label, info in regressors.items()},
+    )
 
 
 def package_versions() -> dict[str, str]:

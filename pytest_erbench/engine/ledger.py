@@ -9,11 +9,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ..analysis.summary import write_results
 from ..errors import UsageError
 from ..results.file import journal_lines, journal_path, read_results
 from ..results.results import Results
 from ..results.writing import cannot_write, is_stream, write_whole
+from .saving import write_results
 
 _SYNC_SECONDS = 1.0
 """Each record reaches the system at once; forcing it onto the device each time would be slow."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..problems.problem import Problem
 from ..running.runner import FitResult
-from .bench import Bench
+from .harness import Harness
 
 _FACTOR = "1.000000000001"
 """The judge accepts the law's own text unseen. With this factor it must fit and examine it."""
@@ -16,7 +16,7 @@ _FLAT = 1e-6
 """A law is flat if the middle half of its values spans less than this share of their size."""
 
 
-class Oracle(Bench):
+class Oracle(Harness):
     def answer(self, problem: Problem, regressor: str) -> FitResult:
         data = problem.data
         low, high = np.quantile(data.test.y, [0.25, 0.75])

@@ -48,7 +48,7 @@ def reference_beside(files: Sequence[NamedResults]) -> Results:
         whole,
         settings=replace(whole.settings, **filters),
         records=[record for record in whole.records if record.case in cases],
-        environment=whole.environment | {"coverage": first.environment.get("coverage")},
+        environment=replace(whole.environment, coverage=first.environment.coverage),
         complete=first.complete,
         planned=None,
     )

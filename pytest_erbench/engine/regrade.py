@@ -12,6 +12,7 @@ from ..judging.rules import read_rule
 from ..judging.verdict import JUDGE_VERSION
 from ..options import OPTIONS
 from ..problems.problem import NO_EXTRAPOLATION
+from ..results.environment import Regraded
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.results import Results
@@ -38,9 +39,10 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
     )
     changed = len(changed_verdicts(results, again))
     cases = sum(record.counts and record.formula is not None for record in results.records)
+    regraded = Regraded(cases=cases, changed=changed)
     return dataclasses.replace(
         again,
-        environment=results.environment | {"regraded": {"cases": cases, "changed": changed}},
+        environment=dataclasses.replace(results.environment, regraded=regraded),
         gate=None if changed else results.gate,  # it was given on the old verdicts
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..analysis.comparable import changed_sources, differing, differing_versions
 from ..errors import UsageError
+from ..results.environment import Resumed
 from ..results.file import read_results
 from ..results.results import Results
 from .plan import Job
@@ -47,18 +48,17 @@ def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> 
             kept.append(record)
     if not kept:
         return run
-    mixed = {*changed, *earlier.environment.get("resumed", {}).get("changed", ())}
-    names = ["started", "regraded"]
-    if is_mostly_done(kept, jobs):
-        names += ["cpu", "cores", "speed", "workers"]
-    inherited = {k: v for k, v in earlier.environment.items() if k in names}
-    resumed = {"cases": len(kept), "at": run.environment["started"], "changed": sorted(mixed)}
-    digests = (each.environment.get("sources") or {} for each in (earlier, run))
-    if not all(digest and all(digest.values()) for digest in digests):
-        resumed["unchecked"] = True
-    return replace(
-        run, records=kept, environment=run.environment | inherited | {"resumed": resumed}
+    then, now = earlier.environment, run.environment
+    resumed = Resumed(
+        cases=len(kept),
+        at=now.started,
+        changed=sorted({*changed, *(then.resumed.changed if then.resumed else ())}),
+        unchecked=not all(each.sources and all(each.sources.values()) for each in (then, now)),
     )
+    now = replace(now, started=then.started, regraded=then.regraded, resumed=resumed)
+    if is_mostly_done(kept, jobs):
+        now = replace(now, cpu=then.cpu, cores=then.cores, speed=then.speed, workers=then.workers)
+    return replace(run, records=kept, environment=now)
 
 
 def is_mostly_done(kept: Sized, jobs: Sized) -> bool:

@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from ..errors import UsageError
 from ..gate import GateOutcome, earlier_label
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
+from ..results.environment import Environment
 from ..results.record import Record, Status
 from ..results.results import Results
 from ..results.writing import check_writable
 from ..running.launch import check_platform
+from ..running.runner import RegressorInfo
 from .gating import prepare_gate
 from .grading import unanswered
 from .ledger import Ledger
@@ -35,7 +36,7 @@ _LOOK_AHEAD = 200
 class Run:
     """Knows which jobs are wanted and what became of them. It fits nothing itself.
 
-    A front end calls `claim`, `prepare` and `begin`, has a `Bench` run the jobs that are `waiting`,
+    A front end calls `claim`, `prepare` and `begin`, has a `Harness` run the `waiting` jobs,
     passes each record to `add`, and ends with `finish`, `save` and `close`.
     """
 
@@ -74,29 +75,31 @@ class Run:
         if self.ledger is not None:
             self.ledger.claim()
 
-    def prepare(self, machine: Mapping[str, Any], *, fits_here: bool = True) -> None:
+    def prepare(
+        self, machine: Environment, regressors: Mapping[str, RegressorInfo], fits_here: bool = True
+    ) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
-        environment: dict[str, Any] = {
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            **machine,
-            "suites": {suite.name: suite.spec for suite in self.plan.suites},
-            "coverage": self.plan.coverage,
-            "left_out": [warning for suite in self.plan.suites for warning in suite.warnings],
-        }
-        files = environment.pop("files", {})
-        if (code := self._earlier_code) is not None:
-            environment["against"] = code.commit
-            for label in files:
-                if (earlier := earlier_label(label, code.ref)) in files:
-                    code.check_apart(label, files[earlier], files[label])
+        code = self._earlier_code
+        if code is not None:
+            for label, info in regressors.items():
+                if earlier := regressors.get(earlier_label(label, code.ref)):
+                    code.check_apart(label, earlier.files, info.files)
+        environment = replace(
+            machine,
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            against=None if code is None else code.commit,
+            suites={suite.name: suite.spec for suite in self.plan.suites},
+            coverage=self.plan.coverage,
+            left_out=[warning for suite in self.plan.suites for warning in suite.warnings],
+        )
         self.results = replace(self.results, environment=environment)
         force = self.options.force_resume
         if self.ledger and (self.options.resume or force) and (source := self.ledger.latest()):
             self.results = resume(source, self.results, self.plan.jobs, force)
             self.records = {record.id: record for record in self.results.records}
             self.ledger.resumed_from = source
-        if fits_here and not is_mostly_done(self.records, self.plan.jobs):
-            self._speedometer = Speedometer(machine["speed"])
+        if fits_here and machine.speed and not is_mostly_done(self.records, self.plan.jobs):
+            self._speedometer = Speedometer(machine.speed)
 
     def begin(self) -> None:
         """Call it just before the first fit."""
@@ -164,7 +167,8 @@ class Run:
         self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
         self.results = replace(self.results, records=records, complete=self._ran_its_course)
         if self._speedometer is not None:
-            self.results.environment["speed"] = self._speedometer.speed
+            environment = replace(self.results.environment, speed=self._speedometer.speed)
+            self.results = replace(self.results, environment=environment)
         self.outcome = self.gate.decide(self.results, self.spending) if self.gate else None
         if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
             self.results = replace(self.results, complete=False)

@@ -15,8 +15,6 @@ from .faults import headline
 
 _SAME_SPEED = 1.25
 """Stored times are kept while the fits take neither so much more time nor so much less."""
-_OF_ONE_RUN = ("started", "workers", "resumed", "regraded", "overridden")
-"""Entries of the environment that say nothing about the answers."""
 _READ_FIRST = ("id", "passed", "status", "match", "formula")
 _NOT_COMPARED = (
     "cpu_seconds",
@@ -68,7 +66,9 @@ def update_baseline(results: Results, earlier: Results | None, gates_time: bool)
                 new = as_timed_before
         records.append(new)
         rewritten += old is None or slim_line(old) != slim_line(new)
-    environment = {k: v for k, v in results.environment.items() if k not in _OF_ONE_RUN}
+    environment = replace(  # these entries say nothing about the answers
+        results.environment, started=None, workers=None, resumed=None, regraded=None, overridden=[]
+    )
     baseline = replace(results, records=records, environment=environment, gate=None)
     before, after = earlier.by_regressor() if earlier else {}, baseline.by_regressor()
     pairings = {

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
-from ..engine.bench import Bench
 from ..engine.environment import describe_machine, usable_cores
+from ..engine.harness import Harness
 from ..engine.node_ids import is_node_id, read_node_id
 from ..engine.plan import jobs_from_json
 from ..engine.run import Run
 from ..errors import UsageError
+from ..results.environment import Environment
 from ..results.results import Results
 from ..results.settings import settings_from_json
 from ..results.soundness import as_record
@@ -43,30 +46,30 @@ def start_controller(config: pytest.Config) -> None:
     if not any(config.getoption(name, False) for name in ("collectonly", "setuponly")):
         run.claim()
 
-    bench = Bench(run.settings, run.axes, directory, usable_cores(), notifier(config))
-    config.add_cleanup(bench.close)
+    harness = Harness(run.settings, run.axes, directory, usable_cores(), notifier(config))
+    config.add_cleanup(harness.close)
     are_local = [spec.startswith("popen") for spec in workers] or [True]
-    regressors = bench.load() if any(are_local) else _known_from_afar(bench)
+    regressors = harness.load() if any(are_local) else _known_from_afar(harness)
     machine = describe_machine(regressors, directory)
     if not all(are_local):  # these would describe the wrong machine
-        machine |= dict.fromkeys(("cpu", "cores", "speed"))
-    machine |= {"workers": len(workers) or 1, "overridden": overridden(config)}
-    run.prepare(machine, fits_here=all(are_local))
+        machine = replace(machine, cpu=None, cores=None, speed=None)
+    machine = replace(machine, workers=len(workers) or 1, overridden=overridden(config))
+    run.prepare(machine, regressors, fits_here=all(are_local))
 
     controller = Controller(config, run, sum(info.warms_up for info in regressors.values()))
     config.pluginmanager.register(controller, "erbench-controller")
     if workers:
-        bench.close()
+        harness.close()
         config.pluginmanager.register(Workers(config, controller, directory), "erbench-workers")
     else:
-        executor = Executor(list(run.plan.jobs.values()), bench, run.results, bool(run.gate))
+        executor = Executor(list(run.plan.jobs.values()), harness, run.results, bool(run.gate))
         config.pluginmanager.register(executor, "erbench-executor")
 
 
-def _known_from_afar(bench: Bench) -> dict[str, RegressorInfo]:
+def _known_from_afar(harness: Harness) -> dict[str, RegressorInfo]:
     """Remote workers may have what is missing here. A local copy of the code shows a change."""
-    known = dict.fromkeys(bench.runners, RegressorInfo(None))
-    for label, runner in bench.runners.items():
+    known = dict.fromkeys(harness.runners, RegressorInfo(None))
+    for label, runner in harness.runners.items():
         with suppress(UsageError):
             known[label] = RegressorInfo(None, source=runner.load().source)
     return known
@@ -79,9 +82,10 @@ def start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:
     if not directory.is_dir():
         directory = config.invocation_params.dir
     threads = max(1, usable_cores() // sent["neighbours"])
-    bench = Bench(settings, read_axes(config), directory, threads, notifier(config))
-    config.add_cleanup(bench.close)
+    harness = Harness(settings, read_axes(config), directory, threads, notifier(config))
+    config.add_cleanup(harness.close)
     done = list(map(as_record, run["done"]))
-    results = Results(settings=settings, records=done, environment=run["environment"])
-    executor = Executor(jobs_from_json(run["jobs"]), bench, results, run["gated"])
+    environment = msgspec.convert(run["environment"], Environment)
+    results = Results(settings=settings, records=done, environment=environment)
+    executor = Executor(jobs_from_json(run["jobs"]), harness, results, run["gated"])
     config.pluginmanager.register(executor, "erbench-executor")

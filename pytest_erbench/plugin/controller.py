@@ -14,10 +14,10 @@ from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
 from ..engine.run import Run
 from ..errors import UsageError
+from ..finishing import conclude, renewal_lines, write_run_reports
 from ..gate import stored_verdict
 from ..problems.case import ID_ROOT
 from ..reports.findings_text import ranking_lines
-from ..reports.outputs import conclude, renewal_lines, write_run_reports
 from ..reports.run_text import header_lines
 from ..reports.terminal import summary_lines
 from ..reports.text import printable

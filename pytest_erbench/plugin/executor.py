@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 
 import pytest
 
-from ..engine.bench import Bench, Graded
+from ..engine.harness import Graded, Harness
 from ..engine.node_ids import from_root, is_node_id
 from ..engine.plan import Job
 from ..errors import UsageError
@@ -24,9 +24,11 @@ MISUSE_ATTRIBUTE = "erbench_misuse"
 
 
 class Executor:
-    def __init__(self, jobs: Sequence[Job], bench: Bench, results: Results, gated: bool) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], harness: Harness, results: Results, gated: bool
+    ) -> None:
         """`results` has the records that an earlier run finished."""
-        self._jobs, self._bench, self._results, self._gated = jobs, bench, results, gated
+        self._jobs, self._harness, self._results, self._gated = jobs, harness, results, gated
         self._done = {record.id: record for record in results.records}
         self._latest: Graded | None = None
 
@@ -74,7 +76,7 @@ class Executor:
         """A plugin that reruns a failed test gets the same record: a case has no second chance."""
         if self._latest is None or self._latest.record.id != job.id:
             done = self._done.get(job.id)
-            self._latest = self._bench.run(job) if done is None else Graded(done)
+            self._latest = self._harness.run(job) if done is None else Graded(done)
         return self._latest
 
     @pytest.hookimpl(wrapper=True)

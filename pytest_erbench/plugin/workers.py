@@ -51,7 +51,7 @@ class Workers:
             jobs = {name: job for name, job in jobs.items() if name in failed} or jobs
         sent = {
             "settings": settings_to_json(run.settings, with_secrets=True),
-            "environment": run.results.environment,
+            "environment": run.results.environment.to_json(),
             "jobs": jobs_to_json(jobs.values()),
             "gated": run.gate is not None,
             "done": [record.to_json() for record in run.results.records],

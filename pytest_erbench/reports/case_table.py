@@ -206,7 +206,7 @@ class _Table:
 
     def _command(self, entry: Entry, record: Record) -> str | None:
         """The replay command, up to the node id. A formula from a table cannot be fitted again."""
-        if "graded_from" in entry.run.results.environment:
+        if entry.run.results.environment.graded_from:
             return None
         key = (entry.label, record.suite, record.is_search)
         if key not in self._prefixes:

@@ -190,7 +190,7 @@ def _machine_notice(outcome: GateOutcome, results: Results) -> Iterator[str]:
     baseline = outcome.gate.baseline
     if baseline is None or outcome.gate.against is not None:
         return
-    then, now = baseline.environment.get("speed"), results.environment.get("speed")
+    then, now = baseline.environment.speed, results.environment.speed
     if not (then and now) or 1 / _SAME_SPEED < now / then < _SAME_SPEED:
         return
     pairs = [pair for change in outcome.changes.values() for pair in change.pairing.cases]
@@ -224,7 +224,7 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
     gate, changes = outcome.gate, outcome.changes
     if outcome.passed and any(len(c.lost) > len(c.gained) for c in changes.values()):
         yield "If the method is deterministic, these losses are real: use the strict gate."
-    sources = results.environment.get("sources") or {}
+    sources = results.environment.sources
     for label, change in changes.items() if gate.against else ():
         if sources.get(label) and sources[label] == sources.get(change.baseline_regressor):
             yield f"The source files of {label} are the same as at {gate.against}."
@@ -235,10 +235,10 @@ def _notes(outcome: GateOutcome, results: Results) -> Iterator[str]:
                 yield f"That change is not tested: the code at {gate.against} ran with it too."
     if gate.baseline is None or gate.against is not None or not changes:
         return
-    if regraded := gate.baseline.environment.get("regraded"):
+    if regraded := gate.baseline.environment.regraded:
         yield (
-            f"The baseline is from an older judge, so its {counted(regraded['cases'], 'formula')} "
-            f"had to be judged again, which changed {counted(regraded['changed'], 'verdict')}. "
+            f"The baseline is from an older judge, so its {counted(regraded.cases, 'formula')} "
+            f"had to be judged again, which changed {counted(regraded.changed, 'verdict')}. "
             "--erbench-update-baseline writes it anew."
         )
     limits = [name for name in LIMIT_SETTINGS if name != "evaluations"]

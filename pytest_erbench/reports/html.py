@@ -101,7 +101,7 @@ def _close_fits(entry: Entry) -> Rate:
 
 
 def _run_facts(run: ReportedRun) -> Iterator[tuple[str, str]]:
-    settings, environment = run.results.settings, run.results.environment
+    settings, environment = run.results.settings, run.results.environment.to_json()
     for spec in settings.regressors:
         yield "regressor", shlex.join(spec.arguments())
     entries = settings_to_json(settings) | environment | {"suites": list(settings.suites)}

@@ -25,7 +25,7 @@ def duration(seconds: float) -> str:
 def header_lines(run: Run, warm_ups: int) -> list[str]:
     """`warm_ups` is the number of regressors that warm up before their first fit."""
     settings, environment, plan = run.settings, run.results.environment, run.plan
-    versions = environment["regressors"]
+    versions = environment.regressors
     regressors = [f"{label} ({v})" if v else label for label, v in versions.items()]
     equations = Counter(
         s for s, _ in {(j.case.suite, j.case.equation.id) for j in plan.jobs.values()}
@@ -47,7 +47,7 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
         settings.hints and "hints on",
         settings.shard and f"shard {settings.shard}",
     ]
-    left_out = environment["left_out"]
+    left_out = environment.left_out
     lines = [
         f"regressor {', '.join(regressors)}",
         f"suite {', '.join(suites)}; {'; '.join(part for part in set_up if part)}",
@@ -61,7 +61,7 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
 
 def _size(run: Run, warm_ups: int) -> str:
     settings, plan, done = run.settings, run.plan, len(run.records)
-    workers = run.results.environment["workers"]
+    workers = run.results.environment.workers or 1
     if run.spending is not None:
         return (
             f"a gate within a budget of {run.spending.budget.text}, on {counted(workers, 'worker')}"

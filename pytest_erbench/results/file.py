@@ -6,11 +6,12 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
 from ..errors import UsageError
+from .environment import Environment
 from .record import Record, json_line
 from .results import Results
 from .settings import settings_from_json, settings_to_json
@@ -25,32 +26,9 @@ class _Summary(msgspec.Struct):
     planned: int | None = None
 
 
-class _Resumed(TypedDict):
-    cases: int
-    changed: list[str]
-
-
-class _Regraded(TypedDict):
-    cases: int
-    changed: int
-
-
-class _Environment(TypedDict, total=False):
-    """The entries that are read back."""
-
-    regressors: dict[str, Any]
-    sources: dict[str, str | None]
-    suites: dict[str, str]
-    left_out: list[str]
-    overridden: list[str]
-    speed: float | None
-    resumed: _Resumed
-    regraded: _Regraded
-
-
 class _Head(msgspec.Struct):
     summary: _Summary = msgspec.field(default_factory=_Summary)
-    environment: _Environment | None = None
+    environment: Environment = msgspec.field(default_factory=Environment)
     judge_version: int = 1
     gate: dict[str, Any] | None = None
 
@@ -73,7 +51,7 @@ def _head(results: Results) -> dict[str, Any]:
         "format": FORMAT,
         "judge_version": results.judge_version,
         "settings": settings_to_json(results.settings),
-        "environment": results.environment,
+        "environment": results.environment.to_json(),
         "summary": {"complete": results.complete, "planned": results.planned},
     }
     return head if results.gate is None else head | {"gate": results.gate}
@@ -150,7 +128,7 @@ def _results(document: Any, path: Path) -> Results:
     return Results(
         settings=settings_from_json(document.get("settings", {})),
         records=list(records.values()),
-        environment=document.get("environment") or {},
+        environment=head.environment,
         complete=head.summary.complete,
         planned=head.summary.planned,
         judge_version=head.judge_version,

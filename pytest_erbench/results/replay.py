@@ -19,8 +19,8 @@ def replay_prefix(results: Results, record: Record) -> list[str]:
     spec = next((each for each in settings.regressors if each.label == record.regressor), None)
     words = ["pytest", "--erbench"]
     words += spec.arguments() if spec else [f"--regressor={record.regressor}"]
-    suite = results.environment.get("suites", {}).get(record.suite, record.suite)
-    overridden = results.environment.get("overridden", ())  # where the ini has another default
+    suite = results.environment.suites.get(record.suite, record.suite)
+    overridden = results.environment.overridden  # where the ini has another default
     if settings.suites != DEFAULT_SUITES or "suite" in overridden:
         words.append(f"--erbench-suite={suite}")
     for option in settings_with(Role.REPLAY | Role.SEARCH if record.is_search else Role.REPLAY):

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..judging.verdict import JUDGE_VERSION
 from ..options import Settings
+from .environment import Environment
 from .record import Record
 
 
@@ -14,8 +15,7 @@ from .record import Record
 class Results:
     settings: Settings
     records: list[Record]
-    environment: dict[str, Any] = field(default_factory=dict)
-    """Where and when it ran; docs/file-formats.md lists the entries."""
+    environment: Environment = field(default_factory=Environment)
     complete: bool = True
     """False if the run stopped early, ran only the last failures, or left a case ungraded."""
     planned: int | None = None

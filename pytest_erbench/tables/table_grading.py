@@ -11,15 +11,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..engine.bench import Bench
 from ..engine.environment import package_versions
 from ..engine.grading import unanswered
+from ..engine.harness import Harness
 from ..engine.plan import Job
 from ..errors import FormulaError
 from ..formula.parser import parse
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
+from ..results.environment import Environment, GradedFrom
 from ..results.record import Record
 from ..results.results import Results
 from ..running.runner import FitResult
@@ -42,48 +43,48 @@ class _NamedProblem(Problem):
 
 def grade_table(
     table: AnswerTable,
-    origin: dict[str, Any],
+    origin: GradedFrom,
     dialects: Mapping[str, Any],
     progress: Callable[[list[Answer]], Iterable[Answer]] = iter,
 ) -> Results:
     """`dialects` has an entry for each regressor. `origin` is stored as `graded_from`."""
     selection = table.selection
-    bench = Bench(selection.settings, BUILT_IN_AXES, Path())
+    harness = Harness(selection.settings, BUILT_IN_AXES, Path())
     prefers_numbers = _prefer_numbers(table.answers, dialects)
     records = []
     for answer in progress(table.answers):
         dialect = dialects[answer.regressor]
         names = _names(answer, dialect, answer.regressor in prefers_numbers)
-        records.append(_graded(bench, answer, dialect, names))
-    regressors = tuple(RegressorSpec(label, f"table:{origin['table']}") for label in dialects)
+        records.append(_graded(harness, answer, dialect, names))
+    regressors = tuple(RegressorSpec(label, f"table:{origin.table}") for label in dialects)
     return Results(
         settings=dataclasses.replace(selection.settings, regressors=regressors),
         records=sorted(records, key=lambda record: record.id),
-        environment={
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
-            "packages": package_versions(),
-            "graded_from": origin,
-            "suites": selection.suites,
-            "coverage": selection.coverage,
-            "left_out": table.warnings,
-        },
+        environment=Environment(
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            packages=package_versions(),
+            graded_from=origin,
+            suites=selection.suites,
+            coverage=selection.coverage,
+            left_out=table.warnings,
+        ),
         complete=all(record.status != "ungraded" for record in records),
         planned=len(records),
     )
 
 
-def _graded(bench: Bench, answer: Answer, dialect: Any, names: Sequence[str] | None) -> Record:
+def _graded(harness: Harness, answer: Answer, dialect: Any, names: Sequence[str] | None) -> Record:
     try:
-        posed = bench.pose(answer.case)
+        posed = harness.pose(answer.case)
     except Infeasible as why:
         job = Job(answer.case, answer.regressor)
-        return unanswered(job, bench.settings, bench.axes, "infeasible", str(why))
+        return unanswered(job, harness.settings, harness.axes, "infeasible", str(why))
     fit = FitResult("invalid", message=NO_ANSWER)
     if answer.formula:
         fit = FitResult("ok", answer.formula, dialect, took_names=names is not None)
     fit = dataclasses.replace(fit, details=answer.source, seconds=answer.seconds or 0.0)
     problem = _NamedProblem(posed.case, posed.axes, posed.data, names=names or ())
-    record = bench.grade(problem, fit, answer.regressor, bench.settings.judge)
+    record = harness.grade(problem, fit, answer.regressor, harness.settings.judge)
     if answer.seconds is None:
         return replace(record, fit_seconds=None, found_seconds=None)
     return record

@@ -4,7 +4,8 @@ import math
 import pytest
 
 from pytest_erbench.analysis import breakdown
-from pytest_erbench.analysis.summary import miss_kind, summarize, totals
+from pytest_erbench.analysis.summary import miss_kind, totals
+from pytest_erbench.engine.saving import summarize
 from pytest_erbench.problems.conditions import span
 from pytest_erbench.results.record import json_line
 from support.records import make_record, make_records, make_results

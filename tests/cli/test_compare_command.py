@@ -1,9 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
+from pytest_erbench.engine.saving import write_results
+from pytest_erbench.results.environment import Environment
 from support.records import make_records, make_results
 
 
@@ -98,8 +100,7 @@ def test_laws_found_are_never_paired_with_final_answers(compare):
 def test_machines_of_other_speeds_matter_where_the_clock_stopped_fits(compare):
     def on_machine(speed, **fields):
         results = make_results(make_records([[1]], **fields))
-        results.environment["speed"] = speed
-        return results
+        return replace(results, environment=Environment(speed=speed))
 
     _, text = compare({"a.json": on_machine(10), "b.json": on_machine(25, stopped="clock")})
     assert "the machine of b.json was 2.5 times as fast" in text

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_erbench import load_results
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine import bench
+from pytest_erbench.engine import harness
 from support.reference import reference_file
 
 TABLE = """\
@@ -148,7 +148,7 @@ def test_a_table_from_a_spreadsheet_gives_the_same_records(grade):
 
 
 def test_our_own_fault_is_no_miss(grade, monkeypatch):
-    monkeypatch.setattr(bench, "grade", lambda *_: 1 / 0)
+    monkeypatch.setattr(harness, "grade", lambda *_: 1 / 0)
     cases, _ = grade(TABLE, status=1)
     assert {case["status"] for case in cases.values()} == {"ungraded"}
 

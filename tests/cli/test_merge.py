@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
+from pytest_erbench.engine.saving import write_results
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.file import read_results
 from support.records import make_records, make_results
 
@@ -55,7 +56,7 @@ def test_what_is_no_whole_run_is_named_and_overwrites_nothing(third, message, ca
 
 def test_two_versions_of_a_method_are_not_merged(capsys):
     for part in (1, 2):
-        versions = {"regressors": {"method": f"{part}.0"}}
+        versions = Environment(regressors={"method": f"{part}.0"})
         write_results(replace(shard(part), environment=versions), Path(f"{part}.json"))
     assert main(["merge", *SHARDS]) == 4
     assert "version of method: 1.0 in 1.json, 2.0 in 2.json" in capsys.readouterr().err

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
+from pytest_erbench.engine.saving import write_results
 from support.awkward_runs import Page, gated
 from support.records import make_record, make_records, make_results
 

@@ -9,12 +9,12 @@ from msgspec import structs
 
 import pytest_erbench as erbench
 from pytest_erbench.analysis.statistics import rate
-from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.cli.main import main
 from pytest_erbench.engine.configuration import read_regressors, read_settings
 from pytest_erbench.engine.plan import make_plan
 from pytest_erbench.engine.reference import REFERENCE_FILE, shipped_reference
 from pytest_erbench.engine.regrade import read_current, regrade
+from pytest_erbench.engine.saving import write_results
 from pytest_erbench.judging.verdict import JUDGE_VERSION
 from pytest_erbench.problems.conditions import AXES
 from pytest_erbench.results.replay import replay_command
@@ -41,7 +41,7 @@ def copy_of(method, label, **environment):
         settings=replace(whole.settings, regressors=(), reference=True),
         records=records,
         planned=len(records),
-        environment=whole.environment | environment,
+        environment=replace(whole.environment, **environment),
     )
 
 
@@ -156,7 +156,7 @@ def test_a_baseline_that_is_asked_for_is_gated_as_the_ini_says(project):
 def test_a_copy_of_a_method_ties_with_it_and_keeps_its_label(command):
     recovered = {m: rate(own).successes for m, own in shipped_reference().by_regressor().items()}
     best, worst = max(recovered, key=recovered.get), min(recovered, key=recovered.get)
-    speed = 2 * shipped_reference().environment["speed"]
+    speed = 2 * shipped_reference().environment.speed
     status, text = command("compare", copy_of(best, best, speed=speed, workers=8, cores=2))
     assert status == 0
     assert re.search(rf"{best} shares place 1 of 8\. It is significantly above [^.]*{worst}", text)

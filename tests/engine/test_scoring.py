@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine.bench import Bench
+from pytest_erbench.engine.harness import Harness
 from pytest_erbench.engine.plan import Job
 from pytest_erbench.options import Settings
 from pytest_erbench.problems.case import Case
@@ -16,15 +16,15 @@ from pytest_erbench.running.runner import FitResult
 
 
 def graded(truth, formula, *, predict=None, condition=None, require="recovered", **fit):
-    class Scripted(Bench):
+    class Scripted(Harness):
         def answer(self, problem, regressor):
             text = formula(problem.data) if callable(formula) else formula
             predicted = predict and predict(*problem.probe.T)
             return FitResult("ok", text, predicted=predicted, **fit)
 
     equation = Equation("law", truth, (Variable("a", 1, 5), Variable("b", 1, 5)))
-    bench = Scripted(Settings(require=require), BUILT_IN_AXES, Path())
-    return bench.run(Job(Case("suite", equation, condition or {}), "scripted")).record
+    harness = Scripted(Settings(require=require), BUILT_IN_AXES, Path())
+    return harness.run(Job(Case("suite", equation, condition or {}), "scripted")).record
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from pytest_erbench.engine.regrade import regrade
 from pytest_erbench.gate import Gate
 from pytest_erbench.gate.baseline import slim_line, update_baseline
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.record import TracePoint
 from pytest_erbench.results.soundness import sound_record
 from support.records import make_record, make_results
@@ -20,7 +21,7 @@ def run(seconds=1.0, source="a", needed=100):
         for n in range(10)
     ]
     records.append(make_record(status="error", reason=f"ValueError\nFile /tmp/{seconds}/a.py"))
-    environment = {"started": seconds, "sources": {"method": source}}
+    environment = Environment(started=str(seconds), sources={"method": source})
     return replace(make_results(records), environment=environment)
 
 

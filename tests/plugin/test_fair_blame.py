@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine import bench, scoring
+from pytest_erbench.engine import harness, scoring
 from support.project import BASE
 
 GATED = "--erbench-min-recovery=0"
@@ -59,7 +59,7 @@ def test_a_finished_run_keeps_its_machine_when_resumed_and_says_what_it_could_no
 
 def test_our_fault_in_judging_a_candidate_does_not_end_the_fit(project, monkeypatch):
     project.write("mine.py", "def fit(X, y, on_candidate): on_candidate('x0'); return 'x0*x1'")
-    monkeypatch.setattr(bench, "is_law", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(harness, "is_law", lambda *arguments: 1 / 0)
     project.grade("mine:fit", "--erbench-stop=found", "--erbench-in-process", "-k", "product")
     assert [(case["status"], case["formula"]) for case in project.cases()] == [("ok", "x0*x1")]
 

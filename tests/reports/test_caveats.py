@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_erbench.analysis.caveats import caveats
-from pytest_erbench.analysis.summary import summarize
+from pytest_erbench.engine.saving import summarize
 from pytest_erbench.reports import figures
 from pytest_erbench.reports.csv_table import render_csv
 from pytest_erbench.reports.entry import ReportedRun
@@ -17,6 +17,7 @@ from pytest_erbench.reports.markdown import render_markdown
 from pytest_erbench.reports.notebook import results_html
 from pytest_erbench.reports.overview import Overview
 from pytest_erbench.reports.terminal import summary_lines
+from pytest_erbench.results.environment import Regraded, Resumed
 from support.awkward_runs import Page
 from support.records import make_record, make_results
 from support.shipped_runs import selected_run
@@ -46,14 +47,14 @@ def troubled():
         for n, status in enumerate(["ungraded", "unsupported"])
     ]
     history = {
-        "resumed": {"cases": 3, "changed": ["method"]},
-        "regraded": {"cases": 2, "changed": 1},
+        "resumed": Resumed(cases=3, changed=["method"]),
+        "regraded": Regraded(cases=2, changed=1),
     }
     return replace(
         run,
         settings=replace(run.settings, stop="found", hints=True, judge="sympy"),
         records=run.records + faults,
-        environment=run.environment | history,
+        environment=replace(run.environment, **history),
         complete=False,
     )
 

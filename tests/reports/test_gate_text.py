@@ -4,9 +4,10 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from pytest_erbench.analysis.summary import write_results
+from pytest_erbench.engine.saving import write_results
 from pytest_erbench.gate import Gate, stored_verdict
 from pytest_erbench.reports.gate_text import gate_lines, with_verdict
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.file import read_results
 from pytest_erbench.results.replay import replay_command
 from pytest_erbench.running.specs import RegressorSpec
@@ -139,9 +140,9 @@ def test_changed_parameters_are_named_in_the_headline():
     [(5, "clock", "can cost cases"), (20, "clock", "can hide a"), (11, "clock", ""), (5, None, "")],
 )
 def test_clock_limited_runs_on_unlike_machines_get_a_notice(speed, stopped, notice):
-    baseline = replace(GOOD, environment={"speed": 10})
+    baseline = replace(GOOD, environment=Environment(speed=10))
     run = make_results(make_records([[1] * 6] * 12, stopped=stopped))
-    text = words(Gate(None, baseline), replace(run, environment={"speed": speed}))
+    text = words(Gate(None, baseline), replace(run, environment=Environment(speed=speed)))
     assert notice in text
     for way_out in ("--erbench-evaluations", "--erbench-against"):
         assert (way_out in text) is bool(notice)

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import pytest_erbench
-from pytest_erbench.analysis.summary import write_results
+from pytest_erbench.engine.saving import write_results
 from pytest_erbench.errors import UsageError
 from pytest_erbench.reports.csv_table import render_csv
 from pytest_erbench.reports.entry import ReportedRun

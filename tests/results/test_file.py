@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from pytest_erbench.analysis.summary import write_results
 from pytest_erbench.engine.regrade import changed_verdicts, regrade
+from pytest_erbench.engine.saving import write_results
 from pytest_erbench.errors import UsageError
 from pytest_erbench.results.file import read_results
 from pytest_erbench.results.writing import write_whole
@@ -18,7 +18,7 @@ def test_a_file_of_format_1_opens_whole_and_is_judged_the_same(tmp_path):
     results = read_results(STORED)
     write_results(results, tmp_path / "again.json")
     stored, again = (json.loads(path.read_text()) for path in (STORED, tmp_path / "again.json"))
-    assert again["environment"] == stored["environment"]
+    assert again["environment"].items() >= stored["environment"].items()
     for case, stored_case in zip(again["cases"], stored["cases"], strict=True):
         assert case.items() >= stored_case.items()
     assert again["settings"].items() >= stored["settings"].items()

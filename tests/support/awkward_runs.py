@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import gzip
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
 from typing import Any
 
 from pytest_erbench.gate import Gate
 from pytest_erbench.reports.gate_text import with_verdict
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.results import Results
 
@@ -53,8 +55,7 @@ def hostile_run() -> Results:
         for search in (False, True)
     ]
     results = make_results(records, suites=tuple(HOSTILE))
-    results.environment["left_out"] = HOSTILE
-    return results
+    return replace(results, environment=Environment(left_out=HOSTILE))
 
 
 def awkward_run() -> Results:

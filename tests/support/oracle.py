@@ -14,10 +14,10 @@ def oracle_faults(suite, axes=("none",), statuses=None, **options):
     statuses = Counter() if statuses is None else statuses
     oracle = RegressorSpec("oracle", "oracle")
     settings = Settings(regressors=(oracle,), suites=(suite,), axes=axes, **options)
-    bench = Oracle(settings, BUILT_IN_AXES, Path())
+    harness = Oracle(settings, BUILT_IN_AXES, Path())
     faults = []
     for job in make_plan(settings, BUILT_IN_AXES, Path()).jobs.values():
-        record = bench.run(job).record
+        record = harness.run(job).record
         statuses[record.status] += 1
         if not record.is_graded:
             continue

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pytest_erbench.engine.bench import Bench
 from pytest_erbench.engine.dataset import Dataset
+from pytest_erbench.engine.harness import Harness
 from pytest_erbench.engine.plan import Job
 from pytest_erbench.options import Settings
 from pytest_erbench.perturb.finder import Finder
@@ -66,7 +66,7 @@ def unlucky(method, rate, seed):
     return lambda X, y: "x0" if luck.random() < rate else method(X, y)
 
 
-class FunctionBench(Bench):
+class FunctionHarness(Harness):
     """Its one regressor is a function of X and y that gives a formula, or a whole FitResult."""
 
     def __init__(self, method, settings):
@@ -83,9 +83,9 @@ class FunctionBench(Bench):
 
 def search(method, law=PRODUCT, fits=150, kinds=(), **settings):
     """The search's record, and every request that the method got."""
-    bench = FunctionBench(method, Settings(perturb=fits, perturb_kinds=kinds, **settings))
+    harness = FunctionHarness(method, Settings(perturb=fits, perturb_kinds=kinds, **settings))
     job = Job(Case("tiny", law, {}, is_search=True), "method")
-    return bench.run(job).record, bench.requests
+    return harness.run(job).record, harness.requests
 
 
 class Odds:

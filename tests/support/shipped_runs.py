@@ -1,7 +1,9 @@
 """Made-up outcomes on the real laws of a shipped suite."""
 
+from dataclasses import replace
 from functools import cache
 
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.suites.catalog import load_suites
 from pytest_erbench.suites.selection import coverage, select
 
@@ -37,5 +39,4 @@ def selected_run(recovers, complexity=None, sample=None, seed=0):
     chosen = select(eligible, sample=sample, seed=seed)
     records = records_on(chosen[0].equations, recovers)
     results = make_results(records, suites=("feynman",), complexity=complexity, sample=sample)
-    results.environment["coverage"] = coverage(whole, eligible, chosen)
-    return results
+    return replace(results, environment=Environment(coverage=coverage(whole, eligible, chosen)))

@@ -43,7 +43,7 @@ class _RaisedInProcess(Exception):
     """Its cause came from the regressor, and not from us."""
 
 
-class Bench:
+class Harness:
     def __init__(
         self,
         settings: Settings,

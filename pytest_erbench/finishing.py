@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..engine.run import Run
-from ..results.writing import write_whole
-from .gate_lists import update_lines
-from .gate_text import with_verdict
+from .engine.run import Run
+from .reports.gate_lists import update_lines
+from .reports.gate_text import with_verdict
+from .results.writing import write_whole
 
 
 def conclude(run: Run, is_fair_sample: bool = True) -> None:
@@ -30,11 +30,11 @@ def write_run_reports(run: Run) -> list[str]:
     if not run.records:
         return []
     if markdown is not None:
-        from .markdown import render_markdown
+        from .reports.markdown import render_markdown
 
         write_whole(markdown, [render_markdown(run.results)])
     if html is not None:
-        from .html import render_html
+        from .reports.html import render_html
 
         write_whole(html, [render_html(run.results)])
     return [f"report: {path}" for path in (markdown, html) if path is not None]
