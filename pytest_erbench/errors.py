@@ -33,3 +33,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str], otherwise: str = ""
         f"unknown {kind} {name!r}.{did_you_mean(name, options)} Choose from: {listed}"
         + (f"; or {otherwise}." if otherwise else ".")
     )
+
+
+def shorten(text: str, width: int = 60) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -8,11 +8,8 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 import numpy as np
 
-from .complexity import count_operations
-from .latex import to_latex
-from .operators import ARITY, CONSTANTS, FUNCTIONS, Node, apply
-from .printing import to_text
-from .tape import fold
+from .operators import ARITY, CONSTANTS, FUNCTIONS, Node, apply, fold
+from .printing import to_latex, to_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -112,7 +109,9 @@ class Expression:
 
     def complexity(self) -> int | None:
         """`sympy.count_ops` of the formula; None if it is too large to count."""
-        return count_operations(self._nodes)
+        from .sympy_export import count_ops
+
+        return count_ops(self._nodes)
 
     @cached_property
     def _hash(self) -> int:

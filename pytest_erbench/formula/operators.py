@@ -15,12 +15,17 @@ unequal to everything, and `where(condition, a, b)` ignores the branch that it d
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, NamedTuple, TypeVar
 
 import numpy as np
 
-from . import special
+T = TypeVar("T")
+
+_LARGEST_EXACT_BINOMIAL = 1100  # If both k and n - k are larger, the result overflows anyway.
+_SERIES_START = 20  # From here on, the asymptotic series is good to the last digit.
 
 
 class Guard(NamedTuple):
@@ -39,6 +44,56 @@ def _as_number(test: Callable[..., Any]) -> Callable[..., Any]:
 
 def _where(condition: Any, chosen: Any, otherwise: Any) -> Any:
     return np.where(condition != 0, chosen, otherwise)
+
+
+def _elementwise(function: Callable[..., float], arity: int = 1) -> Callable[..., Any]:
+    """SciPy has these functions, but it is slow to import, and a regressor may lack it."""
+
+    def never_raising(*numbers: float) -> float:
+        try:
+            return function(*numbers)
+        except OverflowError:
+            return math.inf
+        except (ValueError, ZeroDivisionError):
+            return math.nan
+
+    over_arrays = np.frompyfunc(never_raising, arity, 1)
+    return lambda *operands: np.asarray(over_arrays(*operands), dtype=np.float64)
+
+
+def _harmonic(x: float) -> float:
+    if x <= -1:
+        if x == math.floor(x):
+            return math.nan
+        return _harmonic(-x - 1) - math.pi / math.tan(math.pi * (x % 1))
+    if x == 0:
+        return 0.0
+    below = 0.0
+    while x < _SERIES_START:
+        x += 1
+        below += 1 / x
+    r = 1 / (x * x)
+    tail = r * (1 / 12 - r * (1 / 120 - r * (1 / 252 - r * (1 / 240 - r / 132))))
+    return math.log(x) + np.euler_gamma + 1 / (2 * x) - tail - below
+
+
+def _binomial(n: float, k: float) -> float:
+    if k == math.floor(k):
+        if n >= 0 and n == math.floor(n):
+            k = min(k, n - k)
+        if k < 0:
+            return 0.0
+        if k <= _LARGEST_EXACT_BINOMIAL:
+            product = 1.0
+            for i in range(int(k)):
+                product = product * (n - i) / (i + 1)
+            return product
+    if n - k < 0 and n - k == math.floor(n - k):
+        return 0.0
+    top, left, right = n + 1, k + 1, n - k + 1
+    flips = sum(math.floor(x) for x in (top, left, right) if x < 0)
+    size = math.exp(math.lgamma(top) - math.lgamma(left) - math.lgamma(right))
+    return -size if flips % 2 else size
 
 
 UNARY: dict[str, Callable[..., Any]] = {
@@ -65,12 +120,12 @@ UNARY: dict[str, Callable[..., Any]] = {
     "sign": np.sign,
     "floor": np.floor,
     "ceil": np.ceil,
-    "erf": special.erf,
-    "erfc": special.erfc,
-    "gamma": special.gamma,
-    "loggamma": special.loggamma,  # of positive numbers only
-    "factorial": special.factorial,  # gamma(a + 1)
-    "harmonic": special.harmonic,  # digamma(a + 1) + Euler's constant
+    "erf": _elementwise(math.erf),
+    "erfc": _elementwise(math.erfc),
+    "gamma": _elementwise(math.gamma),
+    "loggamma": _elementwise(lambda x: math.lgamma(x) if x > 0 else math.nan),
+    "factorial": _elementwise(lambda x: math.gamma(x + 1)),
+    "harmonic": _elementwise(_harmonic),  # digamma(a + 1) + Euler's constant
     "not": _as_number(np.logical_not),
     "guarded_abs": np.abs,
     "guarded_log": np.log,
@@ -85,7 +140,7 @@ BINARY: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
     "atan2": np.arctan2,
-    "binomial": special.binomial,
+    "binomial": _elementwise(_binomial, 2),
     "lt": _as_number(np.less),
     "le": _as_number(np.less_equal),
     "gt": _as_number(np.greater),
@@ -129,3 +184,18 @@ def apply(node: Node, *operands: Any) -> Any:
     if node.value is None:
         return plain
     return np.where(guard_fires(node, operands[-1]), float(node.value.fallback), plain)
+
+
+def fold(tape: Iterable[Node], visit: Callable[..., T]) -> T:
+    """Call `visit(node, *results of its operands)` from the leaves up, and return the root's."""
+    stack: list[T] = []
+    for node in tape:
+        arity = ARITY[node[0]]
+        if arity == 0:
+            stack.append(visit(node))
+        elif arity == 2:  # The usual case is much faster without slices.
+            last = stack.pop()
+            stack[-1] = visit(node, stack[-1], last)
+        else:
+            stack[-arity:] = (visit(node, *stack[-arity:]),)
+    return stack[0]

@@ -10,15 +10,20 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, Callable, NamedTuple
 
 import sympy
 
 from ..errors import FormulaError
-from .algebra import MAX_HEIGHT, MAX_TERMS, MAX_WHOLE
-from .operators import Node
-from .tape import fold
+from .operators import Node, fold
 
+_MAX_COUNTED_NODES = 1000
+
+# An operand is hidden if it passes one of these.
+_MAX_HEIGHT = 24  # SymPy recurses several frames for each level.
+_MAX_TERMS = 16  # Its terms, if it were multiplied out over complex variables.
+_MAX_WHOLE = 100  # An exponent, or the argument of a factorial.
 _MAX_CONSTANT_HEIGHT = 5  # Each level of an exact constant doubles the work to evaluate it.
 _MAX_EXACT_ROOTS = 12  # SymPy factors the number under each, and under each product of them.
 _MAX_CONSTANT = 1e15  # A function of a larger constant needs ever more digits of it.
@@ -130,7 +135,7 @@ class _BoundedBuilder(Builder):
         if not operands:
             return built
         measure = self._measure(built)
-        if measure.height > MAX_HEIGHT or measure.bits > _MAX_BITS:
+        if measure.height > _MAX_HEIGHT or measure.bits > _MAX_BITS:
             return self._hide(self._as_number(built))
         return built
 
@@ -142,7 +147,7 @@ class _BoundedBuilder(Builder):
     def _apply(self, op: str, operands: list[Any]) -> Any:
         if op in _ARITHMETIC:
             return super()._apply(op, operands)
-        if op == "pow" and operands[1].is_Integer and abs(operands[1].p) <= MAX_WHOLE:
+        if op == "pow" and operands[1].is_Integer and abs(operands[1].p) <= _MAX_WHOLE:
             return operands[0] ** operands[1]
         operands = [self._tame(operand) for operand in operands]
         if op in ("pow", "sqrt", "cbrt") and self._is_one_root_too_many(operands[0]):
@@ -162,13 +167,13 @@ class _BoundedBuilder(Builder):
 
     def _more_pieces(self, otherwise: Any) -> Any:
         part = self.hidden.get(otherwise, otherwise)
-        return part if part.is_Piecewise and len(part.args) < MAX_TERMS else otherwise
+        return part if part.is_Piecewise and len(part.args) < _MAX_TERMS else otherwise
 
     def _tame(self, operand: Any) -> Any:
         """The operand, with its costly factors hidden, so that signs and roots still come out."""
         if operand.is_number and not operand.is_Atom and not self._is_plain_constant(operand):
             return self._hide(operand)
-        if self._measure(operand).terms <= MAX_TERMS:
+        if self._measure(operand).terms <= _MAX_TERMS:
             return operand
         factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(operand)]
         return sympy.Mul(*[self._tame_power(base, exponent) for base, exponent in factors])
@@ -180,14 +185,14 @@ class _BoundedBuilder(Builder):
         return value.imag == 0 and abs(value.real) < _MAX_CONSTANT
 
     def _tame_power(self, base: Any, exponent: Any) -> Any:
-        if exponent.is_Rational and abs(exponent) <= MAX_TERMS:
+        if exponent.is_Rational and abs(exponent) <= _MAX_TERMS:
             return (base if base.is_Atom else self._hide(base)) ** exponent
         sign = -1 if exponent.as_coeff_Mul()[0] < 0 else 1  # A divisor must stay a divisor.
         return self._hide(base ** (sign * exponent)) ** sign
 
     def _without_large_numbers(self, operand: Any) -> Any:
-        large = any(max(abs(n.p), n.q) > MAX_WHOLE for n in operand.atoms(sympy.Rational))
-        large = large or any(abs(n) > MAX_WHOLE for n in operand.atoms(sympy.Float))
+        large = any(max(abs(n.p), n.q) > _MAX_WHOLE for n in operand.atoms(sympy.Rational))
+        large = large or any(abs(n) > _MAX_WHOLE for n in operand.atoms(sympy.Float))
         return self._hide(operand) if large else operand
 
     def _hide(self, part: Any) -> Any:
@@ -217,10 +222,10 @@ def _measure(part: Any, below: list[_Measure]) -> _Measure:
     elif part.is_Mul:
         terms = math.prod(counts)
     elif part.is_Pow and part.exp.is_Integer:
-        terms = counts[0] ** min(abs(part.exp.p) + (part.exp.p < 0), MAX_TERMS)
+        terms = counts[0] ** min(abs(part.exp.p) + (part.exp.p < 0), _MAX_TERMS)
     else:
         terms = 1 if max(counts) == 1 else 4 * sum(counts)
-    return _Measure(max(heights) + 1, min(terms, MAX_TERMS + 1), max(bits))
+    return _Measure(max(heights) + 1, min(terms, _MAX_TERMS + 1), max(bits))
 
 
 def _bits(atom: Any) -> int:
@@ -272,8 +277,14 @@ def _reveal(part: Any, shown: dict[Any, Any]) -> Any:
     return part.func(*operands, evaluate=False)
 
 
-def count_ops(tape: Iterable[Node]) -> int | None:
-    """Guarded operators count as plain ones. None if SymPy fails, as on complex constants."""
+@lru_cache(maxsize=1024)
+def count_ops(tape: tuple[Node, ...]) -> int | None:
+    """Guarded operators count as plain ones. None for a long tape, or if SymPy fails.
+
+    Hidden parts are counted on their own, so a deep formula may be an operation or two off.
+    """
+    if len(tape) > _MAX_COUNTED_NODES:
+        return None
     counts: dict[Any, int] = {}
 
     def count(part: Any) -> int:

@@ -15,10 +15,10 @@ from typing import Any
 
 import sympy
 
+from ..errors import shorten
 from ..formula.operators import Node
 from ..formula.parser import parse
 from ..formula.sympy_export import Builder
-from ..formula.tokens import shorten
 from .verdict import Match
 
 _PI = Node("dec", Decimal("3.1415926535"))

@@ -101,12 +101,10 @@ def test_latex(text, latex):
     assert parse(text, names=names).latex(names) == latex
 
 
-def test_an_ordinary_case_imports_neither_sympy_nor_scipy():
+def test_reading_a_formula_imports_neither_sympy_nor_scipy():
     script = (
         "import sys; from pytest_erbench import parse\n"
-        "from pytest_erbench.judging.metrics import tree_metrics\n"
-        "law, line = parse('erf(x0)'), parse('2.5*exp(-x0)/sqrt(x0 + 2) - 1')\n"
-        "law.evaluate([[1]]), line.complexity(), tree_metrics(law, line)\n"
+        "parse('erf(x0)').evaluate([[1]])\n"
         "print({'sympy', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -14,10 +14,8 @@ from pytest_erbench import FormulaError, parse
 from pytest_erbench.errors import UsageError
 from pytest_erbench.formula.dialects import DIALECTS
 from pytest_erbench.formula.operators import Node
-from pytest_erbench.formula.parser import MAX_LENGTH
-from pytest_erbench.formula.reader import MAX_DEPTH
-from pytest_erbench.formula.tape import MAX_NODES
 
+MAX_LENGTH, MAX_NODES, MAX_DEPTH = 500_000, 20_000, 10_000
 A, B = 0.7, 2.5
 
 

@@ -1,16 +1,12 @@
 """To and from SymPy, and SymPy's count of operations."""
 
-import itertools
 import json
 
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
 
 from pytest_erbench import FormulaError, parse
-from pytest_erbench.formula.sympy_export import count_ops
-from support.formulas import formulas
 from support.reference import reference_file
 
 X = np.array([[0.7, 2.3], [-1.4, 0.6], [3.0, -2.0]])
@@ -78,40 +74,11 @@ def test_what_sympy_cannot_hold_is_a_formula_error():
         expression.to_sympy()
 
 
-@settings(max_examples=100)
-@given(
-    formulas(
-        ["x0", "x1", "x10", "2.5*x0", "-0.3*x1", "1", "-1", "0.0", "1.0", "-1.5", "250.0", "(1/2)"],
-        [f"({{}} {sign} ({{}}))" for sign in "+-*/"]
-        + [f"{name}({{}})" for name in ["-", "exp", "log", "sqrt", "sin", "cos", "tanh"]]
-        + [f"({{}})**{exponent}" for exponent in ["2", "-1", "-2", "0.5", "1.0", "(3/2)"]],
-        max_leaves=3,
-    )
-)
-def test_the_fast_count_is_sympys(text):
-    expression = parse(text)
-    assert expression.complexity() == count_ops(expression.nodes)
-
-
 @pytest.mark.parametrize(
     "text", ["2*x0**2 - x1/3 + 1", "-x0 - 2.5*x1", "0.5*(x0 - x1)/sin(1 - x0)"]
 )
 def test_the_count_is_sympys_of_the_text(text):
     assert parse(text).complexity() == sympy.count_ops(sympy.sympify(text))
-
-
-def test_a_sine_of_a_difference_has_sympys_sign():
-    terms = ["1.5", "x1", "1/x0", "sqrt(x0)", "sqrt(x0*x1)", "exp(-x0)", "log(x0)", "cos(x1)"]
-    for first, second in itertools.permutations(terms, 2):
-        expression = parse(f"sin({first} - {second})")
-        assert expression.complexity() == count_ops(expression.nodes), expression
-
-
-def test_real_answers_are_counted_as_sympy_counts_them():
-    for line in reference_file("published/formulas.jsonl").read_text().splitlines()[1::250]:
-        row = json.loads(line)
-        expression = parse(row["formula"], names=row["names"], dialect=row["dialect"])
-        assert expression.complexity() == count_ops(expression.nodes), row["formula"]
 
 
 def test_published_laws_are_counted_as_sympy_counts_them():

@@ -3,34 +3,63 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from ..errors import FormulaError
+from ...errors import FormulaError, shorten
+from ..operators import TESTS, Node
 from . import ambiguity
-from .operators import TESTS, Node
-from .precedence import (
-    AND,
-    BRACKET,
-    COMPARISON,
-    ELSE,
-    FRACTION,
-    IF,
-    INFIX,
-    INFIX_OF_DIALECT,
-    OR,
-    POWER,
-    PREFIX,
-    SIGN,
-    SUM,
-    TILDE,
-    Operator,
-    operator,
-)
-from .scope import Scope
-from .tape import check_cost, check_size
-from .tokens import END, Tokens, is_number, literal, shorten
+from .scope import Scope, check_cost, check_size
+from .tokens import END, Tokens, is_number, literal
 
 MAX_DEPTH = 10_000
 
+BRACKET, IF, ELSE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, FRACTION, SIGN, TILDE, POWER = range(13)
+
+
+class Operator(NamedTuple):
+    precedence: int
+    nodes: tuple[Node, ...]
+    """What it puts on the tape after its last operand."""
+
+
+def operator(precedence: int, ops: str = "") -> Operator:
+    return Operator(precedence, tuple(Node(op) for op in ops.split()))
+
+
+INFIX = {
+    token: operator(precedence, ops)
+    for tokens, precedence, ops in [
+        ("+", SUM, "add"),
+        ("-", SUM, "sub"),
+        ("* .*", PRODUCT, "mul"),
+        ("/ ./", PRODUCT, "div"),
+        ("//", PRODUCT, "div floor"),
+        ("%", PRODUCT, "mod"),
+        ("** ^ .^", POWER, "pow"),
+        ("<", COMPARISON, "lt"),
+        ("<=", COMPARISON, "le"),
+        (">", COMPARISON, "gt"),
+        (">=", COMPARISON, "ge"),
+        ("==", COMPARISON, "eq"),
+        ("!=", COMPARISON, "ne"),
+        ("& && and", AND, "and"),
+        ("or", OR, "or"),
+    ]
+    for token in tokens.split()
+}
+_WORDS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**"}
+INFIX_OF_DIALECT = {
+    "pysr": {**INFIX, "//": operator(FRACTION, "div")},
+    "e2e": {**INFIX, **{word: INFIX[sign] for word, sign in _WORDS.items()}},
+}
+PREFIX = {
+    "-": operator(SIGN, "neg"),
+    "+": operator(SIGN),
+    "~": operator(TILDE, "not"),
+    "not": operator(NOT, "not"),
+    "√": operator(SIGN, "sqrt"),
+    "∛": operator(SIGN, "cbrt"),
+}
 _OPEN = operator(BRACKET)
 _ARITHMETIC = {sign: INFIX[sign] for sign in "+-*/"}
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ..errors import FormulaError
-from .tokens import NAME, to_ascii_signs
+from ...errors import FormulaError
+from ..dialects import NAME
+from .tokens import to_ascii_signs
 
 _FENCE = re.compile(
     r"\A`+(?:(?:python3?|py|sympy|julia|math|latex|text|txt|plaintext)\s*\n)?", re.I

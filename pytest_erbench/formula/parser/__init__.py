@@ -8,16 +8,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ..errors import FormulaError
+from ...errors import FormulaError, shorten
+from ..dialects import DEFAULT, Dialect, SetupError, resolve
+from ..expression import Expression
+from ..operators import TESTS
 from . import ambiguity
-from .dialects import DEFAULT, Dialect, SetupError, resolve
-from .expression import Expression
-from .functions import FunctionBody
-from .operators import TESTS
 from .reader import Reader
-from .scope import Scope
+from .scope import FunctionBody, Scope
 from .sympy_import import sympy_tokens
-from .tokens import END, Tokens, shorten
+from .tokens import END, Tokens
 from .wrapping import split_equation, unwrap
 
 MAX_LENGTH = 500_000

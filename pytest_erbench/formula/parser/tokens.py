@@ -10,14 +10,14 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import List
 
-from ..errors import FormulaError
-from .operators import Node
+from ...errors import FormulaError, shorten
+from ..dialects import NAME
+from ..operators import Node
 
 MAX_DIGITS = 1000
 END = ""
 _BREAK = "\u2062"  # Unicode's invisible times. It ends a name, as in 2πr, but is no space.
 
-NAME = r"[^\W\d]\w*"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _JULIA_NUMBER = r"[0-9]+\.[0-9]+f[-+]?[0-9]+"
 _TOKEN = (
@@ -106,7 +106,3 @@ def literal(token: str) -> Node:
     if token.isdigit():
         return Node("int", int(token))
     return Node("dec", Decimal(token if rounded else "0.0"))
-
-
-def shorten(text: str, width: int = 60) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."

@@ -3,21 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
+from decimal import Decimal
 from functools import lru_cache
 from itertools import dropwhile
 from typing import Callable, NamedTuple
 
-from ..errors import FormulaError, did_you_mean
-from . import functions, vocabulary
-from .dialects import Dialect, SetupError
-from .functions import FunctionBody
-from .operators import ARITY, Node
-from .tokens import Tokens, is_number, shorten, spelling, tokenizer
+from ...errors import FormulaError, did_you_mean, shorten
+from .. import dialects
+from ..dialects import Dialect, SetupError
+from ..operators import ARITY, Guard, Node
+from .tokens import Tokens, is_number, spelling, tokenizer
 
+MAX_NODES = 20_000
+MAX_SERIES = 100  # Of `binomial` and `harmonic`, which loop over their terms for every row.
+TOO_LARGE = f"the formula is too large: it has more than {MAX_NODES:,} nodes"
+
+_TRUE = [Node("int", 1)]
 _INDEXED = re.compile(r"([xX]_?|ARG|[xX]\[[\s:.,]*)([0-9]{1,9})(?:\s*\])?")
 _WITH_GUARD = ("guarded_div", "guarded_log")
 _CODE = frozenset(["def", "import", "from", "lambda", "return", "for", "while", "class"])
+
+
+def check_size(tape: Sized) -> None:
+    if len(tape) > MAX_NODES:
+        raise FormulaError(TOO_LARGE)
+
+
+def check_cost(tape: Sequence[Node]) -> None:
+    check_size(tape)
+    if (
+        len(tape) > MAX_SERIES
+        and sum(op in ("binomial", "harmonic") for op, _ in tape) > MAX_SERIES
+    ):
+        raise FormulaError(
+            f"the formula is too large: it has more than {MAX_SERIES} of binomial and harmonic"
+        )
 
 
 class _Definition(NamedTuple):
@@ -36,12 +57,12 @@ def _index(operators: Iterable[tuple[str, str]]) -> dict[str, dict[int, _Definit
     return table
 
 
-_DEFAULTS = _index([*vocabulary.DEFINITIONS.items(), *vocabulary.CONSTANTS.items()])
+_DEFAULTS = _index([*dialects.DEFINITIONS.items(), *dialects.CONSTANTS.items()])
 
 
 def _without_module(word: str) -> str:
     *path, name = word.split(".")
-    return ".".join([*dropwhile(vocabulary.MODULES.__contains__, path), name])
+    return ".".join([*dropwhile(dialects.MODULES.__contains__, path), name])
 
 
 @lru_cache(maxsize=1024)
@@ -101,30 +122,28 @@ class Scope:
     def is_function(self, word: str) -> bool:
         key = _function_key(word)
         return (
-            key in vocabulary.PRIMITIVES
-            or key == "piecewise"
-            or any(self._definitions.get(key, ()))
+            key in dialects.PRIMITIVES or key == "piecewise" or any(self._definitions.get(key, ()))
         )
 
     def call(self, word: str, tape: list[Node], starts: list[int]) -> None:
         """Apply a function to the arguments that begin at `starts` on the tape."""
         key, count = _function_key(word), len(starts)
-        op = vocabulary.PRIMITIVES.get(key)
+        op = dialects.PRIMITIVES.get(key)
         overloads = self._definitions.get(key, {})
         if key == "piecewise":
-            functions.piecewise(tape, starts)
+            _piecewise(tape, starts)
         elif min(starts) < 0:
             raise FormulaError(f"the arguments of {word} are not pairs")
         elif count in overloads:
             self._read_body(*overloads[count]).expand(tape, starts)
-        elif op in vocabulary.VARIADIC and count >= 2:
-            functions.chain(op, tape, starts)
+        elif op in dialects.VARIADIC and count >= 2:
+            tape += [Node(op)] * (count - 1)
         elif op is None or count != _arguments_of(op):
             counts = " or ".join(map(str, self.arities(word)))
-            more = " or more" if op in vocabulary.VARIADIC else ""
+            more = " or more" if op in dialects.VARIADIC else ""
             raise FormulaError(f"{word} takes {counts}{more} argument(s), not {count}")
         elif op in _WITH_GUARD:
-            functions.guarded(op, tape, starts)
+            _guarded(op, tape, starts)
         else:
             tape.append(Node(op))
 
@@ -132,8 +151,8 @@ class Scope:
         """The numbers of arguments that a function takes, in order; none for any other word."""
         key = _function_key(word)
         counts = set(self._definitions.get(key, ())) - {0}
-        if key in vocabulary.PRIMITIVES:
-            counts.add(_arguments_of(vocabulary.PRIMITIVES[key]))
+        if key in dialects.PRIMITIVES:
+            counts.add(_arguments_of(dialects.PRIMITIVES[key]))
         return sorted(counts)
 
     def leaf(self, token: str, called: bool) -> tuple[Node, ...] | None:
@@ -151,8 +170,8 @@ class Scope:
     def _constant(self, word: str) -> tuple[Node, ...] | None:
         if 0 in self._definitions.get(word, ()):
             return self._read_body(*self._definitions[word][0]).nodes
-        if word in vocabulary.PRIMITIVE_CONSTANTS:
-            return (Node(vocabulary.PRIMITIVE_CONSTANTS[word]),)
+        if word in dialects.PRIMITIVE_CONSTANTS:
+            return (Node(dialects.PRIMITIVE_CONSTANTS[word]),)
         return None
 
     def _numbered(self, word: str) -> tuple[Node, ...] | None:
@@ -184,14 +203,14 @@ class Scope:
 
     def _explain(self, word: str, called: bool) -> str:
         bare, quoted = _without_module(word), repr(shorten(word))
-        if bare in vocabulary.NOT_REAL and not called:
-            return f"{quoted} {vocabulary.NOT_REAL[bare]}; a formula must be real and finite"
+        if bare in dialects.NOT_REAL and not called:
+            return f"{quoted} {dialects.NOT_REAL[bare]}; a formula must be real and finite"
         if word in _CODE:
             return f"{quoted} begins code, which is never run; give one formula alone"
         if self.is_function(word):
             return f"the function {quoted} needs its argument in round brackets"
         if called:
-            known = [*vocabulary.PRIMITIVES, *filter(self.arities, self._definitions)]
+            known = [*dialects.PRIMITIVES, *filter(self.arities, self._definitions)]
             return (
                 f"unknown function {quoted}.{did_you_mean(shorten(bare), known)}"
                 " A method can define its own operators in its `dialect`."
@@ -210,3 +229,61 @@ class Scope:
 def _arguments_of(op: str) -> int:
     """A guarded operator also takes its threshold and its fallback."""
     return ARITY[op] + 2 if op in _WITH_GUARD else ARITY[op]
+
+
+class FunctionBody(NamedTuple):
+    """A function's body, in which the variables stand for its arguments."""
+
+    nodes: tuple[Node, ...]
+    suffix: tuple[Node, ...] | None
+    """What to append, if the body begins with each argument in turn and uses none again.
+
+    Such a call copies no argument, so deeply nested ones stay cheap.
+    """
+
+    @classmethod
+    def of(cls, nodes: Sequence[Node], arity: int) -> FunctionBody:
+        in_turn = list(nodes[:arity]) == [Node("var", index) for index in range(arity)]
+        rest = tuple(nodes[arity:])
+        return cls(tuple(nodes), rest if in_turn and all(n.op != "var" for n in rest) else None)
+
+    def expand(self, tape: list[Node], starts: list[int]) -> None:
+        if self.suffix is not None:
+            tape += self.suffix
+            return
+        arguments = _take(tape, starts)
+        for node in self.nodes:
+            tape += arguments[node.value] if node.op == "var" else (node,)
+            check_size(tape)
+
+
+def _take(tape: list[Node], starts: list[int]) -> list[list[Node]]:
+    """Remove the arguments from the tape."""
+    arguments = [tape[start:end] for start, end in zip(starts, [*starts[1:], len(tape)])]
+    del tape[starts[0] :]
+    return arguments
+
+
+def _piecewise(tape: list[Node], starts: list[int]) -> None:
+    """Apply SymPy's Piecewise. The reader marks a condition by negating its start."""
+    if [start < 0 for start in starts] != [False, True] * (len(starts) // 2):
+        raise FormulaError("each piece of a Piecewise is a pair (value, condition)")
+    arguments = _take(tape, [abs(start) for start in starts])
+    pieces = list(zip(arguments[::2], arguments[1::2]))
+    otherwise = pieces.pop()[0] if pieces[-1][1] == _TRUE else [Node("nan")]
+    for value, condition in pieces:
+        tape += condition + value
+    tape += otherwise + [Node("where")] * len(pieces)
+
+
+def _guarded(op: str, tape: list[Node], starts: list[int]) -> None:
+    """Apply a guarded operator, whose last two arguments are its threshold and its fallback."""
+    threshold, fallback = (_number(op, nodes) for nodes in _take(tape, starts[ARITY[op] :]))
+    tape.append(Node(op, Guard(threshold, fallback)))
+
+
+def _number(op: str, nodes: list[Node]) -> Decimal:
+    if [node.op for node in nodes] not in (["int"], ["dec"], ["int", "neg"], ["dec", "neg"]):
+        raise FormulaError(f"the threshold and the fallback of {op} must be plain numbers")
+    number = Decimal(nodes[0].value)
+    return number.copy_negate() if len(nodes) == 2 else number

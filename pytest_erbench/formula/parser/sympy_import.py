@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..errors import FormulaError
-from .tape import MAX_NODES, TOO_LARGE
+from ...errors import FormulaError
+from .scope import MAX_NODES, TOO_LARGE
 from .tokens import MAX_DIGITS, spelling
 
 # With the module's prefix, these stay constants even where a variable is called E or pi.
