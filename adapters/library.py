@@ -63,7 +63,7 @@ class LibraryAdapter:
     extra: ClassVar[str]
     estimator_class: ClassVar[str]  # module:Class
     generations_parameter: ClassVar[str | None] = None
-    """A budget in evaluations lifts this limit of the estimator, unless the user has set it."""
+    """A budget lifts this limit of the estimator, unless the user has set it."""
 
     evaluations_: int | None = None
     out_of_time_ = False
@@ -73,13 +73,14 @@ class LibraryAdapter:
         random_state: int | None = None,
         time_limit: float | None = None,
         max_evaluations: int | None = None,
+        max_seconds: float | None = None,
         **params: Any,
     ) -> None:
         build = self._library_class()
         known = list(parameters_of(build))
         check_names(params, known)
         estimator = build(**{**self.defaults(known, params), **params})
-        self._adopt(estimator, list(params), random_state, time_limit, max_evaluations)
+        self._adopt(estimator, list(params), random_state, time_limit, max_evaluations, max_seconds)
 
     @classmethod
     def around(
@@ -88,6 +89,7 @@ class LibraryAdapter:
         random_state: int | None,
         time_limit: float | None,
         max_evaluations: int | None = None,
+        max_seconds: float | None = None,
     ) -> Any:
         """The adapter for a user's own estimator, which keeps its settings."""
         chosen = [
@@ -96,7 +98,7 @@ class LibraryAdapter:
             if name == cls.generations_parameter and getattr(estimator, name) != default
         ]
         adapter = cls.__new__(cls)
-        adapter._adopt(estimator, chosen, random_state, time_limit, max_evaluations)
+        adapter._adopt(estimator, chosen, random_state, time_limit, max_evaluations, max_seconds)
         return adapter
 
     @classmethod
@@ -111,12 +113,13 @@ class LibraryAdapter:
         random_state: int | None,
         time_limit: float | None,
         max_evaluations: int | None,
+        max_seconds: float | None,
     ) -> None:
         self.estimator = estimator
-        self.time_limit = time_limit
+        self.time_limit, self.max_seconds = time_limit, max_seconds
         self.max_evaluations = evaluation_budget(max_evaluations)
         generations = self.generations_parameter
-        if self.max_evaluations and generations and generations not in set_by_user:
+        if (self.max_evaluations or max_seconds) and generations and generations not in set_by_user:
             setattr(estimator, generations, ENDLESS)
         if random_state is not None:
             estimator.random_state = random_state % _SEED_RANGE

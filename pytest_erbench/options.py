@@ -146,6 +146,10 @@ class Settings:
         60.0, float, "SECONDS",
         "Hard limit on one fit; a method's own time_limit is 0.8 of it. Default: 60.",
         _LIMITS, positive=True)
+    seconds: float | None = _option(
+        None, float, "N",
+        "A budget in time for each fit, passed as time_limit and max_seconds. It lifts the "
+        "libraries' own caps, and the timeout defaults to a quarter more.", _LIMITS, positive=True)
     evaluations: int | None = _option(
         None, int, "N",
         "A budget for each fit that does not depend on the machine, passed as max_evaluations.",
@@ -219,6 +223,11 @@ class RunOptions:
     force_resume: bool = _option(
         False, bool, "", "Resume even though the regressor's code has changed.")
 # fmt: on
+
+
+def default_timeout(seconds: float | None) -> float:
+    """A method needs some time beyond its budget to stop and to answer."""
+    return Settings.timeout if seconds is None else 1.25 * seconds
 
 
 def options_of(group: type) -> list[Option]:

@@ -6,13 +6,14 @@ import math
 import numbers
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..analysis.subset import FILTERS
 from ..errors import UsageError, unknown_name
 from ..judging.rules import read_rule
-from ..options import PROTOCOL_RULE, Option, RegressorOptions, Settings, options_of
+from ..options import PROTOCOL_RULE, Option, RegressorOptions, Settings, default_timeout, options_of
 from ..perturb.search import check_search_options
 from ..problems.protocols import PROTOCOLS
 from ..results.settings import shard_numbers
@@ -65,6 +66,13 @@ def read_settings(values: Mapping[str, Any], regressors: Sequence[RegressorSpec]
     if values.get("reference"):
         defaults = {"regressors": tuple(regressors), **_REFERENCE_SET_UP}
     settings = read_group(Settings, values, **defaults)
+    if settings.seconds is not None and values.get("timeout") is None:
+        settings = replace(settings, timeout=default_timeout(settings.seconds))
+    if settings.timeout < (settings.seconds or 0):
+        raise UsageError(
+            f"--erbench-timeout={settings.timeout:g} would end each fit before its budget of "
+            f"{settings.seconds:g} seconds. Raise it, or leave it out."
+        )
     if settings.reference:
         _check_reference_set_up(settings)
     if settings.protocol not in (None, *PROTOCOLS):

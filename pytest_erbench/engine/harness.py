@@ -57,7 +57,11 @@ class Harness:
         if settings.reference:  # the methods that it is ranked among had one each
             threads = 1
         limits = Limits(
-            settings.timeout, settings.memory, threads, evaluations=settings.evaluations
+            settings.timeout,
+            settings.memory,
+            threads,
+            evaluations=settings.evaluations,
+            seconds=settings.seconds,
         )
         self.runners = {
             spec.label: Runner(spec, limits, directory, settings.in_process, notify)

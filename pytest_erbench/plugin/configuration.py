@@ -61,6 +61,8 @@ def _not_from_ini(config: pytest.Config, is_replay: bool) -> Iterator[str]:
     """The ini file sets up the usual run. These settings of it do not suit what was asked for."""
     if is_replay or on_command_line(config, "update_baseline"):
         yield from ("budget", "against")
+    if on_command_line(config, "seconds"):
+        yield "timeout"
     if on_command_line(config, "reference"):
         yield from (option.name for option in FIXED_BY_REFERENCE)
         yield from (option.name for option in options_of(Settings) if option.field in FILTERS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from ..options import DEFAULT_SUITES, Role, Settings, settings_with
+from ..options import DEFAULT_SUITES, Role, Settings, default_timeout, settings_with
 from .record import Record
 from .results import Results
 
@@ -23,9 +23,10 @@ def replay_prefix(results: Results, record: Record) -> list[str]:
     overridden = results.environment.overridden  # where the ini has another default
     if settings.suites != DEFAULT_SUITES or "suite" in overridden:
         words.append(f"--erbench-suite={suite}")
+    defaults = Settings(timeout=default_timeout(settings.seconds))
     for option in settings_with(Role.REPLAY | Role.SEARCH if record.is_search else Role.REPLAY):
         value = getattr(settings, option.field)
-        is_default = value == getattr(Settings, option.field) and option.name not in overridden
+        is_default = value == getattr(defaults, option.field) and option.name not in overridden
         if value is None or value is False or is_default:
             continue
         text = ",".join(value) if isinstance(value, tuple) else str(value).removesuffix(".0")

@@ -27,11 +27,13 @@ class Limits:
     evaluations: int | None = None
     grace: float = 2.0
     """The fewest seconds that an interrupted fit gets to stop, before its process is killed."""
+    seconds: float | None = None
+    """A budget in time, which a regressor is meant to use up."""
 
     @property
     def time_limit(self) -> float:
         """What the regressor is told, which leaves it time to stop and to answer."""
-        return round(_TOLD_SHARE * self.timeout, 9)
+        return self.seconds or round(_TOLD_SHARE * self.timeout, 9)
 
 
 @dataclass(frozen=True, slots=True)

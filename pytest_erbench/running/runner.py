@@ -192,6 +192,7 @@ class Runner:
             "path": [] if spec.python else [os.path.abspath(entry) for entry in sys.path],
             "time_limit": self.limits.time_limit,
             "evaluations": self.limits.evaluations,
+            "seconds": self.limits.seconds,
         }
         if spec.held is None:
             if spec.is_object:

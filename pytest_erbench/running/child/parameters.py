@@ -11,7 +11,7 @@ from typing import Any, Callable, Iterable, Mapping
 from ...errors import UsageError, unknown_name
 
 SUPPLIED = (
-    *("random_state", "time_limit", "max_evaluations"),
+    *("random_state", "time_limit", "max_evaluations", "max_seconds"),
     *("variable_names", "description", "units", "on_candidate"),
 )
 

@@ -36,14 +36,16 @@ class Regressor:
         time_limit: float = 48.0,
         max_evaluations: int | None = None,
         dialect: str | None = None,
+        max_seconds: float | None = None,
     ) -> None:
         """`dialect` is the one in which the user will have the formulas read, if any."""
         self._params = dict(params or {})
-        self._max_evaluations = max_evaluations
-        if max_evaluations is not None and "max_evaluations" in self._params:
-            raise UsageError(
-                "max_evaluations is set by both a parameter and --erbench-evaluations. Keep one."
-            )
+        self._max_evaluations, self._max_seconds = max_evaluations, max_seconds
+        for unit, budget in (("evaluations", max_evaluations), ("seconds", max_seconds)):
+            if budget is not None and f"max_{unit}" in self._params:
+                raise UsageError(
+                    f"max_{unit} is set by both a parameter and --erbench-{unit}. Keep one."
+                )
         if isinstance(spec, str):
             target = spec if ":" in spec else resolve_name(spec, PROJECT.names())
             self._module = os.path.basename(target.partition(":")[0])
@@ -80,7 +82,8 @@ class Regressor:
 
     def build(self, seed: int, time_limit: float, max_evaluations: int | None = None) -> Model:
         """A fresh model, not yet fitted."""
-        allowance = Allowance(seed, time_limit, max_evaluations or self._max_evaluations)
+        evaluations = max_evaluations or self._max_evaluations
+        allowance = Allowance(seed, time_limit, evaluations, self._max_seconds)
         estimator = self._factory.build(allowance)
         seed = self._params.get("random_state", seed)
         return _adapted(estimator, allowance._replace(random_state=seed), self._factory.takes)
@@ -131,7 +134,7 @@ def _factory(spec: str, params: dict[str, Any], dialect: str | None) -> Factory:
     return object_factory(import_object(spec), params)
 
 
-def _srbench(build_method: Callable[[int, float, int | None], Any], dialect: str | None) -> Factory:
+def _srbench(build_method: Callable[..., Any], dialect: str | None) -> Factory:
     def build(allowance: Allowance) -> Any:
         method = build_method(*allowance)
         if dialect is not None:  # it then leaves its text as the method printed it

@@ -53,7 +53,12 @@ class Session:
         PROJECT.sources = sources = Sources()
         target, params = self._target()
         self._regressor = regressor = Regressor(
-            target, params, setup["time_limit"], setup["evaluations"], setup["dialect"]
+            target,
+            params,
+            setup["time_limit"],
+            setup["evaluations"],
+            setup["dialect"],
+            setup["seconds"],
         )
         if "object" in setup:
             sources.add_object(target, *setup["object_code"])

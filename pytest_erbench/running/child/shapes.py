@@ -18,6 +18,8 @@ class Allowance(NamedTuple):
     random_state: int
     time_limit: float
     max_evaluations: int | None = None
+    max_seconds: float | None = None
+    """Set only if the time limit is the user's budget, and not just a guard against hangs."""
 
 
 class Factory(NamedTuple):
@@ -47,13 +49,15 @@ def object_factory(found: Any, params: dict[str, Any]) -> Factory:
 
 
 def give(instance: Any, allowance: Allowance) -> None:
-    """Set the attributes that an instance has for these. A shorter time limit of its own stays."""
+    """Set the attributes that an instance has for these."""
     if hasattr(instance, "random_state"):
         instance.random_state = allowance.random_state
     if hasattr(instance, "time_limit"):
-        instance.time_limit = shorter_limit(instance.time_limit, allowance.time_limit)
-    if hasattr(instance, "max_evaluations") and allowance.max_evaluations is not None:
-        instance.max_evaluations = allowance.max_evaluations
+        own = None if allowance.max_seconds else instance.time_limit
+        instance.time_limit = shorter_limit(own, allowance.time_limit)
+    for name in ("max_evaluations", "max_seconds"):
+        if hasattr(instance, name) and getattr(allowance, name) is not None:
+            setattr(instance, name, getattr(allowance, name))
 
 
 def _from_instance(original: Any, params: dict[str, Any], allowance: Allowance) -> Any:

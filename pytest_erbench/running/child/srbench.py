@@ -31,13 +31,15 @@ def srbench_factory(folder: str, params: dict[str, Any]) -> Callable[..., Method
     if not hasattr(module, "est"):
         raise UsageError(f"{path} does not define `est`, the estimator instance.")
 
-    def build(seed: int, time_limit: float, max_evaluations: int | None = None) -> Method:
+    def build(
+        seed: int, time_limit: float, max_evaluations: int | None, max_seconds: float | None
+    ) -> Method:
         try:
             source, estimator = module, copy_instance(module.est)
         except Exception:  # SRBench never copies `est`, so it may hold a native handle.
             source = _import_method(path)
             estimator = source.est
-        return Method(source, estimator, params, seed, time_limit, max_evaluations)
+        return Method(source, estimator, params, seed, time_limit, max_evaluations, max_seconds)
 
     return build
 
@@ -82,9 +84,11 @@ class Method:
         seed: int,
         time_limit: float,
         max_evaluations: int | None,
+        max_seconds: float | None,
     ) -> None:
         self._estimator, self._params, self._seed = estimator, params, seed
         self._time_limit, self._max_evaluations = time_limit, max_evaluations
+        self._max_seconds = max_seconds
         self._model = getattr(module, "model", None)
         self._options = getattr(module, "eval_kwargs", None) or {}
         self._takes_frames = self._options.get("use_dataframe", True)
@@ -106,7 +110,9 @@ class Method:
         if adapter is not None:
             set_parameters(estimator, self._params)
             seed = self._params.get("random_state", self._seed)
-            self._adapter = adapter.around(estimator, seed, self._time_limit, self._max_evaluations)
+            self._adapter = adapter.around(
+                estimator, seed, self._time_limit, self._max_evaluations, self._max_seconds
+            )
             return
         if hasattr(estimator, "random_state"):
             estimator.random_state = self._seed
@@ -120,7 +126,7 @@ class Method:
         for name in _TIME_LIMITS:
             if hasattr(estimator, name):
                 own = getattr(estimator, name)
-                limit = shorter_limit(own, self._time_limit)
+                limit = self._max_seconds or shorter_limit(own, self._time_limit)
                 # SRBench gives whole seconds, and native code often takes nothing else.
                 setattr(estimator, name, limit if isinstance(own, float) else max(1, int(limit)))
                 return
