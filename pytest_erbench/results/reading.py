@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from ..formula.expression import Expression
@@ -23,9 +24,19 @@ def mapped_back(record: Record, expression: Expression) -> Expression:
     """Undo the column shuffle. Irrelevant columns become the variables after the truth's."""
     if not is_shuffled(record):
         return expression
+    targets = enumerate(_variable_numbers(record))
+    return expression.substitute({column: parse(f"x{to}") for column, to in targets})
+
+
+def over_columns(record: Record, text: str) -> str:
+    """The truth or the judge's reason, with each variable numbered as the formula numbers it."""
+    names = {f"x{own}": f"x{column}" for column, own in enumerate(_variable_numbers(record))}
+    return re.sub(r"\bx\d+\b", lambda found: names.get(found[0], found[0]), text)
+
+
+def _variable_numbers(record: Record) -> list[int]:
     spare = iter(range(len(record.domain), len(record.columns)))
-    targets = [next(spare) if variable is None else variable for variable in record.columns]
-    return expression.substitute({column: parse(f"x{to}") for column, to in enumerate(targets)})
+    return [next(spare) if variable is None else variable for variable in record.columns]
 
 
 def is_shuffled(record: Record) -> bool:
