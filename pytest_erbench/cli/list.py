@@ -12,7 +12,7 @@ from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted
 from ..running.specs import registered_regressors
-from ..suites.listing import available_suites
+from ..suites.catalog import available_suites
 from .columns import print_columns
 from .selecting import add_selection_arguments, named_suites, selected_suites
 

@@ -13,16 +13,15 @@ from typing import Any, NamedTuple
 
 from ..errors import UsageError
 from ..options import Settings
-from ..perturb.fit_cache import NotGraded
-from ..perturb.search import run_search
+from ..perturb.search import NotGraded, run_search
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
-from ..problems.units import units_hint
 from ..results.record import Record, Status
 from ..running.fits import IsLaw
 from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
+from ..suites.units import units_hint
 from .grading import grade, is_law, unanswered, ungraded_record
 from .plan import Job
 from .posing import pose

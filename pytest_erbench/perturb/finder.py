@@ -6,17 +6,25 @@ costs a fit and any fit may be unlucky, so a failure is shrunk down the ladders 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import comb
 from typing import NamedTuple, Protocol
 
 from ..results.search_record import Confirmation
-from .confirmation import FEWEST_SEEDS, MOST_SEEDS, confirm, is_confirmed
 from .perturbation import CLEAN, Perturbation
 from .space import Space
 
 _SEARCH_SEEDS = 3
 """A failure is followed up only if it repeats on each of these. All later seeds are fresh."""
 _SHRINKING_SHARE = 0.2
+
+FEWEST_SEEDS = 6
+MOST_SEEDS = 12
+LEAST_FITS = 2 + 2 * FEWEST_SEEDS
+"""The clean problem, one perturbation, and the shortest confirmation."""
+_SIGNIFICANT = 0.01
+_MOST_PASSES = 2
+"""A perturbation that the method survives more often is not worth reporting."""
 
 
 class Fits(Protocol):
@@ -102,3 +110,32 @@ class Finder:
         is_short = cost > 0 and self._fits.used + cost > limit
         self.ran_out |= is_short
         return not is_short
+
+
+def fisher_p(counts: Confirmation) -> float:
+    """Fisher's exact test, one-sided: the chance of so uneven a split of the failures."""
+    n, failures = counts.seeds, counts.failed + counts.controls_failed
+    uneven = range(counts.failed, min(n, failures) + 1)
+    return sum(comb(n, k) * comb(n, failures - k) for k in uneven) / comb(2 * n, failures)
+
+
+def is_confirmed(counts: Confirmation) -> bool:
+    is_survived = counts.seeds - counts.failed > _MOST_PASSES
+    return counts.seeds >= FEWEST_SEEDS and fisher_p(counts) <= _SIGNIFICANT and not is_survived
+
+
+def confirm(pairs: Iterable[tuple[bool, bool]]) -> Confirmation:
+    """Tell a weakness from bad luck, on as few seeds as will do.
+
+    Each pair says whether a fresh seed's clean fit failed, and whether its perturbed fit did.
+    """
+    counts = Confirmation(0, 0, 0)
+    for control_failed, failed in pairs:
+        counts = Confirmation(
+            counts.seeds + 1, counts.failed + failed, counts.controls_failed + control_failed
+        )
+        left = MOST_SEEDS - counts.seeds
+        at_best = Confirmation(MOST_SEEDS, counts.failed + left, counts.controls_failed)
+        if is_confirmed(counts) or not is_confirmed(at_best):
+            break
+    return counts

@@ -1,21 +1,146 @@
-"""The kinds of perturbation: their levels, and how each is put in words."""
+"""The kinds of perturbation: what each does to a problem, its levels, and its words."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from ..errors import unknown_name
+from ..problems import noise
 from ..problems.conditions import Level
-from ..problems.domain import Variable, bounds
-from ..problems.problem import Problem
-from . import changes
+from ..problems.decoys import decoys_for
+from ..problems.domain import Array, Variable, bounds
+from ..problems.problem import Problem, each_sample
+from ..problems.sampling import Infeasible, Sample, draw
+from ..problems.windows import stretch
 
 Ladder: TypeAlias = Sequence[Sequence[Level | None]]
 """Rungs from the mildest up. The levels on one rung are equally harsh, as 100 and 0.01 are."""
+
+
+class Amount(NamedTuple):
+    """How much of a change is made, and to which variable."""
+
+    level: Any
+    variable: int
+    rng: np.random.Generator
+
+
+def reorder_rows(problem: Problem, amount: Amount) -> Problem:
+    X, y = problem.data.train
+    if amount.level == "shuffled":
+        order = amount.rng.permutation(len(y))
+    elif amount.level.startswith("by-x"):
+        column = _column(problem, int(amount.level.removeprefix("by-x")))
+        order = np.argsort(X[:, column], kind="stable")
+    else:
+        order = np.argsort(y if amount.level == "by-y" else -y, kind="stable")
+    return problem.with_training(X[order], y[order])
+
+
+def reorder_columns(problem: Problem, amount: Amount) -> Problem:
+    order = list(range(len(problem.data.columns)))
+    orders = {
+        "swapped": order[:2][::-1] + order[2:],
+        "rotated": order[-1:] + order[:-1],
+        "reversed": order[::-1],
+    }
+    return problem.with_columns(orders[amount.level])
+
+
+def repeat_rows(problem: Problem, amount: Amount) -> Problem:
+    X, y = problem.data.train
+    return problem.with_training(np.tile(X, (amount.level, 1)), np.tile(y, amount.level))
+
+
+def add_columns(problem: Problem, amount: Amount) -> Problem:
+    """The new columns come last. Moving them is the job of `reorder_columns`."""
+    data = problem.data
+    decoys = [number % len(data.window) for number in range(amount.level)]
+
+    def widened(sample: Sample) -> Sample:
+        real = sample.X[:, [_column(problem, variable) for variable in range(len(data.window))]]
+        irrelevant = decoys_for(problem.case, data.window, decoys, real, amount.rng)
+        return Sample(np.hstack([sample.X, irrelevant]), sample.y)
+
+    columns = [*data.columns, *(None for _ in decoys)]
+    wider = replace(each_sample(data, widened), columns=columns, decoys=data.decoys + decoys)
+    return replace(problem, data=wider)
+
+
+def scale_input(problem: Problem, amount: Amount) -> Problem:
+    _column(problem, amount.variable)
+    factors = dict(problem.rescaling.factors)
+    factors[amount.variable] = factors.get(amount.variable, 1) * _exact(amount.level)
+    return replace(problem, rescaling=replace(problem.rescaling, factors=factors))
+
+
+def flip_sign(problem: Problem, amount: Amount) -> Problem:
+    return scale_input(problem, amount._replace(level=-1))
+
+
+def shift_input(problem: Problem, amount: Amount) -> Problem:
+    _column(problem, amount.variable)
+    offsets = {**problem.rescaling.offsets, amount.variable: _exact(amount.level)}
+    return replace(problem, rescaling=replace(problem.rescaling, offsets=offsets))
+
+
+def scale_target(problem: Problem, amount: Amount) -> Problem:
+    return replace(problem, rescaling=replace(problem.rescaling, target=_exact(amount.level)))
+
+
+def add_noise(problem: Problem, amount: Amount) -> Problem:
+    noisy = problem.with_training(*noise.rms_noise(*problem.data.train, amount.level, amount.rng))
+    return replace(noisy, added_noise=math.hypot(problem.added_noise, amount.level))
+
+
+def add_outliers(problem: Problem, amount: Amount) -> Problem:
+    return problem.with_training(*noise.outliers(*problem.data.train, amount.level, amount.rng))
+
+
+def round_values(problem: Problem, amount: Amount) -> Problem:
+    X, y = (_rounded(values, amount.level) for values in problem.data.train)
+    relative_rms = 10.0 ** (1 - amount.level) / math.sqrt(12)  # of a value that starts with 1
+    return replace(
+        problem.with_training(X, y), added_noise=math.hypot(problem.added_noise, relative_rms)
+    )
+
+
+def keep_rows(problem: Problem, amount: Amount) -> Problem:
+    X, y = problem.data.train
+    if amount.level >= len(y):
+        raise Infeasible(f"there are only {len(y)} rows")
+    return problem.with_training(X[: amount.level], y[: amount.level])
+
+
+def narrow(problem: Problem, amount: Amount) -> Problem:
+    """Draws anew, so it comes before every other change."""
+    case, margin = problem.case, (1 - amount.level) / 2
+    window = tuple(stretch(variable, margin, 1 - margin) for variable in case.equation.variables)
+    inner = replace(case, equation=replace(case.equation, variables=window))
+    return replace(problem, data=draw(inner, problem.axes))
+
+
+def _column(problem: Problem, variable: int) -> int:
+    if variable not in problem.data.columns:
+        raise Infeasible(f"the equation has no x{variable}")
+    return problem.data.columns.index(variable)
+
+
+def _exact(level: float) -> Fraction:
+    """The number as it is written, so that 0.001 is one thousandth."""
+    return Fraction(str(level))
+
+
+def _rounded(values: Array, digits: int) -> Array:
+    flat = [float(f"{value:.{digits}g}") for value in values.flat]
+    return np.reshape(flat, values.shape)
 
 
 class Levels(NamedTuple):
@@ -28,7 +153,7 @@ class Levels(NamedTuple):
 @dataclass(frozen=True)
 class Kind:
     name: str
-    change: Callable[[Problem, changes.Dose], Problem]
+    change: Callable[[Problem, Amount], Problem]
     ladder: Callable[[Sequence[Variable], int], Ladder]
     """From the equation's variables, and the one that is changed."""
     levels: Levels
@@ -110,34 +235,34 @@ _COLUMN_ORDER = Levels("swapped, rotated or reversed", _COLUMN_WORDS.__contains_
 # In the order of the search: what a method should mind least comes first.
 # fmt: off
 KINDS = {kind.name: kind for kind in (
-    Kind("reorder-rows", changes.reorder_rows, _row_orders, _ROW_ORDER, _row_words, stage=7),
-    Kind("reorder-columns", changes.reorder_columns, _column_orders, _COLUMN_ORDER,
+    Kind("reorder-rows", reorder_rows, _row_orders, _ROW_ORDER, _row_words, stage=7),
+    Kind("reorder-columns", reorder_columns, _column_orders, _COLUMN_ORDER,
          lambda level, _: _COLUMN_WORDS[level], stage=12),
-    Kind("repeat-rows", changes.repeat_rows, _rungs(2, 3, 5, 10), _whole(2, 1000),
+    Kind("repeat-rows", repeat_rows, _rungs(2, 3, 5, 10), _whole(2, 1000),
          lambda level, _: f"each row occurs {level} times", stage=6),
-    Kind("add-columns", changes.add_columns, _rungs(1, 2, 3, 5, 10), _whole(1, 1000),
+    Kind("add-columns", add_columns, _rungs(1, 2, 3, 5, 10), _whole(1, 1000),
          _column_words, stage=4),
-    Kind("flip-sign", changes.flip_sign, _rungs(None), _NO_LEVEL,
+    Kind("flip-sign", flip_sign, _rungs(None), _NO_LEVEL,
          lambda _, name: f"the sign of {name} is flipped", stage=10, has_variable=True),
-    Kind("scale-target", changes.scale_target, _factors, _NOT_ZERO,
+    Kind("scale-target", scale_target, _factors, _NOT_ZERO,
          lambda level, _: f"the target is multiplied by {level_text(level)}", stage=11),
-    Kind("scale-input", changes.scale_input, _factors, _NOT_ZERO,
+    Kind("scale-input", scale_input, _factors, _NOT_ZERO,
          lambda level, name: f"{name} is multiplied by {level_text(level)}", stage=9,
          has_variable=True),
-    Kind("shift-input", changes.shift_input, _offsets, _NOT_ZERO, _shift_words, stage=8,
+    Kind("shift-input", shift_input, _offsets, _NOT_ZERO, _shift_words, stage=8,
          has_variable=True),
-    Kind("fewer-rows", changes.keep_rows, _rungs(50, 30, 20, 10), _whole(2, 1_000_000),
+    Kind("fewer-rows", keep_rows, _rungs(50, 30, 20, 10), _whole(2, 1_000_000),
          lambda level, _: f"only {level} rows are kept", stage=1, loses_information=True),
-    Kind("narrow", changes.narrow, _rungs(0.5, 0.2, 0.1, 0.03, 0.01), _SHARE,
+    Kind("narrow", narrow, _rungs(0.5, 0.2, 0.1, 0.03, 0.01), _SHARE,
          lambda level, _: f"the data cover only the middle {100 * level:g}% of each range",
          stage=0, loses_information=True),
-    Kind("round", changes.round_values, _rungs(6, 5, 4, 3, 2), _whole(1, 16),
+    Kind("round", round_values, _rungs(6, 5, 4, 3, 2), _whole(1, 16),
          lambda level, _: f"the data are rounded to {level} significant digits",
          stage=5, loses_information=True),
-    Kind("noise", changes.add_noise, _rungs(0.0001, 0.001, 0.01, 0.03, 0.1), _SHARE,
+    Kind("noise", add_noise, _rungs(0.0001, 0.001, 0.01, 0.03, 0.1), _SHARE,
          lambda level, _: f"the target has noise of {100 * level:g}% of its RMS",
          stage=2, loses_information=True),
-    Kind("outliers", changes.add_outliers, _rungs(0.01, 0.02, 0.05, 0.1), _SHARE,
+    Kind("outliers", add_outliers, _rungs(0.01, 0.02, 0.05, 0.1), _SHARE,
          lambda level, _: f"{100 * level:g}% of the targets are outliers",
          stage=3, loses_information=True),
 )}

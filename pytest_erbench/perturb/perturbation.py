@@ -12,8 +12,7 @@ import numpy as np
 from ..errors import UsageError, unknown_name
 from ..problems.problem import Problem
 from ..results.search_record import Step
-from .changes import Dose
-from .kinds import KINDS, level_text, plain_level
+from .kinds import KINDS, Amount, level_text, plain_level
 
 _STEP = re.compile(r"(?P<kind>[^:=]+)(?::x(?P<variable>[0-9]{1,4}))?(?:=(?P<level>.+))?")
 _EXAMPLE = "scale-input:x1=1000,flip-sign:x0"
@@ -49,7 +48,7 @@ class Perturbation:
         for step in self.steps:
             # A stream for each kind: dropping one step must not change what another does.
             rng = np.random.default_rng(clean.case.seed_for(step.kind))
-            problem = KINDS[step.kind].change(problem, Dose(step.level, step.variable or 0, rng))
+            problem = KINDS[step.kind].change(problem, Amount(step.level, step.variable or 0, rng))
         if self.steps:
             problem.check_fair(clean)
         return problem

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import asdict
 
 from ..errors import UsageError
 from ..judging.rules import read_rule
+from ..judging.verdict import rank
 from ..options import Settings
 from ..problems.case import Case
+from ..problems.problem import NO_EXTRAPOLATION, Problem
 from ..problems.sampling import Infeasible
 from ..results.record import Record
 from ..results.search_record import Course, SearchRecord, Unconfirmed
-from .confirmation import LEAST_FITS
-from .finder import Finder
-from .fit_cache import FitCache, GradedFit, Solver
+from ..running.runner import FitResult
+from .finder import LEAST_FITS, Finder
 from .kinds import chosen_kinds
-from .perturbation import Perturbation
+from .perturbation import CLEAN, Perturbation
 from .space import Space
+
+_CLOSE_FIT = 0.999
 
 _FAULTS = {
     "invalid": "gives an invalid formula",
@@ -32,6 +36,95 @@ _MATCHES = {
     "offset": "only up to an offset",
     "form": "only with wrong constants",
 }
+
+
+class Solver(Protocol):
+    """What a search needs of the engine."""
+
+    settings: Settings
+
+    def pose(self, case: Case) -> Problem: ...
+
+    def answer(self, problem: Problem, regressor: str) -> FitResult: ...
+
+    def grade(self, problem: Problem, answer: FitResult, regressor: str, judge: str) -> Record: ...
+
+
+class GradedFit(NamedTuple):
+    record: Record
+    output: str
+
+
+class NotGraded(Exception):
+    """A fit was lost through no fault of the regressor, so the search can conclude nothing."""
+
+
+class FitCache:
+    """The fits of one search. Each is made once, and compared with what the clean fit achieved.
+
+    Seed N is the equation's ordinary case `base-seedN`: its data, and its `random_state`.
+    """
+
+    def __init__(self, solver: Solver, case: Case, regressor: str) -> None:
+        self._solver, self._case, self._regressor = solver, case, regressor
+        self._problems: dict[int, Problem] = {}
+        self._fits: dict[tuple[Perturbation, int], GradedFit] = {}
+
+    @property
+    def used(self) -> int:
+        return len(self._fits)
+
+    @property
+    def tried(self) -> int:
+        return len({perturbation for perturbation, _ in self._fits} - {CLEAN})
+
+    @property
+    def clean(self) -> Record:
+        return self.fit(CLEAN, 0).record
+
+    def problem(self, seed: int) -> Problem:
+        """Raises Infeasible, as `fit` does."""
+        if seed not in self._problems:
+            case = replace(self._case, is_search=False, repeat=seed)
+            self._problems[seed] = self._solver.pose(case)
+        return self._problems[seed]
+
+    def cost(self, perturbation: Perturbation, seed: int) -> int:
+        return int((perturbation, seed) not in self._fits)
+
+    def fails(self, perturbation: Perturbation, seed: int) -> bool | None:
+        try:
+            return not self._holds(self.fit(perturbation, seed).record)
+        except Infeasible:
+            return None
+
+    def fit(self, perturbation: Perturbation, seed: int) -> GradedFit:
+        if (perturbation, seed) not in self._fits:
+            self._fits[perturbation, seed] = self._new_fit(perturbation, seed)
+        return self._fits[perturbation, seed]
+
+    def _new_fit(self, perturbation: Perturbation, seed: int) -> GradedFit:
+        problem, judge = perturbation.apply(self.problem(seed)), self._solver.settings.judge
+        is_perturbed = perturbation != CLEAN
+        needs_extrapolation = is_perturbed and read_rule(self.clean.rule).kind == "extrapolation"
+        if needs_extrapolation and problem.data.extrapolation is None:
+            raise Infeasible(NO_EXTRAPOLATION)
+        answer = self._solver.answer(problem, self._regressor)
+        record = self._solver.grade(problem, answer, self._regressor, judge)
+        if is_perturbed and judge != "default" and not self._holds(record):
+            # The literature's judge rounds constants, so new units alone can make it refuse a law.
+            by_default = self._solver.grade(problem, answer, self._regressor, "default")
+            record = by_default if self._holds(by_default) else record
+        if record.status == "ungraded":
+            raise NotGraded(record.reason)
+        return GradedFit(record, answer.output)
+
+    def _holds(self, record: Record) -> bool:
+        if read_rule(record.rule).threshold is not None:
+            return record.passed
+        if record.match == "undecided":  # the judge's limit is not the method's weakness
+            return (record.r2 or 0) > _CLOSE_FIT
+        return record.passed and rank(record.match) >= rank(self.clean.match)
 
 
 def check_search_options(settings: Settings) -> None:
@@ -94,7 +187,7 @@ class _Search:
 
     def _replay(self, perturbation: Perturbation) -> GradedFit:
         try:
-            self._fits.trial(perturbation, 0)
+            self._fits.fit(perturbation, 0)
         except Infeasible as why:
             return self._skipped(f"{perturbation} does not apply: {why}")
         if self._fits.fails(perturbation, 0):
@@ -112,7 +205,7 @@ class _Search:
         return GradedFit(self._record(self._fits.clean, course, reason=reason), "")
 
     def _finding(self, found: Perturbation, reason: str, **course: Any) -> GradedFit:
-        fit, output = self._fits.trial(found, 0)
+        fit, output = self._fits.fit(found, 0)
         truth = found.apply(self._fits.problem(0)).truth.text()
         # The judge speaks of the law's own columns and units.
         is_mapped = fit.match is not None and truth != fit.truth
@@ -132,7 +225,7 @@ class _Search:
 
     def _sentence(self, perturbation: Perturbation) -> str:
         equation, clean = self._case.equation, self._fits.clean
-        broken = self._fits.trial(perturbation, 0).record
+        broken = self._fits.fit(perturbation, 0).record
         by_accuracy = read_rule(clean.rule).threshold is not None
         if by_accuracy:
             achieved = f"Reaches {clean.rule} on {equation.id}"

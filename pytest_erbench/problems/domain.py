@@ -90,9 +90,9 @@ def from_unit(variables: Sequence[Variable], unit: Array) -> Array:
     """Map rows of the unit cube to points of the domain, honouring scale, sign and ties."""
     if variables and all(v.is_plain for v in variables):  # the common case, all columns at once
         low, high = np.array([(v.low, v.high) for v in variables], dtype=np.float64).T
-        spread: Array = low * (1 - unit) + high * unit
-        np.minimum(np.maximum(spread, low, out=spread), high, out=spread)
-        return spread
+        values: Array = low * (1 - unit) + high * unit
+        np.minimum(np.maximum(values, low, out=values), high, out=values)
+        return values
     points = np.empty_like(unit)
     for column, variable in enumerate(variables):
         points[:, column] = variable.from_unit(unit[:, column])

@@ -13,8 +13,8 @@ def rms(values: Array) -> float:
     return largest * float(np.sqrt(np.mean((values / largest) ** 2))) if largest else 0.0
 
 
-def spread(values: Array) -> float:
-    """The standard deviation, at any magnitude."""
+def standard_deviation(values: Array) -> float:
+    """At any magnitude, like `rms`."""
     largest = float(np.abs(values).max())
     return largest * float(np.std(values / largest)) if largest else 0.0
 
@@ -24,7 +24,7 @@ def rms_noise(X: Array, y: Array, level: float, rng: np.random.Generator) -> tup
 
 
 def std_noise(X: Array, y: Array, level: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    return X, y + level * spread(y) * rng.standard_normal(len(y))
+    return X, y + level * standard_deviation(y) * rng.standard_normal(len(y))
 
 
 def relative_noise(
@@ -35,8 +35,8 @@ def relative_noise(
 
 def input_noise(X: Array, y: Array, level: float, rng: np.random.Generator) -> tuple[Array, Array]:
     """The targets stay those of the true inputs, as when the inputs are measured badly."""
-    spreads = np.array([spread(column) for column in X.T])
-    return X + level * spreads * rng.standard_normal(X.shape), y
+    deviations = np.array([standard_deviation(column) for column in X.T])
+    return X + level * deviations * rng.standard_normal(X.shape), y
 
 
 def outliers(X: Array, y: Array, share: float, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -44,5 +44,5 @@ def outliers(X: Array, y: Array, share: float, rng: np.random.Generator) -> tupl
     rows = rng.choice(len(y), size=max(1, round(share * len(y))), replace=False)
     spoiled = y.copy()
     signs = rng.choice([-1.0, 1.0], size=len(rows))
-    spoiled[rows] += signs * rng.uniform(3, 10, size=len(rows)) * spread(y)
+    spoiled[rows] += signs * rng.uniform(3, 10, size=len(rows)) * standard_deviation(y)
     return X, spoiled

@@ -15,7 +15,7 @@ from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
 from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label
-from .decoys import redraw_twins, twins_for, with_twins
+from .decoys import decoys_for, redraw_decoys, with_decoys
 from .distributions import PointSource, independent, point_source
 from .domain import Array
 from .equation import Equation, Measurements
@@ -71,10 +71,10 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
         train = _measured_set(case, equation.measurements, window, decoys, rng)
     else:
         train = _drawn_set(case, window, decoys, rng)
-    test = _valid_rows(equation, independent(with_twins(window, decoys), rng), layout.test)
+    test = _valid_rows(equation, independent(with_decoys(window, decoys), rng), layout.test)
     if len(test.y) < _FEWEST_HELD_OUT:
         raise Infeasible("the law is finite on too little of the training range to test a formula")
-    far_points = independent(with_twins(beyond, decoys), rng)
+    far_points = independent(with_decoys(beyond, decoys), rng)
     far = _valid_rows(equation, far_points, layout.extrapolation, avoid=window)
 
     order = list(range(len(window)))
@@ -160,11 +160,11 @@ def _measured_set(
     X, y = table[:wanted, :-1], table[:wanted, -1].copy()
     if is_constant(y):
         raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
-    return Sample(np.hstack([X, twins_for(case, window, decoys, X, rng)]), y)
+    return Sample(np.hstack([X, decoys_for(case, window, decoys, X, rng)]), y)
 
 
 def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Generator) -> Sample:
-    condition, columns = case.condition, with_twins(window, decoys)
+    condition, columns = case.condition, with_decoys(window, decoys)
     # Irrelevant columns count too, or the number of rows would tell how many there are.
     rows = condition.get("samples") or layout_of(condition).train or ROWS_PER_COLUMN * len(columns)
     usable = None
@@ -172,7 +172,7 @@ def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Gen
         source = point_source(condition, columns, rng)
         train = _valid_rows(case.equation, source, int(rows))
         if len(train.y) == rows and not is_constant(train.y):
-            redraw_twins(case.equation, window, decoys, train.X, source)
+            redraw_decoys(case.equation, window, decoys, train.X, source)
             varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
             if usable is None or not decoys or varies[: len(window)].all():
                 usable = train

@@ -1,21 +1,23 @@
-"""Find the equations that are unfair to every method."""
+"""Find the equations that are unfair to every method, or that repeat another."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..formula.expression import Expression
-from ..formula.operators import Node
-from ..problems.domain import Array, Variable
+from ..formula.operators import ARITY, Node, apply
+from ..problems.domain import Array, Variable, from_unit
 from ..problems.equation import Equation
 from ..problems.sampling import ROWS_PER_COLUMN
-from .dimensions import dimension_fault
-from .duplicates import FunctionIndex
-from .probe import Probe, domain_points, probe
+from .units import dimension_fault
 
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
@@ -28,6 +30,18 @@ _FEWEST_POINTS = 3  # any two points lie on a line
 _LEAST_DEFINED_SHARE = 0.02
 _LARGEST_SQUARABLE = 1e154
 _LARGEST_SCATTER = 0.1  # the most noise that the judge and the noise axis allow for
+
+POINTS = 500
+_ROUNDING = 4 * np.finfo(np.float64).eps
+_NOISY_RUNS = 3
+_JITTER_PATTERNS = 64  # operations take turns with them, which bounds the cache
+
+# Few laws are defined everywhere, so each is looked up by its values in several regions.
+_REAL_REGIONS = ((0.1, 0.9), (1.1, 3.0), (10.0, 50.0), (-3.0, -0.1))
+_INTEGER_REGIONS = ((1.0, 12.0), (12.0, 40.0))
+_KEY_POINTS = 6
+_RELATIVE_TOLERANCE = 1e-11
+_NOISE_MARGIN = 100
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ def audit(equations: Iterable[Equation]) -> list[AuditFinding]:
 def inspect(equation: Equation) -> list[AuditFinding]:
     """The findings that need no other equation."""
     with np.errstate(all="ignore"):
-        faults = [*_value_faults(equation, probe(equation)), *_integer_faults(equation)]
+        faults = [*_value_faults(equation, law_values(equation)), *_integer_faults(equation)]
     if mismatch := dimension_fault(equation):
         faults.append(("dimensions", mismatch))
     if equation.scatter > _LARGEST_SCATTER:
@@ -72,7 +86,7 @@ def inspect(equation: Equation) -> list[AuditFinding]:
     return [AuditFinding(equation, kind, detail) for kind, detail in faults]
 
 
-def _value_faults(equation: Equation, seen: Probe) -> Iterator[tuple[str, str]]:
+def _value_faults(equation: Equation, seen: LawValues) -> Iterator[tuple[str, str]]:
     defined = ~np.isnan(seen.values)
     values = seen.values[defined]
     too_large = seen.overflowed | (np.abs(seen.values) > _LARGEST_SQUARABLE)
@@ -106,14 +120,14 @@ def _differ(values: Array, others: Array, noise: Array | float) -> bool:
     return bool((np.abs(values - others) > visible).any())
 
 
-def _idle_variables(equation: Equation, seen: Probe) -> list[str]:
+def _idle_variables(equation: Equation, seen: LawValues) -> list[str]:
     """The variables that can be drawn again, with the others held, and leave y as it was."""
     redrawn = domain_points(equation, stream=1)
     idle = []
     for column, name in enumerate(equation.names):
         points = seen.points.copy()
         points[:, column] = redrawn[:, column]
-        moved = probe(equation, points)
+        moved = law_values(equation, points)
         noise = seen.noise + moved.noise
         comparable = ~np.isnan(seen.values + moved.values)
         if comparable.any() and not _differ(seen.values, moved.values, noise):
@@ -158,3 +172,114 @@ def _degree(law: Expression, column: int) -> float:
         return math.inf, node
 
     return law.fold(visit)[0]
+
+
+@cache
+def unit_points(rows: int, columns: int, stream: int = 0) -> Array:
+    """Fixed points of the unit cube. NumPy promises never to change RandomState's stream."""
+    return np.random.RandomState(stream).random_sample((rows, columns))
+
+
+@dataclass(frozen=True)
+class LawValues:
+    """A law at some points, with the rounding error that float64 adds."""
+
+    points: Array
+    values: Array
+    """NaN where the law is undefined or overflows."""
+    noise: Array
+    """How far rounding alone can move each value."""
+    overflowed: NDArray[np.bool_]
+
+
+def domain_points(equation: Equation, stream: int = 0) -> Array:
+    return from_unit(equation.variables, unit_points(POINTS, len(equation.variables), stream))
+
+
+def law_values(equation: Equation, points: Array | None = None) -> LawValues:
+    """Evaluate the law as it is, and again with a rounding error put on every operation."""
+    points = domain_points(equation) if points is None else points
+    values = equation.truth.evaluate(points)
+    integer = any(variable.integer for variable in equation.variables)
+    overflowed = np.zeros(len(points), dtype=bool)
+    steps = iter(range(equation.truth.size))
+
+    def visit(node: Node, *operands: Any) -> Any:
+        if not ARITY[node.op]:
+            return leaf_value(node, points)
+        result = apply(node, *operands)
+        if np.isinf(result).any():
+            is_pole = np.logical_or.reduce(np.broadcast_arrays(*(x == 0 for x in operands)))
+            overflowed[:] |= np.atleast_2d(np.isinf(result) & ~is_pole)[0]
+        if np.ndim(result) == 0:  # a constant's error is the same at every point
+            return result
+        jittered = result * _jitter(len(points), next(steps) % _JITTER_PATTERNS)
+        return np.where(result == np.rint(result), result, jittered) if integer else jittered
+
+    with np.errstate(all="ignore"):
+        errors = np.abs(np.atleast_2d(equation.truth.fold(visit)) - values)
+        noise = np.where(np.isfinite(errors), errors, 0).max(axis=0)
+        sizes = np.abs(values)
+        if (sizes > 0).any():  # at a few points the runs agree by chance
+            noise = np.fmax(noise, sizes * np.median((noise / sizes)[sizes > 0]))
+    return LawValues(points, values, noise, overflowed & np.isnan(values))
+
+
+def leaf_value(node: Node, points: Array) -> Any:
+    if node.op == "var":
+        return points[:, node.value]
+    return Expression([node]).evaluate(points[:1])[0]
+
+
+@cache
+def _jitter(rows: int, step: int) -> Array:
+    return 1 + _ROUNDING * (2 * unit_points(_NOISY_RUNS, rows, step) - 1)
+
+
+class FunctionIndex:
+    """The equations seen so far, each under a few rounded values of its law."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[Hashable, list[Equation]] = defaultdict(list)
+
+    def find(self, equation: Equation) -> Equation | None:
+        """An equation of the index that agrees with this one on the domains of both."""
+        alike = {id(e): e for key in _keys(equation) for e in self._by_key.get(key, ())}
+        return next((other for other in alike.values() if _agree(equation, other)), None)
+
+    def add(self, equation: Equation) -> None:
+        for key in _keys(equation):
+            self._by_key[key].append(equation)
+
+
+def _keys(equation: Equation) -> Iterator[Hashable]:
+    integers = tuple(variable.integer for variable in equation.variables)
+    yield integers, equation.truth
+    points = _shared_points(integers)
+    if not any(integers):  # on a few integers, different laws often coincide
+        points = np.vstack([points, domain_points(equation)[:_KEY_POINTS]])
+    for region, values in enumerate(equation.truth.evaluate(points).reshape(-1, _KEY_POINTS)):
+        rounded = tuple(f"{value + 0.0:.6e}" for value in values.tolist())
+        if len(set(rounded) - {"nan"}) > 1:
+            yield integers, region, rounded
+
+
+@cache
+def _shared_points(integers: tuple[bool, ...]) -> Array:
+    unit = unit_points(_KEY_POINTS, len(integers))
+    regions = _INTEGER_REGIONS if any(integers) else _REAL_REGIONS
+    points = np.vstack([low + (high - low) * unit for low, high in regions])
+    return np.where(integers, np.floor(points), points)
+
+
+def _agree(first: Equation, second: Equation) -> bool:
+    if first.truth == second.truth:
+        return True
+    points = np.vstack([domain_points(first), domain_points(second)])
+    one, other = law_values(first, points), law_values(second, points)
+    with np.errstate(over="ignore"):
+        gap = np.abs(one.values - other.values)
+        allowed = _RELATIVE_TOLERANCE * np.abs(one.values) + _NOISE_MARGIN * (
+            one.noise + other.noise
+        )
+    return bool(np.isfinite(gap).any() and not (gap > allowed).any())

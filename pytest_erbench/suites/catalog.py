@@ -1,30 +1,38 @@
-"""Load the suites that a user names with `--erbench-suite`."""
+"""Load and list the suites that a user can name with `--erbench-suite`."""
 
 from __future__ import annotations
 
 import gc
 import os
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UsageError, did_you_mean, unknown_name
-from ..problems.equation import Suite, stable_hash
-from . import official, shipped
-from .equation_checks import safe_name
-from .formats.csv_reader import read_csv
-from .formats.suite_file import SuiteFile
+from ..problems.domain import Variable
+from ..problems.equation import Equation, Suite, stable_hash
+from . import official
+from .formats.csv_reader import read_csv, row_collections
+from .formats.suite_file import SuiteFile, safe_name
 from .formats.text_file import read_text
-from .formats.toml_reader import EQUATION_HEADER, read_toml
+from .formats.toml_reader import EQUATION_HEADER, outline, read_toml
 
 DEFAULT_SUITE = "smoke"
 FRESH = "fresh"
 _SUFFIXES = (".toml", ".csv", ".tsv")
 
 _Reader = Callable[[Path, bool], SuiteFile]
+
+# What `erbench generate` writes for a real-valued law. Matching it is ten times as fast as TOML.
+_GENERATED = re.compile(
+    r'\[\[equation\]\]\nid = "(.*)"\nformula = "(.*)"\n'
+    r"variables = \{ ([^{}\n]*)\] \}\ncomplexity = (\d+)\n(?=\n|\Z)"
+)
 
 
 def _entry_points() -> dict[str, metadata.EntryPoint]:
@@ -53,8 +61,8 @@ def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
     collecting = gc.isenabled()
     gc.disable()  # garbage collection takes a third of the time on a large file
     try:
-        if shipped.holds(path):
-            return shipped.read(path)
+        if path.parent == Path(import_module("erbench_suites").__path__[0]):
+            return _read_shipped(path)
         text = read_text(path)
         return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
     finally:
@@ -207,3 +215,65 @@ def _names_for(path: Path) -> list[str]:
     stem = safe_name(path.stem) or "suite"
     names = [stem, safe_name(path.name), safe_name(f"{path.parent.name}-{stem}")]
     return [*filter(None, names), f"{stem}-{stable_hash(str(path))[:6]}"]
+
+
+def _read_shipped(path: Path) -> SuiteFile:
+    """The tests check our own suites, so a run parses only the formulas that it needs."""
+    text = path.read_bytes().decode().replace("\r\n", "\n")
+    if path.stem != "synthetic":
+        return read_toml(path, text, check=False)
+    equations = tuple(
+        Equation(id_, formula, tuple(map(_variable, ranges.split("], "))), stated_complexity=int(n))
+        for id_, formula, ranges, n in _GENERATED.findall(text)
+    )
+    return SuiteFile(equations, outline(path, text)[1])
+
+
+@cache
+def _variable(text: str) -> Variable:
+    """From `x0 = [-6, 6`."""
+    name, low, high = re.split(r" = \[|, ", text)
+    return Variable(name, float(low), float(high))
+
+
+class Listing(NamedTuple):
+    name: str
+    equations: int | None
+    description: str
+
+
+def available_suites() -> Iterator[Listing]:
+    """Name, count and describe the suites, without parsing their formulas."""
+    for name in suite_names():
+        try:
+            yield _installed(name)
+        except UsageError as error:  # one broken package must not hide the other suites
+            yield Listing(name, None, f"Unusable: {error}")
+    yield Listing(f"{FRESH}:N", None, "N new random laws, drawn from the master seed")
+    try:
+        yield from _official_listings()
+    except UsageError as error:
+        yield Listing(official.NAME, None, f"Unusable: {error}")
+
+
+def _installed(name: str) -> Listing:
+    paths = suite_files(name)
+    outlines = [_outline(path) for path in paths]
+    description = outlines[0][1] if len(paths) == 1 else ", ".join(path.stem for path in paths)
+    return Listing(name, sum(count for count, _ in outlines), description)
+
+
+def _outline(path: Path) -> tuple[int, str]:
+    text = read_text(path)
+    return outline(path, text) if is_toml(path, text) else (len(row_collections(path, text)), "")
+
+
+def _official_listings() -> Iterator[Listing]:
+    path = official.fetched_file()
+    if path is None:
+        yield Listing(official.NAME, None, f"{official.DESCRIPTION}; run `erbench fetch` first")
+        return
+    counts = Counter(map(official.suite_name, row_collections(path, read_text(path))))
+    yield Listing(official.NAME, counts.total(), official.DESCRIPTION)
+    for name, count in sorted(counts.items()):
+        yield Listing(name, count, f"Licence: {official.licence(name)}")

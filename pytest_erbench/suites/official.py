@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..problems.equation import Equation
-from .equation_checks import safe_name
 from .formats.csv_reader import read_csv
-from .formats.suite_file import SuiteFile
+from .formats.suite_file import SuiteFile, safe_name
 from .formats.text_file import read_text
 
 NAME = "erbench"

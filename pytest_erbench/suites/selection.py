@@ -184,7 +184,7 @@ def _sample_order(suite: Suite, seed: int) -> list[Equation]:
         levels[_level(equation)].append(equation)
     ascending = [levels[level] for level in sorted(levels)]
     start = int(stable_hash(seed, suite.name, "start"), 16) / 16**16
-    return _interleave([ascending[index] for index in spread(len(ascending), start)])
+    return _interleave([ascending[index] for index in even_order(len(ascending), start)])
 
 
 def _level(equation: Equation) -> int:
@@ -194,7 +194,7 @@ def _level(equation: Equation) -> int:
     return len(re.findall(r"\*\*|[*/^]|(?<![\d.][eE])[-+]|\w\(", equation.formula))
 
 
-def spread(count: int, start: float = 0.0) -> list[int]:
+def even_order(count: int, start: float = 0.0) -> list[int]:
     """0 to count - 1, in an order whose every beginning covers the whole span evenly."""
     order: dict[int, None] = {}
     step = 0

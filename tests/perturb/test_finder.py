@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 from pytest_erbench.perturb import drawing
-from pytest_erbench.perturb.confirmation import Confirmation, confirm, fisher_p, is_confirmed
+from pytest_erbench.perturb.finder import Confirmation, confirm, fisher_p, is_confirmed
 from pytest_erbench.perturb.kinds import KINDS, chosen_kinds
 from pytest_erbench.perturb.perturbation import Perturbation
 from pytest_erbench.perturb.space import Space

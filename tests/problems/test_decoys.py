@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from pytest_erbench.challenge.vault import create_vault
-from pytest_erbench.perturb.changes import Dose, add_columns
+from pytest_erbench.perturb.kinds import Amount, add_columns
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
 from pytest_erbench.problems.domain import Variable
@@ -66,7 +66,7 @@ def test_a_limit_on_columns_leaves_out_the_levels_that_pass_it():
 def test_added_columns_hold_new_values_that_the_law_allows():
     case = Case("suite", LAWS["holes"], {})
     problem = Problem(case, BUILT_IN_AXES, draw(case))
-    X = add_columns(problem, Dose(1, 0, np.random.default_rng(0))).data.train.X
+    X = add_columns(problem, Amount(1, 0, np.random.default_rng(0))).data.train.X
     assert np.array_equal(X[:, :2], problem.data.train.X)
     assert not np.isin(X[:, 2], X[:, :2]).any()
     assert (X[:, 2] >= X[:, 1]).mean() > 0.95

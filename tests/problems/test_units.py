@@ -4,9 +4,8 @@ import pytest
 
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.sampling import draw
-from pytest_erbench.problems.units import units_hint
-from pytest_erbench.suites.dimensions import dimension_fault
 from pytest_erbench.suites.formats.toml_writer import suite_text
+from pytest_erbench.suites.units import dimension_fault, units_hint
 from support.catalog import command, entry, load, refusal, save
 from support.published import equations_of
 

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 import erbench_suites
-from pytest_erbench.suites.catalog import load_suites
-from pytest_erbench.suites.listing import available_suites
+from pytest_erbench.suites.catalog import available_suites, load_suites
 from support.catalog import CSV, entry, refusal, save
 
 

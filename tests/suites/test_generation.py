@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from pytest_erbench.formula.operators import FUNCTIONS
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.suites.audit import audit
+from pytest_erbench.suites.audit import audit, law_values
 from pytest_erbench.suites.generate.generation import generate
 from pytest_erbench.suites.generate.intervals import Unsafe, bound, expand, to_ranges
-from pytest_erbench.suites.probe import probe
 from support.catalog import refusal
 
 
@@ -32,7 +31,7 @@ def test_laws_are_even_over_complexity_and_pass_the_audit(laws):
 
 def test_laws_are_defined_and_accurate_on_their_whole_domain(laws):
     for law in laws:
-        seen = probe(law)
+        seen = law_values(law)
         assert np.isfinite(seen.values).all()
         assert seen.noise.max() < 1e-9 * seen.values.std()
         assert all(variable.high - variable.low > 0.99 for variable in law.variables)

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.problems.equation import Suite
-from pytest_erbench.suites.selection import coverage, select, spread
+from pytest_erbench.suites.selection import coverage, even_order, select
 from support.catalog import law, refusal
 
 
@@ -114,7 +114,7 @@ def test_the_warnings_of_a_dropped_suite_are_kept():
 
 @pytest.mark.parametrize("count", [1, 2, 15, 100])
 def test_spread_is_a_permutation(count):
-    assert sorted(spread(count, 0.73)) == list(range(count))
+    assert sorted(even_order(count, 0.73)) == list(range(count))
 
 
 @pytest.mark.parametrize(

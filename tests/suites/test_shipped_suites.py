@@ -8,10 +8,9 @@ from importlib import metadata
 import pytest
 
 from pytest_erbench.suites.audit import audit
-from pytest_erbench.suites.catalog import load_suites, suite_files
+from pytest_erbench.suites.catalog import available_suites, load_suites, suite_files
 from pytest_erbench.suites.formats.text_file import read_text
 from pytest_erbench.suites.formats.toml_reader import read_toml
-from pytest_erbench.suites.listing import available_suites
 from pytest_erbench.suites.selection import select
 from support.catalog import command
 

@@ -13,9 +13,8 @@ from typing import NamedTuple
 from ...errors import UsageError, did_you_mean
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
-from ..equation_checks import BadRow, checked, safe_id
 from .spreadsheet import CsvTable, TableRow, read_table
-from .suite_file import Row, SuiteFile, gather
+from .suite_file import BadRow, Row, SuiteFile, checked, gather, safe_id
 
 _MOST_VARIABLES = 30  # in AI Feynman's columns, of which the published table has ten
 _MOST_DSO_VARIABLES = 1000

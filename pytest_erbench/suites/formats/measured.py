@@ -15,8 +15,8 @@ from ...problems.constants import fit_constants, relative_residual
 from ...problems.domain import Array, Variable
 from ...problems.equation import Equation, Measurements
 from ...problems.windows import outside
-from ..equation_checks import BadRow, checked
 from .spreadsheet import CsvTable, read_table
+from .suite_file import BadRow, checked
 
 _FEWEST_SPARE_ROWS = 2  # beyond one for each constant; with fewer, any law would fit
 _LOG_SCALE_RATIO = 100

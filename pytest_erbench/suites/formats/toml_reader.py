@@ -16,10 +16,9 @@ from ...errors import FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
-from ...problems.units import NUMBER
-from ..equation_checks import FLAWS, BadRow, check_units, checked, safe_id
+from ..units import NUMBER
 from .measured import with_measurements
-from .suite_file import Row, SuiteFile, gather
+from .suite_file import FLAWS, BadRow, Row, SuiteFile, check_units, checked, gather, safe_id
 
 FORMAT = 1
 EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)

@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from ...errors import UsageError, unknown_name
 from ...problems.equation import Equation, stable_hash
-from ..audit import HEAVY_TAIL, inspect
-from ..duplicates import FunctionIndex
-from ..selection import parse_spans, spread
+from ..audit import HEAVY_TAIL, FunctionIndex, inspect
+from ..selection import even_order, parse_spans
 from . import random_laws, sequences
 
 MOST_VARIABLES = 10
@@ -90,7 +89,7 @@ def generate(
             f"but the complexity is at most {levels[-1]}. Raise it, or ask for fewer variables."
         )
     source = _Source(rules, seed, unlike)
-    return _take_turns(source, count, [levels[i] for i in spread(len(levels))], dimensions)
+    return _take_turns(source, count, [levels[i] for i in even_order(len(levels))], dimensions)
 
 
 def _values(what: str, text: str, open_end: int, most: int) -> list[int]:

@@ -18,7 +18,7 @@ import numpy as np
 from ...formula.operators import FUNCTIONS, Node
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
-from ..probe import domain_points, leaf_value
+from ..audit import domain_points, leaf_value
 from .intervals import Unsafe, bound, expand, to_box, to_ranges
 
 _BINARY_WEIGHTS = {"add": 3, "sub": 2, "mul": 3, "div": 2}
