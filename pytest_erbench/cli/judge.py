@@ -14,10 +14,10 @@ from ..errors import FormulaError, UsageError
 from ..formula.dialects import DIALECTS, resolve
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..judging.agreement import dialect_hint
 from ..judging.definition import DEFAULT_TOLERANCE
 from ..judging.domain_text import TypedRange, read_domain
 from ..judging.judge import judge
+from ..judging.metrics.agreement import dialect_hint
 from ..judging.sympy_judge import sympy_judge
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import FormulaError
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..judging.agreement import dialect_hint, disagreement
+from ..judging.metrics.agreement import dialect_hint, disagreement
 from ..problems.domain import Array
 from ..running.runner import FitRequest, FitResult, Runner
 

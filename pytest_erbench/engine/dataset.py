@@ -19,8 +19,7 @@ from ..problems.sampling import Infeasible, Sample
 from ..running.child.importing import add_to_path
 from ..running.child.regressors import Regressor
 from ..running.runner import FitResult, Limits
-from .grading import grade
-from .scoring import Judging
+from .grading import grade, verdict_on
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,8 @@ class Dataset:
         return f"<Dataset {case}: y = {self.truth}, {len(self.y)} rows>"
 
     def judge(self, formula: Any, dialect: Any = None) -> Verdict:
-        """Judge text or SymPy over the columns of `X`. Bad text raises FormulaError."""
-        unanswered = grade(self._problem, FitResult("ok", dialect=dialect), Settings())
-        judging = Judging(unanswered, "default", self._problem.rescaling)
-        return judging.verdict(judging.read(formula))
+        """Judge text or SymPy over the columns of `X` as a run would, or raise FormulaError."""
+        return verdict_on(self._problem, formula, dialect)
 
     def grade(self, regressor: Any, /, **params: Any) -> Grade:
         """Fit a regressor, in this process and with no limits, and grade it as a run would.

@@ -11,10 +11,11 @@ import numpy as np
 from ..errors import FormulaError
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..judging.accuracy import r_squared, relative_error
-from ..judging.agreement import dialect_hint, disagreement
-from ..judging.judge import tolerance_for
+from ..judging.definition import tolerance_for
+from ..judging.metrics.accuracy import r_squared, relative_error
+from ..judging.metrics.agreement import dialect_hint, disagreement
 from ..judging.rules import read_rule
+from ..judging.verdict import Verdict
 from ..options import PROTOCOL_RULE, Settings
 from ..problems.case import Case
 from ..problems.conditions import Axis, noise_level
@@ -25,7 +26,7 @@ from ..results.record import Disagreement, Record, Status, TracePoint
 from ..results.search_record import SearchRecord
 from ..running.runner import FitResult
 from .plan import Job
-from .scoring import Judging, scored
+from .verdicts import CaseJudge, with_verdicts
 
 _NO_FORMULA = "the regressor has no formula, so it is scored on accuracy alone"
 
@@ -44,15 +45,26 @@ def grade(problem: Problem, answer: FitResult, settings: Settings, regressor: st
         fields |= reader.reading() if answer.formula is not None else {"reason": _NO_FORMULA}
         if answer.front is not None:
             fields |= {"front": answer.front, "front_r2": list(map(reader.r2, answer.front))}
-    return scored(Record(**fields), settings.judge, problem.rescaling)
+    return with_verdicts(Record(**fields), settings.judge, problem.rescaling)
 
 
 def is_law(problem: Problem, candidate: FitResult, settings: Settings) -> bool:
     """Whether `grade` would call it recovered, without the work of a whole record."""
-    record = Record(**_problem_fields(problem, settings, "") | _answer_fields(problem, candidate))
     text = candidate.formula or ""
-    judging = Judging(record, settings.judge, problem.rescaling)
-    return judging.recovers(text, _Reader(problem, candidate).r2(text))
+    r2 = _Reader(problem, candidate).r2(text)
+    return _judge_of(problem, candidate, settings).recovers(text, r2)
+
+
+def verdict_on(problem: Problem, formula: Any, dialect: Any) -> Verdict:
+    """What `grade` would say of it under the default settings. Bad text raises FormulaError."""
+    answer = FitResult("ok", dialect=dialect)
+    r2 = _Reader(problem, answer).r2(formula)
+    return _judge_of(problem, answer, Settings()).verdict(formula, r2)
+
+
+def _judge_of(problem: Problem, answer: FitResult, settings: Settings) -> CaseJudge:
+    record = Record(**_problem_fields(problem, settings, "") | _answer_fields(problem, answer))
+    return CaseJudge(record, settings.judge, problem.rescaling)
 
 
 def unanswered(
@@ -79,6 +91,7 @@ def rule_for(case: Case, settings: Settings) -> str:
 
 def _case_fields(case: Case, settings: Settings, regressor: str, noise: float) -> dict[str, Any]:
     equation = case.equation
+    noise = math.hypot(equation.scatter, noise)
     return {
         "id": Job(case, regressor).id,
         "case": case.id,
@@ -93,11 +106,12 @@ def _case_fields(case: Case, settings: Settings, regressor: str, noise: float) -
         "fingerprint": case.fingerprint,
         "complexity": equation.complexity,
         "rule": rule_for(case, settings),
-        "tolerance": tolerance_for(math.hypot(equation.scatter, noise)),
+        "tolerance": tolerance_for(noise),
         "variables": [variable.to_json() for variable in equation.variables],
         "field": equation.field or None,
         "law": equation.open_law,
         "constants": equation.constants or None,
+        "scatter": noise if equation.constants else None,
         "recovered": False,
         "passed": False,
     }

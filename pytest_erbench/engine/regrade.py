@@ -17,7 +17,7 @@ from ..results.file import read_results
 from ..results.record import Record
 from ..results.results import Results
 from .configuration import checked_value
-from .scoring import scored
+from .verdicts import with_verdicts
 
 
 def regrade(results: Results, judge: str | None = None, require: str | None = None) -> Results:
@@ -61,7 +61,7 @@ def _regraded(record: Record, judge: str, rule: str | None) -> Record:
         unfit = replace(record, status="infeasible", reason=NO_EXTRAPOLATION)  # as in a run
         return replace(unfit, match=None, recovered=False, passed=False)
     try:
-        return scored(record, judge)
+        return with_verdicts(record, judge)
     except (FormulaError, KeyError, TypeError, ValueError, IndexError) as error:
         raise UsageError(
             f"cannot judge {record.id} again, as its record is damaged: {error}. Restore the file."

@@ -13,6 +13,9 @@ EXCUSED_SHARE = 0.01
 WIDE_RANGE = 999
 """A range whose ends differ by more than this factor counts at every scale."""
 
+LOWEST_R2 = 0.5
+"""A formula that is off by a factor or an offset must still fit this well, as in SRBench."""
+
 _TOLERANCE_PER_NOISE = 3
 _WIDEST_TOLERANCE = 0.1
 _NEGLIGIBLE_PER_TOLERANCE = 0.1
@@ -23,6 +26,11 @@ _DISTANCE_PER_TOLERANCE = 3
 def tolerance_for(noise: float) -> float:
     """The relative tolerance on constants that were fitted to targets with this level of noise."""
     return min(max(DEFAULT_TOLERANCE, _TOLERANCE_PER_NOISE * noise), _WIDEST_TOLERANCE)
+
+
+def noise_behind(tolerance: float) -> float:
+    """A level of noise that has this tolerance."""
+    return tolerance / _TOLERANCE_PER_NOISE
 
 
 def negligible_share(tolerance: float) -> float:

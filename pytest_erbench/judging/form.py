@@ -13,9 +13,9 @@ from .balls import ONE
 from .cancelling import without_cancelled
 from .fit import ConstantFit
 from .folding import folded
-from .gap import Leeway, factor_of, gap_between
+from .gap import Leeway, gap_between
 from .law import Law
-from .negligible import share_of_change, share_of_terms, small_terms
+from .negligible import reference_factor, share_of_change, share_of_terms, small_terms
 from .program import Constants, Program
 from .rough_fit import rough_fit
 from .starts import aligned
@@ -45,7 +45,7 @@ def find_form(trial: Trial, formula: Expression, shifted: bool) -> Finding | Non
         return None
     if not shifted and (combined := folded(formula)) is not formula:
         trial = trial._replace(formula=Program.of(combined))
-    factor = abs(factor_of(Leeway.guess(trial, ["scale"]).constants)).min(ONE)
+    factor = reference_factor(trial, "form")
     small = small_terms(trial, factor).foreign
     for dropped in [small, []] if small else [small]:
         kept = trial.formula.without(dropped)

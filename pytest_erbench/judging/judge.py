@@ -18,6 +18,7 @@ from .folding import spellings
 from .form import find_form
 from .guards import readings
 from .law import Law, NowhereDefined, law_of
+from .negligible import negligible_terms
 from .program import Program
 from .reasons import explain_difference, explain_finding
 from .recovery import find_recovery
@@ -26,7 +27,7 @@ from .trial import Trial
 from .verdict import Match, Verdict
 from .work import Budget, Undecided, precision
 
-__all__ = ["DEFAULT_TOLERANCE", "judge", "judge_on", "tolerance_for"]
+__all__ = ["DEFAULT_TOLERANCE", "judge", "judge_on", "tolerance_for", "without_negligible_terms"]
 
 _RECOVERY_STEPS = 6_000_000
 _FORM_STEPS = 600_000
@@ -81,6 +82,24 @@ def judge_on(
         return _judge(truth, formula, tuple(variables), tolerance, None, shifted)
     except NowhereDefined as error:
         return Verdict("undecided", str(error))
+
+
+def without_negligible_terms(
+    truth: Expression,
+    formula: Expression,
+    variables: Sequence[Variable],
+    tolerance: float,
+    match: Match,
+) -> Expression:
+    """The formula with zero for each term that is negligible beside the law, whatever its match."""
+    with suppress(Undecided):
+        law = law_of(truth, tuple(variables))
+        program = Program.of(readings(formula, variables)[0])
+        trial = Trial(law, program, tolerance, Budget(_REASON_STEPS), [], [])
+        with precision(law.bits):
+            if terms := negligible_terms(trial, match):
+                return program.without(terms).expression()
+    return formula
 
 
 def _judge(

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from .balls import ZERO
+from .balls import ONE, ZERO
 from .distance import largest_share, share_at_end_scales
-from .gap import MULTIPLIER, factor_of, scaled_difference
+from .gap import MULTIPLIER, Leeway, factor_of, scaled_difference
 from .program import Constants, Program
 from .steps import Key
 from .surfaces import is_tame, landmarks
 from .trial import Trial
+from .verdict import Match
 from .work import rounding_level
 
 MEASURED_SINGLY = 16
@@ -80,6 +81,28 @@ def small_terms(trial: Trial, factor: arb) -> SmallTerms:
         added = (key for step in sums for key in step.operands if key in formula.decimals)
         shifts = [key for key in added if key in terms and looks_small(key) and not has_twin(key)]
     return SmallTerms(small, [key for key in small if not has_twin(key)], shifts)
+
+
+def reference_factor(trial: Trial, match: Match) -> arb:
+    """How many times the law a term is measured against.
+
+    For a miss it is at most one, and less if the whole formula is smaller than the law.
+    """
+    factor = abs(factor_of(Leeway.guess(trial, ["scale"]).constants))
+    return factor if match == "scale" else ONE if match == "offset" else factor.min(ONE)
+
+
+def negligible_terms(trial: Trial, match: Match) -> list[Key]:
+    """The terms that the law lacks, and that are negligible together or else one by one."""
+    factor = reference_factor(trial, match)
+    terms = small_terms(trial, factor).foreign
+
+    def are_negligible(some: list[Key]) -> bool:
+        return share_of_terms(trial, some, factor, singly=False) <= trial.negligible
+
+    if are_negligible(terms):
+        return terms
+    return [term for term in terms[:MEASURED_SINGLY] if are_negligible([term])]
 
 
 def _are_twins(effect: list[arb], other: list[arb]) -> bool:

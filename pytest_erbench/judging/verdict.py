@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 Match: TypeAlias = Literal["exact", "scale", "offset", "form", "none", "undecided"]
 RECOVERED: frozenset[Match] = frozenset({"exact", "scale", "offset"})
-JUDGE_VERSION = 2
+JUDGE_VERSION = 3
 """Raise it when either judge's verdicts change, so that stored formulas are judged again."""
 
 _RANKS = {"exact": 3, "scale": 2, "offset": 2, "form": 1}
@@ -23,9 +23,10 @@ class Verdict:
 
     __slots__ = ("_outcome", "_recovered")
 
-    def __init__(self, match: Match, reason: str) -> None:
+    def __init__(self, match: Match, reason: str, counts: bool = True) -> None:
+        """`counts` is false for a match that would be a recovery, but not of this case."""
         self._outcome: tuple[Match, str] | Callable[[], tuple[Match, str]] = (match, reason)
-        self._recovered = match in RECOVERED
+        self._recovered = counts and match in RECOVERED
 
     @classmethod
     def miss(cls, explain: Callable[[], tuple[Match, str]]) -> Verdict:
@@ -56,13 +57,13 @@ class Verdict:
         return self._recovered
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Verdict) and self._settled() == other._settled()
+        return isinstance(other, Verdict) and self.__reduce__() == other.__reduce__()
 
     def __hash__(self) -> int:
         return hash(self._settled())
 
-    def __reduce__(self) -> tuple[type[Verdict], tuple[Match, str]]:
-        return Verdict, self._settled()
+    def __reduce__(self) -> tuple[type[Verdict], tuple[Match, str, bool]]:
+        return Verdict, (*self._settled(), self._recovered)
 
     def __repr__(self) -> str:
         return f"Verdict(recovered={self.recovered}, match={self.match!r}, reason={self.reason!r})"

@@ -12,11 +12,10 @@ import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from .domain import Array, Variable, from_unit
+from .domain import Array
 from .noise import rms
 
 _STARTS = 60
-_STARTS_FOR_A_FORMULA = 8  # every miss pays for all of them, and the measured values start well
 _SEARCH_ROWS = 200
 _DIGITS = 12  # fewer than float64 has, so that a fitted 1 is 1
 _EXACT = 1e-13
@@ -26,6 +25,11 @@ _CALLS_PER_CONSTANT = 60
 
 def with_values(law: Expression, n_variables: int, values: Sequence[float]) -> Expression:
     return law.substitute({n_variables + i: parse(float(v)) for i, v in enumerate(values)})
+
+
+def values_with(law: Expression, values: Sequence[float] | Array, X: Array) -> Array:
+    """The law at each row of X, with these values for its constants."""
+    return law.evaluate(np.hstack([X, np.broadcast_to(values, (len(X), len(values)))]))
 
 
 def relative_residual(law: Expression, values: Sequence[float], X: Array, y: Array) -> float:
@@ -50,57 +54,9 @@ def fit_constants(
     return tuple(float(f"{value:.{_DIGITS}g}") for value in _descend(law, X, y, best)[0])
 
 
-def closest_truth(
-    law: str,
-    constants: dict[str, float],
-    formula: Expression,
-    variables: Sequence[Variable],
-    n_variables: int,
-    tolerance: float,
-) -> Expression:
-    """The law with the constants that bring it closest to the formula: the truth to judge it by.
-
-    `law` is text over x0, x1, ... and the names of `constants`, which holds the values that the
-    measurements gave. `variables` are the formula's; the first `n_variables` are the law's.
-    """
-    open_law = parse(law, names=[*(f"x{i}" for i in range(n_variables)), *constants])
-    measured = list(constants.values())
-    points = from_unit(variables, np.random.default_rng(0).random((_SEARCH_ROWS, len(variables))))
-    X, y = points[:, :n_variables], formula.evaluate(points)
-    expected = with_values(open_law, n_variables, measured).evaluate(X)
-    defined = np.isfinite(y) & np.isfinite(expected)
-    X, y, expected = X[defined], y[defined], expected[defined]
-    if len(y) <= len(measured) or not np.ptp(y) or not expected.any():
-        return with_values(open_law, n_variables, measured)
-    values = list(fit_constants(open_law, X, y, measured, _STARTS_FOR_A_FORMULA))
-    # Any value will do but zero, which would drop a part of the law that the measurements show.
-    for index in range(len(values)):
-        is_dropped = _effect(open_law, values, index, X) < tolerance / 10
-        if is_dropped and _effect(open_law, measured, index, X) > tolerance:
-            return with_values(open_law, n_variables, measured)
-        if is_dropped:
-            values[index] = 0.0
-    return with_values(open_law, n_variables, values)
-
-
-def _effect(law: Expression, values: list[float], index: int, X: Array) -> float:
-    """The greatest share by which the law changes when one constant is set to zero."""
-    whole = _evaluate(law, np.array(values), X)
-    without = _evaluate(law, np.array([*values[:index], 0.0, *values[index + 1 :]]), X)
-    change = np.abs(without - whole)
-    size = np.maximum(np.abs(whole), np.median(np.abs(whole)))
-    if not (np.isfinite(change).all() and size.all()):
-        return np.inf
-    return float((change / size).max())
-
-
-def _evaluate(law: Expression, values: Array, X: Array) -> Array:
-    return law.evaluate(np.hstack([X, np.broadcast_to(values, (len(X), len(values)))]))
-
-
 def _residuals(values: Array, law: Expression, X: Array, target: Array, size: float) -> Array:
     with np.errstate(all="ignore"):
-        residuals = np.nan_to_num(_evaluate(law, values, X) / size - target, nan=np.inf)
+        residuals = np.nan_to_num(values_with(law, values, X) / size - target, nan=np.inf)
     clipped: Array = np.clip(residuals, -_UNDEFINED_RESIDUAL, _UNDEFINED_RESIDUAL)
     return clipped
 

@@ -69,6 +69,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """For measured data, the law with its unknown constants by name."""
     constants: dict[str, float] | None = None
     """Their values in `truth`, as fitted to the measurements."""
+    scatter: float | None = None
+    """The level of the noise around that fit, with any that the condition adds."""
 
     # The answer.
     status: Status

@@ -10,7 +10,7 @@ from pytest_erbench import parse
 from pytest_erbench.challenge.files import read_bundle
 from pytest_erbench.challenge.vault import new_key, open_vault
 from pytest_erbench.cli.main import main
-from pytest_erbench.judging.accuracy import r_squared
+from pytest_erbench.judging.metrics.accuracy import r_squared
 
 STORED = Path(__file__).with_name("format-1")
 

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_erbench import FormulaError, parse
 from pytest_erbench.errors import UsageError
-from pytest_erbench.judging.agreement import disagreement
+from pytest_erbench.judging.metrics.agreement import disagreement
 from support.reference import reference_file
 
 X = np.random.default_rng(0).uniform(-3, 3, (200, 12))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pytest_erbench import parse
-from pytest_erbench.judging.agreement import dialect_hint, disagreement
+from pytest_erbench.judging.metrics.agreement import dialect_hint, disagreement
 
 X = np.random.default_rng(0).uniform(1, 5, (100, 3))
 a, b, _ = X.T

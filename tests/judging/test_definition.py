@@ -8,7 +8,7 @@ import pytest
 
 from pytest_erbench import judge, parse
 from pytest_erbench.judging.folding import folded, spellings
-from pytest_erbench.judging.rescaled import judge_rescaled
+from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.rescaling import Rescaling
 
@@ -154,7 +154,8 @@ def test_the_reason_for_a_near_miss_names_the_rule(truth, formula, words):
 )
 def test_a_rescaled_formula_is_judged_in_the_laws_units(truth, formula, rescaling, match):
     variables = Variable("a", 1, 5), Variable("b", 1, 5)
-    assert judge_rescaled(parse(truth), parse(formula), variables, 1e-3, rescaling).match == match
+    restored, shifted = rescaling.mapped_back(parse(formula)), bool(rescaling.offsets)
+    assert judge_on(parse(truth), restored, variables, shifted=shifted).match == match
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,11 @@
 
 import numpy as np
 import pytest
-from apted import APTED
 from hypothesis import given
 
 from pytest_erbench import parse
-from pytest_erbench.judging.accuracy import r_squared, relative_error
-from pytest_erbench.judging.canonical import canonical_tree
-from pytest_erbench.judging.edit_distance import edit_distance
-from pytest_erbench.judging.metrics import MAX_EDITED_NODES, tree_metrics
+from pytest_erbench.judging.metrics.accuracy import r_squared, relative_error
+from pytest_erbench.judging.metrics.trees import MAX_EDITED_NODES, tree_metrics
 from support.formulas import formulas
 
 
@@ -54,11 +51,9 @@ WILD = formulas(
 
 @pytest.mark.filterwarnings("error")
 @given(WILD, WILD)
-def test_metrics_are_symmetric_shares_and_the_distance_is_that_of_apted(first, second):
+def test_metrics_are_symmetric_shares(first, second):
     assert metrics(first, second) == metrics(second, first)
     assert all(0 <= share <= 1 for share in metrics(first, second))
-    trees = canonical_tree(parse(first)), canonical_tree(parse(second))
-    assert edit_distance(*trees) == APTED(*trees).compute_edit_distance()
 
 
 def test_what_is_too_large_is_none():

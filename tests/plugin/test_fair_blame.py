@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine import harness, scoring
+from pytest_erbench.engine import harness, verdicts
 from support.project import BASE
 
 GATED = "--erbench-min-recovery=0"
@@ -98,7 +98,7 @@ def test_our_own_fault_keeps_the_formula_and_the_run_is_not_complete(project, mo
         return None, None
 
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "tree_metrics", broken)
+        patch.setattr(verdicts, "tree_metrics", broken)
         run = project.grade("methods:search", GATED)
     assert run.status == 1
     assert "a fault of pytest-erbench, not of the regressor" in run.output

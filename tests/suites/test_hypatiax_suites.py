@@ -11,7 +11,7 @@ import pytest
 
 from erbench_adapters.builtin.linear import Linear
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.judging.accuracy import r_squared
+from pytest_erbench.judging.metrics.accuracy import r_squared
 from pytest_erbench.judging.rules import read_rule
 from pytest_erbench.options import PROTOCOL_RULE
 from pytest_erbench.problems.case import Case

@@ -5,13 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from pytest_erbench import run
-from pytest_erbench.engine.regrade import read_current, regrade
+from pytest_erbench import load_datasets, load_results, run
+from pytest_erbench.cli.main import main
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import AXES, choose_levels, label, span
-from pytest_erbench.problems.constants import closest_truth
 from pytest_erbench.problems.equation import Equation
 from pytest_erbench.problems.sampling import Infeasible, conditions_for, draw
 from pytest_erbench.suites.audit import inspect
@@ -126,33 +124,52 @@ def test_constants_of_any_size_are_found(measured, formula, values, low, high):
     assert list(equation.constants.values()) == pytest.approx(values, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize(
-    ("formula", "recovered"),
-    [
-        ("5.0*exp(-0.3*x0) + 2.0", True),
-        ("1e-6*exp(-0.9*x0) + 4e-6", True),
-        ("exp(-x0) + 1", True),
-        ("5.0*exp(-0.3*x0**1.2) + 2.0", False),
-        ("5.0/(1 + 0.6*x0) + 1.5", False),
-        ("6.0 - 0.45*x0", False),
-        ("3.5", False),
-    ],
-)
-def test_any_value_of_a_constant_will_do_but_no_other_form(measured, formula, recovered):
+@pytest.fixture
+def dataset(measured, tmp_path):
+    def of(*law):
+        measured(*law)
+        return next(load_datasets(tmp_path / "mine.toml"))
+
+    return of
+
+
+def test_the_constants_must_fit_the_rows_and_the_form_must_be_the_laws(dataset):
     a = np.linspace(0, 10, 20)
-    law = measured(
-        table_of(a, 5 * np.exp(-0.3 * a) + 2), "c*exp(-k*a) + d", "constants = ['c', 'k', 'd']"
-    )
-    found = parse(formula)
-    truth = closest_truth(law.open_law, law.constants, found, law.variables, 1, 1e-3)
-    assert (judge_on(truth, found, law.variables, 1e-3).match == "exact") == recovered
+    T = (5 * np.exp(-0.3 * a) + 2) * (1 + 0.01 * (-1) ** np.arange(20))
+    decay = dataset(table_of(a, T), "c*exp(-k*a) + d", "constants = ['c', 'k', 'd']")
+    expected = {
+        "5.0*exp(-0.3*x0) + 2.0": "exact",
+        "5.2*exp(-0.275*x0) + 1.8": "exact",  # each is further off than the tolerance
+        "1e-6*exp(-0.9*x0) + 4e-6": "form",
+        "exp(-x0) + 1": "form",
+        "5.0*exp(-0.3*x0**1.2) + 2.0": "form",
+        "5.0/(1 + 0.6*x0) + 1.5": "none",
+        "6.0 - 0.45*x0": "none",
+        "3.5": "none",
+    }
+    assert {formula: decay.judge(formula).match for formula in expected} == expected
 
 
-def test_a_term_that_the_rows_show_cannot_be_dropped(measured):
+@pytest.mark.parametrize("law", [("c*a**1.5", "['c']"), ("c*a**k", "['c', 'k']")])
+def test_negative_periods_are_not_keplers_law(dataset, law):
+    kepler = dataset(PLANETS, law[0], f"constants = {law[1]}")
+    assert kepler.judge("x0**1.5").match == kepler.judge("1.0004*x0**1.4998").match == "exact"
+    for formula in "-5.0*x0**1.5", "365.25*x0**1.5", "1.02*x0**1.5", "0.3*x0**2.1":
+        assert kepler.judge(formula).match == "form"
+    assert "do not fit the measurements" in kepler.judge("-5.0*x0**1.5").reason
+
+
+def test_an_offset_does_not_hide_a_wrong_slope(dataset):
+    a = np.linspace(0, 1, 9)
+    line = dataset(table_of(a, 1000 + a), "c*a + d", "constants = ['c', 'd']")
+    assert line.judge("1.0001*x0 + 1000.0")
+    assert line.judge("1.1*x0 + 999.95").match == "form"
+
+
+def test_a_term_that_the_rows_show_cannot_be_dropped(dataset):
     a = np.linspace(1, 5, 9)
-    law = measured(table_of(a, 2 * a + 3 * a**2), "c*a + k*a**2", "constants = ['c', 'k']")
-    truth = closest_truth(law.open_law, law.constants, parse("3.5*x0**2"), law.variables, 1, 1e-3)
-    assert truth == law.truth
+    law = dataset(table_of(a, 2 * a + 3 * a**2), "c*a + k*a**2", "constants = ['c', 'k']")
+    assert law.judge("3.5*x0**2").match == "none"
 
 
 def test_only_the_axes_that_make_sense_are_planned(measured):
@@ -177,23 +194,26 @@ def test_the_audit_finds_a_law_that_does_not_fit(measured):
     assert inspect(measured()) == []
 
 
-IN_DAYS = """
-import numpy as np
+@pytest.mark.parametrize(("factor", "match"), [(1.0002, "exact"), (-5.0, "form")])
+def test_a_run_grades_it_and_a_record_of_an_older_judge_is_judged_again(
+    measured, tmp_path, factor, match
+):
+    def fit(X, y, on_candidate):
+        on_candidate(f"{factor}*x0**1.5")
+        return f"{factor}*x0**1.5"
 
-def fit(X, y):
-    exponent, _ = np.polyfit(np.log(X[:, 0]), np.log(y), 1)
-    return f"365.25*x0**{exponent}"
-"""
-
-
-def test_a_run_grades_it_and_its_results_can_be_judged_again(measured, tmp_path):
     measured()
-    method = save(tmp_path / "in_days.py", IN_DAYS) + ":fit"
-    results = run(method, suite=str(tmp_path / "mine.toml"), axis="none", in_process=True)
-    results.save(tmp_path / "results.json")
+    results = run(fit, suite=str(tmp_path / "mine.toml"), axis="none", in_process=True)
+    results.save(path := tmp_path / "results.json")
     (tmp_path / "rows.csv").unlink()
-    (record,) = regrade(read_current(tmp_path / "results.json")).records
-    assert (record.match, record.recovered, record.rows) == ("exact", True, 8)
+    old = json.loads(path.read_text()) | {"judge_version": 2}
+    del old["cases"][0]["scatter"]
+    old["cases"][0] |= {"match": "exact", "recovered": True, "passed": True}
+    path.write_text(json.dumps(old))
+    assert main(["regrade", str(path), f"--output={tmp_path / 'new.json'}"]) == 0
+    for row in *results.rows(), *load_results(tmp_path / "new.json"):
+        assert (row["match"], row["passed"], row["rows"]) == (match, match == "exact", 8)
+        assert (row["found_seconds"] is not None) == row["recovered"] == row["passed"]
 
 
 def test_a_column_can_be_named_as_the_header_writes_it(measured, tmp_path):

@@ -1,4 +1,4 @@
-"""The canonical tree that the graded metrics compare.
+"""ERBench's graded metrics: how alike two formulas are as canonical trees.
 
 Sums and products are flat and sorted, like terms and factors are collected, constants are folded,
 and nothing is multiplied out. That is much as SymPy arranges a formula, but it is far cheaper, its
@@ -13,9 +13,15 @@ from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
+from apted import APTED
 
-from ..formula.expression import Expression
-from ..formula.operators import CONSTANTS, UNGUARDED, Node, apply
+from ...formula.expression import Expression
+from ...formula.operators import CONSTANTS, UNGUARDED, Node, apply
+
+MAX_NODES = 2000
+MAX_EDITED_NODES = 250
+MAX_NODE_PAIRS = 10_000
+"""Edit distance costs at least the product of the two sizes."""
 
 _COMMUTATIVE = frozenset(["min", "max", "and", "or", "eq", "ne"])
 _MIRRORED = {"gt": "lt", "ge": "le"}
@@ -56,9 +62,28 @@ _Product: TypeAlias = tuple[tuple[Tree, float], ...]  # sorted bases, with their
 _Sum: TypeAlias = dict[_Product, float]  # products, with their coefficients; () is the constant
 
 
-def canonical_tree(expression: Expression) -> Tree:
+def tree_metrics(truth: Expression, formula: Expression) -> tuple[float | None, float | None]:
+    """The Jaccard index and the normalised tree edit distance; None for what is too large."""
+    if max(truth.size, formula.size) > MAX_NODES:
+        return None, None
+    (first, ours), (second, theirs) = _with_subtrees(truth), _with_subtrees(formula)
+    if first == second:
+        return 1.0, 0.0
+    jaccard = len(ours & theirs) / len(ours | theirs)
+    if max(first.size, second.size) > MAX_EDITED_NODES or first.size * second.size > MAX_NODE_PAIRS:
+        return jaccard, None
+    edits: int = APTED(first, second).compute_edit_distance()
+    return jaccard, edits / (first.size + second.size)
+
+
+@lru_cache(maxsize=128)
+def _with_subtrees(expression: Expression) -> tuple[Tree, frozenset[Tree]]:
     with np.errstate(all="ignore"):
-        return _sum_tree(expression.fold(_visit))
+        root = _sum_tree(expression.fold(_visit))
+    found = [root]
+    for tree in found:
+        found += tree.children
+    return root, frozenset(found)
 
 
 def _visit(node: Node, *operands: _Sum) -> _Sum:

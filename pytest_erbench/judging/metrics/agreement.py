@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import FormulaError
-from ..formula.dialects import DIALECTS, resolve
-from ..formula.expression import Expression
-from ..formula.operators import CONSTANTS, TESTS, Node, apply
-from ..formula.parser import parse
-from ..problems.domain import Array
+from ...errors import FormulaError
+from ...formula.dialects import DIALECTS, resolve
+from ...formula.expression import Expression
+from ...formula.operators import CONSTANTS, TESTS, Node, apply
+from ...formula.parser import parse
+from ...problems.domain import Array
 
 _TOLERANCE = 1e-3
 _STRAY_SHARE = 0.02  # This share of the rows may differ for any reason.

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..problems.domain import Array
+from ...problems.domain import Array
 
 _SAFE_EXPONENT = 60
 _WORST = 1e300  # JSON has no infinity, and a dreadful fit is not a missing one

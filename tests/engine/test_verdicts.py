@@ -1,9 +1,11 @@
 """From a method's answer to the record."""
 
+import pickle
 from pathlib import Path
 
 import pytest
 
+from pytest_erbench import load_datasets
 from pytest_erbench.cli.main import main
 from pytest_erbench.engine.harness import Harness
 from pytest_erbench.engine.plan import Job
@@ -48,6 +50,40 @@ def test_a_factor_needs_a_fit_to_count():
     record = graded("a*b", "-1000*x0*x1")
     assert (record.match, record.recovered) == ("scale", False)
     assert "must be above 0.5" in record.reason
+
+
+def test_a_data_set_judges_as_a_run_does():
+    ohm = next(load_datasets("smoke", equation="ohm"))
+    for factor, recovered in (1, True), (1.01, True), (-1000, False):
+        formula = f"{factor}*({ohm.truth})"
+        verdict, grade = ohm.judge(formula), ohm.grade(lambda X, y, formula=formula: formula)
+        assert (verdict.match, verdict.reason) == (grade.match, grade.reason)
+        assert bool(verdict) == verdict.recovered == grade.recovered == recovered
+        assert pickle.loads(pickle.dumps(verdict)).recovered == recovered
+
+
+def metrics(truth, formula):
+    record = graded(truth, formula)
+    return record.jaccard, record.tree_distance
+
+
+def test_an_exact_formula_has_the_best_metrics_however_it_is_spelled():
+    assert metrics("a*(a + 7.2)", "7.1996*x0 + 0.9999*x0**2") == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("formula", "plain"),
+    [
+        ("x0 + x1 + 1e-7*sin(x0) - 3e-8", "x0 + x1"),
+        ("x0*exp(x1 + 1e-9*x0)*cos(1e-6*x1)", "x0*exp(x1)"),
+        ("1000*x0*x1 + 0.001*x1", "1000*x0*x1"),
+        ("x0*x1 + 3 + 1e-6*x0", "x0*x1 + 3"),
+        ("1e-9*x0 + 1e-9*x1 + 1e-20", "1e-9*x0 + 1e-9*x1"),
+    ],
+)
+def test_any_other_is_measured_without_its_negligible_terms(formula, plain):
+    assert metrics("a*b", formula) == metrics("a*b", plain) != (1, 0)
+    assert metrics("a*b", f"{plain} + 9*log(x1)") != metrics("a*b", plain)
 
 
 def test_noise_widens_the_tolerance():

@@ -1,0 +1,1 @@
+"""Figures beside the verdict: accuracy, agreement with `predict`, and likeness as trees."""
