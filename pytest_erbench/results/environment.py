@@ -63,6 +63,8 @@ class Environment:
     commit: str | None = None
     against: str | None = None
     """The commit of `--erbench-against`."""
+    shared_files: dict[str, list[str]] = field(default_factory=dict)
+    """By label, the files that both sides of `against` used although the change touches them."""
     regressors: dict[str, str | None] = field(default_factory=dict)
     """Each one's version, by label."""
     sources: dict[str, str | None] = field(default_factory=dict)
