@@ -1,29 +1,42 @@
-"""A client for OpenAI-style chat servers: retries, refused fields, and the text of a reply."""
+"""Ask an OpenAI-style chat server through the `openai` package, and keep its replies if asked to.
+
+A request that gets no reply says nothing about the model. It raises `UsageError` if the user must
+change something, and `Unavailable` if a later try may work.
+"""
 
 from __future__ import annotations
 
+import hashlib
+import itertools
 import json
-import random
+import os
 import re
-import time
-from email.utils import mktime_tz, parsedate_tz
+import tempfile
+import threading
+import warnings
+from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
+from urllib.parse import SplitResult, parse_qsl, quote, urlsplit
+
+from pytest_erbench.adapting import Unavailable, UsageError, project_path
 
 from ..deadline import Deadline
-from .endpoint import Endpoint, PassingFault, Response
+from ..library import require
 
-_FIRST_WAIT, _LONGEST_WAIT = 0.5, 30.0
+KEY_VARIABLE = "ERBENCH_LLM_API_KEY"
+
+_PATH = "/chat/completions"
+_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _FINISHED = (None, "", "stop", "stop_sequence", "end_turn", "eos", "eos_token")
-_OTHER_OUTPUT = ("reasoning", "reasoning_content", "tool_calls")
-_REFUSING = (
-    "unsupported|not support|deprecated|unknown|unrecognized|extra_forbidden|not permitted|only"
-)
-# OpenAI's code for no credit, and Google's name for a daily limit. Waiting cures neither.
-_QUOTA_SPENT = re.compile(r"insufficient_quota|PerDay")
-_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')  # Google sends no header
+_BAD_FIELD = (400, 422)
+_TEMPORARY = (402, 408, 409, 429)  # and every status from 500
+_RETRY_DELAY = re.compile(rb'"retryDelay":\s*"([\d.]+)s"')
+_EXCERPT_LENGTH = 300
+_SHORTEST_REAL_KEY = 8  # a placeholder such as `x` must not be hidden inside `exp(x0)`
+_CACHE_FORMAT = 1
 
 # By URL and model, so that later cases do not send what the server has already refused.
-_REFUSED: dict[tuple[str, str], list[str]] = {}
+_REFUSED: dict[tuple[str, str], tuple[str, ...]] = {}
 
 
 class Reply(NamedTuple):
@@ -32,128 +45,198 @@ class Reply(NamedTuple):
     """Why the model did not finish, if it did not."""
 
 
-class _EmptyReply(PassingFault):
-    pass
-
-
 class Chat:
     """`optional` names the fields that may be left out or renamed if the server refuses them."""
 
     def __init__(
-        self, endpoint: Endpoint, retries: int, timeout: float, optional: list[str]
+        self, base_url: str, key_variable: str, retries: int, timeout: float, optional: list[str]
     ) -> None:
-        self.endpoint = endpoint
+        self._base = _checked_url(base_url)
+        self.url = self._base._replace(path=self._base.path + _PATH).geturl()
+        self._key_variable, self._key = key_variable, _read_key(key_variable)
         self._retries, self._timeout, self._optional = retries, timeout, optional
+        self._openai = require("openai", "openai", "llm")
         self.requests = 0
-        self.refused: list[str] = []
+        self.refused: tuple[str, ...] = ()
 
     def complete(self, body: dict[str, Any], deadline: Deadline) -> Reply:
-        """Ask, and ask again after a passing fault or an empty reply while the time lasts."""
-        server = (self.endpoint.url, str(body.get("model")))
-        self.refused = [field for field in _REFUSED.get(server, ()) if field in self._optional]
-        back_off = _FIRST_WAIT
-        for tries in range(1, self._retries + 2):
+        """The package's timeouts and pauses know no deadline, so it runs in a thread."""
+        self._last_answer = ""
+        reply: Future[Reply] = Future()
+
+        def ask(client: Any) -> None:
             try:
-                reply = self._ask(body, deadline)
-            except PassingFault as passing:
-                fault = passing
-            else:
-                _REFUSED[server] = self.refused
-                return reply
-            # Workers must not retry in step, and the global generator is seeded.
-            wait = max(back_off * random.SystemRandom().uniform(1, 1.5), fault.wait)
-            if tries > self._retries or wait >= deadline.left:
-                break
-            time.sleep(wait)
-            back_off = min(2 * back_off, _LONGEST_WAIT)
-        if isinstance(fault, _EmptyReply):
-            return Reply("")
-        advice = "Raise retries" if tries > self._retries else "Raise --erbench-timeout"
-        raise self.endpoint.error(f"{fault}, on try {tries}. {advice}, or check the server.")
+                reply.set_result(self._ask(client, body))
+            except Exception as error:
+                reply.set_exception(error)
 
-    def _ask(self, body: dict[str, Any], deadline: Deadline) -> Reply:
-        while True:
-            sent = {name: value for name, value in body.items() if name not in self.refused}
-            if "max_tokens" in self.refused:
+        with self._client() as client:  # once it is closed, the thread can send no more
+            threading.Thread(target=ask, args=(client,), daemon=True).start()
+            if not wait([reply], min(deadline.left, threading.TIMEOUT_MAX)).done:
+                what = f"gave no reply within the time limit{self._last_answer}"
+                raise Unavailable(self._about(f"{what}. Raise --erbench-timeout."))
+        return reply.result()
+
+    def _client(self) -> Any:
+        hooks = {"request": [self._before_request], "response": [self._after_response]}
+        return self._openai.OpenAI(
+            base_url=self._base._replace(query="").geturl(),
+            default_query=dict(parse_qsl(self._base.query)),
+            api_key="set for each request",
+            max_retries=self._retries,
+            timeout=self._timeout,
+            http_client=self._openai.DefaultHttpxClient(follow_redirects=False, event_hooks=hooks),
+        )
+
+    def _before_request(self, request: Any) -> None:
+        """The package adds headers from OPENAI_* variables, which are not meant for this host."""
+        self.requests += 1
+        for name in set(request.headers) - _HEADERS:
+            del request.headers[name]
+        if self._key:
+            request.headers["Authorization"] = f"Bearer {self._key}"
+
+    def _after_response(self, response: Any) -> None:
+        if response.is_error:
+            self._last_answer = f", after HTTP {response.status_code}"
+            # Google asks for a pause in the body, where the package does not look.
+            if delay := _RETRY_DELAY.search(response.read()):
+                response.headers.setdefault("Retry-After", delay[1].decode())
+
+    def _ask(self, client: Any, body: dict[str, Any]) -> Reply:
+        """Servers share no way to say which field they refuse, so try without each in turn."""
+        server, fields = (self.url, body["model"]), self._optional
+        choices = [c for n in range(len(fields) + 1) for c in itertools.combinations(fields, n)]
+        for refused in sorted(choices, key=lambda choice: choice != _REFUSED.get(server)):
+            sent = {name: value for name, value in body.items() if name not in refused}
+            if "max_tokens" in refused:
                 sent["max_completion_tokens"] = body["max_tokens"]
-            self.requests += 1
-            seconds = min(self._timeout, deadline.left)
-            response = self.endpoint.post(json.dumps(sent).encode(), seconds)
-            if response.status == 200:
-                return self._read(response, sent)
-            refused = [f for f in self._optional if f in sent and _refuses(response, f)]
-            if not refused:
-                raise self._fault(response)
-            self.refused += refused
+            try:
+                answer = client.post(_PATH, body=sent, cast_to=str)
+            except self._openai.APIConnectionError as error:
+                raise Unavailable(self._about(f"gave no reply: {error.__cause__!r}.")) from None
+            except self._openai.APIStatusError as error:
+                fault = self._fault(error)
+                if error.status_code not in _BAD_FIELD:
+                    break
+            else:
+                self.refused = _REFUSED[server] = refused
+                return self._read(answer, sent)
+        raise fault
 
-    def _read(self, response: Response, sent: dict[str, Any]) -> Reply:
+    def _read(self, answer: str, sent: dict[str, Any]) -> Reply:
         try:
-            data = json.loads(response.text)
+            data = json.loads(answer)
             choice = data["choices"][0]
             reason = choice.get("finish_reason")
             message = choice["message"] if reason in _FINISHED else choice.get("message") or {}
-            text = _text_of(message.get("content") or message.get("refusal"))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            excerpt = self.endpoint.excerpt(response.text)
-            raise PassingFault(f"sent no chat completion ({excerpt})") from None
-        if reason in _FINISHED:
-            reason = "length" if _used_every_token(data, sent) else None
-        # A model that only thought, or left its answer out, would do so again at the same price.
-        deliberate = "content" not in message or any(map(message.get, _OTHER_OUTPUT))
-        if not (text.strip() or reason or deliberate):
-            raise _EmptyReply("sent an empty reply")
-        return Reply(self.endpoint.hide_key(text), reason and self.endpoint.hide_key(str(reason)))
+            text = _text_of(message.get("content") or message.get("refusal") or "")
+            used = (data.get("usage") or {}).get("completion_tokens")
+        except (ValueError, LookupError, TypeError, AttributeError):
+            reason = "error"
+        if reason == "error":  # as gateways also say when the model's own server fails
+            raise Unavailable(self._about(f"sent no chat completion ({self._excerpt(answer)})."))
+        if reason in _FINISHED:  # some servers say `stop` whatever ended the reply
+            allowed = sent.get("max_completion_tokens", sent.get("max_tokens"))
+            reason = "length" if allowed and isinstance(used, int) and used >= allowed else None
+        return Reply(self._without_key(text), reason)
 
-    def _fault(self, response: Response) -> Exception:
-        endpoint, status = self.endpoint, response.status
-        what = f"answered with HTTP {status} ({endpoint.excerpt(response.text)})"
-        if status == 402 or (status == 429 and _QUOTA_SPENT.search(response.text)):
-            return endpoint.error(f"{what}. The key's quota is used up: add credit, or wait.")
-        if status in (408, 409, 429) or status >= 500:
-            wait = _requested_wait(response)
-            return PassingFault(f"{what} and asked for {wait:.0f} s" if wait else what, wait)
-        if 300 <= status < 400:
-            target = response.headers.get("Location", "").partition("?")[0]
-            return endpoint.error(
-                f"redirects to {target}, which is not followed. Correct base_url."
-            )
+    def _fault(self, error: Any) -> Exception:
+        status = error.status_code
+        what = f"answered with HTTP {status} ({self._excerpt(str(error.body or ''))})."
+        if status in _TEMPORARY or status >= 500:
+            return Unavailable(self._about(what))
         if status in (401, 403):
-            return endpoint.error(f"{what}. Put a valid key in {endpoint.key_variable}.")
-        if _refuses(response, "temperature"):
-            return endpoint.error(f"{what}. Give temperature=None to use the model's own.")
-        return endpoint.error(
-            f"{what}. Check base_url, which often ends in /v1, model and request."
-        )
+            advice = f"Put a valid key in {self._key_variable}."
+        elif error.response.is_redirect:
+            target = error.response.headers.get("Location", "").partition("?")[0]
+            advice = f"It redirects to {target}, which is not followed. Correct base_url."
+        else:
+            advice = "Check model, base_url (which often ends in /v1) and the other parameters."
+        return UsageError(self._about(f"{what} {advice}"))
 
+    def _about(self, what: str) -> str:
+        return f"{self.url.partition('?')[0]} {what}"
 
-def _refuses(response: Response, field: str) -> bool:
-    """Servers share no code for this, so look for the field's name beside a word of refusal."""
-    beside = rf"(?:{_REFUSING}).{{0,40}}\b{field}\b|\b{field}\b.{{0,40}}(?:{_REFUSING})"
-    return response.status in (400, 422) and bool(re.search(beside, response.text, re.IGNORECASE))
+    def _excerpt(self, text: str) -> str:
+        return " ".join(self._without_key(text).split())[:_EXCERPT_LENGTH] or "no text"
+
+    def _without_key(self, text: str) -> str:
+        """The harness hides keys too, but not in the cache, nor once text is cut through one."""
+        if len(self._key) < _SHORTEST_REAL_KEY:
+            return text
+        return text.replace(self._key, "***").replace(quote(self._key, safe=""), "***")
 
 
 def _text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
-    if content is None or isinstance(content, str):
-        return content or ""
-    raise TypeError
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part.get("type") == "text")
 
 
-def _used_every_token(data: dict[str, Any], body: dict[str, Any]) -> bool:
-    """Some servers say `stop` whatever ended the reply."""
-    usage = data.get("usage")
-    used = usage.get("completion_tokens") if isinstance(usage, dict) else None
-    allowed = body.get("max_completion_tokens", body.get("max_tokens"))
-    return isinstance(used, int) and isinstance(allowed, int) and used >= allowed
-
-
-def _requested_wait(response: Response) -> float:
-    """The pause that the server asks for, which a header may give as seconds or as a date."""
-    in_body = _RETRY_DELAY.search(response.text)
-    asked = response.headers.get("Retry-After") or (in_body[1] if in_body else "")
+def _checked_url(base_url: Any) -> SplitResult:
+    """The URL without `/chat/completions`. No message repeats it, since it may hold a password."""
     try:
-        return max(0.0, float(asked))
+        parts = urlsplit(str(base_url).strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        date = parsedate_tz(asked)
-        return max(0.0, mktime_tz(date) - time.time()) if date and date[0] < 10_000 else 0.0
+        usable = False
+    if not usable or re.search(r"[^!-~]", parts.geturl()):
+        raise UsageError("base_url must be an http or https URL, such as http://HOST:8000/v1.")
+    if "@" in parts.netloc:
+        raise UsageError(f"base_url must not hold a password. Put the key in {KEY_VARIABLE}.")
+    return parts._replace(path=re.sub(f"{_PATH}$", "", parts.path.rstrip("/")), fragment="")
+
+
+def _read_key(variable: Any) -> str:
+    if not isinstance(variable, str) or not re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable):
+        raise UsageError(
+            "api_key_env must be the name of an environment variable, in capitals, and not the key."
+        )
+    key = os.environ.get(variable, "").strip()
+    if not key and variable != KEY_VARIABLE:
+        raise UsageError(f"api_key_env names {variable}, which is not set. Export the key in it.")
+    if re.search(r"[^!-~]", key):
+        raise UsageError(f"the key in {variable} has a space or a sign that HTTP cannot carry.")
+    return key
+
+
+class ReplyCache:
+    """Replies on disk, one file each, so that any number of processes can share them."""
+
+    def __init__(self, place: Any) -> None:
+        """`place` is a directory, or True for the user's cache directory."""
+        if place is True:
+            root = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+            place = os.path.join(root, "pytest-erbench", "llm")
+        advice = "Give cache=DIRECTORY, or cache=False."
+        if not isinstance(place, (str, os.PathLike)) or str(place).lower() in ("", "true", "false"):
+            raise UsageError(f"cannot read cache={place!r}. {advice}")
+        self._directory = project_path(place)  # a regressor's own directory is only scratch
+        try:
+            os.makedirs(self._directory, exist_ok=True)
+        except OSError as error:
+            raise UsageError(
+                f"cannot keep replies in {self._directory}: {error}. {advice}"
+            ) from None
+
+    def get(self, question: Any) -> str | None:
+        try:
+            with open(self._path(question), encoding="utf-8") as file:
+                reply = json.load(file)["reply"]
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+        return reply if isinstance(reply, str) else None
+
+    def put(self, question: Any, reply: str) -> None:
+        try:
+            handle, draft = tempfile.mkstemp(dir=self._directory, suffix=".tmp")
+            with open(handle, "w", encoding="utf-8") as file:
+                json.dump({"format": _CACHE_FORMAT, "reply": reply}, file)
+            os.replace(draft, self._path(question))
+        except OSError as error:  # a full disk must not cost the reply
+            warnings.warn(f"the reply was not cached: {error}", stacklevel=2)
+
+    def _path(self, question: Any) -> str:
+        digest = hashlib.sha256(json.dumps([_CACHE_FORMAT, question], sort_keys=True).encode())
+        return os.path.join(self._directory, f"{digest.hexdigest()}.json")

@@ -11,11 +11,8 @@ from .. import refit as refitting
 from ..arguments import number, switch, table, whole_number
 from ..deadline import Deadline
 from ..formulas import training_r2
-from .chat import Chat, Reply
-from .endpoint import KEY_VARIABLE, Endpoint
-from .markup import without_thoughts
-from .prompt import read_formulas, write_prompt
-from .reply_cache import ReplyCache
+from .chat import KEY_VARIABLE, Chat, Reply, ReplyCache
+from .prompt import read_formulas, without_thoughts, write_prompt
 
 _RECORDED_LENGTH = 2000  # of a reply
 
@@ -31,11 +28,11 @@ class Llm:
         proposals: int = 3,
         refit: bool = False,
         temperature: float | None = 0.0,
-        max_tokens: int | None = 1024,
+        max_tokens: int | None = None,
         request: Mapping[str, Any] | None = None,
         retries: int = 4,
         request_timeout: float = 600.0,
-        cache: Any = True,
+        cache: Any = False,
         random_state: int | None = None,
         time_limit: float | None = None,
     ) -> None:
@@ -58,7 +55,8 @@ class Llm:
         if temperature and "temperature" in optional:
             optional.remove("temperature")
         self._chat = Chat(
-            Endpoint(base_url, api_key_env),
+            base_url,
+            api_key_env,
             whole_number("retries", retries, 0),
             number("request_timeout", request_timeout, 0.001, 86_400),
             optional,
@@ -97,7 +95,7 @@ class Llm:
 
     def _ask(self, prompt: str, deadline: Deadline) -> Reply:
         body = {**self._options, "messages": [{"role": "user", "content": prompt}]}
-        question = [self._chat.endpoint.url, body]
+        question = [self._chat.url, body]
         known = self._cache.get(question) if self._cache else None
         if known is not None:
             return Reply(known)
@@ -120,7 +118,7 @@ class Llm:
             "reply": self._reply.text[-_RECORDED_LENGTH:],
             "cut_off": self._reply.cut_off,
             "requests": self._chat.requests,
-            **({"refused": self._chat.refused} if self._chat.refused else {}),
+            **({"refused": list(self._chat.refused)} if self._chat.refused else {}),
         }
 
     def _best(self) -> Expression:
@@ -128,7 +126,7 @@ class Llm:
             return self.formulas_[0]
         text, cut_off = self._reply
         if cut_off:
-            advice = " Raise max_tokens, which also counts thinking." if cut_off == "length" else ""
+            advice = " Give a higher max_tokens; thinking counts." if cut_off == "length" else ""
             raise InvalidAnswer(f"the model's reply was cut off ({cut_off}).{advice}")
         if not without_thoughts(text).strip():
             raise InvalidAnswer("the model's reply was empty, apart from any thinking")

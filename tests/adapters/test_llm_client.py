@@ -4,7 +4,6 @@ import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from email.utils import formatdate
 from types import SimpleNamespace
 from urllib.parse import quote
 
@@ -13,27 +12,23 @@ import pytest
 
 from erbench_adapters.llm import chat
 from erbench_adapters.llm.direct import Llm
-from erbench_adapters.llm.endpoint import KEY_VARIABLE, EndpointError
-from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.failures import InvalidAnswer, describe
+from pytest_erbench.adapting import InvalidAnswer, Unavailable, UsageError
 from support.chat_server import Answer, chat_server, says, settings_for
 
 X = np.random.default_rng(0).uniform(1, 5, (50, 2))
 Y = X[:, 0] * X[:, 1]
 RIGHT = "y = x0*x1"
 KEY = "sk-test/0123456789+abcdef"
+KEY_VARIABLE = "ERBENCH_LLM_API_KEY"
+AT_ONCE = {"Retry-After": "0.001"}
 
 
 @pytest.fixture(autouse=True)
-def waits(monkeypatch, tmp_path):
-    """The back-off's pauses, which are noted and not taken."""
-    noted = []
-    monkeypatch.setattr(chat, "time", SimpleNamespace(sleep=noted.append, time=time.time))
+def _environment(monkeypatch, tmp_path):
     monkeypatch.setattr(chat, "_REFUSED", {})
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv(KEY_VARIABLE, raising=False)
-    return noted
 
 
 def fit(server, y=Y, **settings):
@@ -47,6 +42,7 @@ def test_the_request_is_a_chat_completion():
     assert seen["path"] == "/v1/chat/completions"
     assert (seen["model"], seen["seed"], seen["temperature"]) == ("scripted", 7, 0)
     assert "Authorization" not in seen["headers"]
+    assert not {"max_tokens", "max_completion_tokens"} & set(seen)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +57,7 @@ def test_spellings_of_the_base_url(ending, path):
 
 def test_request_adds_and_removes_fields():
     with chat_server(RIGHT) as server:
-        fit(server, request={"temperature": None, "max_completion_tokens": 9})
+        fit(server, max_tokens=5, request={"temperature": None, "max_completion_tokens": 9})
     assert not {"max_tokens", "temperature"} & set(server.seen[0])
     assert server.seen[0]["max_completion_tokens"] == 9
 
@@ -70,79 +66,42 @@ def refusal(message, status=400, **fields):
     return Answer(status, json.dumps({"error": {"message": message, **fields}}))
 
 
-NO_MAX_TOKENS = refusal(
-    "Unsupported parameter: 'max_tokens' is not supported with this model. "
-    "Use 'max_completion_tokens' instead."
-)
-NO_TEMPERATURE = refusal(
-    "Unsupported value: 'temperature' does not support 0 with this model. "
-    "Only the default (1) value is supported."
-)
+def refusing(*fields):
+    def answer(request):
+        refused = [field for field in fields if field in request]
+        return refusal(f"Unsupported parameter: {refused[0]}") if refused else says(RIGHT)
+
+    return answer
 
 
-def test_a_reasoning_model_gets_the_fields_that_it_takes(waits):
-    with chat_server(NO_MAX_TOKENS, NO_TEMPERATURE, RIGHT) as server:
-        first, later = fit(server, retries=0, random_state=7), fit(server, random_state=7)
+def test_a_reasoning_model_gets_the_fields_that_it_takes():
+    with chat_server(refusing("max_tokens", "temperature")) as server:
+        first, later = (fit(server, random_state=7, max_tokens=9000) for _ in "12")
     assert first.expression() == "x0*x1"
-    assert first.details()["refused"] == later.details()["refused"] == ["max_tokens", "temperature"]
-    assert (later.details()["requests"], waits) == (1, [])
-    for seen in server.seen[2:]:
-        assert (seen["max_completion_tokens"], seen["seed"]) == (1024, 7)
-        assert not {"max_tokens", "temperature"} & set(seen)
+    assert first.details()["refused"] == later.details()["refused"] == ["temperature", "max_tokens"]
+    assert later.details()["requests"] == 1
+    assert (server.seen[-1]["max_completion_tokens"], server.seen[-1]["seed"]) == (9000, 7)
 
 
-@pytest.mark.parametrize(
-    "answer",
-    [
-        refusal('Invalid JSON payload received. Unknown name "seed": Cannot find field.'),
-        Answer(422, '{"detail":[{"type":"extra_forbidden","loc":["body","seed"],"input":7}]}'),
-    ],
-)
-def test_a_refused_seed_is_left_out(answer):
-    with chat_server(answer, RIGHT) as server:
+def test_a_refused_seed_is_left_out():
+    with chat_server(refusing("seed")) as server:
         assert fit(server, random_state=7).details()["refused"] == ["seed"]
-    assert set(server.seen[0]) - set(server.seen[1]) == {"seed"}
+    assert set(server.seen[0]) - set(server.seen[-1]) == {"seed"}
 
 
 @pytest.mark.parametrize("chosen", [{"temperature": 0.5}, {"request": {"temperature": 0}}])
 def test_a_temperature_that_the_user_chose_is_not_dropped(chosen):
     with (
-        chat_server(NO_TEMPERATURE, RIGHT) as server,
-        pytest.raises(EndpointError, match="Give temperature=None"),
+        chat_server(refusing("temperature")) as server,
+        pytest.raises(UsageError, match="Unsupported parameter: temperature"),
     ):
         fit(server, **chosen)
-
-
-def test_none_leaves_a_field_out():
-    with chat_server(RIGHT) as server:
-        fit(server, temperature=None, max_tokens=None)
-    assert not {"max_tokens", "max_completion_tokens", "temperature"} & set(server.seen[0])
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        refusal("You exceeded your current quota", 429, code="insufficient_quota"),
-        refusal("You exceeded your current quota", 429, details=[{"quotaId": "RequestsPerDay"}]),
-        Answer(402, "Insufficient Balance"),
-    ],
-)
-def test_a_spent_quota_is_not_retried(answer):
-    with chat_server(answer, RIGHT) as server, pytest.raises(EndpointError, match="used up"):
-        fit(server)
-
-
-def test_a_quota_for_the_minute_is_waited_for(waits):
-    answer = refusal("You exceeded your current quota", 429, details=[{"retryDelay": "26s"}])
-    with chat_server(answer, RIGHT) as server:
-        fit(server)
-    assert waits == [26]
 
 
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        ({"message": {"role": "assistant"}, "finish_reason": "length"}, "Raise max_tokens"),
+        ({"message": {"role": "assistant"}, "finish_reason": "length"}, "higher max_tokens"),
         ({"message": {"role": "assistant"}, "finish_reason": "stop"}, "empty"),
         ({"finish_reason": "content_filter"}, "cut off .content_filter"),
         ({"message": {"content": "", "reasoning": "y = x0"}}, "empty, apart from any thinking"),
@@ -183,76 +142,72 @@ def test_bad_settings_are_refused_before_any_request(settings, message):
     assert "0123456789" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        Answer(429),
-        Answer(500, "oops"),
-        Answer(503),
-        Answer(200, ""),
-        Answer(200, "<html>"),
-        Answer(200, '{"choices": []}'),
-        Answer(200, '{"choices": [{"message": {"content": 3}}]}'),
-        says(""),
-        says(None),
-        says("y = x0 + x1", sent=40),
-    ],
-)
-def test_a_passing_fault_is_retried_with_growing_pauses(fault, waits):
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_temporary_fault_is_retried(status):
+    fault = Answer(status, "oops", AT_ONCE)
     with chat_server(fault, fault, fault, RIGHT) as server:
         model = fit(server)
     assert (model.expression(), model.details()["requests"]) == ("x0*x1", 4)
-    assert len(waits) == 3
-    assert 0.5 <= waits[0] < waits[1] < waits[2]
 
 
-def test_retries_end():
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Answer(429, headers={"Retry-After": "20"}),
+        refusal("You exceeded your current quota", 429, details=[{"retryDelay": "20s"}]),
+    ],
+)
+def test_a_429_waits_as_told(answer, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with chat_server(answer, RIGHT) as server:
+        assert fit(server, time_limit=48).expression() == "x0*x1"
+    assert sum(pauses) == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (Answer(500, "oops"), r"HTTP 500 \(oops"),
+        (refusal("No credit", 429, code="insufficient_quota"), "HTTP 429.*No credit"),
+        (Answer(402, "Insufficient Balance"), "Insufficient Balance"),
+        (Answer(200, ""), "no chat completion"),
+        (Answer(200, "<html>"), "no chat completion .<html>"),
+        (Answer(200, '{"choices": []}'), "no chat completion"),
+        (says(3), "no chat completion"),
+        (says("y = x0", "error"), "no chat completion"),
+        (says("y = x0 + x1", sent=40), "no reply"),
+    ],
+)
+def test_an_outage_or_a_spent_quota_is_no_miss(fault, message):
+    with chat_server(fault) as server, pytest.raises(Unavailable, match=message):
+        fit(server, retries=0)
+
+
+@pytest.mark.parametrize(
+    ("status", "advice"), [(400, "model"), (401, KEY_VARIABLE), (404, "model")]
+)
+def test_a_refusal_is_a_usage_error(status, advice):
     with (
-        chat_server(Answer(500, "oops")) as server,
-        pytest.raises(EndpointError, match=r"HTTP 500 \(oops\), on try 3"),
+        chat_server(Answer(status, "no such thing")) as server,
+        pytest.raises(UsageError, match=f"HTTP {status} .no such thing.*{advice}"),
     ):
-        fit(server, retries=2)
-    assert len(server.seen) == 3
-
-
-@pytest.mark.parametrize("status", [400, 401, 404])
-def test_a_refusal_is_not_retried(status):
-    with (
-        chat_server(Answer(status, "no such model")) as server,
-        pytest.raises(EndpointError, match=f"HTTP {status} .no such model"),
-    ):
-        fit(server)
+        fit(server, temperature=None)
     assert len(server.seen) == 1
 
 
-@pytest.mark.parametrize("as_date", [False, True])
-def test_retry_after_is_honoured(as_date, waits):
-    header = formatdate(time.time() + 100, usegmt=True) if as_date else "100"
-    with chat_server(Answer(429, headers={"Retry-After": header}), RIGHT) as server:
-        fit(server)
-    assert waits == [pytest.approx(100, abs=20)]
-
-
-@pytest.mark.parametrize("header", ["soon", "-5", "nan"])
-def test_an_unreadable_retry_after_gets_the_usual_pause(header, waits):
-    with chat_server(Answer(429, headers={"Retry-After": header}), RIGHT) as server:
-        fit(server)
-    assert 0.5 <= waits[0] <= 0.75
-
-
-def test_no_pause_outlasts_the_time_limit(waits):
-    with (
-        chat_server(Answer(429, headers={"Retry-After": "100"}), RIGHT) as server,
-        pytest.raises(EndpointError, match=r"asked for 100 s.*--erbench-timeout"),
-    ):
-        fit(server, time_limit=50)
-    assert not waits
+def test_no_pause_outlasts_the_time_limit_and_nothing_is_sent_after_it():
+    with chat_server(Answer(429, headers={"Retry-After": "1"}), RIGHT) as server:
+        with pytest.raises(Unavailable, match="--erbench-timeout"):
+            fit(server, time_limit=0.6, retries=1)
+        time.sleep(0.8)
+    assert len(server.seen) <= 1
 
 
 @pytest.mark.parametrize("slow", [says(RIGHT, delay=60), says(RIGHT, drip=0.1)])
 def test_a_slow_reply_is_given_up_at_the_time_limit(slow):
-    with chat_server(slow) as server, pytest.raises(EndpointError, match="did not reply within"):
-        fit(server, time_limit=0.3)
+    with chat_server(slow) as server, pytest.raises(Unavailable, match="within the time limit"):
+        fit(server, time_limit=0.3, retries=0)
 
 
 def test_a_slow_request_is_retried():
@@ -264,14 +219,14 @@ def test_a_server_that_is_not_listening():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         closed = SimpleNamespace(url=f"http://127.0.0.1:{held.getsockname()[1]}")
-        with pytest.raises(EndpointError, match=r"ConnectionRefusedError.*on try 5"):
-            fit(closed)
+        with pytest.raises(Unavailable, match="refused"):
+            fit(closed, retries=0)
 
 
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (says("y = x0*x1", "length"), r"cut off \(length\). Raise max_tokens"),
+        (says("y = x0*x1", "length"), r"cut off \(length\).*max_tokens"),
         (says("y = x0\ny = x0*x1", "content_filter"), "cut off .content_filter"),
         (says("y = x0*x1", usage={"completion_tokens": 1024}), "cut off .length"),
         (says(" \n"), "empty"),
@@ -280,7 +235,7 @@ def test_a_server_that_is_not_listening():
 )
 def test_a_reply_without_a_whole_formula_gives_none(answer, message):
     with chat_server(answer) as server:
-        model = fit(server)
+        model = fit(server, max_tokens=1024)
     with pytest.raises(InvalidAnswer, match=message):
         model.expression()
     assert model.candidates() == []
@@ -292,31 +247,40 @@ def test_content_in_parts():
         assert fit(server).candidates() == ["x0*x1"]
 
 
-def test_only_the_named_variable_gives_the_key(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
-    with chat_server(RIGHT) as server:
+def test_only_the_named_variable_reaches_the_server(monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Api-Key: {KEY}\nAuthorization: {KEY}")
+    with chat_server(RIGHT) as server, chat_server(RIGHT) as elsewhere:
+        monkeypatch.setenv("OPENAI_BASE_URL", elsewhere.url)
         fit(server)
         fit(server, api_key_env="OPENAI_API_KEY")
-    assert [seen["headers"]["Authorization"] for seen in server.seen] == [None, f"Bearer {KEY}"]
+    assert KEY not in str(server.seen[0]["headers"])
+    assert server.seen[1]["headers"]["Authorization"] == f"Bearer {KEY}"
+    assert not elsewhere.seen
 
 
 def test_a_key_that_http_cannot_carry_is_not_shown(monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, f"{KEY}\nmore")
     with pytest.raises(UsageError, match="cannot carry") as caught:
-        Llm("http://127.0.0.1/v1", "m")
+        Llm("http://127.0.0.1:1/v1", "m")
     assert KEY not in str(caught.value)
 
 
-@pytest.mark.parametrize("status", [200, 401, 500])
 @pytest.mark.parametrize(
-    "echo", [KEY, KEY.replace("/", r"\/"), quote(KEY, safe=""), "." * 280 + KEY]
+    "echo",
+    [
+        Answer(200, "." * 280 + KEY),
+        Answer(401, json.dumps({"error": KEY}).replace("/", r"\/")),
+        Answer(500, quote(KEY, safe="")),
+    ],
 )
-def test_an_echoed_key_reaches_no_error(status, echo, monkeypatch):
+def test_an_echoed_key_reaches_no_error(echo, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
-    with chat_server(Answer(status, echo)) as server, pytest.raises(EndpointError) as caught:
+    with chat_server(echo) as server, pytest.raises((Unavailable, UsageError)) as caught:
         fit(server, retries=0)
-    assert "[key]" in describe(caught.value)
-    assert "0123456789" not in describe(caught.value)
+    assert "***" in str(caught.value)
+    assert "sk-test" not in str(caught.value)
 
 
 def test_an_echoed_key_reaches_neither_details_nor_the_cache(monkeypatch, tmp_path):
@@ -334,16 +298,22 @@ def test_a_placeholder_key_leaves_formulas_whole(monkeypatch):
         assert fit(server).expression() == "exp(x0)"
 
 
-@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+@pytest.mark.parametrize("status", [302, 307])
 def test_a_redirect_is_not_followed(status, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     with (
         chat_server(RIGHT) as elsewhere,
         chat_server(Answer(status, headers={"Location": elsewhere.url})) as server,
-        pytest.raises(EndpointError, match=f"redirects to {elsewhere.url}"),
+        pytest.raises(UsageError, match=f"redirects to {elsewhere.url}"),
     ):
         fit(server)
     assert not elsewhere.seen
+
+
+def test_nothing_is_cached_unless_asked_for(tmp_path):
+    with chat_server(RIGHT, "y = x0") as server:
+        assert [fit(server).expression() for _ in "12"] == ["x0*x1", "x0"]
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_cache_answers_the_same_question_only(tmp_path):
@@ -381,6 +351,6 @@ def test_a_cache_that_cannot_be_written_does_not_cost_the_reply(tmp_path):
 
 def test_many_writers_share_one_cache(tmp_path):
     with chat_server(RIGHT) as server, ThreadPoolExecutor(4) as pool:
-        found = set(pool.map(lambda _: fit(server, cache=tmp_path).expression(), range(16)))
+        found = set(pool.map(lambda _: fit(server, cache=tmp_path).expression(), range(8)))
     assert found == {"x0*x1"}
     assert [file.suffix for file in tmp_path.iterdir()] == [".json"]

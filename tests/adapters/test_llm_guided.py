@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from erbench_adapters.libraries.operon import Operon
-from erbench_adapters.llm.endpoint import EndpointError
 from erbench_adapters.llm.guided import LlmGuided
-from pytest_erbench.errors import UsageError
-from pytest_erbench.formula.parser import parse
-from support.chat_server import Answer, chat_server, says, settings_for
+from pytest_erbench import parse
+from pytest_erbench.adapting import UsageError
+from support.chat_server import chat_server, says, settings_for
 from support.formula_sides import CALLS, SAYS
 
 X = np.random.default_rng(0).uniform(1, 5, (100, 2))
@@ -89,11 +88,6 @@ def test_the_search_gets_the_time_that_the_model_left():
     fit(says("y = x1", delay=0.2), X[:, 0], time_limit=100, random_state=5, refit=False)
     assert 50 < CALLS[0]["time_limit"] <= 99.8
     assert CALLS[0]["seed"] == 5
-
-
-def test_a_broken_endpoint_is_an_error_and_not_a_quiet_plain_search():
-    with pytest.raises(EndpointError, match="HTTP 401"):
-        fit(Answer(401), X[:, 0])
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from erbench_adapters.deadline import Deadline
-from erbench_adapters.llm.chat import Chat
+from erbench_adapters.llm.chat import KEY_VARIABLE, Chat
 from erbench_adapters.llm.direct import Llm
-from erbench_adapters.llm.endpoint import KEY_VARIABLE, Endpoint
 from erbench_adapters.llm.prompt import read_formulas
-from pytest_erbench.formula.parser import parse
-from pytest_erbench.running.child.failures import InvalidAnswer
+from pytest_erbench import parse
+from pytest_erbench.adapting import InvalidAnswer
 
 pytestmark = pytest.mark.slow
 
@@ -58,7 +57,7 @@ def is_listening(port):
 def test_a_real_model(base_url, tmp_path):
     question = {"role": "user", "content": "Repeat this line exactly: y = 2*x0"}
     body = {"model": MODEL, "messages": [question], "temperature": 0, "max_tokens": 60}
-    reply = Chat(Endpoint(base_url, KEY_VARIABLE), 0, 300, []).complete(body, Deadline(None))
+    reply = Chat(base_url, KEY_VARIABLE, 0, 300, []).complete(body, Deadline(None))
     assert reply.cut_off is None
     assert parse("2*x0") in read_formulas(reply.text, 1, None)
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from erbench_adapters.llm.endpoint import KEY_VARIABLE
 from support.chat_server import Answer, chat_server, prompt_of, says
 
 KEY = "sk-test-0123456789abcdef"
@@ -11,31 +10,48 @@ KEY = "sk-test-0123456789abcdef"
 @pytest.fixture(autouse=True)
 def _environment(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    monkeypatch.setenv("ERBENCH_LLM_API_KEY", KEY)
 
 
-def options(server):
-    settings = {"base_url": server.url, "model": "scripted", "cache": "replies"}
-    return [f"--regressor-param={name}={value}" for name, value in settings.items()]
+def options(regressor, server, **more):
+    settings = {"base_url": server.url, "model": "scripted", "retries": 0, **more}
+    if regressor == "hybrid":
+        network = {"layers": [4], "epochs": 1}
+        settings = {"formula": "llm", "formula_params": settings, "network_params": network}
+    elif regressor == "llm-guided":
+        settings["search"] = "linear"
+    return [regressor, *(f"--regressor-param={name}={value}" for name, value in settings.items())]
 
 
-def test_every_case_counts_and_the_key_is_stored_nowhere(project):
-    script = f"For {KEY}:\ny = x0*x1", says("y = x0 + x1", "length"), Answer(401, f"bad {KEY}")
-    with chat_server(*script) as server:
-        run = project.grade("llm", *options(server), "--erbench-markdown=report.md")
-    outcomes = [(case["status"], case["recovered"]) for case in project.by_equation().values()]
-    assert sorted(outcomes) == [("error", False), ("invalid", False), ("ok", True)]
-    assert "HTTP 401" in run.output
-    (reply,) = (project.path / "replies").iterdir()
-    stored = [(project.path / name).read_text() for name in (reply, "results.json", "report.md")]
-    assert KEY not in run.output + "".join(stored)
+EACH_REGRESSOR = pytest.mark.parametrize(
+    "regressor",
+    ["llm", *(pytest.param(name, marks=pytest.mark.slow) for name in ("llm-guided", "hybrid"))],
+)
+
+
+@EACH_REGRESSOR
+def test_an_outage_is_ungraded_and_resuming_asks_again(project, regressor):
+    script = f"For {KEY}:\ny = x0*x1", says("y = x0 + x1", "length"), Answer(503, f"down {KEY}")
+    with chat_server(*script, "y = x0/x1") as server:
+        run = project.grade(*options(regressor, server), "--erbench-markdown=report.md")
+        assert [case["status"] for case in project.cases()].count("ungraded") == 1
+        assert run.status != 0
+        assert "HTTP 503" in run.output
+        stored = [(project.path / name).read_text() for name in ("results.json", "report.md")]
+        for word in (KEY,):
+            assert word not in run.output + "".join(stored)
+        project.grade(*options(regressor, server), "--erbench-resume")
+    assert "ungraded" not in [case["status"] for case in project.cases()]
+    assert len(server.seen) == 4
     assert "An area" not in prompt_of(server.seen[0])
 
 
+@pytest.mark.slow
 def test_hints_and_a_second_run_from_the_cache(project):
     with chat_server("y = a*b\ny = a + b\ny = a/b") as server:
         for requests in (1, 0):
-            assert project.grade("llm", *options(server), "--erbench-hints").status == 0
+            run = project.grade(*options("llm", server, cache="replies"), "--erbench-hints")
+            assert run.status == 0
             assert [case["details"]["requests"] for case in project.cases()] == [requests] * 3
     assert len(server.seen) == len(list((project.path / "replies").iterdir())) == 3
     assert "An area" in prompt_of(server.seen[0])

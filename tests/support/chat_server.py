@@ -31,6 +31,7 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         server.seen.append({"path": self.path, "headers": self.headers, **json.loads(sent or "{}")})
         answer = server.script[min(len(server.seen), len(server.script)) - 1]
+        answer = answer(server.seen[-1]) if callable(answer) else answer
         server.closing.wait(answer.delay)
         with suppress(OSError):  # the client may have given up
             self._send(answer)
@@ -54,7 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def chat_server(*script):
-    """Gives the answers in turn, and then the last one for ever. Text is a plain reply."""
+    """Gives the answers in turn, and then the last one for ever.
+
+    Text is a plain reply, and a function chooses the answer to a request.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.script = [says(answer) if isinstance(answer, str) else answer for answer in script]
         server.seen, server.closing = [], threading.Event()
@@ -68,7 +72,7 @@ def chat_server(*script):
 
 
 def settings_for(server, **others):
-    return {"base_url": server.url, "model": "scripted", "cache": False, **others}
+    return {"base_url": server.url, "model": "scripted", **others}
 
 
 def prompt_of(request):
