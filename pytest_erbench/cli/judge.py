@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,10 +16,18 @@ from ..formula.dialects import DIALECTS, resolve
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..judging.definition import DEFAULT_TOLERANCE
-from ..judging.domain_text import TypedRange, read_domain
-from ..judging.judge import judge
+from ..judging.judge import JUDGES, judge
 from ..judging.metrics.agreement import dialect_hint
-from ..judging.sympy_judge import sympy_judge
+
+_FORMS = "write 1:5,1:5 or m=0.5:10,n=0:20:int or [[1,5],[1,5]]"
+_RANGE = re.compile(r"(?:([^=]+)=)?([^:=]+):([^:=]+)(:\s*int(?:eger)?)?")
+
+
+class _Range(NamedTuple):
+    name: str | None
+    low: float
+    high: float
+    integer: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--judge",
-        choices=["default", "sympy"],
+        choices=JUDGES,
         default="default",
         help="sympy is the literature's rule, which ignores the ranges and the tolerance",
     )
@@ -64,22 +73,19 @@ def _accept_a_leading_minus(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    ranges = read_domain(args.domain)
+    ranges = _read_domain(args.domain)
     names = _names(args.names, ranges)
     truth = _read("TRUTH", args.truth, len(ranges), names, None)
     formula = _read("FORMULA", args.formula, len(ranges), names, _dialect(args.dialect))
-    if args.judge == "sympy":
-        verdict = sympy_judge(truth, formula)
-    else:
-        domain = [[typed.low, typed.high] for typed in ranges]
-        integer = [args.integer or typed.integer for typed in ranges]
-        verdict = judge(truth, formula, domain, integer, args.tolerance, names)
+    domain = [[typed.low, typed.high] for typed in ranges]
+    integer = [args.integer or typed.integer for typed in ranges]
+    verdict = judge(truth, formula, domain, integer, args.tolerance, names, by=args.judge)
     print(f"{'recovered' if verdict.recovered else 'not recovered'} ({verdict.match})")
     print(verdict.reason)
     return 0 if verdict.recovered else 1
 
 
-def _names(option: str | None, ranges: list[TypedRange]) -> list[str] | None:
+def _names(option: str | None, ranges: list[_Range]) -> list[str] | None:
     in_domain = [typed.name for typed in ranges if typed.name is not None]
     if option is None:
         return in_domain or None
@@ -108,3 +114,49 @@ def _read(role: str, text: str, width: int, names: list[str] | None, dialect: An
         if "variable" in str(error):
             hint += " --domain gives the variables, as in --domain=1:5,1:5 or --domain=m=1:5,v=1:5."
         raise UsageError(f"cannot read {role}: {str(error).rstrip('.')}.{hint}") from None
+
+
+def _read_domain(text: str) -> list[_Range]:
+    """One range for each variable, either all named or none."""
+    if text.lstrip().startswith(("[", "{")):
+        ranges = _from_json(text)
+    else:
+        ranges = [_from_text(part.strip()) for part in text.split(",")]
+    if len({typed.name is None for typed in ranges}) != 1:
+        raise UsageError(f"the domain {text!r} needs ranges that are all named or all unnamed")
+    return ranges
+
+
+def _from_text(text: str) -> _Range:
+    match = _RANGE.fullmatch(text)
+    if match is None:
+        raise UsageError(f"cannot read the range {text!r}; {_FORMS}")
+    name, low, high, integer = match.groups()
+    return _Range(name and name.strip(), _end(low), _end(high), bool(integer))
+
+
+def _from_json(text: str) -> list[_Range]:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        raise UsageError(f"the domain {text!r} is not JSON; {_FORMS}") from None
+    if isinstance(data, dict):
+        named: list[tuple[str | None, Any]] = list(data.items())
+    else:
+        is_one_range = not any(isinstance(item, list) for item in data)
+        named = [(None, ends) for ends in ([data] if is_one_range else data)]
+    for _, ends in named:
+        if not (isinstance(ends, list) and len(ends) == 2):
+            raise UsageError(f"the range {json.dumps(ends)} is not [low, high]; {_FORMS}")
+    return [_Range(name, _end(low), _end(high)) for name, (low, high) in named]
+
+
+def _end(written: object) -> float:
+    """A number, or a constant such as `2*pi`."""
+    try:
+        value = float(parse(written, n_features=0).evaluate([[]])[0])
+    except FormulaError:
+        value = math.nan
+    if math.isnan(value):
+        raise UsageError(f"a range ends in {written!r}, which is not a finite number; {_FORMS}")
+    return value

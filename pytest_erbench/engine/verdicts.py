@@ -14,10 +14,9 @@ from ..judging.definition import LOWEST_R2, noise_behind
 from ..judging.judge import judge_on, without_negligible_terms
 from ..judging.measured import MeasuredLaw
 from ..judging.metrics.trees import tree_metrics
+from ..judging.numeric.law import NowhereDefined
 from ..judging.rules import read_rule
-from ..judging.sympy_judge import sympy_judge
 from ..judging.verdict import Match, Verdict
-from ..problems.domain import Variable
 from ..problems.rescaling import Rescaling
 from ..results.reading import as_written, judged_variables, mapped_back, truth_of
 from ..results.record import Record, TracePoint
@@ -121,7 +120,7 @@ class CaseJudge:
         truth = measured.closest_to(formula) if measured else truth_of(record)
         shifted = bool(self._rescaling.offsets)
         verdict = _judge_once(
-            truth, formula, self._variables, record.tolerance, self._judge, shifted
+            truth, formula, self._variables, record.tolerance, shifted=shifted, by=self._judge
         )
         return self._counted(verdict, formula, r2) if verdict.recovered else verdict
 
@@ -160,14 +159,8 @@ def _fits(r2: float | None) -> bool:
 
 
 @lru_cache(maxsize=64)  # A method often gives one formula under several conditions.
-def _judge_once(
-    truth: Expression,
-    formula: Expression,
-    variables: tuple[Variable, ...],
-    tolerance: float,
-    judge: str,
-    shifted: bool,
-) -> Verdict:
-    if judge == "sympy":
-        return sympy_judge(truth, formula)
-    return judge_on(truth, formula, variables, tolerance, shifted=shifted)
+def _judge_once(*arguments: Any, **keywords: Any) -> Verdict:
+    try:
+        return judge_on(*arguments, **keywords)
+    except NowhereDefined as error:  # It may be defined on too small a part of its domain.
+        return Verdict("undecided", str(error))

@@ -1,19 +1,14 @@
-"""The judge and the metrics. docs/judge.md gives the definition.
+"""The judge and the metrics. docs/judge.md gives the definition, and `definition` its numbers.
 
-A formula passes through these modules, in this order:
+`judge` is the entry point. A formula passes through the modules of `recovery` in this order:
 
-    judge                                   the entry points; `definition` has their numbers
-    screen                                  ends most misses at a few points
-    folding                                 combines like terms
-    recovery                                chooses terms to drop, and fits the decimals
-      negligible, distance, cancelling      the rules that a recovery must meet
-      fit, polish, starts, counterexamples  the fit at high precision, and its examination
-    form, rough_fit                         tell `form` from `none`
-    reasons                                 put the verdict in words
+    screen                            ends most misses at a few points
+    like_terms                        combines like terms
+    search                            chooses terms to drop, and has `fit` adjust the decimals
+    negligible, distance, cancelling  check the rules that a recovery must meet
+    form                              tells `form` from `none`
+    reasons                           puts the verdict in words
 
-They work on a `law` (with `size`, `digits`, `points` and `surfaces`) and on a `program` (with
-`steps`, `balls` and `gap`), within the limits of `work`.
-
-The numbers that decide whether two functions are equal are balls, so float64's cancellation and
-overflow have no say. Float64 only finds suspect points, which balls then confirm.
+Whether two functions are equal is decided in ball arithmetic (`numeric`), so float64's cancellation
+and overflow cannot affect it. Float64 only proposes points, which are then checked in balls.
 """

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FormulaError, UsageError
+from ..errors import FormulaError, UsageError, unknown_name
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from ..problems.domain import Variable
-from .definition import DEFAULT_TOLERANCE, tolerance_for
-from .folding import spellings
-from .form import find_form
-from .guards import readings
-from .law import Law, NowhereDefined, law_of
-from .negligible import negligible_terms
-from .program import Program
-from .reasons import explain_difference, explain_finding
-from .recovery import find_recovery
-from .screen import is_plainly_wrong, possible_matches
-from .trial import Trial
+from .definition import DEFAULT_TOLERANCE
+from .numeric.context import Context
+from .numeric.graph import Graph
+from .numeric.guards import guard_variants
+from .numeric.law import Law, NowhereDefined, law_of
+from .numeric.limits import Undecided, WorkLimit, precision
+from .recovery.form import find_form
+from .recovery.like_terms import spellings
+from .recovery.negligible import negligible_terms
+from .recovery.reasons import explain_adjustment, explain_difference
+from .recovery.screen import is_plainly_wrong, possible_matches
+from .recovery.search import find_recovery
+from .sympy_judge import sympy_judge
 from .verdict import Match, Verdict
-from .work import Budget, Undecided, precision
 
-__all__ = ["DEFAULT_TOLERANCE", "judge", "judge_on", "tolerance_for", "without_negligible_terms"]
-
+JUDGES = "default", "sympy"
 _RECOVERY_STEPS = 6_000_000
 _FORM_STEPS = 600_000
 _REASON_STEPS = 1_000_000
@@ -43,13 +43,18 @@ def judge(
     names: Sequence[str] | None = None,
     dialect: Any = None,
     n_features: int | None = None,
+    *,
+    by: str = "default",
 ) -> Verdict:
     """Judge a formula against a law; each is text, a SymPy expression or a result of `parse`.
 
     `domain` has a `[low, high]` for each variable, and `integer` is one flag or one for each.
     `tolerance` is how far the formula's decimals may move, relative to their values. `names` apply
-    to both sides, `dialect` to the formula only. Bad text raises `FormulaError`.
+    to both sides, `dialect` to the formula only. `by="sympy"` applies the literature's rule.
+    Bad text raises `FormulaError`.
     """
+    if by not in JUDGES:
+        raise unknown_name("judge", by, JUDGES)
     variables = _variables(domain, integer)
     if not _is_number(tolerance) or not 0 <= tolerance < 1:
         raise UsageError(f"tolerance must be a number from 0 to below 1, not {tolerance!r}")
@@ -59,7 +64,7 @@ def judge(
     law = parse(truth, n_features=len(variables), names=names)
     candidate = parse(formula, n_features=len(variables), names=names, dialect=dialect)
     try:
-        return _judge(law, candidate, variables, float(tolerance), names)
+        return judge_on(law, candidate, variables, float(tolerance), names=names, by=by)
     except NowhereDefined as error:
         raise UsageError(f"{error}; check the truth and the order of the ranges") from None
 
@@ -70,18 +75,28 @@ def judge_on(
     variables: Sequence[Variable],
     tolerance: float = DEFAULT_TOLERANCE,
     *,
+    names: Sequence[str] | None = None,
     shifted: bool = False,
+    by: str = "default",
 ) -> Verdict:
-    """`judge` for the engine: on any domain, which may have columns that the truth does not use.
+    """Every verdict comes from here. The domain may have columns that the truth does not use.
 
-    `shifted` says that the formula's constants have to undo a shift of its variables.
+    `shifted` says that the formula's constants have to undo a shift of its variables. Raises
+    NowhereDefined if the truth has no value on the domain.
     """
     if max(truth.variables | formula.variables, default=-1) >= len(variables):
         raise FormulaError(f"a formula uses a column beyond the domain's {len(variables)}")
+    if by == "sympy":
+        return sympy_judge(truth, formula)
+    if formula == truth:
+        return Verdict("exact", "the formula is the law")
     try:
-        return _judge(truth, formula, tuple(variables), tolerance, None, shifted)
-    except NowhereDefined as error:
-        return Verdict("undecided", str(error))
+        law = law_of(truth, tuple(variables))
+        return _Judgement(law, tolerance, names, shifted).verdict(formula)
+    except NowhereDefined:
+        raise
+    except Undecided as limit:
+        return Verdict("undecided", str(limit))
 
 
 def without_negligible_terms(
@@ -94,41 +109,15 @@ def without_negligible_terms(
     """The formula with zero for each term that is negligible beside the law, whatever its match."""
     with suppress(Undecided):
         law = law_of(truth, tuple(variables))
-        program = Program.of(readings(formula, variables)[0])
-        trial = Trial(law, program, tolerance, Budget(_REASON_STEPS), [], [])
+        graph = Graph.of(guard_variants(formula, variables)[0])
+        context = Context(law, graph, tolerance, WorkLimit(_REASON_STEPS), [], [])
         with precision(law.bits):
-            if terms := negligible_terms(trial, match):
-                return program.without(terms).expression()
+            if terms := negligible_terms(context, match):
+                return graph.without(terms).expression()
     return formula
 
 
-def _judge(
-    truth: Expression,
-    formula: Expression,
-    variables: tuple[Variable, ...],
-    tolerance: float,
-    names: Sequence[str] | None,
-    shifted: bool = False,
-) -> Verdict:
-    if formula == truth:
-        return Verdict("exact", "the formula is the law")
-    try:
-        law = law_of(truth, variables)
-        hearing = _Hearing(law, tolerance, names, shifted)
-        plain, *guarded = readings(formula, variables)
-        for reading in plain, *guarded:
-            if not is_plainly_wrong(reading, law, tolerance) and (
-                found := hearing.recover(reading)
-            ):
-                return found
-    except NowhereDefined:
-        raise
-    except Undecided as limit:
-        return Verdict("undecided", str(limit))
-    return Verdict.miss(lambda: hearing.explain_miss(plain))
-
-
-class _Hearing:
+class _Judgement:
     """The work on one formula. What the search for a recovery has seen helps to explain a miss."""
 
     def __init__(
@@ -136,38 +125,47 @@ class _Hearing:
     ) -> None:
         self._law, self._tolerance, self._shifted = law, tolerance, shifted
         self._names = [f"x{c}" for c in range(len(law.variables))] if names is None else list(names)
-        self._budget = Budget(_RECOVERY_STEPS)
-        self._trials: dict[Expression, Trial] = {}
+        self._work = WorkLimit(_RECOVERY_STEPS)
+        self._contexts: dict[Expression, Context] = {}
 
-    def recover(self, formula: Expression) -> Verdict | None:
-        trial = self._trial(formula)
+    def verdict(self, formula: Expression) -> Verdict:
+        variants = guard_variants(formula, self._law.variables)
+        for variant in variants:
+            if recovery := self._recover(variant):
+                return recovery
+        return Verdict.miss(lambda: self._explain_miss(variants[0]))
+
+    def _recover(self, formula: Expression) -> Verdict | None:
+        if is_plainly_wrong(formula, self._law, self._tolerance):
+            return None
+        context = self._context(formula)
         with precision(self._law.bits):
-            matches = possible_matches(trial)
+            matches = possible_matches(context)
             if not matches:
                 return None
-            programs = [
-                trial.formula if spelling is formula else Program.of(spelling)
+            graphs = [
+                context.formula if spelling is formula else Graph.of(spelling)
                 for spelling in spellings(formula, self._shifted)
             ]
-            finding = find_recovery(trial, matches, programs)
-            return finding and Verdict(finding.match, explain_finding(trial, finding, self._names))
+            found = find_recovery(context, matches, graphs)
+            return found and Verdict(found.match, explain_adjustment(context, found, self._names))
 
-    def explain_miss(self, formula: Expression) -> tuple[Match, str]:
-        trial = self._trial(formula)._replace(budget=Budget(_REASON_STEPS))
-        search = trial._replace(budget=Budget(_FORM_STEPS), witnesses=[])
+    def _explain_miss(self, formula: Expression) -> tuple[Match, str]:
+        context = self._context(formula)._replace(work=WorkLimit(_REASON_STEPS))
+        search = context._replace(work=WorkLimit(_FORM_STEPS), counterexamples=[])
         with precision(self._law.bits):
             with suppress(Undecided):  # It is a miss either way.
-                if finding := find_form(search, formula, self._shifted):
-                    return "form", explain_finding(trial, finding, self._names)
+                if adjustment := find_form(search, formula, self._shifted):
+                    return "form", explain_adjustment(context, adjustment, self._names)
             with suppress(Undecided):
-                return "none", explain_difference(trial, self._names)
+                return "none", explain_difference(context, self._names)
         return "none", "the formula is not the law, and is too large to say where they differ"
 
-    def _trial(self, formula: Expression) -> Trial:
-        if formula not in self._trials:
-            program = Program.of(formula)
-            self._trials[formula] = Trial(self._law, program, self._tolerance, self._budget, [], [])
-        return self._trials[formula]
+    def _context(self, formula: Expression) -> Context:
+        if formula not in self._contexts:
+            graph = Graph.of(formula)
+            self._contexts[formula] = Context(self._law, graph, self._tolerance, self._work, [], [])
+        return self._contexts[formula]
 
 
 def _variables(domain: Any, integer: Any) -> tuple[Variable, ...]:

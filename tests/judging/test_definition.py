@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from pytest_erbench import judge, parse
-from pytest_erbench.judging.folding import folded, spellings
 from pytest_erbench.judging.judge import judge_on
+from pytest_erbench.judging.recovery.like_terms import folded, spellings
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.rescaling import Rescaling
 

@@ -10,7 +10,8 @@ import sympy
 
 from pytest_erbench import FormulaError, judge, parse
 from pytest_erbench.errors import UsageError
-from pytest_erbench.judging.judge import judge_on, tolerance_for
+from pytest_erbench.judging.definition import tolerance_for
+from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.judging.verdict import Verdict
 from pytest_erbench.problems.domain import Variable
 

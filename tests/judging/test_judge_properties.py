@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from pytest_erbench import judge, parse
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.operators import ARITY, FUNCTIONS, Guard, Node, apply
-from pytest_erbench.judging import points
-from pytest_erbench.judging.balls import rule_for
 from pytest_erbench.judging.judge import judge_on
-from pytest_erbench.judging.work import precision
+from pytest_erbench.judging.numeric import points
+from pytest_erbench.judging.numeric.balls import rule_for
+from pytest_erbench.judging.numeric.limits import precision
 from pytest_erbench.problems.domain import from_unit
 from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import Draw, Unsuitable
@@ -174,7 +174,7 @@ def test_each_operator_has_the_float64_value_and_the_true_slopes(op):
 
 
 def test_the_probes_are_the_same_on_every_machine():
-    assert points.spread(4, 2)[0].tolist() == [0.27260932752350947, 0.6897028162883367]
+    assert points.latin_hypercube(4, 2)[0].tolist() == [0.27260932752350947, 0.6897028162883367]
 
 
 def test_the_callers_precision_is_left_alone():

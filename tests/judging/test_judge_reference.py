@@ -10,7 +10,8 @@ import sympy
 from scipy.optimize import least_squares
 
 from pytest_erbench import parse
-from pytest_erbench.judging.judge import judge_on, tolerance_for
+from pytest_erbench.judging.definition import tolerance_for
+from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.problems.domain import from_unit
 from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import KINDS, generate_pairs

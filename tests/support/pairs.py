@@ -3,7 +3,7 @@
 import json
 
 from pytest_erbench import FormulaError, judge, parse
-from pytest_erbench.judging.judge import DEFAULT_TOLERANCE, tolerance_for
+from pytest_erbench.judging.definition import DEFAULT_TOLERANCE, tolerance_for
 from support.reference import reference_file
 
 

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from ...errors import FormulaError
 from ...formula.dialects import DIALECTS, resolve
 from ...formula.expression import Expression
-from ...formula.operators import CONSTANTS, TESTS, Node, apply
+from ...formula.operators import TESTS, Node, apply
 from ...formula.parser import parse
 from ...problems.domain import Array
 
 _TOLERANCE = 1e-3
 _STRAY_SHARE = 0.02  # This share of the rows may differ for any reason.
 _FLOAT32 = np.finfo(np.float32)
-_TRIALS = 8
+_RUNS = 8
 _SAFETY = 30  # Fast vector maths is off by several units in the last place.
 _EXACT = TESTS | {"int", "floor", "ceil", "sign"}
 
@@ -136,18 +136,13 @@ def _rounding_explains(
     `single` says that the method seems to compute in float32, whose narrow range then counts too.
     """
     jitter = 1 + _FLOAT32.eps * np.float64(_SAFETY) * np.random.default_rng(0).uniform(
-        -1, 1, (expression.size, _TRIALS, 1)
+        -1, 1, (expression.size, _RUNS, 1)
     )
     steps = iter(jitter)
     out_of_range = np.zeros(len(X), dtype=bool)
 
     def visit(node: Node, *operands: Any) -> Any:
-        if operands:
-            value = apply(node, *operands)
-        elif node.op == "var":
-            value = X[:, node.value]
-        else:
-            value = CONSTANTS[node.op] if node.value is None else float(node.value)
+        value = apply(node, *operands) if operands else Expression([node]).evaluate(X)
         if single:
             size = np.atleast_2d(np.abs(value))[0]
             out_of_range[:] |= (size > _FLOAT32.max) | ((size < _FLOAT32.tiny) & (size > 0))
@@ -155,9 +150,9 @@ def _rounding_explains(
         exact = whole or node.op in _EXACT or node.op == "neg"  # So (-2)**-3.0 stays real.
         return value if exact else value * next(steps)
 
-    trials = np.broadcast_to(expression.fold(visit), (_TRIALS, len(X)))
-    defined = np.isfinite(trials)
+    runs = np.broadcast_to(expression.fold(visit), (_RUNS, len(X)))
+    defined = np.isfinite(runs)
     on_an_edge = defined.any(axis=0) & ~defined.all(axis=0)
-    within_reach = gaps <= 2 * np.abs(trials - values).max(axis=0)
+    within_reach = gaps <= 2 * np.abs(runs - values).max(axis=0)
     explained: NDArray[np.bool_] = within_reach | on_an_edge | out_of_range
     return explained

@@ -1,4 +1,4 @@
-"""The gap `multiplier*formula - truth - offset`, as a program whose constants a fit may move."""
+"""The gap `multiplier*formula - truth - offset`, as a graph whose constants a fit may move."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from flint import arb
 
-from ..formula.operators import Node
-from .balls import ONE, ZERO
-from .program import Constants, Program
-from .steps import Instruction, Key, number
-from .trial import Trial
-from .verdict import Match
+from ...formula.operators import Node
+from ..numeric.balls import ONE, ZERO
+from ..numeric.context import Context
+from ..numeric.graph import Constants, Graph, Instruction, Key, number
+from ..verdict import Match
 
 # With the factor on the truth's side instead, a fit could close the gap by shrinking both sides.
 MULTIPLIER, OFFSET = "multiplier", "offset"
@@ -23,8 +22,8 @@ def truth_key(key: Key) -> Key:
     return "truth", key
 
 
-def gate_key(key: Key) -> Key:
-    return "gate", key
+def weight_key(key: Key) -> Key:
+    return "weight", key
 
 
 def factor_of(constants: Constants) -> arb:
@@ -32,13 +31,13 @@ def factor_of(constants: Constants) -> arb:
     return 1 / constants.get(MULTIPLIER, ONE)
 
 
-def forgives_something(trial: Trial, constants: Constants) -> bool:
+def has_factor_or_offset(context: Context, constants: Constants) -> bool:
     """Whether the factor is not one, or the offset not zero."""
-    offset = constants.get(OFFSET, ZERO) / trial.law.magnitude
+    offset = constants.get(OFFSET, ZERO) / context.law.magnitude
     return bool(abs(factor_of(constants) - 1) + abs(offset) > _UNMOVED)
 
 
-class Leeway(NamedTuple):
+class Affine(NamedTuple):
     """Which of multiplier and offset a kind of match allows, with a first guess at each."""
 
     multiplier: arb | None = None
@@ -46,14 +45,14 @@ class Leeway(NamedTuple):
 
     @classmethod
     def guess(
-        cls, trial: Trial, matches: Collection[Match], changed: Constants | None = None
-    ) -> Leeway:
-        """The allowance that covers each of these matches, once these constants have changed."""
+        cls, context: Context, matches: Collection[Match], changed: Constants | None = None
+    ) -> Affine:
+        """What the most lenient of these matches allows, after these changes to constants."""
         if "scale" not in matches and "offset" not in matches:
             return cls()
-        probes, values = trial.law.few_probes, trial.as_written[trial.formula.root]
+        probes, values = context.law.few_probes, context.as_written[context.formula.root]
         if changed:
-            values = trial.formula.values(probes, changed, trial.budget)
+            values = context.formula.values(probes, changed, context.work)
         pairs = [(f, probe[-1]) for f, probe in zip(values, probes, strict=True) if f.is_finite()]
         if "offset" in matches:
             return cls(
@@ -74,18 +73,20 @@ def _median(values: list[arb], otherwise: arb) -> arb:
 
 
 def gap_between(
-    formula: Program, truth: Program | int, free: Collection[Key], gated: Collection[Key] = ()
-) -> Program:
+    formula: Graph, truth: Graph | int, free: Collection[Key], weighted: Collection[Key] = ()
+) -> Graph:
     """`free` has MULTIPLIER, OFFSET, both or neither; `truth` may be a column that holds its value.
 
-    Each of the `gated` terms is multiplied by a further constant, which starts at one.
+    Each of the `weighted` terms is multiplied by a further constant, which starts at one.
     """
     steps: dict[Key, Instruction] = {}
     for key, (node, operands) in formula.steps.items():
-        steps[key] = Instruction(node, tuple(("gated", k) if k in gated else k for k in operands))
-        if key in gated:
-            steps[gate_key(key)] = number(1)
-            steps["gated", key] = Instruction(Node("mul"), (key, gate_key(key)))
+        steps[key] = Instruction(
+            node, tuple(("weighted", k) if k in weighted else k for k in operands)
+        )
+        if key in weighted:
+            steps[weight_key(key)] = number(1)
+            steps["weighted", key] = Instruction(Node("mul"), (key, weight_key(key)))
     left = formula.root
     for key, op, neutral in (MULTIPLIER, "mul", 1), (OFFSET, "sub", 0):
         if key in free:
@@ -98,14 +99,12 @@ def gap_between(
         for key, (node, operands) in truth.steps.items():
             steps[truth_key(key)] = Instruction(node, tuple(map(truth_key, operands)))
     steps["gap"] = Instruction(Node("sub"), (left, next(reversed(steps))))
-    return Program(steps)
+    return Graph(steps)
 
 
-def scaled_difference(
-    before: Program, after: Program, constants: Constants
-) -> tuple[Program, Constants]:
+def scaled_difference(before: Graph, after: Graph, constants: Constants) -> tuple[Graph, Constants]:
     """`multiplier*(before - after)`, and the constants of `after` by their keys in it."""
     steps = gap_between(before, after, ()).steps
     steps[MULTIPLIER] = number(1)
     steps["scaled"] = Instruction(Node("mul"), ("gap", MULTIPLIER))
-    return Program(steps), {truth_key(key): value for key, value in constants.items()}
+    return Graph(steps), {truth_key(key): value for key, value in constants.items()}

@@ -7,19 +7,18 @@ from collections.abc import Callable, Collection
 import numpy as np
 from flint import arb
 
-from ..problems.domain import Array
-from .program import Constants, Program
-from .steps import Key
-from .trial import Trial
+from ...problems.domain import Array
+from ..numeric.context import Context
+from ..numeric.graph import Constants, Graph, Key
 
 _SPARE_ROWS = 16
 _MOST_CONSTANTS = 120
 _MOST_STEPS = 40
 _SOLVED = 1e-9
 """Float64 cannot tell a smaller relative residual from an exact fit."""
-_PROMISING = 1e-6
+_WORTH_REFINING = 1e-6
 _LONGEST_LOG = 5
-_NUDGE = 1e-7
+_DIFFERENCE_STEP = 1e-7
 _DAMPINGS = 10.0 ** np.array([[-4], [-2], [-1], [-0.5], [0], [0.5], [1], [2]])
 """Each step tries all of these multiples of the residual at once, and takes the best."""
 _PATIENCE, _PROGRESS = 3, 0.6
@@ -27,19 +26,19 @@ _PATIENCE, _PROGRESS = 3, 0.6
 
 
 def rough_fit(
-    trial: Trial, gap: Program, free: Collection[Key], start: Constants, scale: arb | None = None
+    context: Context, gap: Graph, free: Collection[Key], start: Constants, scale: arb | None = None
 ) -> Constants | None:
     """Constants that all but close the gap; None if none are found.
 
     Residuals are measured against `scale`, or else the law. Where float64 is of no use, the result
     is `start`.
     """
-    keys, law = list(free), trial.law
-    if not law.suits_floats or not keys:
+    keys, law = list(free), context.law
+    if not law.float64_suffices or not keys:
         return start
     if len(keys) > _MOST_CONSTANTS:
         return None
-    rows = law.clouds[0][: len(keys) + _SPARE_ROWS]
+    rows = law.samples[0][: len(keys) + _SPARE_ROWS]
     rows = rows[np.isfinite(gap.evaluate(rows, start))]
     origin = gap.constants | start
     values = np.array([float(origin[key]) for key in keys])
@@ -52,14 +51,14 @@ def rough_fit(
 
     def residuals(choices: Array) -> Array:
         """A row of residuals for each row of constants."""
-        trial.budget.spend_on_floats(len(gap.steps) + len(keys), len(choices) * len(rows))
+        context.work.spend_on_floats(len(gap.steps) + len(keys), len(choices) * len(rows))
         changed = fixed | dict(zip(keys, choices.T[:, :, None], strict=True))
         found: Array = gap.evaluate_many(rows, changed) / scales
         return np.broadcast_to(found, (len(choices), len(rows)))
 
     with np.errstate(all="ignore"):
         fitted, error = _levenberg_marquardt(residuals, values)
-    if not error < _PROMISING:
+    if not error < _WORTH_REFINING:
         return None
     moved = zip(keys, fitted.tolist(), values.tolist(), strict=True)
     return start | {key: arb(new) for key, new, old in moved if new != old}
@@ -68,21 +67,21 @@ def rough_fit(
 def _levenberg_marquardt(residuals: Callable[[Array], Array], start: Array) -> tuple[Array, float]:
     """The best constants found, and the norm of their residuals."""
     values, errors = start, []
-    nudges = _NUDGE * np.eye(len(start) + 1, len(start), k=-1)
+    differences = _DIFFERENCE_STEP * np.eye(len(start) + 1, len(start), k=-1)
     for _ in range(_MOST_STEPS):
         units = np.maximum(np.abs(values), np.abs(start))
-        table = residuals(values + nudges * units)
+        table = residuals(values + differences * units)
         errors.append(error := float(np.sqrt(table[0] @ table[0])))
         has_stalled = len(errors) > _PATIENCE and error > _PROGRESS * errors[-1 - _PATIENCE]
         if not _SOLVED < error < np.inf or has_stalled:
             break
-        slopes = (table[1:] - table[0]) / _NUDGE
+        slopes = (table[1:] - table[0]) / _DIFFERENCE_STEP
         slopes[~np.isfinite(slopes).all(axis=1)] = 0  # Such as an exponent over a negative base.
         directions, gains, effects = np.linalg.svd(slopes, full_matrices=False)
         ridges = (_DAMPINGS * min(error, 1.0)) ** 2
         steps = (gains * (effects @ table[0]) / (gains**2 + ridges)) @ directions.T
         logs = np.clip(steps * units / values, -_LONGEST_LOG, _LONGEST_LOG)
-        # Stepping by factors follows the curved valley of c*x**p, but cannot change a sign.
+        # Also step in the logarithms, which suits c*x**p but cannot change a sign.
         choices = np.vstack([values - steps * units, values * np.exp(-logs)])
         squares = np.square(residuals(choices)).sum(axis=1)
         best = np.where(squares < error**2, squares, np.inf).argmin()

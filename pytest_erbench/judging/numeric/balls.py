@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from operator import mul, neg, truediv
 from typing import NamedTuple
 
 from flint import arb
 
-from ..formula.operators import UNGUARDED, Node
-from .work import epsilon
+from ...formula.operators import UNGUARDED, Node
+from .limits import epsilon
 
 ZERO, ONE, NAN = arb(0), arb(1), arb.nan()
 _TIED = 0.4
 """Two numbers are equal if they agree in this share of the bits."""
-_NUDGE = 0.35
+_DIFFERENCE_STEP = 0.35
 """The step of a numerical derivative, as a share of the bits."""
 _LARGEST_CHOICE = 2**20
 
@@ -111,13 +112,13 @@ def _flat(*_: arb) -> arb:
 
 
 def _over(numerator: arb | int, denominator: arb) -> arb:
-    """A slope; at a cusp, such as that of sqrt(c*x) at x = 0, the constants have no say."""
+    """A derivative. At a cusp, such as that of sqrt(c*x) at x = 0, it is taken as zero."""
     return ZERO if denominator.contains(ZERO) else numerator / denominator
 
 
 def _numeric_slope(function: Callable[..., arb], operand: int) -> Callable[..., arb]:
     def slope(result: arb, *operands: arb) -> arb:
-        moved, step = list(operands), epsilon(_NUDGE)
+        moved, step = list(operands), epsilon(_DIFFERENCE_STEP)
         moved[operand] += step
         return (function(*moved) - result) / step
 
@@ -238,3 +239,34 @@ def constant(node: Node, *operands: arb) -> arb:
     if node.op == "int":
         return arb(node.value)
     return arb(str(node.value)) if node.op == "dec" else _NAMED[node.op]()
+
+
+def operand_slopes(
+    node: Node, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
+) -> list[arb]:
+    """The chain rule: derivatives by one operand of a step, from the `outer` ones by the step."""
+    if node.op == "sub" and index == 0:
+        return outer
+    slopes = _quick_chain(node.op, index, outer, results, inputs)
+    if slopes is not None and all(map(arb.is_finite, slopes)):
+        return slopes
+    slopes = list(map(mul, outer, map(rule_for(node).slopes[index], results, *inputs)))
+    if not all(map(arb.is_finite, slopes)):  # A branch that is not taken may be undefined.
+        return [ZERO if a.is_zero() else slope for a, slope in zip(outer, slopes, strict=True)]
+    return slopes
+
+
+def _quick_chain(
+    op: str, index: int, outer: list[arb], results: list[arb], inputs: list[list[arb]]
+) -> list[arb] | None:
+    """The commonest operators, without a Python call for each point."""
+    if op in ("sub", "neg"):
+        return list(map(neg, outer))
+    if op == "mul":
+        return list(map(mul, outer, inputs[1 - index]))
+    if op == "div":
+        upper = outer if index == 0 else map(neg, map(mul, outer, results))
+        return list(map(truediv, upper, inputs[1]))
+    if op == "pow" and index == 0:
+        return list(map(mul, outer, map(truediv, map(mul, inputs[1], results), inputs[0])))
+    return None

@@ -7,29 +7,28 @@ from collections.abc import Sequence
 
 from flint import arb
 
-from .definition import allowed_distance
-from .gap import OFFSET, factor_of, truth_key
-from .program import Constants, Point, Program
-from .steps import Key
-from .trial import Finding, Trial
+from ..definition import allowed_distance
+from ..fit.gap import OFFSET, factor_of, truth_key
+from ..numeric.context import Adjustment, Context
+from ..numeric.graph import Constants, Graph, Key, Point
 
 _LISTED = 6
 _LONGEST_TERM = 80
-_WITNESSES = 32
+_COUNTEREXAMPLES = 32
 _VISIBLE = 1e-12
 """A smaller relative change is left out, since it would not show in the digits printed."""
 _VISIBLE_IN_LAW = 1e-9
 _VISIBLE_IN_FACTOR = 1e-9
 """A factor that is closer to one needs more digits, or it would read "1 times the law"."""
 _VISIBLE_IN_VALUES = 1e-7
-_BLURRED = 1e-10
+_INACCURATE = 1e-10
 _UNDEFINED_RANK = 1e-2
 """A point where the formula has no value explains a miss as well as a gap of this share does."""
 
 
-def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str:
-    match, formula, dropped, constants, distance = finding
-    law = trial.law.program
+def explain_adjustment(context: Context, adjustment: Adjustment, names: Sequence[str]) -> str:
+    match, formula, dropped, constants, distance = adjustment
+    law = context.law.graph
     moved_in_law = {k: constants[truth_key(k)] for k in law.decimals if truth_key(k) in constants}
     terms = [_term(formula, key, names) for key in dropped[:_LISTED]]
     changes = [
@@ -51,54 +50,58 @@ def explain_finding(trial: Trial, finding: Finding, names: Sequence[str]) -> str
     reason = f"the formula is {claim}" + (" after " + " and ".join(changes) if changes else "")
     if match == "form":
         return (
-            f"the form is right, but not the constants (tolerance {trial.tolerance:g}): {reason}; "
-            f"as written, {explain_difference(trial, names)}"
+            f"the form is right, but not the constants (tolerance {context.tolerance:g}): "
+            f"{reason}; as written, {explain_difference(context, names)}"
         )
     if changes:
         return f"{reason}; as written, it is off by up to {_of_size(distance)}"
     return reason
 
 
-def explain_difference(trial: Trial, names: Sequence[str]) -> str:
+def explain_difference(context: Context, names: Sequence[str]) -> str:
     """The probe where the formula is furthest from the law, with both values."""
-    law, formula, witnesses = trial.law, trial.formula, trial.witnesses[:_WITNESSES]
-    values = formula.table_at(law.few_inside, trial.budget)[formula.root]
-    if witnesses:
-        values = values + formula.values(witnesses, {}, trial.budget)
+    law, formula, counterexamples = (
+        context.law,
+        context.formula,
+        context.counterexamples[:_COUNTEREXAMPLES],
+    )
+    values = formula.table_at(law.few_inside, context.work)[formula.root]
+    if counterexamples:
+        values = values + formula.values(counterexamples, {}, context.work)
 
     def distance(pair: tuple[Point, arb]) -> tuple[bool, arb]:
         probe, value = pair
-        if not value.is_finite():  # Unless it is a witness, it may be a mere hole.
-            return probe in witnesses, arb(_UNDEFINED_RANK)
+        if not value.is_finite():  # Unless it is a counterexample, it may be an isolated point.
+            return probe in counterexamples, arb(_UNDEFINED_RANK)
         gap = abs(value - probe[-1]).abs_lower()
         return False, (gap / (gap + law.size_at(probe))).mid()
 
-    probe, value = max(zip(law.few_inside + witnesses, values, strict=True), key=distance)
+    probe, value = max(zip(law.few_inside + counterexamples, values, strict=True), key=distance)
     columns = sorted(law.truth.variables | formula.variables)
     place = ", ".join(f"{names[column]} = {float(probe[column]):.15g}" for column in columns)
     start = (f"at {place} " if place else "") + f"the law is {_number(probe[-1])} and the formula"
-    if not value.is_finite() or value.rad() > abs(value.mid()).max(law.magnitude) * _BLURRED:
+    if not value.is_finite() or value.rad() > abs(value.mid()).max(law.magnitude) * _INACCURATE:
         return f"{start} is undefined, complex or too large to evaluate"
     gap = value - probe[-1]
     told = f"is {_number(value)}"
     if not _differ(value, probe[-1], _VISIBLE_IN_VALUES):
         told = f"differs from it by {_number(gap, 3)}"
-    objection = "".join(f"; {text}" for text in trial.objections[:1])
-    return f"{start} {told}, a gap of {_of_size(abs(gap) / law.size_at(probe))}{objection}"
+    refusal = "".join(f"; {text}" for text in context.refusals[:1])
+    return f"{start} {told}, a gap of {_of_size(abs(gap) / law.size_at(probe))}{refusal}"
 
 
-def too_far(trial: Trial, distance: float) -> str:
-    """The objection to an adjustment that changes the function too much."""
+def too_far(context: Context, distance: float) -> str:
+    """Why an adjustment that changes the function too much is refused."""
     if distance == math.inf:
         return "as written, a formula must be real"
-    limit = _percent(allowed_distance(trial.tolerance))
+    limit = _percent(allowed_distance(context.tolerance))
     return f"as written, a formula may be off by only {limit}"
 
 
-def too_large(trial: Trial, share: float, verb: str) -> str:
-    """The objection to a term that would have to be dropped, or to cancel."""
+def too_large(context: Context, share: float, verb: str) -> str:
+    """Why a term may not be dropped, or cancel."""
     effect = "is undefined in places" if share == math.inf else f"reaches {_of_size(share)}"
-    limit = _percent(trial.negligible)
+    limit = _percent(context.negligible)
     return f"what would have to {verb} out {effect}, and only {limit} is negligible"
 
 
@@ -113,17 +116,17 @@ def _percent(share: arb | float) -> str:
     return f"{_number(percent, 2 if percent < 10 else 3)}%"
 
 
-def _term(formula: Program, key: Key, names: Sequence[str]) -> str:
+def _term(formula: Graph, key: Key, names: Sequence[str]) -> str:
     """A term's text, with each constant that has a decimal in it worked out."""
     part = formula.part(key)
     worked_out = {k: part.constants[k] for k in part.decimals}
     return _shortened(part.expression(worked_out).text(names))
 
 
-def _moves(program: Program, constants: Constants, visible: float = _VISIBLE) -> str:
+def _moves(graph: Graph, constants: Constants, visible: float = _VISIBLE) -> str:
     moves = dict.fromkeys(
         f"{_number(value, 13)} to {_number(constants[key], 13)}"
-        for key, value in program.constants.items()
+        for key, value in graph.constants.items()
         if key in constants and _differ(constants[key], value, visible)
     )
     return _listed(list(moves)[:_LISTED], len(moves))

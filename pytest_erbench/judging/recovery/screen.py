@@ -1,35 +1,35 @@
 """The cheap tests that end most misses: as written, a recovery is already close to the law.
 
-They work on balls, so rounding cannot mislead them: a blurred value rules nothing out.
+They work on balls, so rounding cannot mislead them: an inaccurate value rules nothing out.
 """
 
 from __future__ import annotations
 
 from flint import arb
 
-from ..formula.expression import Expression
-from ..formula.operators import Node
-from .balls import ZERO, apply_to_all, constant
-from .definition import allowed_distance
-from .law import Law
-from .program import Point
-from .trial import Trial
-from .verdict import Match
-from .work import precision
+from ...formula.expression import Expression
+from ...formula.operators import Node
+from ..definition import allowed_distance
+from ..numeric.balls import ZERO, apply_to_all, constant
+from ..numeric.context import Context
+from ..numeric.graph import Point
+from ..numeric.law import Law
+from ..numeric.limits import precision
+from ..verdict import Match
 
 _OUTLIERS = 2
 """A probe may happen to lie beside a pole, so this many may be far off."""
 _ROUGHNESS = 1.5
 """The law's magnitude is known here from a few probes only."""
-_GLANCE_PROBES = 5
-_GLANCE_BITS = 64
+_QUICK_PROBES = 5
+_QUICK_BITS = 64
 
 
 def is_plainly_wrong(formula: Expression, law: Law, tolerance: float) -> bool:
-    """A glance, straight from the tape. Most of a front or a trace goes no further."""
+    """Reject cheaply at five points, before building a graph. Most candidates end here."""
     if law.lacks_variables(formula.variables):
         return True
-    probes = law.inside[:_GLANCE_PROBES]
+    probes = law.inside[:_QUICK_PROBES]
 
     def visit(node: Node, *operands: list[arb]) -> list[arb]:
         if operands:
@@ -38,18 +38,20 @@ def is_plainly_wrong(formula: Expression, law: Law, tolerance: float) -> bool:
             return [probe[node.value] for probe in probes]
         return [constant(node)] * len(probes)
 
-    with precision(_GLANCE_BITS):
+    with precision(_QUICK_BITS):
         return not _open_matches(formula.fold(visit), probes, law, tolerance, _OUTLIERS)
 
 
-def possible_matches(trial: Trial) -> list[Match]:
+def possible_matches(context: Context) -> list[Match]:
     """The kinds of recovery that the values at a few probes leave open, best first."""
-    law, formula = trial.law, trial.formula
-    table = formula.table_at(law.few_inside, trial.budget)
+    law, formula = context.law, context.formula
+    table = formula.table_at(law.few_inside, context.work)
     values, spare = table[formula.root], _OUTLIERS
-    if not law.is_discrete:  # On integers, a probe may well be at a mere hole.
+    if not law.is_discrete:  # On integers, a probe may well be at a removable singularity.
         spare -= sum(formula.is_undefined(table, row) for row in range(len(values)))
-    return _open_matches(values, law.few_inside, law, trial.tolerance, spare) if spare >= 0 else []
+    return (
+        _open_matches(values, law.few_inside, law, context.tolerance, spare) if spare >= 0 else []
+    )
 
 
 def _open_matches(

@@ -16,7 +16,7 @@ _FLOATS_PER_STEP = 50
 _STEPS_TO_BUILD = 30
 _COST_OF_BITS = 1.4
 """The cost of an operation grows with this power of the precision."""
-_INTACT = 0.76
+_ACCURATE_SHARE = 0.76
 """The share of the bits that rounding is expected to leave right."""
 _precision_lock = threading.RLock()  # python-flint has one precision for the whole process
 
@@ -25,11 +25,11 @@ class Undecided(Exception):
     """A limit was reached; the message says which."""
 
 
-class Unsettled(Undecided):
+class FitUndecided(Undecided):
     """One fit gave no answer, though another may."""
 
 
-class Budget:
+class WorkLimit:
     """Steps left. A step is about one operation on one number at the base precision."""
 
     def __init__(self, steps: float) -> None:
@@ -41,7 +41,7 @@ class Budget:
     def spend_on_floats(self, operations: float, points: int) -> None:
         self._take(operations * (STEPS_PER_OPERATION + points / _FLOATS_PER_STEP))
 
-    def spend_on_bookkeeping(self, nodes: int) -> None:
+    def spend_on_rewriting(self, nodes: int) -> None:
         """For building or rewriting a formula of this size."""
         self._take(_STEPS_TO_BUILD * nodes)
 
@@ -73,10 +73,10 @@ def _power_of_half(bits: int) -> arb:
 
 def rounding_level() -> arb:
     """Relative differences below this may be rounding: 1e-88 at the base precision."""
-    return epsilon(_INTACT)
+    return epsilon(_ACCURATE_SHARE)
 
 
-def are_sharp(values: Sequence[arb]) -> bool:
+def are_accurate(values: Sequence[arb]) -> bool:
     """A quick test that each is finite, and known to well within the rounding level."""
     bits = min(map(arb.rel_accuracy_bits, values), default=0)
-    return bool(bits > _INTACT * ctx.prec + 4) and all(map(arb.is_finite, values))
+    return bool(bits > _ACCURATE_SHARE * ctx.prec + 4) and all(map(arb.is_finite, values))

@@ -1,7 +1,7 @@
 """Points on both sides of the surfaces where a formula switches from one piece to another.
 
 Random points miss a piece that covers a millionth of the domain, so each switch is searched for.
-The search runs in float64 and only proposes points: what holds there is settled at high precision.
+The search runs in float64 and only proposes points, which are then checked at high precision.
 """
 
 from __future__ import annotations
@@ -13,14 +13,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..formula.expression import Expression
-from ..formula.operators import Node
-from ..problems.domain import Array, Variable, bounds, from_unit
+from ...formula.expression import Expression
+from ...formula.operators import Node
+from ...problems.domain import Array, Variable, bounds, from_unit
 from . import points
 from .balls import NAN
-from .program import Program
-from .steps import Key
-from .work import Budget
+from .graph import Graph, Key
+from .limits import WorkLimit
 
 Tape: TypeAlias = tuple[Node, ...]
 Margin: TypeAlias = Callable[[Array], Array]
@@ -38,8 +37,8 @@ _MOVE_LENGTHS, _GROWTHS, _SHRINK_IF_STILL = (1.0, 0.3, 0.1), (1.2, 0.7, 0.4), 0.
 _MOVES_OF_EACH, _FIRST_RADIUS = 16, 0.2
 _ROUNDS, _ROUNDS_PER_COLUMN, _MOST_ROUNDS = 12, 6, 48
 _CUTS, _KEPT_DEPTHS = 64, (1, 4)
-"""A line across a surface is cut again and again, and the ends at these depths are kept."""
-_CROSSINGS, _DICE = 1024, 32
+"""A line across a surface is split into this many parts repeatedly; these rounds' ends are kept."""
+_CROSSINGS, _RANDOM_COLUMNS = 1024, 32
 _COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
 _SUB, _ABS, _NEG = Node("sub"), Node("abs"), Node("neg")
@@ -52,44 +51,46 @@ class Switch(NamedTuple):
     """If not, the surface is where a root or a logarithm ends, or the middle of a narrow peak."""
 
 
-class Landmarks(NamedTuple):
+class SwitchPoints(NamedTuple):
     beside_switches: Array
     others: Array
     has_pieces: bool
-    """Whether an explicit switch is thrown somewhere in the domain."""
+    """Whether an explicit switch changes sides somewhere in the domain."""
 
 
-def landmarks(expression: Expression, variables: tuple[Variable, ...], budget: Budget) -> Landmarks:
+def switch_points(
+    expression: Expression, variables: tuple[Variable, ...], work: WorkLimit
+) -> SwitchPoints:
     none = np.empty((0, len(variables)))
     found = {}
     for switch in _switches(expression):
-        budget.spend_on_floats(switch.margin.size, 0)
+        work.spend_on_floats(switch.margin.size, 0)
         if switch.margin.variables and switch not in found:
             found[switch], evaluations = _explored(switch, variables)
             for count in evaluations:
-                budget.spend_on_floats(switch.margin.size + _SEARCH_OPERATIONS, count)
+                work.spend_on_floats(switch.margin.size + _SEARCH_OPERATIONS, count)
     explicit = {s.margin: unit for s, unit in found.items() if s.explicit and len(unit)}
     others = [unit for switch, unit in found.items() if not switch.explicit]
     if len(explicit) > 1:
         others.append(_crossings(explicit, len(variables)))
     stacked = (np.vstack([none, *parts]) for parts in (explicit.values(), others))
     beside, rest = (from_unit(variables, unit) if len(unit) else none for unit in stacked)
-    return Landmarks(beside, rest, any(len(unit) > _STARTS for unit in explicit.values()))
+    return SwitchPoints(beside, rest, any(len(unit) > _STARTS for unit in explicit.values()))
 
 
-def is_tame(program: Program, variables: Sequence[Variable]) -> bool:
-    """Whether it has no pieces, edges or steep tails, so that any points speak for all."""
+def is_smooth(graph: Graph, variables: Sequence[Variable]) -> bool:
+    """Whether it has no pieces, edges or steep tails, so that a few points are representative."""
     if any(variable.integer for variable in variables):
         return False
     box = bounds(variables)
     positive: set[Key] = set()
-    for key, (node, operands) in program.steps.items():
+    for key, (node, operands) in graph.steps.items():
         if node.op == "const":
-            is_positive = program.constants[key] > 0
+            is_positive = graph.constants[key] > 0
         elif node.op == "var":
             is_positive = box[node.value][0] >= 0 and box[node.value][1] > 0
         elif node.op == "pow":
-            is_positive, exponent = operands[0] in positive, program.constants.get(operands[1], NAN)
+            is_positive, exponent = operands[0] in positive, graph.constants.get(operands[1], NAN)
             if not (abs(exponent) < _STEEP_POWER and (is_positive or exponent.is_integer())):
                 return False
         elif node.op in ("sub", "neg", "sin", "cos", "tan"):
@@ -124,7 +125,7 @@ def _switches(expression: Expression) -> Iterator[Switch]:
         elif node.op in _ROOTS and not (node.op == "pow" and _is_whole(parts[1])):
             inside = [squared.pop(k) for k in list(squared) if k >= starts[position]]
             for tape in inside if node.op == "exp" else [*inside, parts[0]]:
-                if len(tape) > 1:  # the corners do for a bare variable
+                if len(tape) > 1:  # For a bare variable, the corners suffice.
                     yield Switch(Expression(tape), explicit=False)
 
 
@@ -171,7 +172,7 @@ def _explored(switch: Switch, variables: tuple[Variable, ...]) -> tuple[Array, l
 
 def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     """Points of the unit cube deep in the smaller side and, if one is found, by the surface."""
-    unit = points.cloud(columns, points.EDGE if switch.explicit else points.MARGIN)
+    unit = points.sample(columns, points.EDGE if switch.explicit else points.MARGIN)
     values = margin(unit)
     if not (finite := np.isfinite(values)).all():
         unit, values = unit[finite], values[finite]
@@ -211,7 +212,9 @@ def _descend(margin: Margin, starts: Array) -> Array:
     """Pattern search from each start, for the lowest margin."""
     count, columns = starts.shape
     lengths = np.repeat(_MOVE_LENGTHS, _MOVES_OF_EACH)[:, None]
-    moves = np.vstack([np.zeros(columns), (2 * points.spread(len(lengths), columns) - 1) * lengths])
+    moves = np.vstack(
+        [np.zeros(columns), (2 * points.latin_hypercube(len(lengths), columns) - 1) * lengths]
+    )
     growths = np.array([_SHRINK_IF_STILL, *np.repeat(_GROWTHS, _MOVES_OF_EACH)])
     best, radius = starts, np.full(count, _FIRST_RADIUS)
     for _ in range(min(_ROUNDS + _ROUNDS_PER_COLUMN * columns, _MOST_ROUNDS)):
@@ -241,10 +244,10 @@ def _bisect(margin: Margin, positive: Array, negative: Array) -> Array:
 def _crossings(found: dict[Expression, Array], columns: int) -> Array:
     """Points that take some coordinates from one surface and some from another."""
     count = _CROSSINGS
-    mixed = points.spread(count, columns).copy()
-    luck = points.spread(count, min(len(found), _DICE))
+    mixed = points.latin_hypercube(count, columns).copy()
+    uniform = points.latin_hypercube(count, min(len(found), _RANDOM_COLUMNS))
     for index, (margin, unit) in enumerate(found.items()):
-        draws = (luck[:, index % _DICE] * 2 * len(unit)).astype(int)
+        draws = (uniform[:, index % _RANDOM_COLUMNS] * 2 * len(unit)).astype(int)
         rows, used = np.flatnonzero(draws < len(unit)), np.array(sorted(margin.variables))
         mixed[np.ix_(rows, used)] = unit[np.ix_(draws[rows], used)]
     return mixed

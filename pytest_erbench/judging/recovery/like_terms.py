@@ -11,8 +11,8 @@ import itertools
 from collections import Counter
 from typing import TypeAlias
 
-from ..formula.expression import Expression
-from ..formula.operators import Node
+from ...formula.expression import Expression
+from ...formula.operators import Node
 
 Tape: TypeAlias = tuple[Node, ...]
 _Factors: TypeAlias = tuple[tuple[int, bool], ...]
@@ -56,7 +56,7 @@ class _Folder:
         self._sums: dict[int, _Sum] = {}
         self._has_combined = False
         self.has_lost_freedom = False
-        """Whether the formula as written has terms to drop, or moves, that the result has not."""
+        """Whether combining removed a term that could be dropped, or a constant to adjust."""
 
     def fold(self, formula: Expression) -> Expression:
         if formula.size > _MOST_NODES:

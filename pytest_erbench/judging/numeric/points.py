@@ -11,14 +11,14 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from ..problems.domain import Array, Variable, bounds, from_unit
-from .definition import WIDE_RANGE
+from ...problems.domain import Array, Variable, bounds, from_unit
+from ..definition import WIDE_RANGE
 
 EDGE = 1e-9
 """How near to the edge of the unit cube the judge goes; the edge itself has no volume."""
 MARGIN = 1e-4
 """The same for typical points, which must not sit on a pole at the edge."""
-CLOUD = 768
+SAMPLE_SIZE = 768
 _FEW_CORNERS, _MOST_CORNERS = 12, 256
 _END_POINTS = 15
 _LEAST_REACH, _WIDTHS_OF_REACH = 200.0, 10
@@ -27,7 +27,7 @@ _NEARLY_ZERO, _ORDINARY = 1e-6, 0.1
 """A linear range from below the one to above the other, such as [1e-10, 5], stands for (0, 5]."""
 
 
-def _noise(count: int, stream: int) -> Array:
+def _uniform(count: int, stream: int) -> Array:
     """Numbers in [0, 1) by SplitMix64, since NumPy's generators may change between versions."""
     state: NDArray[np.uint64] = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 32)
     state *= np.uint64(0x9E3779B97F4A7C15)
@@ -37,12 +37,14 @@ def _noise(count: int, stream: int) -> Array:
 
 
 @lru_cache(maxsize=128)
-def spread(count: int, columns: int) -> Array:
+def latin_hypercube(count: int, columns: int) -> Array:
     """A Latin hypercube: each column has one value in each of `count` equal cells."""
     unit = np.empty((count, columns))
     for column in range(columns):
         stream = 2 * (column + (count << 12))
-        unit[:, column] = (np.argsort(_noise(count, stream)) + _noise(count, stream + 1)) / count
+        unit[:, column] = (
+            np.argsort(_uniform(count, stream)) + _uniform(count, stream + 1)
+        ) / count
     unit = MARGIN + unit * (1 - 2 * MARGIN)
     unit.flags.writeable = False
     return unit
@@ -54,9 +56,9 @@ def corners(count: int, columns: int, inset: float) -> Array:
     if 2**columns <= count:
         high = (np.arange(2**columns)[:, None] >> np.arange(columns)) & 1 == 1
     else:
-        high = spread(count, columns) > 0.5
+        high = latin_hypercube(count, columns) > 0.5
         high[0], high[1] = False, True
-    insets = inset * (1 + _noise(columns, 0))  # unequal, or x0 - x1 would be zero there
+    insets = inset * (1 + _uniform(columns, 0))  # unequal, or x0 - x1 would be zero there
     unit: Array = np.where(high, 1 - insets, insets)
     unit.flags.writeable = False
     return unit
@@ -71,9 +73,9 @@ def all_corners(columns: int, inset: float) -> Array:
 
 
 @lru_cache(maxsize=32)
-def cloud(columns: int, inset: float) -> Array:
+def sample(columns: int, inset: float) -> Array:
     """Points all over the cube, and after them its corners."""
-    rows = np.vstack([spread(CLOUD, columns), all_corners(columns, inset)])
+    rows = np.vstack([latin_hypercube(SAMPLE_SIZE, columns), all_corners(columns, inset)])
     unit = np.asfortranarray(rows)  # It is worked on column by column.
     unit.flags.writeable = False
     return unit
@@ -107,7 +109,7 @@ def typical_points(variables: Sequence[Variable], unit: Array) -> Array:
 
 
 def nudged(place: Sequence[arb]) -> list[arb]:
-    """A place so close by that only a hole, such as that of x**2/x at zero, tells them apart."""
+    """A point so near that only a removable singularity, as of x**2/x, tells them apart."""
     return [
         x + (arb(1) if x.is_zero() else abs(x)) * arb((7 + column, -80))
         for column, x in enumerate(place)
@@ -122,7 +124,7 @@ def small_scale_points(variables: Sequence[Variable], count: int, from_zero: flo
     wide = [_by_magnitude(variable, from_zero) for variable in variables]
     if wide == list(variables):
         return np.empty((0, len(variables)))
-    return typical_points(wide, spread(count, len(variables)))
+    return typical_points(wide, latin_hypercube(count, len(variables)))
 
 
 def _by_magnitude(variable: Variable, from_zero: float) -> Variable:
@@ -154,4 +156,4 @@ def end_scale_points(variables: Sequence[Variable]) -> Iterator[Array]:
             continue
         for end in ends:
             box = [*variables[:column], end, *variables[column + 1 :]]
-            yield typical_points(box, spread(_END_POINTS, len(box)))
+            yield typical_points(box, latin_hypercube(_END_POINTS, len(box)))

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..formula.expression import Expression
-from ..formula.operators import UNGUARDED, Node, apply, guard_fires
-from ..problems.domain import Variable, from_unit
-from .points import spread
+from ...formula.expression import Expression
+from ...formula.operators import UNGUARDED, Node, apply, guard_fires
+from ...problems.domain import Variable, from_unit
+from .points import latin_hypercube
 
 _RARELY = 0.01
 _FEW_POINTS, _MANY_POINTS = 1024, 32768
@@ -18,8 +18,11 @@ _TOO_CLOSE = _RARELY / 4, _RARELY * 2.5
 """A few points cannot say on which side of the limit such a share lies."""
 
 
-def readings(expression: Expression, variables: Sequence[Variable]) -> list[Expression]:
-    """The formula without its idle guards, then with some or all: the law may have them too."""
+def guard_variants(expression: Expression, variables: Sequence[Variable]) -> list[Expression]:
+    """The formula without the guards that rarely fire, then with some, then with all of them.
+
+    The law may have the guards too.
+    """
     if not any(node.op in UNGUARDED for node in expression.nodes):
         return [expression]
     shares = _firing_shares(expression, variables, _FEW_POINTS)
@@ -44,7 +47,7 @@ def _firing_shares(
     expression: Expression, variables: Sequence[Variable], count: int
 ) -> list[float]:
     """For each guard, in the order of the tape, the share of the domain on which it fires."""
-    rows = from_unit(variables, spread(count, len(variables)))
+    rows = from_unit(variables, latin_hypercube(count, len(variables)))
     shares = []
 
     def visit(node: Node, *operands: Any) -> Any:

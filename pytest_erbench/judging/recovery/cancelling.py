@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 from flint import arb
 
-from ..formula.operators import Node
-from .balls import ONE, ZERO, apply_to_all
-from .program import Constants, Program, Table
-from .steps import Instruction, Key, number
-from .trial import Trial
+from ...formula.operators import Node
+from ..numeric.balls import ONE, ZERO, apply_to_all
+from ..numeric.context import Context
+from ..numeric.graph import Constants, Graph, Instruction, Key, Table, number
 
 _ADD, _MUL, _DIV, _NEG = map(Node, ("add", "mul", "div", "neg"))
 _VANISHED = 1e-20
@@ -36,37 +35,37 @@ class _Part(NamedTuple):
     adjusted: Key
 
     @property
-    def settled(self) -> _Part:
+    def as_adjusted(self) -> _Part:
         """The part with its adjustment already made on the written side."""
         return _Part(self.adjusted, self.adjusted)
 
 
 def without_cancelled(
-    trial: Trial, formula: Program, constants: Constants, tolerance: float
-) -> tuple[Program, Constants] | None:
+    context: Context, formula: Graph, constants: Constants, tolerance: float
+) -> tuple[Graph, Constants] | None:
     """The formula as written, less what cancels when it gets these constants; None if nothing does.
 
     Like terms cancel in part if their sum moves by over `tolerance` more than they do. Terms
     that cancel in the law's own spelling are part of its form, and may cancel here too.
     """
-    tracer = _Tracer(trial, formula, constants, tolerance, ())
+    tracer = _Tracer(context, formula, constants, tolerance, ())
     if not tracer.has_cancelled:
         return None
-    if in_law := _Tracer(trial, trial.law.program, {}, tolerance, ()).opposed:
-        tracer = _Tracer(trial, formula, constants, tolerance, in_law)
-    return Program(tracer.steps).part(tracer.result.written), tracer.constants
+    if in_law := _Tracer(context, context.law.graph, {}, tolerance, ()).opposed:
+        tracer = _Tracer(context, formula, constants, tolerance, in_law)
+    return Graph(tracer.steps).part(tracer.result.written), tracer.constants
 
 
 class _Tracer:
     def __init__(
         self,
-        trial: Trial,
-        formula: Program,
+        context: Context,
+        formula: Graph,
         constants: Constants,
         tolerance: float,
-        spared: Collection[Hashable],
+        exempt: Collection[Hashable],
     ) -> None:
-        self._budget, self._tolerance, self._spared = trial.budget, tolerance, spared
+        self._work, self._tolerance, self._exempt = context.work, tolerance, exempt
         self.steps: dict[Key, Instruction] = {}
         self.constants: Constants = {}
         self.opposed: set[Hashable] = set()
@@ -77,8 +76,8 @@ class _Tracer:
         self._terms: dict[_Part, list[_Part]] = {}
         self._factors: dict[_Part, list[tuple[_Part, Node]]] = {}
 
-        probes = trial.law.few_probes
-        written = formula.run(probes, {}, trial.budget)
+        probes = context.law.few_probes
+        written = formula.run(probes, {}, context.work)
         in_products = {
             operand
             for node, operands in formula.steps.values()
@@ -104,7 +103,7 @@ class _Tracer:
         return key
 
     def _apply(self, node: Node, *operands: _Part) -> _Part:
-        self._budget.spend(_STEPS_PER_VALUE * len(self._values[0]))
+        self._work.spend(_STEPS_PER_VALUE * len(self._values[0]))
         written, adjusted = zip(*operands, strict=True)
         keys = [
             self._emit(
@@ -131,7 +130,7 @@ class _Tracer:
                 return reduced
         elif self._has_become_constant(part):
             self.has_cancelled = True
-            return part.settled
+            return part.as_adjusted
         if terms:
             self._terms[part] = terms
         return part
@@ -169,7 +168,7 @@ class _Tracer:
         for shape, group in groups.items():
             total = self._total(group)
             if len(group) > 1 and self._cancels(shape, group, total):
-                total, has_cancelled = total.settled, True
+                total, has_cancelled = total.as_adjusted, True
             combined.append(total)
         self.has_cancelled |= has_cancelled
         return combined, has_cancelled
@@ -195,13 +194,13 @@ class _Tracer:
             return False
         self.opposed.add(shape)
         moved = movement(total)
-        if shape in self._spared or not moved > _VANISHED * gross:
+        if shape in self._exempt or not moved > _VANISHED * gross:
             return False
         own = max(float(movement(term) / size) for term, size in zip(group, sizes, strict=True))
         return bool(net < _VANISHED * gross or moved > (self._tolerance + own) * net)
 
     def _reduced(self, factors: list[tuple[_Part, Node]]) -> _Part | None:
-        """A product with the factors that cancel each other settled; None if there are none."""
+        """A product in which factors that cancel have their adjusted values; None if none do."""
         groups: dict[Hashable, list[tuple[_Part, Node]]] = defaultdict(list)
         for factor in factors:
             groups[_log_shape(self._values[factor[0].adjusted]) or factor].append(factor)
@@ -212,7 +211,9 @@ class _Tracer:
         if not gone:
             return None
         self.has_cancelled = True
-        return self._product([(each.settled if each in gone else each, _MUL) for each in products])
+        return self._product(
+            [(each.as_adjusted if each in gone else each, _MUL) for each in products]
+        )
 
     def _product(self, factors: list[tuple[_Part, Node]]) -> _Part:
         one = self._emit(number(1), [ONE] * len(self._values[0]))

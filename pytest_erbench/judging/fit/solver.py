@@ -1,8 +1,8 @@
-"""Drive a program's result to zero by moving its constants: Levenberg-Marquardt at high precision.
+"""Levenberg-Marquardt at high precision: move a graph's constants until its result is zero.
 
-Where an exact solution exists the residual plunges, doubling its digits at each step. A fit that
-is merely close stalls. The damping is proportional to the residual, which gives redundant constants
-the smallest step that serves, and keeps a faint constant still until the residual is down to it.
+Where an exact solution exists, convergence is quadratic. A fit that is merely close stalls. The
+damping is proportional to the residual, so redundant constants take the shortest step, and a
+constant with a tiny effect stays until the residual is as small as that effect.
 """
 
 from __future__ import annotations
@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 from flint import arb, arb_mat
 
-from .balls import ONE, ZERO
-from .program import Constants, Point, Program, Table
-from .work import Budget, Unsettled, epsilon, rounding_level
+from ..numeric.balls import ONE, ZERO
+from ..numeric.graph import Constants, Graph, Point, Table
+from ..numeric.limits import FitUndecided, WorkLimit, epsilon, rounding_level
 
-CLOSE = 1e-14
-"""A fit that gets this close may have failed only for want of a better route."""
-BARELY = 1e-30
-"""A difference this small gives a fit too little to hold on to."""
-FREELY = 1e6
+NEARLY_SOLVED = 1e-14
+"""A fit that fails with a residual below this may succeed from another start."""
+TINY_GAP = 1e-30
+"""A gap below this is too small to guide a fit."""
+FREE_UNIT = 1e6
 """The unit, relative to its size, of a constant that should move before any other does."""
 
 _MOST_STEPS = 40
@@ -30,24 +30,24 @@ _OVERSHOOT = 4
 """A least-squares path may leave the allowed box by this factor although a solution lies inside."""
 _SHORT_PATIENCE, _LONG_PATIENCE, _PROGRESS = 2, 8, 4
 """A fit has stalled if so many steps do not divide its residual by `_PROGRESS`."""
-_HOPELESS = 1e300
-_PLUNGE_BITS, _PLUNGE_FALL, _PLUNGE_CONSTANTS = 0.445, 1e-10, 16
-"""A fit has plunged if one step falls this far, to this share of the bits (1e-51 at first). With
-more constants it could be a long series instead."""
+_DIVERGED = 1e300
+_CONVERGED_BITS, _CONVERGED_FALL, _CONVERGED_CONSTANTS = 0.445, 1e-10, 16
+"""A fit has converged if one step shrinks the residual by this factor, to this share of the bits
+(1e-51 at the base precision). With more constants, a long series could do the same."""
 _LEAST_RIDGE_BITS = 0.46
 _DOUBLE_ROOT_RATIOS = 0.15, 0.4
 """At a double root, each step leaves about a quarter of the residual."""
 _NEAR_A_ROOT = 1e-6
-_HARMLESS = 1e-5
-"""A step may raise the residual up to this, since that is common just before it plunges."""
-_BOLD_PROMISE, _BOLD_LIMIT = 0.05, 1e3
-"""An unbounded step that promises to leave so little may raise the residual up to this limit."""
-_OFF_THE_FLOOR = 100
+_ALLOWED_RISE = 1e-5
+"""A step may raise the residual up to this, which is common just before convergence."""
+_UPHILL_PREDICTION, _UPHILL_LIMIT = 0.05, 1e3
+"""An unbounded step that is predicted to leave this share may raise the residual to this limit."""
+_LARGE_RISE = 100
 _SLIGHT_MOVES = 1e-15, 0.1
 _BOUNDED_DAMPINGS = (0.02, 0.3), (0.2, 0.9), (1.0, 0.97)
 _UNBOUNDED_DAMPINGS = (0.01, 0.75), (0.08, 0.97), (0.64, 0.97), (5.12, 0.97), (40.96, 0.97)
 """Each damping to try, with the largest share of the residual that its step may leave."""
-_RETURN_DAMPING, _CAUTIOUS_DAMPING, _SURE_PROMISE = 1e-4, 0.03, 0.1
+_DAMPING_AFTER_RISE, _CAUTIOUS_DAMPING, _STRICT_PREDICTION = 1e-4, 0.03, 0.1
 
 
 class Solution(NamedTuple):
@@ -66,9 +66,9 @@ class _State(NamedTuple):
 class _System:
     """The normal equations at one state, in whichever of their two forms is smaller."""
 
-    def __init__(self, jacobian: arb_mat, state: _State, budget: Budget) -> None:
+    def __init__(self, jacobian: arb_mat, state: _State, work: WorkLimit) -> None:
         rows, columns = jacobian.nrows(), jacobian.ncols()
-        budget.spend(min(rows, columns) ** 2 * (rows + columns) / 3)
+        work.spend(min(rows, columns) ** 2 * (rows + columns) / 3)
         self._jacobian, self._across, self._error = jacobian, jacobian.transpose(), state.error
         self._residuals = arb_mat(rows, 1, state.residuals)
         self._tall = columns <= rows
@@ -88,8 +88,8 @@ class _System:
 
 
 @dataclass
-class Polisher:
-    program: Program
+class Solver:
+    graph: Graph
     points: Sequence[Point]
     scales: list[arb]
     """What the result at each point is measured against."""
@@ -98,22 +98,24 @@ class Polisher:
     origin: Constants
     bounded: bool
     """If not, the units are only orders of magnitude, and the start may be far off."""
-    budget: Budget
+    work: WorkLimit
     closest: arb = field(default_factory=lambda: ONE)
     """The smallest relative residual so far."""
 
     def solve(self, start: Constants, table: Table | None = None) -> Solution | None:
-        """`table` is the program's at the start, if the caller has it."""
+        """`table` is the graph's at the start, if the caller has it."""
         state = best = self._state(start, table)
         fall, record, self.closest = ONE, [state.error], state.error
         for _ in range(_MOST_STEPS):
             if self._has_converged(state.error, fall):
                 return Solution(state.constants, state.error)
-            # A wandering fit is given longer the closer it has come.
-            patience = _SHORT_PATIENCE if self.bounded and best.error > CLOSE else _LONG_PATIENCE
+            # Allow more steps without progress once the residual is very small.
+            patience = (
+                _SHORT_PATIENCE if self.bounded and best.error > NEARLY_SOLVED else _LONG_PATIENCE
+            )
             if len(record) > patience and best.error > record[-1 - patience] / _PROGRESS:
                 return None
-            following = self._improve(state) if self.units and state.error < _HOPELESS else None
+            following = self._improve(state) if self.units and state.error < _DIVERGED else None
             if following is None or self._farthest(following.constants) > _OVERSHOOT:
                 return None
             state, fall = following, following.error / state.error
@@ -121,14 +123,14 @@ class Polisher:
                 state, best = self._extrapolated(best, state), state
                 self.closest = best.error
             record.append(best.error)
-        if best.error > CLOSE:
+        if best.error > NEARLY_SOLVED:
             return None
-        raise Unsettled("the constants did not settle within the step limit")
+        raise FitUndecided("the constants did not settle within the step limit")
 
     def _has_converged(self, error: arb, fall: arb) -> bool:
-        has_plunged = error < epsilon(_PLUNGE_BITS) and fall < _PLUNGE_FALL
-        is_short = len(self.units) <= _PLUNGE_CONSTANTS
-        return bool((has_plunged and is_short) or error <= rounding_level())
+        is_quadratic = error < epsilon(_CONVERGED_BITS) and fall < _CONVERGED_FALL
+        is_short = len(self.units) <= _CONVERGED_CONSTANTS
+        return bool((is_quadratic and is_short) or error <= rounding_level())
 
     def _extrapolated(self, before: _State, after: _State) -> _State:
         """At a double root, such as that of cos(c) = -1, each step goes only part of the way."""
@@ -143,34 +145,36 @@ class Polisher:
             if key in self.units
         }
         state = self._state(after.constants | ahead)
-        return state if state.error < _HARMLESS else after
+        return state if state.error < _ALLOWED_RISE else after
 
     def _state(self, constants: Constants, table: Table | None = None) -> _State:
-        table = table or self.program.resolve(self.points, constants, self.budget, self.scales)
-        results = table[self.program.root]
+        table = table or self.graph.resolve(self.points, constants, self.work, self.scales)
+        results = table[self.graph.root]
         residuals = [(r / scale).mid() for r, scale in zip(results, self.scales, strict=True)]
         error = sum(map(mul, residuals, residuals), ZERO).sqrt().mid()
         return _State(constants, table, residuals, error)
 
     def _improve(self, state: _State) -> _State | None:
-        """The next state; None if no step promises, or brings, real progress."""
+        """The next state; None if no step is predicted to make progress, or makes any."""
         units, jacobian = self._jacobian(state)
         if not units:
             return None
-        system = _System(jacobian, state, self.budget)
+        system = _System(jacobian, state, self.work)
         for damping, enough, may_stall in self._dampings(state):
-            step, promised = system.step(damping)
-            if not promised < enough:
+            step, predicted = system.step(damping)
+            if not predicted < enough:
                 if may_stall:
                     return None
                 continue
             moved = self._moved(state, units, step)
-            # Along a curved valley the residual rises before it plunges.
-            is_bold = (
-                not self.bounded and promised < _BOLD_PROMISE and state.error < 2 * self.closest
+            # On a curved path to the solution, the residual rises before it falls.
+            may_go_uphill = (
+                not self.bounded
+                and predicted < _UPHILL_PREDICTION
+                and state.error < 2 * self.closest
             )
-            if moved.error < state.error.max(arb(_HARMLESS)) or (
-                is_bold and moved.error < _BOLD_LIMIT
+            if moved.error < state.error.max(arb(_ALLOWED_RISE)) or (
+                may_go_uphill and moved.error < _UPHILL_LIMIT
             ):
                 return moved
         return None
@@ -178,18 +182,18 @@ class Polisher:
     def _dampings(self, state: _State) -> Iterator[tuple[float, float, bool]]:
         """Each damping to try, the most residual it may leave, and whether more means a stall."""
         if self.bounded:
-            if CLOSE > self.closest < state.error / _OFF_THE_FLOOR:
-                # Step back to the valley's floor, not along it.
-                yield float(_RETURN_DAMPING / state.error.sqrt()), _SURE_PROMISE, False
-            # Constants that have hardly moved are probably near, and long steps would lose them.
+            if NEARLY_SOLVED > self.closest < state.error / _LARGE_RISE:
+                # The residual rose 100-fold, so damp the next step.
+                yield float(_DAMPING_AFTER_RISE / state.error.sqrt()), _STRICT_PREDICTION, False
+            # Constants that have hardly moved are probably nearly right, so keep steps short.
             if _SLIGHT_MOVES[0] < (moved := self._farthest(state.constants)) < _SLIGHT_MOVES[1]:
-                yield _CAUTIOUS_DAMPING / moved, _SURE_PROMISE, False
+                yield _CAUTIOUS_DAMPING / moved, _STRICT_PREDICTION, False
         for damping, enough in _BOUNDED_DAMPINGS if self.bounded else _UNBOUNDED_DAMPINGS:
             yield damping, enough, True
 
     def _jacobian(self, state: _State) -> tuple[Constants, arb_mat]:
         seed = [1 / scale for scale in self.scales]
-        slopes = self.program.slopes(state.table, self.units, seed, self.budget)
+        slopes = self.graph.slopes(state.table, self.units, seed, self.work)
         units: Constants = {}
         columns: list[arb] = []
         for key, unit in self.units.items():

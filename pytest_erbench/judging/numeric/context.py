@@ -1,25 +1,24 @@
-"""One formula before the judge, and what the judge finds."""
+"""What the steps of judging one formula share, and what they find."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
-from .definition import negligible_share
+from ..definition import negligible_share
+from ..verdict import Match
+from .graph import Constants, Graph, Key, Point, Table
 from .law import Law
-from .program import Constants, Point, Program, Table
-from .steps import Key
-from .verdict import Match
-from .work import Budget
+from .limits import WorkLimit
 
 
-class Trial(NamedTuple):
+class Context(NamedTuple):
     law: Law
-    formula: Program
+    formula: Graph
     tolerance: float
-    budget: Budget
-    witnesses: list[Point]
-    """Probes that have told the formula from the law."""
-    objections: list[str]
+    work: WorkLimit
+    counterexamples: list[Point]
+    """Probes at which the formula was seen to differ from the law."""
+    refusals: list[str]
     """Why changes that would have made the formula the law were refused."""
 
     @property
@@ -30,14 +29,14 @@ class Trial(NamedTuple):
     @property
     def as_written(self) -> Table:
         """The formula's steps at the law's few probes."""
-        return self.formula.table_at(self.law.few_probes, self.budget)
+        return self.formula.table_at(self.law.few_probes, self.work)
 
 
-class Finding(NamedTuple):
+class Adjustment(NamedTuple):
     """The changes that make a formula the law."""
 
     match: Match
-    formula: Program
+    formula: Graph
     """The spelling that the keys refer to."""
     dropped: list[Key]
     constants: Constants

@@ -1,0 +1,1 @@
+"""Finding constants for which a formula equals the law at every point."""
