@@ -28,7 +28,6 @@ PRIMITIVES = {
             "neg": "negative",
             "sqrt": "√",
             "cbrt": "∛",
-            "mod": "remainder",
             "log": "ln",
             "abs": "fabs absolute",
             "sign": "sgn",
@@ -88,7 +87,7 @@ DEFINITIONS = {
     "asech|arcsech(a)": "acosh(1/a)",
     "acsch|arccsch(a)": "asinh(1/a)",
     "acoth|arccoth(a)": "atanh(1/a)",
-    "sinc(a)": "where(a == 0, 1, sin(a)/a)",
+    "sinc|sympy.sinc(a)": "where(a == 0, 1, sin(a)/a)",
     "np.sinc(a)": "sinc(pi*a)",
     "radians|deg2rad(a)": "a*pi/180",
     "degrees|rad2deg(a)": "a*180/pi",
@@ -105,6 +104,12 @@ DEFINITIONS = {
     "trunc|int|int32|int64(a)": "sign(a)*floor(abs(a))",
     "frac(a)": "a % 1",
     "fmod(a, b)": "sign(a)*(abs(a) % abs(b))",
+    "np.remainder(a, b)": "a % b",
+    "math.remainder(a, b)": "a - b*round(a/b)",
+    "copysign(a, b)": "where(b < 0, -abs(a), abs(a))",
+    "isnan(a)": "a != a",
+    "isfinite(a)": "0*a == 0",
+    "isinf(a)": "(0*a != 0) & (a == a)",
     "floor_divide(a, b)": "a//b",
     "beta(a, b)": "gamma(a)*gamma(b)/gamma(a + b)",
     "digamma(a)": "harmonic(a - 1) - EulerGamma",
@@ -132,10 +137,12 @@ NOT_REAL = {
     **dict.fromkeys(["I", "j", "im"], "is imaginary"),
 }
 
-MODULES = frozenset(
-    "np numpy jnp jax math Math sp sym sympy scipy special stats torch operator".split()  # noqa: SIM905
-)
-"""Prefixes that mean nothing, as in `np.exp`."""
+MODULES = {
+    **dict.fromkeys(["np", "numpy", "jnp", "jax", "torch", "scipy", "special", "stats"], "np"),
+    **dict.fromkeys(["math", "Math", "operator"], "math"),
+    **dict.fromkeys(["sp", "sym", "sympy"], "sympy"),
+}
+"""Prefixes such as that of `np.exp`, and the library that each follows where they disagree."""
 
 
 class SetupError(FormulaError, UsageError):
@@ -156,6 +163,11 @@ def _dialect(name: str, index_base: int, prefix: str, operators: dict[str, str])
 
 
 _PYSR = {
+    "log(base, a)": "log(a)/log(base)",
+    "sinc(a)": "np.sinc(a)",
+    "rem(a, b)": "fmod(a, b)",
+    "atan(a, b)": "atan2(a, b)",
+    "abs2(a)": "a**2",
     "cond(a, b)": "where(a > 0, b, 0)",
     "logical_or(a, b)": "(a > 0) | (b > 0)",
     "logical_and(a, b)": "(a > 0) & (b > 0)",

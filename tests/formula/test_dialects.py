@@ -48,6 +48,11 @@ def test_every_erbench_row_reads_and_prints(name):
         ("pysr", "logical_or(x0, x1) + less(x0, x1)", "((x0 > 0) | (x1 > 0)) + (x0 < x1)"),
         ("pysr", "safe_sqrt(x0)*log10_abs(x1)", "sqrt(x0)*log(abs(x1), 10)"),
         ("pysr", "x0/1//2 + x1^(4//2) - -1.5 ^ 2.0 + -x0^2", "2*x0 + x1**2 - 2.25 - x0**2"),
+        ("pysr", "log(2, x0) + sinc(x1)", "log(x0)/log(2) + sin(pi*x1)/(pi*x1)"),
+        ("pysr", "rem(x0, x1) + 9mod(x0, x1)", "x0 - x1*trunc(x0/x1) + 9*(x0 - x1*floor(x0/x1))"),
+        ("pysr", "abs2(x0)^x1^2 + atan(x0, x1)", "(x0**2)**(x1**2) + atan2(x0, x1)"),
+        ("pysindy", "x0' = 0.3 x0x0 + 2 x1x10^2 + 1e-3 x1", "0.3*x0**2 + 2*x1*x10**2 + x1/1000"),
+        ("pysindy", "y = (-1.500 ± 0.010) x0 + (2.0 ± 0.1) 1", "2 - 1.5*x0"),
         ("e2e", "((-2 pow 2) mul (inv(x_0) sub (x_1 div -0.5))**2)", "4*(1/x0 + 2*x1)**2"),
         ("e2e", "((2.0 * x_0) div (1/(x_1)))", "2*x0*x1"),
         (
@@ -91,7 +96,13 @@ def test_meaning(dialect, text, meaning):
         (None, "(x0 mul x1)"),
         ("pysr", "-2^x0"),
         ("pysr", "-(x0) ^ 2"),
+        ("pysr", "x0 % x1"),
+        ("pysr", "x0 ÷ x1"),
+        ("pysr", "x0^2x1"),
+        ("pysr", "x[1]"),
         ("pysindy", "2.5 3"),
+        ("pysindy", "x0 = 0.5 x1 + 2.0 x2"),
+        ("pysindy", "x0x1 = 0.5 x1"),
     ],
 )
 def test_text_outside_a_dialect_is_refused(dialect, text):

@@ -8,16 +8,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ...errors import FormulaError, shorten
+from ...errors import FormulaError
 from ..dialects import DEFAULT, Dialect, SetupError, resolve
 from ..expression import Expression
-from ..operators import TESTS
-from . import ambiguity
+from ..operators import TESTS, Node
+from .program import is_program, read_program, with_params
 from .reader import Reader
 from .scope import FunctionBody, Scope
 from .sympy_import import sympy_tokens
-from .tokens import END, Tokens
-from .wrapping import split_equation, unwrap
+from .tokens import Tokens
+from .wrapping import tokens_of, unwrap
+
+__all__ = ["is_program", "parse", "parse_open", "with_params"]
 
 MAX_LENGTH = 500_000
 _LONGEST_CACHED = 2000
@@ -30,18 +32,47 @@ def parse(
     n_features: int | None = None,
     names: Iterable[str] | None = None,
     dialect: Any = None,
+    params: Iterable[float] | None = None,
 ) -> Expression:
-    """Read a formula: text, a SymPy expression or a number. Raise FormulaError if it is bad.
+    """Read text, a Python program, a SymPy expression or a number. Raise FormulaError if it is bad.
 
     Variables are `x0, x1, ...` or the given `names`, in the order of the columns, of which there
     are `n_features`. `dialect` names the tool that printed the text, or is a dict such as
     `{"base": "deap", "operators": {"lf(x)": "1/(1 + exp(-x))"}, "index_base": 0}`.
+    `params` are the values of a program's `params[0]`, `params[1]`, ...
     """
+    formula = _parse(text, n_features, names, dialect, params)
+    if any(op == "param" for op, _ in formula.nodes):
+        raise FormulaError("the program uses params, but their values are not given")
+    return formula
+
+
+def parse_open(
+    text: Any,
+    n_features: int,
+    names: Iterable[str] | None = None,
+    dialect: Any = None,
+    params: Iterable[float] | None = None,
+) -> Expression:
+    """Like `parse`, but a `params[i]` that has no value becomes the column `n_features + i`."""
+    formula = _parse(text, n_features, names, dialect, params)
+    if not any(op == "param" for op, _ in formula.nodes):
+        return formula
+    return Expression(
+        Node("var", n_features + node.value) if node.op == "param" else node
+        for node in formula.nodes
+    )
+
+
+def _parse(
+    text: Any, n_features: int | None, names: Iterable[str] | None, dialect: Any, params: Any
+) -> Expression:
     given = _checked_names(names, n_features)
     scope = _scope(
         len(given) if n_features is None and given else n_features, given, resolve(dialect)
     )
     if isinstance(text, str):
+        text = text if params is None else with_params(text, params)
         return (_read_cached if len(text) <= _LONGEST_CACHED else _read)(text, scope)
     if isinstance(text, Expression):
         if n_features is not None and max(text.variables, default=-1) >= n_features:
@@ -50,7 +81,7 @@ def parse(
     if hasattr(text, "is_Symbol") and not isinstance(text, type):
         return Expression(Reader(Tokens(sympy_tokens(text)), scope).read())
     if isinstance(text, numbers.Real) and not isinstance(text, bool):
-        return _read(_spell_number(text), _scope(0, (), resolve(None)))
+        return _read(_spell_number(text), _scope(0, (), DEFAULT))
     raise FormulaError(f"a formula is text or a SymPy expression, not {type(text).__name__}")
 
 
@@ -86,8 +117,10 @@ def _spell_number(number: numbers.Real) -> str:
 def _read(text: str, scope: Scope) -> Expression:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"the formula is too long: it has more than {MAX_LENGTH:,} characters")
+    if is_program(text):
+        return Expression(read_program(text, scope, _scope(0, (), DEFAULT)))
     try:
-        expression = Expression(Reader(_tokens(text, scope), scope).read())
+        expression = Expression(Reader(tokens_of(text, scope), scope).read())
     except FormulaError:
         if _LATEX.search(text):
             raise FormulaError(
@@ -100,45 +133,6 @@ def _read(text: str, scope: Scope) -> Expression:
 
 
 _read_cached = lru_cache(maxsize=1024)(_read)
-
-
-def _tokens(text: str, scope: Scope) -> Tokens:
-    called, text = split_equation(unwrap(text))
-    if called and scope.is_function(called):
-        raise FormulaError(f"solve `{shorten(called)}(...) = ...` for the target")
-    problem = ambiguity.other_sign(text)
-    if problem:
-        raise FormulaError(problem)
-    if scope.dialect.name == "pysindy":
-        text = text.replace("[k]", "")  # In discrete time, it prints each state as x0[k].
-    tokens = scope.tokenize(text)
-    if tokens[0] == END:
-        raise FormulaError("the formula is empty")
-    if scope.dialect.name == "dso" and "," in tokens and "(" not in tokens:
-        return Tokens(_bracket_preorder(tokens[: tokens.index(END)], scope))
-    return tokens
-
-
-def _bracket_preorder(tokens: list[str], scope: Scope) -> list[str]:
-    """Turn DSO's `add,x1,sin,x2` into `add(x1,sin(x2))`."""
-    bracketed: list[str] = []
-    missing: list[int] = []  # How many arguments each open call still lacks.
-    for token in [*tokens, ","]:
-        if token != ",":
-            bracketed.append(token)
-        elif bracketed and bracketed[-1] not in scope.columns and scope.arities(bracketed[-1]):
-            missing.append(scope.arities(bracketed[-1])[0])
-            bracketed.append("(")
-        else:
-            while missing and missing[-1] == 1:
-                missing.pop()
-                bracketed.append(")")
-            if missing:
-                missing[-1] -= 1
-            bracketed.append(",")
-    if missing:
-        raise FormulaError("the list of tokens ends before every operator has its operands")
-    return bracketed[:-1]
 
 
 def _refuse_exclusive_or(expression: Expression) -> None:

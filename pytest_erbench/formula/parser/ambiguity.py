@@ -29,6 +29,17 @@ def other_sign(text: str) -> str | None:
     )
 
 
+def julia_sign(text: str, index_base: int) -> str | None:
+    """Signs that mean one thing in Julia, which PySR prints, and another everywhere else."""
+    if "%" in text:
+        return "% has the dividend's sign in Julia, the divisor's in Python; write rem or mod(a, b)"
+    if "÷" in text:
+        return "÷ rounds towards zero in Julia; write a/b or trunc(a/b)"
+    if index_base == 0 and re.search(r"\b[xX]\[", text):
+        return "x[1] is the first column in Julia and the second in Python; write x0, x1, ..."
+    return None
+
+
 def implied_product(tokens: Tokens, index: int, scope: Scope) -> str | None:
     """The token begins an operand, and follows one."""
     before, token, after = tokens[index - 1], tokens[index], tokens[index + 1]
@@ -87,12 +98,15 @@ def _inside(tokens: Tokens, opening: int) -> list[str]:
     return ahead[1:]
 
 
-def product_in_exponent(tokens: Tokens, index: int, base: str) -> str | None:
+def product_in_exponent(tokens: Tokens, index: int, base: str, scope: Scope) -> str | None:
     """An implied product follows an exponent. `base` is the operator of the power's base.
 
-    x0^2x1 is a product, but e^2x0, e^-k t and 2^3x0 are mostly meant to be all exponent.
+    x0^2x1 is a product, but e^2x0, e^-k t and 2^3x0 are mostly meant to be all exponent. In
+    Julia, so is the first.
     """
     before, touches = tokens[index - 1], not tokens.gap(index)
+    if scope.dialect.name == "pysr":
+        return ADD_A_SIGN
     if before in (")", "]", "|"):
         return None
     if touches and (base in ("e", "int", "dec") or not is_number(before)):

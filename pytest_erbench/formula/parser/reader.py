@@ -62,6 +62,7 @@ PREFIX = {
 }
 _OPEN = operator(BRACKET)
 _ARITHMETIC = {sign: INFIX[sign] for sign in "+-*/"}
+_CARETS = ("^", ".^")
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 _RAISED = frozenset("sin cos tan sec csc cot sinh cosh tanh sech ln log".split())  # noqa: SIM905
 # After these, it is unclear how far a product without a sign reaches: 1/2x, √2x.
@@ -170,6 +171,8 @@ class Reader:
                 self._raise_negative(token)
             elif self._infixes[token] is INFIX["//"] and self._after_whole_number():
                 self._refuse(ambiguity.julia_fraction(self._tokens, self._next - 1))
+            if token in _CARETS and self._in_exponent() and self._scope.dialect.name != "pysr":
+                raise self._error("MATLAB reads a^b^c from the left; write (a^b)^c or a^(b^c)")
             return self._infix(self._infixes[token])
         if token == self._groups[-1].closer:
             return self._close()
@@ -194,6 +197,11 @@ class Reader:
             self._tape += self._waiting.pop().nodes
         elif (is_number(before) and (spaced or from_pysr)) or (from_pysr and spaced):
             raise self._error("the minus may belong to the base; write (-a)^b or -(a^b)")
+
+    def _in_exponent(self) -> bool:
+        """Whether the last operand follows a caret, with at most signs between."""
+        last = next(each for each in reversed(self._waiting) if each.precedence != SIGN)
+        return any(last is INFIX[caret] for caret in _CARETS)
 
     def _after_whole_number(self) -> bool:
         last = self._tape[-2] if self._tape[-1].op == "neg" else self._tape[-1]
@@ -252,7 +260,8 @@ class Reader:
             if waiting in _GREEDY or waiting.precedence == FRACTION:
                 raise self._error(ambiguity.ADD_A_SIGN)
             if waiting is INFIX["**"] or waiting is INFIX["^"]:
-                self._refuse(ambiguity.product_in_exponent(tokens, index, self._tape[-2].op))
+                base = self._tape[-2].op
+                self._refuse(ambiguity.product_in_exponent(tokens, index, base, self._scope))
             if waiting.precedence < SIGN:
                 break
         group = self._groups[-1]

@@ -60,16 +60,17 @@ def _index(operators: Iterable[tuple[str, str]]) -> dict[str, dict[int, _Definit
 _DEFAULTS = _index([*dialects.DEFINITIONS.items(), *dialects.CONSTANTS.items()])
 
 
-def _without_module(word: str) -> str:
+def without_module(word: str) -> str:
     *path, name = word.split(".")
     return ".".join([*dropwhile(dialects.MODULES.__contains__, path), name])
 
 
 @lru_cache(maxsize=1024)
-def _function_key(word: str) -> str:
-    if word in ("np.sinc", "numpy.sinc", "jnp.sinc", "torch.sinc"):
-        return "np.sinc"  # Unlike SymPy's, it is sin(pi*x)/(pi*x).
-    return _without_module(word).lower()
+def function_key(word: str) -> str:
+    """The name in lower case. It keeps its library only where libraries disagree on it."""
+    name = without_module(word).lower()
+    of_library = f"{dialects.MODULES.get(word.partition('.')[0])}.{name}"
+    return of_library if of_library in _DEFAULTS else name
 
 
 class Scope:
@@ -91,7 +92,7 @@ class Scope:
             if not re.search(r"[^\W\d]", name) or is_number(name):
                 raise SetupError(f"{name!r} cannot name a variable: it needs a letter")
         self._split = tokenizer(list(self.columns)).findall
-        self._n_features = n_features
+        self.n_features = n_features
         self._definitions = self._with_own_definitions()
         self.leaves: dict[str, tuple[Node, ...]] = {
             name: (Node("var", column),) for name, column in self.columns.items()
@@ -120,14 +121,14 @@ class Scope:
         return token in self.columns or token[0].isalpha() or token[0] == "_"
 
     def is_function(self, word: str) -> bool:
-        key = _function_key(word)
+        key = function_key(word)
         return (
             key in dialects.PRIMITIVES or key == "piecewise" or any(self._definitions.get(key, ()))
         )
 
     def call(self, word: str, tape: list[Node], starts: list[int]) -> None:
         """Apply a function to the arguments that begin at `starts` on the tape."""
-        key, count = _function_key(word), len(starts)
+        key, count = function_key(word), len(starts)
         op = dialects.PRIMITIVES.get(key)
         overloads = self._definitions.get(key, {})
         if key == "piecewise":
@@ -149,7 +150,7 @@ class Scope:
 
     def arities(self, word: str) -> list[int]:
         """The numbers of arguments that a function takes, in order; none for any other word."""
-        key = _function_key(word)
+        key = function_key(word)
         counts = set(self._definitions.get(key, ())) - {0}
         if key in dialects.PRIMITIVES:
             counts.add(_arguments_of(dialects.PRIMITIVES[key]))
@@ -161,9 +162,9 @@ class Scope:
             return self.leaves[token]
         if not self.is_word(token):
             return None
-        nodes = self._constant(_without_module(token)) or self._numbered(token)
+        nodes = self._constant(without_module(token)) or self._numbered(token)
         if nodes is None:
-            raise FormulaError(self._explain(token, called))
+            raise FormulaError(self.explain(token, called))
         self.leaves[token] = nodes
         return nodes
 
@@ -182,10 +183,10 @@ class Scope:
             return None
         first = self.dialect.index_base
         column = int(match[2]) - first
-        if column < 0 or (self._n_features is not None and column >= self._n_features):
+        if column < 0 or (self.n_features is not None and column >= self.n_features):
             known = f"the first is number {first}"
-            if self._n_features is not None:
-                known = f"there are {self._n_features} column(s), and {known}"
+            if self.n_features is not None:
+                known = f"there are {self.n_features} column(s), and {known}"
             raise FormulaError(f"there is no variable {word!r}: {known}")
         return (Node("var", column),)
 
@@ -201,25 +202,22 @@ class Scope:
             return prefix in shifted
         return bool(shifted)
 
-    def _explain(self, word: str, called: bool) -> str:
-        bare, quoted = _without_module(word), repr(shorten(word))
+    def explain(self, word: str, called: bool) -> str:
+        bare, quoted = without_module(word), repr(shorten(word))
         if bare in dialects.NOT_REAL and not called:
             return f"{quoted} {dialects.NOT_REAL[bare]}; a formula must be real and finite"
         if word in _CODE:
-            return f"{quoted} begins code, which is never run; give one formula alone"
+            return f"{quoted} begins code; give one formula alone, or a whole Python function"
         if self.is_function(word):
             return f"the function {quoted} needs its argument in round brackets"
         if called:
-            known = [*dialects.PRIMITIVES, *filter(self.arities, self._definitions)]
-            return (
-                f"unknown function {quoted}.{did_you_mean(shorten(bare), known)}"
-                " A method can define its own operators in its `dialect`."
-            )
+            # A function with a similar name is another function, so none is suggested.
+            return f"unknown function {quoted}. A method can define its own in its `dialect`."
         first, prefix = self.dialect.index_base, self.dialect.prefix or "x"
         variables = list(self.columns) or [
-            f"{prefix}{first + column}" for column in range(min(self._n_features or 2, 30))
+            f"{prefix}{first + column}" for column in range(min(self.n_features or 2, 30))
         ]
-        listed = ", ".join(variables) + (", ..." if self._n_features is None else "")
+        listed = ", ".join(variables) + (", ..." if self.n_features is None else "")
         return (
             f"unknown name {quoted}.{did_you_mean(shorten(word), variables)}"
             f" The variables are: {shorten(listed, 200)}"

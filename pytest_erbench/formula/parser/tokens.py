@@ -16,16 +16,16 @@ from ..operators import Node
 
 MAX_DIGITS = 1000
 END = ""
-_BREAK = "\u2062"  # Unicode's invisible times. It ends a name, as in 2πr, but is no space.
+INVISIBLE_TIMES = "\u2062"  # It ends a name, as in 2πr, but is no space.
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _JULIA_NUMBER = r"[0-9]+\.[0-9]+f[-+]?[0-9]+"
 _TOKEN = (
     r"[xX]\[(?:\s*(?::|\.\.\.)\s*,)?\s*[0-9]+\s*\]"
-    rf"|{NAME}(?:\.{NAME})*|{_NUMBER}"
-    rf"|\*\*|//|&&|!!|[<>=!]=|\.[*/^]|[^\s{_BREAK}]"
+    rf"|{NAME}(?:\.{NAME})*|{NUMBER}"
+    rf"|\*\*|//|&&|!!|[<>=!]=|\.[*/^]|[^\s{INVISIBLE_TIMES}]"
 )
-is_number = re.compile(f"{_JULIA_NUMBER}|{_NUMBER}").fullmatch
+is_number = re.compile(f"{_JULIA_NUMBER}|{NUMBER}").fullmatch
 is_name = re.compile(NAME).fullmatch
 
 _SUPERSCRIPT = re.compile("[⁰¹²³ⁱ⁴-ⁿʰ-ʸˠ-ˤᴬ-ᵡᶛ-ᶿ]+")
@@ -41,7 +41,7 @@ _SIGNS = str.maketrans(
         "≠": "!=",
         "≈": "=",
         "∣": "|",
-        "π": f"{_BREAK}π{_BREAK}",
+        "π": f"{INVISIBLE_TIMES}π{INVISIBLE_TIMES}",
         "ℯ": "e",
         **dict.fromkeys("\u200b\ufeff", ""),
     }
@@ -53,13 +53,13 @@ def to_ascii_signs(text: str) -> str:
         return text
     # NFKC alone would turn x₀² into x02.
     text = _SUPERSCRIPT.sub(r"**(\g<0>)", _FRACTION.sub(r"(\1+\2)", text))
-    text = _END_OF_SUBSCRIPT.sub(_BREAK, text)
+    text = _END_OF_SUBSCRIPT.sub(INVISIBLE_TIMES, text)
     return unicodedata.normalize("NFKC", text).translate(_SIGNS)
 
 
 def spelling(name: str) -> str:
     """The token for a variable with this name."""
-    return to_ascii_signs(name).strip().strip(_BREAK)
+    return to_ascii_signs(name).strip().strip(INVISIBLE_TIMES)
 
 
 class Tokens(List[str]):
@@ -79,7 +79,7 @@ class Tokens(List[str]):
         gaps, end = [], 0
         for token in self:
             start = self._text.index(token, end)
-            gaps.append(self._text[end:start].replace(_BREAK, ""))
+            gaps.append(self._text[end:start].replace(INVISIBLE_TIMES, ""))
             end = start + len(token)
         return gaps
 
