@@ -19,6 +19,13 @@ _CODE_SPAN = re.compile(r"[`$]([^`$\n]+)[`$]")
 _LIST_MARK = re.compile(r"^\s*(?:\d+[.)]|[*•]|return)\s+")
 _DASH = re.compile(r"^\s*- ", re.MULTILINE)
 
+# A fenced block, or lines of Python with the indented ones below them.
+_CODE = re.compile(
+    r"^[ \t]*```(?s:.*?)^[ \t]*```|(?:^(?:import|from|def|\w+ =) .*\n(?:(?:[ \t].*)?\n)*)+",
+    re.MULTILINE,
+)
+_FUNCTION_HEAD = re.compile(r"^\s*def \w+\(", re.MULTILINE)
+
 _TAG = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning)"
 _OPENING = rf"<{_TAG}>|\[THINK\]|◁think▷|<\|channel\|>analysis"
 _CLOSING = rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>"
@@ -87,10 +94,13 @@ def _target_name(inputs: Sequence[str]) -> str:
 
 
 def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> list[Expression]:
-    """The formulas that start as the prompt asks or, failing that, any that stand alone."""
+    """Python functions and formulas that start as the prompt asks; else any that stand alone."""
     text = without_thoughts(reply)
     if len(text) > _LONGEST_READ:  # conclusions come last
         text = text[-_LONGEST_READ:].partition("\n")[2]
+    programs = [code for code in _CODE.findall(text + "\n") if _FUNCTION_HEAD.search(code)]
+    for program in programs:  # A line `y = ...` inside one is only a step.
+        text = text.replace(program.rstrip(), "")
     text = _plain_text(text)
 
     def first_of(readings: Iterable[str]) -> Expression | None:
@@ -102,7 +112,8 @@ def read_formulas(reply: str, n_features: int, names: Sequence[str] | None) -> l
             return formula if formula.variables else None  # a bare number is only a remark
         return None
 
-    for places in (_assignments(text, _target_name(names or ())), _bare_formulas(text)):
+    asked = [*([program] for program in programs), *_assignments(text, _target_name(names or ()))]
+    for places in (asked, _bare_formulas(text)):
         found = [formula for formula in map(first_of, places) if formula is not None]
         if found:
             return list(dict.fromkeys(found))[-_MOST_FORMULAS:]

@@ -138,7 +138,7 @@ class SyntaxReader:
             return node.body
         elif isinstance(node, ast.While):
             raise FormulaError("a while loop is not read; a loop must be over a fixed range")
-        elif not (isinstance(node, ast.Pass) or _is_docstring(node)):
+        elif not (isinstance(node, ast.Pass) or _is_remark(node)):
             raise FormulaError("this kind of statement is not read")
         return []
 
@@ -386,5 +386,8 @@ def _silences_warnings(item: ast.withitem) -> bool:
     return _last_name(item.context_expr) in ("errstate", "no_grad") and not item.optional_vars
 
 
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _is_remark(node: ast.stmt) -> bool:
+    """A docstring, or a call of `print`."""
+    return isinstance(node, ast.Expr) and (
+        isinstance(node.value, ast.Constant) or _last_name(node.value) == "print"
+    )
