@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 import os
-import pickle
 import sys
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
-
-import cloudpickle
-from tqdm.auto import tqdm
 
 from .analysis.rows import rows_of
 from .analysis.statistics import Rate, rate
 from .analysis.time_to_recovery import recovery_curve
 from .engine.choice import choose_cases
+from .engine.cluster import workers_of
 from .engine.configuration import checked_value, read_group, read_settings
 from .engine.dataset import Dataset
-from .engine.dispatch import HarnessPool, dispatch, local_workers
+from .engine.dispatch import HarnessPool, Workers, describe, dispatch, local_workers
 from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
 from .engine.saving import write_results
@@ -33,19 +28,19 @@ from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
+from .progress import displayed
 from .reports.terminal import summary_lines
 from .results.results import Results
+from .text import printable
 
 _WORKERS = Option(int, "N", "Fits at once.", positive=True, name="workers")
-_QUEUED = 1000
-"""Enough jobs to keep a large cluster busy, and few enough for its scheduler."""
 
 
 def run(
     regressor: Any,
     *,
     workers: int | None = None,
-    executor: Executor | None = None,
+    executor: Any = None,
     progress: bool = True,
     **options: Any,
 ) -> RunResults:
@@ -55,8 +50,8 @@ def run(
     takes it; or a dict of labels and such regressors. Each other keyword is the option
     `--erbench-<keyword>`, with underscores for hyphens; `regressor_param` may be a dict.
 
-    `workers` fits run at once on this machine. With an `executor`, they run wherever it sends
-    them, and `workers` limits how many it is given at once.
+    `workers` fits run at once on this machine. With an `executor` or a Dask client, they run
+    there, and `workers` limits how many it is given at once.
     """
     for name in options:
         if name not in OPTIONS:
@@ -79,50 +74,35 @@ def run(
     return RunResults(running.results)
 
 
-def _drive(running: Run, workers: int | None, executor: Executor | None, progress: bool) -> None:
+def _drive(running: Run, limit: int | None, executor: Any, progress: bool) -> None:
+    def notify(sentence: str) -> None:
+        if progress:
+            print(f"erbench: {printable(sentence)}", file=sys.stderr)
+
+    pool = HarnessPool(running.settings, running.axes, Path.cwd())
     with ExitStack() as cleanup:
-        pool = HarnessPool(running.settings, running.axes, Path.cwd())
-        sent: HarnessPool | bytes
         if executor is None:
-            at_once = workers or 1
-            pool = replace(pool, notify=partial(tqdm.write, file=sys.stderr) if progress else None)
-            sent, executor = cleanup.enter_context(local_workers(pool, at_once))
+            limit = limit or 1
+            pool, threads = cleanup.enter_context(
+                local_workers(replace(pool, notify=notify), limit)
+            )
+            workers = Workers(
+                lambda call, *given: threads.submit(call, pool, *given), lambda: limit
+            )
         else:
-            # A gate that steers must see each outcome before many more jobs are given out.
-            at_once, sent = workers or (1 if running.spending else _QUEUED), cloudpickle.dumps(pool)
-            cleanup.callback(pool.close)
-
-        def submit(*call: Any) -> Future[Any]:
-            return executor.submit(_call, sent, *call)
-
-        machine, regressors = submit("describe").result()
-        machine = replace(machine, workers=workers or 1)
-        running.prepare(machine, regressors, fits_here=isinstance(sent, HarnessPool))
+            workers = cleanup.enter_context(workers_of(executor, pool))
+        running.prepare(*describe(workers), notify, fits_here=executor is None)
         running.begin()
-        done = len(running.records)
-        total = done + len(running.waiting)
-        bar = cleanup.enter_context(
-            tqdm(total=total, initial=done, unit="case", disable=not progress)
-        )
-        recovered = sum(record.counts and record.recovered for record in running.records.values())
+        allow_bar = progress and not running.settings.in_process  # it would overwrite a debugger
         try:
-            for record in dispatch(running, partial(submit, "run"), at_once):
-                recovered += record.counts and record.recovered
-                bar.set_postfix_str(f"{recovered} recovered", refresh=False)
-                bar.update()
-        except BrokenExecutor as error:
-            raise UsageError(
-                f"the executor broke down: {error} With json=FILE the finished cases are kept, "
-                "and resume=True goes on from them."
-            ) from error
+            with displayed(running.progress, allow_bar) as refresh:
+                for _ in dispatch(running, workers, limit):
+                    if progress:
+                        refresh()
         finally:
             conclude(running)
-            running.save()
-
-
-def _call(pool: HarnessPool | bytes, method: str, *arguments: Any) -> Any:
-    """Runs on a worker. Only cloudpickle can carry an axis that was defined in a notebook."""
-    return getattr(pickle.loads(pool) if isinstance(pool, bytes) else pool, method)(*arguments)
+            for note in running.save():
+                notify(note)
 
 
 def load_datasets(

@@ -5,13 +5,12 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 
-from tqdm import tqdm
-
 from ..errors import UsageError
 from ..problems.equation import Suite
+from ..progress import tracked
 from ..reports.columns import counted
 from ..suites.audit import HEAVY_TAIL, AuditFinding, audit
-from .selecting import add_selection_arguments, named_suites, selected_suites
+from .arguments import add_selection_arguments, named_suites, selected_suites
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +27,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("name the suite to audit, as in `erbench audit my-laws.toml`.")
     failed = False
     for suite in selected_suites(args):
-        progress = tqdm(suite.equations, suite.name, leave=False, disable=None, delay=1)
-        findings = audit(progress)
+        findings = audit(tracked(suite.equations, "equation"))
         for finding in findings:
             if args.heavy_tails or finding.kind != HEAVY_TAIL:
                 known = " (known)" if finding.known else ""

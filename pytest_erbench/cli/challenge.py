@@ -9,24 +9,21 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..analysis.statistics import Rate
 from ..challenge import requests
 from ..challenge.files import read_answers, read_bundle
 from ..challenge.solving import earlier_answers, solve
 from ..challenge.vault import create_vault, new_key, open_vault, secret_seed
 from ..engine.environment import usable_cores
-from ..options import Settings
 from ..problems.equation import Equation
+from ..progress import tracked
 from ..reports.columns import counted, rate_text
 from ..reports.text import one_line
 from ..results.writing import check_writable
 from ..suites.catalog import load_suites, synthetic_formulas
 from ..suites.generate.generation import generate
 from ..suites.selection import select
-from .selecting import print_warnings
-from .values import add_regressor_arguments, positive_float, positive_int, read_regressor
+from .arguments import REGRESSOR_OPTIONS, add_options, fit_settings, positive_int, print_warnings
 
 _DEFAULT_COUNT = 1000
 
@@ -77,7 +74,7 @@ def _add_new(parser: argparse.ArgumentParser) -> None:
 
 def _new(args: argparse.Namespace) -> None:
     key = new_key()
-    equations = tqdm(_equations(args, key), unit=" equations", disable=None, leave=False)
+    equations = tracked(_equations(args, key), "equation")
     vault, left_out = create_vault(args.folder, key, equations)
     if left_out:
         print(f"erbench: warning: left out as infeasible: {', '.join(left_out)}", file=sys.stderr)
@@ -111,12 +108,8 @@ def _issue(args: argparse.Namespace) -> None:
 def _add_solve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", type=Path, metavar="BUNDLE", help="the organiser's zip file")
     parser.add_argument("--regressor", required=True, metavar="SPEC", help="as in a pytest run")
-    add_regressor_arguments(parser)
+    add_options(parser, *REGRESSOR_OPTIONS, "timeout", "seconds", "memory")
     _add_output(parser, "answers.json")
-    parser.add_argument(
-        "--timeout", type=positive_float, default=60.0, metavar="SECONDS", help="of one fit (60)"
-    )
-    parser.add_argument("--memory", type=positive_float, metavar="GB", help="of one fit (no limit)")
     parser.add_argument(
         "-n", "--workers", type=positive_int, metavar="N", help="fits at once (one for each core)"
     )
@@ -124,16 +117,15 @@ def _add_solve(parser: argparse.ArgumentParser) -> None:
 
 
 def _solve(args: argparse.Namespace) -> None:
-    spec = read_regressor(args)
+    settings = fit_settings(args)
     bundle = read_bundle(args.bundle)
     check_writable(args.output)
     answers = earlier_answers(bundle, args.output, args.resume)
-    settings = Settings(regressors=(spec,), timeout=args.timeout, memory=args.memory)
     faults = solve(bundle, answers, args.output, settings, args.workers or usable_cores())
     total, done = len(bundle.problems), answers.answered
     with closing(faults):
-        for fault in filter(None, tqdm(faults, total=total, initial=done, disable=None)):
-            tqdm.write(f"erbench: warning: {one_line(fault)}", file=sys.stderr)
+        for fault in filter(None, tracked(faults, "problem", total, done)):
+            print_warnings([one_line(fault)])
     print(f"Wrote {args.output}, with a formula for {answers.answered} of {total} problems.")
 
 

@@ -9,40 +9,29 @@ from functools import partial
 from pathlib import Path
 
 from ..engine.check import Outcome, check_regressor
-from ..running.runner import Limits, Runner
-from .values import add_regressor_arguments, positive_float, positive_int, read_regressor
+from ..engine.harness import limits_of
+from ..running.runner import Runner
+from .arguments import REGRESSOR_OPTIONS, add_options, fit_settings
+
+_TIMEOUT = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "regressor",
-        metavar="REGRESSOR",
-        help="a registered name, module:Object, file.py:Object, srbench:DIR or cmd:COMMAND",
-    )
-    add_regressor_arguments(parser)
-    parser.add_argument(
-        "--timeout",
-        type=positive_float,
-        default=10.0,
-        metavar="SECONDS",
-        help="the hard limit on one fit, of which the regressor is told 0.8 (default: 10)",
-    )
-    parser.add_argument(
-        "--evaluations", type=positive_int, metavar="N", help="the budget of each fit (none)"
-    )
-    parser.add_argument(
-        "--hints", action="store_true", help="pass variable names and a description to fit"
-    )
+    parser.add_argument("regressor", metavar="REGRESSOR", help="As --regressor takes it.")
+    timeout = f"Hard limit on one fit, of which the regressor is told 0.8. Default: {_TIMEOUT}."
+    add_options(parser, *REGRESSOR_OPTIONS, "seconds", "evaluations", "hints", timeout=timeout)
 
 
 def run(args: argparse.Namespace) -> int:
-    spec = read_regressor(args)
-    limits = Limits(timeout=args.timeout, evaluations=args.evaluations)
+    if args.timeout is None and args.seconds is None:
+        args.timeout = _TIMEOUT
+    settings = fit_settings(args)
+    (spec,), limits = settings.regressors, limits_of(settings)
     counts: Counter[str] = Counter()
     with Runner(spec, limits, Path.cwd(), notify=partial(print, flush=True)) as runner:
         version = runner.load().version
         print(f"Checking {spec.label}" + (f" {version}" if version else ""), flush=True)
-        for outcome in check_regressor(runner, args.hints):
+        for outcome in check_regressor(runner, settings.hints):
             counts[outcome.status] += 1
             print(_lines(outcome), flush=True)
     print(f"{counts['pass']} passed, {counts['fail']} failed, {counts['skip']} skipped")

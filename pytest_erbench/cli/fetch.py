@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from ..suites import official
+from .arguments import print_warnings
 from .columns import print_columns
-from .selecting import print_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import argparse
 import shlex
-import sys
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..errors import UsageError
+from ..progress import tracked
 from ..results.writing import check_writable, write_whole
 from ..suites.formats.toml_writer import suite_text
 from ..suites.generate.generation import KINDS, MOST_VARIABLES, generate
-from .selecting import SPANS
 
+_SPANS = "such as 3, 1-5, 8- or 2,4"
 _DESCRIPTIONS = {
     "synthetic": "Random expressions over arithmetic, powers, sin, cos, exp, log and sqrt",
     "sequences": "Random closed forms of integer sequences",
@@ -30,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     defaults = "; ".join(f"{kind.complexity} for {name}" for name, kind in KINDS.items())
     parser.add_argument(
-        "--complexity", metavar="RANGE", help=f"number of operators, {SPANS} ({defaults})"
+        "--complexity", metavar="RANGE", help=f"number of operators, {_SPANS} ({defaults})"
     )
     parser.add_argument(
         "--variables",
@@ -48,9 +46,8 @@ def run(args: argparse.Namespace) -> int:
     laws = generate(args.count, args.seed, args.kind, args.complexity, args.variables)
     if args.output is not None:
         _check_output(args.output, args.force)
-    interval = 0.1 if sys.stderr.isatty() else 10  # a log needs few updates
-    with tqdm(laws, total=args.count, unit=" equations", mininterval=interval) as progress:
-        text = suite_text(progress, _DESCRIPTIONS[args.kind], f"Made by: {_command(args)}")
+    laws = tracked(laws, "equation", args.count)
+    text = suite_text(laws, _DESCRIPTIONS[args.kind], f"Made by: {_command(args)}")
     if args.output is None:
         print(text, end="")
     else:

@@ -11,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from ..engine.configuration import checked_value
 from ..engine.saving import write_results
 from ..errors import UsageError, unknown_name
@@ -20,6 +18,7 @@ from ..formula.dialects import DIALECTS
 from ..formula.parser import parse
 from ..judging.rules import read_rule
 from ..options import OPTIONS
+from ..progress import tracked
 from ..reports.table_text import table_lines
 from ..reports.terminal import summary_lines
 from ..results.environment import GradedFrom
@@ -27,7 +26,7 @@ from ..results.writing import check_writable
 from ..tables.answer_tables import AnswerTable, read_exported
 from ..tables.published_tables import read_published
 from ..tables.table_grading import grade_table
-from .selecting import print_warnings
+from .arguments import add_options, print_warnings
 
 _DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)
 
@@ -51,16 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"how formulas are read: {', '.join(DIALECTS)}, or a description in JSON; repeatable",
     )
     add("--label", help="the method's name, if there is no column algorithm (default: the file's)")
-    add(
-        "--suite",
-        action="append",
-        default=[],
-        metavar="NAME_OR_FILE",
-        help="where the equations are; repeatable (default: feynman and the classic suites)",
+    add_options(
+        parser,
+        "judge",
+        suite="where the equations are; repeatable (default: feynman and the classic suites)",
+        skip_bad_rows="leave out unknown equations, with a warning",
+        require="what passes (default: recovered, or the protocol's)",
     )
-    add("--skip-bad-rows", action="store_true", help="leave out unknown equations, with a warning")
-    add("--judge", default="default", metavar="NAME", help="default or sympy")
-    add("--require", metavar="RULE", help="what passes (default: recovered, or the protocol's)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -73,15 +69,11 @@ def run(args: argparse.Namespace) -> int:
     dialects = _dialects(args.dialect, labels)
     print_warnings(table.warnings)
     origin = GradedFrom(table=args.table.name, export=args.export is not None)
-    progress = partial(tqdm, unit=" formulas", disable=None, leave=False)
-    results = grade_table(table, origin, dialects, progress)
-    if args.output:
-        write_results(results, args.output)
+    results = grade_table(table, origin, dialects, partial(tracked, noun="formula"))
+    notes = write_results(results, args.output) if args.output else []
     if lines := list(table_lines(results)):
         print(*lines, "", sep="\n")
-    print(*summary_lines(results), sep="\n")
-    if args.output:
-        print(f"results: {args.output}")
+    print(*summary_lines(results), *notes, sep="\n")
     return 0 if results.complete else 1
 
 
@@ -89,7 +81,7 @@ def _read(args: argparse.Namespace) -> AnswerTable:
     label = args.label or args.table.stem
     if args.export is None:
         table = read_published(
-            args.table, args.suite, args.formula_column, label, args.skip_bad_rows
+            args.table, args.suite or [], args.formula_column, label, bool(args.skip_bad_rows)
         )
     elif args.suite:
         raise UsageError("an export holds its own equations. Leave out --suite.")
@@ -99,7 +91,8 @@ def _read(args: argparse.Namespace) -> AnswerTable:
         raise UsageError("the column algorithm names the methods already. Leave out --label.")
     settings = table.selection.settings
     require = str(read_rule(args.require)) if args.require else settings.require
-    settings = replace(settings, judge=checked_value(OPTIONS["judge"], args.judge), require=require)
+    judge = checked_value(OPTIONS["judge"], args.judge or "default")
+    settings = replace(settings, judge=judge, require=require)
     return table._replace(selection=table.selection._replace(settings=settings))
 
 

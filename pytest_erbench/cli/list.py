@@ -13,8 +13,8 @@ from ..problems.protocols import PROTOCOLS
 from ..reports.columns import counted
 from ..running.specs import registered_regressors
 from ..suites.catalog import available_suites
+from .arguments import FILTERS, add_selection_arguments, named_suites, selected_suites
 from .columns import print_columns
-from .selecting import add_selection_arguments, named_suites, selected_suites
 
 _MOST_COUNTED = 500
 """SymPy needs a minute for the official set, so a long list shows only stated complexities."""
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if named_suites(args):
         _print_equations(selected_suites(args))
-    elif args.field or args.operators or {args.complexity, args.variables, args.sample} != {None}:
+    elif any(getattr(args, name) is not None for name in FILTERS):
         raise UsageError("name the suite to choose from, as in `erbench list feynman --sample=5`.")
     else:
         _print_choices()

@@ -4,44 +4,40 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import cast
 
 from ..analysis.merge import merge_shards
+from ..engine.configuration import read_group
 from ..engine.gating import Renewal
 from ..engine.regrade import read_current
 from ..engine.saving import write_results
 from ..errors import UsageError
-from ..gate import MODES, Gate
+from ..gate import Gate, Mode
+from ..options import RunOptions
 from ..reports.gate_lists import update_lines
 from ..reports.gate_text import gate_lines, with_verdict
 from ..reports.terminal import summary_lines
 from ..results.file import refuse_outdated
 from ..results.results import Results
 from ..results.writing import check_writable
+from .arguments import add_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("shards", nargs="+", type=Path, metavar="SHARD", help="the results file of each shard")
     add("--output", type=Path, metavar="FILE", help="write the joined results to this file")
-    add("--baseline", type=Path, metavar="FILE", help="gate against this earlier results file")
-    add("--update-baseline", action="store_true", help="write the file of --baseline anew instead")
-    add("--gate", choices=MODES, default="paired", help="how to compare with the baseline")
-    add("--min-recovery", type=float, metavar="RATE", help="the least pass rate, from 0 to 1")
-    add(
-        "--max-slowdown",
-        type=float,
-        metavar="FACTOR",
-        help="how many times slower than in the baseline fits may be",
-    )
+    add_options(parser, "baseline", "update_baseline", "gate", "min_recovery", "max_slowdown")
 
 
 def run(args: argparse.Namespace) -> int:
+    options = read_group(RunOptions, vars(args))
     if args.update_baseline and not args.baseline:
         raise UsageError("--update-baseline needs the file to write: add --baseline=FILE.")
     if args.output:
         check_writable(args.output)
     results = merge_shards([(str(path), _read_shard(path)) for path in args.shards])
-    gate = _gate(args, results)
+    gate = _gate(options, results)
     planned = ((record.regressor, record.case, record.fingerprint) for record in results.records)
     gate.check_comparable(results.settings, planned)
     outcome = gate.decide(results)
@@ -56,8 +52,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output and not outcome.passed and _is_baseline(args):
         lines += ["", f"{args.output} is the baseline, and is kept because the gate failed."]
     elif args.output:
-        write_results(results, args.output)
-        lines += ["", f"Wrote {args.output}."]
+        lines += ["", *write_results(results, args.output)]
     if is_gated:
         lines += ["", *gate_lines(outcome, results)]
     print("\n".join(lines))
@@ -75,18 +70,25 @@ def _read_shard(path: Path) -> Results:
     return results
 
 
-def _gate(args: argparse.Namespace, results: Results) -> Gate:
+def _gate(options: RunOptions, results: Results) -> Gate:
     against = results.settings.against
-    if args.baseline and against is not None:
+    if options.baseline and against is not None:
         raise UsageError(
             f"these results hold the code at {against} too, and are gated against that. Leave out "
             "--baseline, or run again without --erbench-against."
         )
-    if args.update_baseline:
-        return Gate(args.min_recovery)
-    baseline = read_current(args.baseline) if args.baseline else None
-    name = args.baseline.name if args.baseline else None
-    return Gate(args.min_recovery, baseline, args.gate, args.max_slowdown, name, against)
+    if options.update_baseline:
+        return Gate(options.min_recovery)
+    baseline = read_current(options.baseline) if options.baseline else None
+    name = options.baseline.name if options.baseline else None
+    return Gate(
+        options.min_recovery,
+        baseline,
+        cast(Mode, options.gate or "paired"),
+        options.max_slowdown,
+        name,
+        against,
+    )
 
 
 def _is_baseline(args: argparse.Namespace) -> bool:

@@ -11,12 +11,16 @@ from ..reports.case_text import change_lines
 from ..reports.terminal import summary_lines
 from ..results.file import read_results
 from ..results.writing import check_writable
+from .arguments import add_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, help="a results file, which is left as it is")
-    parser.add_argument("--judge", metavar="NAME", help="default or sympy (default: the file's)")
-    parser.add_argument("--require", metavar="RULE", help="what passes (default: the file's rule)")
+    add_options(
+        parser,
+        judge="default or sympy (default: the file's)",
+        require="what passes (default: the file's rule)",
+    )
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the new results")
 
 
@@ -25,9 +29,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         check_writable(args.output)
     after = regrade(before, args.judge, args.require)
-    if args.output:
-        write_results(after, args.output)
-    print(*change_lines(changed_verdicts(before, after)), "", *summary_lines(after), sep="\n")
-    if args.output:
-        print(f"results: {args.output}")
+    notes = write_results(after, args.output) if args.output else []
+    changes = change_lines(changed_verdicts(before, after))
+    print(*changes, "", *summary_lines(after), *notes, sep="\n")
     return 0

@@ -1,18 +1,14 @@
-"""Run jobs on any `concurrent.futures.Executor`: threads here, or a cluster's workers."""
+"""Give a run's jobs to workers: threads here, or those of any `concurrent.futures.Executor`."""
 
 from __future__ import annotations
 
-import atexit
-import os
-import threading
-import uuid
+import queue
 from collections.abc import Callable, Iterator, Mapping
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import UsageError
 from ..options import Settings
@@ -23,39 +19,40 @@ from ..running.runner import RegressorInfo
 from .environment import describe_machine, usable_cores
 from .harness import Harness
 from .plan import Job
-from .run import Run
+from .run import TRIES_AFTER_LOSS, Run
 
-_IDLE_SECONDS = 120.0
-"""A cluster's worker is not told that a run has ended, so it ends a child after this long."""
-_Result = TypeVar("_Result")
+_QUEUED = 1000
+"""Enough jobs to keep a large cluster busy, and few enough for its scheduler."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class HarnessPool:
-    """Lends warm harnesses, in whichever process it is used. It can be pickled."""
+    """Lends warm harnesses to the threads of one process. It can be pickled until it is used."""
 
     settings: Settings
     axes: Mapping[str, Axis]
     directory: Path
     threads: int = 1
     notify: Callable[[str], None] | None = None
-    key: str = field(default_factory=lambda: uuid.uuid4().hex)
-    lent: set[Harness] = field(default_factory=set)
+    _idle: list[Harness] = field(default_factory=list, init=False)
+    _lent: set[Harness] = field(default_factory=set, init=False)
 
     @contextmanager
     def borrow(self) -> Iterator[Harness]:
-        directory = self.directory if self.directory.is_dir() else Path.cwd()
-        harness = _SHELF.take(self.key)
-        harness = harness or Harness(self.settings, self.axes, directory, self.threads, self.notify)
-        self.lent.add(harness)
+        try:
+            harness = self._idle.pop()
+        except IndexError:
+            directory = self.directory if self.directory.is_dir() else Path.cwd()
+            harness = Harness(self.settings, self.axes, directory, self.threads, self.notify)
+        self._lent.add(harness)
         try:
             yield harness
         except BaseException:
             harness.close()
             raise
         finally:
-            self.lent.discard(harness)
-        _SHELF.put(self.key, harness)
+            self._lent.discard(harness)
+        self._idle.append(harness)
 
     def describe(self) -> tuple[Environment, dict[str, RegressorInfo]]:
         with self.borrow() as harness:
@@ -66,56 +63,30 @@ class HarnessPool:
         with self.borrow() as harness:
             return harness.run(job).record
 
-    def close(self) -> None:
-        while harness := _SHELF.take(self.key):
-            harness.close()
+    def abort(self) -> None:
+        """End the fits that are under way."""
+        for harness in list(self._lent):
+            harness.abort()
+
+    def close_idle(self) -> None:
+        with suppress(IndexError):  # another thread may take the last one first
+            while True:
+                self._idle.pop().close()
 
 
-class _Shelf:
-    """This process's idle harnesses, each with the timer that will close it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._idle: dict[Harness, tuple[str, threading.Timer]] = {}
-
-    def put(self, key: str, harness: Harness) -> None:
-        timer = threading.Timer(_IDLE_SECONDS, self._close, [harness])
-        timer.daemon = True
-        with self._lock:
-            self._idle[harness] = key, timer
-        timer.start()
-
-    def take(self, key: str) -> Harness | None:
-        with self._lock:
-            harness = next((each for each, (own, _) in self._idle.items() if own == key), None)
-            if harness is not None:
-                self._idle.pop(harness)[1].cancel()
-        return harness
-
-    def close_all(self) -> None:
-        for harness in list(self._idle):
-            self._close(harness)
-
-    def _close(self, harness: Harness) -> None:
-        with self._lock:
-            was_idle = self._idle.pop(harness, None)
-        if was_idle:
-            harness.close()
-
-
-_SHELF = _Shelf()
-atexit.register(_SHELF.close_all)
-if hasattr(os, "register_at_fork"):  # a forked worker must not share its parent's children
-    os.register_at_fork(after_in_child=partial(_Shelf.__init__, _SHELF))
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[..., futures.Future[Any]]
+    """Takes a method of `HarnessPool` and its arguments, and calls it on some worker's pool."""
+    count: Callable[[], int | None]
+    """How many fits they can make at once just now, if that is known."""
 
 
 class _InlineExecutor(futures.Executor):
     """Runs each call at once in the caller's thread, where a debugger can reach it."""
 
-    def submit(
-        self, fn: Callable[..., _Result], /, *args: Any, **kwargs: Any
-    ) -> futures.Future[_Result]:
-        future: futures.Future[_Result] = futures.Future()
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> futures.Future[Any]:
+        future: futures.Future[Any] = futures.Future()
         future.set_result(fn(*args, **kwargs))
         return future
 
@@ -131,33 +102,68 @@ def local_workers(
         yield pool, threads
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        for harness in list(pool.lent):  # after Ctrl-C or an error, nobody waits for these fits
-            harness.abort()
+        pool.abort()  # after Ctrl-C or an error, nobody waits for these fits
         threads.shutdown()
-        pool.close()
+        pool.close_idle()
 
 
-def dispatch(
-    run: Run, submit: Callable[[Job], futures.Future[Record]], at_once: int
-) -> Iterator[Record]:
-    """Keep `at_once` of the run's waiting jobs under way, and yield each record that is added."""
+def describe(workers: Workers) -> tuple[Environment, dict[str, RegressorInfo]]:
+    """Load the regressors on one of the workers."""
+    for _ in range(1 + TRIES_AFTER_LOSS):
+        try:
+            machine, regressors = workers.submit(HarnessPool.describe).result()
+        except UsageError:
+            raise
+        except Exception as error:
+            cause = error
+        else:
+            return machine, regressors
+    raise UsageError(
+        f"the executor cannot load the regressor: {cause!r}. It must be running, and each of its "
+        "workers needs pytest-erbench."
+    ) from cause
+
+
+def dispatch(run: Run, workers: Workers, limit: int | None) -> Iterator[Record]:
+    """Keep up to `limit` of the run's waiting jobs under way, and yield each record."""
     started: dict[futures.Future[Record], Job] = {}
-    queue = run.waiting[::-1]
+    # `futures.wait` never sees a future that was cancelled before it started. A callback does.
+    finished: queue.SimpleQueue[futures.Future[Record]] = queue.SimpleQueue()
+    waiting, breakdown = run.waiting[::-1], None
     try:
-        while queue or started:
-            while queue and len(started) < at_once:
-                job = queue.pop()
-                started[submit(job)] = job
-            for future in futures.wait(started, return_when=futures.FIRST_COMPLETED).done:
-                job = started.pop(future)
-                record = _record_of(future, job, run)
-                if record is None or run.add(record):
-                    queue = run.next_jobs({each.id for each in started.values()})[::-1]
-                if record is not None:
-                    yield record
+        while started or (waiting and not breakdown):
+            try:
+                size = workers.count()
+                run.note_workers(size and min(size, limit or size))
+                # A gate that steers must see each outcome before many more jobs are given out.
+                at_once = limit or ((size or 1) if run.spending else _QUEUED)
+                while waiting and not breakdown and len(started) < at_once:
+                    future = workers.submit(HarnessPool.run, waiting[-1])
+                    started[future] = waiting.pop()
+                    future.add_done_callback(finished.put)
+            except UsageError:
+                raise
+            except Exception as error:  # the fits that are under way may still finish
+                breakdown = error
+            if not started:
+                break
+            future = finished.get()
+            job = started.pop(future)
+            record = _record_of(future, job, run)
+            if record is None:
+                waiting.append(job)
+                continue
+            if run.add(record):
+                waiting = run.next_jobs({each.id for each in started.values()})[::-1]
+            yield record
     finally:
         for future in started:
             future.cancel()
+    if waiting:
+        raise UsageError(
+            f"the executor takes no more work: {breakdown!r}. With json=FILE the finished cases "
+            "are kept, and resume=True goes on from them."
+        ) from breakdown
 
 
 def _record_of(future: futures.Future[Record], job: Job, run: Run) -> Record | None:

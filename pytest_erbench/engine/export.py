@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
 from ..problems.sample_csv import to_csv
 from ..problems.sampling import Infeasible
+from ..progress import tracked
 from ..results.settings import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
 from ..suites.formats.text_file import read_text
@@ -42,12 +42,7 @@ def require_empty(folder: Path) -> None:
         raise UsageError(f"{folder} exists and is no empty folder. Name a new one.")
 
 
-def export(
-    plan: Plan,
-    settings: Settings,
-    folder: Path,
-    progress: Callable[[list[Case]], Iterable[Case]] = iter,
-) -> Counter[str]:
+def export(plan: Plan, settings: Settings, folder: Path) -> Counter[str]:
     """Returns how many cases have each status. The index lists infeasible ones too."""
     require_empty(folder)
     cases = [job.case for job in plan.jobs.values()]
@@ -65,7 +60,7 @@ def export(
         with (folder / INDEX).open("w", encoding="utf-8", newline="") as stream:
             index = csv.DictWriter(stream, _COLUMNS)
             index.writeheader()
-            for number, case in enumerate(progress(cases), start=1):
+            for number, case in enumerate(tracked(cases, "case"), start=1):
                 # A number, since an equation's id would tell a method what to look for.
                 row = _write_case(case, settings, folder / f"{number:06}")
                 index.writerow(row)

@@ -55,13 +55,7 @@ class Harness:
         self.settings, self.axes = settings, axes
         if settings.reference:  # the methods that it is ranked among had one each
             threads = 1
-        limits = Limits(
-            settings.timeout,
-            settings.memory,
-            threads,
-            evaluations=settings.evaluations,
-            seconds=settings.seconds,
-        )
+        limits = limits_of(settings, threads)
         self.runners = {
             spec.label: Runner(spec, limits, directory, settings.in_process, notify)
             for spec in settings.regressors
@@ -154,6 +148,16 @@ class Harness:
 
     def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
         return unanswered(job, self.settings, self.axes, status, reason)
+
+
+def limits_of(settings: Settings, threads: int = 1) -> Limits:
+    return Limits(
+        settings.timeout,
+        settings.memory,
+        threads,
+        evaluations=settings.evaluations,
+        seconds=settings.seconds,
+    )
 
 
 def _our_fault(error: Exception) -> str:

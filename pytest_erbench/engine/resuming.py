@@ -1,59 +1,75 @@
-"""Take over what an earlier run finished, if it is the same run."""
+"""Take over the records of an earlier run, which this one may extend."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.comparable import changed_sources, differing, differing_versions
+from ..analysis.comparable import changed_sources, differing
 from ..errors import UsageError
+from ..options import Role, Settings, options_of
 from ..results.environment import Resumed
 from ..results.file import read_results
 from ..results.results import Results
 from .plan import Job
 from .regrade import regrade
 
-_START_AGAIN = "Run with those, name another file, or leave out --erbench-resume to start again."
+_START_AGAIN = "Run as before, name another file, or leave out --erbench-resume to start again."
 
 
-def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> Results:
+def resume(
+    source: Path, run: Results, jobs: Mapping[str, Job], force: bool, notify: Callable[[str], None]
+) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
     stored = read_results(source)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
-    versions = differing_versions(earlier, run)
-    if found := differing(earlier.settings, run.settings) | ({} if force else versions):
-        listed = "; ".join(f"{name} was {was}, not {now}" for name, (was, now) in found.items())
+    if found := differing(earlier.settings, run.settings, _terms(earlier)):
         raise UsageError(
-            f"cannot resume {source}, as it has other settings: {listed}. {_START_AGAIN}"
+            f"cannot resume {source}, as it has other settings: {_listed(found)}. {_START_AGAIN}"
         )
-    changed = changed_sources(earlier, run)
-    if changed and not force:
+    labels = earlier.by_regressor().keys() & {spec.label for spec in run.settings.regressors}
+    new_code = _new_code(earlier, run)
+    changed = ({} if force else new_code) | _new_set_ups(earlier.settings, run.settings)
+    refused = {label: why for label, why in changed.items() if label in labels}
+    # The two sides of a git ref are one comparison, so they are kept or refused together.
+    if refused and (refused.keys() == labels or run.settings.against):
+        mix = " --erbench-force-resume mixes old and new code." if new_code and not force else ""
         raise UsageError(
-            f"cannot resume {source}, as the code of {', '.join(changed)} has changed since. Leave "
-            "out --erbench-resume to start again, or add --erbench-force-resume to mix the two."
+            f"cannot resume {source}, as {'; '.join(refused.values())}. {_START_AGAIN}{mix}"
         )
+
     kept = []
     for record in earlier.records:
-        is_same = record.id in jobs and jobs[record.id].case.fingerprint == record.fingerprint
-        # An upgrade may have corrected a problem, and then its case is simply fitted again.
-        if not is_same and not (is_upgrade and record.id in jobs):
+        if record.id not in jobs:
+            found = differing(earlier.settings, run.settings)
             raise UsageError(
-                f"cannot resume {source}, as it has other cases: {record.id} has changed or "
-                f"is not in this run. {_START_AGAIN}"
+                f"cannot resume {source}, as this run would drop cases such as {record.id} "
+                f"({_listed(found) or 'the equations or node ids differ'}). {_START_AGAIN}"
+            )
+        is_same = jobs[record.id].case.fingerprint == record.fingerprint
+        # An upgrade may have corrected a problem, and then its case is simply fitted again.
+        if not is_same and not is_upgrade:
+            raise UsageError(
+                f"cannot resume {source}, as {record.case} has changed. {_START_AGAIN}"
             )
         # A search cannot be judged again without its fits.
-        if is_same and record.status != "ungraded" and not (record.is_search and is_upgrade):
+        is_graded = record.status != "ungraded" and not (record.is_search and is_upgrade)
+        if is_same and is_graded and record.regressor not in refused:
             kept.append(record)
+    for label, why in refused.items():
+        notify(f"{label} is not resumed but fitted again, as {why}")
     if not kept:
         return run
+
     then, now = earlier.environment, run.environment
+    labels -= refused.keys()
     resumed = Resumed(
         cases=len(kept),
         at=now.started,
-        changed=sorted({*changed, *(then.resumed.changed if then.resumed else ())}),
-        unchecked=not all(each.sources and all(each.sources.values()) for each in (then, now)),
+        changed=sorted(labels & {*new_code, *(then.resumed.changed if then.resumed else ())}),
+        unchecked=not all(each.sources.get(label) for each in (then, now) for label in labels),
     )
     now = replace(now, started=then.started, regraded=then.regraded, resumed=resumed)
     if is_mostly_done(kept, jobs):
@@ -64,3 +80,40 @@ def resume(source: Path, run: Results, jobs: Mapping[str, Job], force: bool) -> 
 def is_mostly_done(kept: Sized, jobs: Sized) -> bool:
     """Results describe the machine that made most of their fits."""
     return 2 * len(kept) > len(jobs)
+
+
+def _terms(earlier: Results) -> list[str]:
+    """The settings that shaped its records. The others only choose cases, and may add some."""
+    has_searches = any(record.is_search for record in earlier.records)
+    shaping = Role.TASK | Role.LIMIT | Role.SEARCH
+    return ["seed", "budget", "against", "reference", "perturb_replay"] + [
+        option.field
+        for option in options_of(Settings)
+        if option.role & shaping and (has_searches or Role.SEARCH not in option.role)
+    ]
+
+
+def _new_code(earlier: Results, run: Results) -> dict[str, str]:
+    """By label, how a regressor's code differs."""
+    found = {label: f"the code of {label} has changed" for label in changed_sources(earlier, run)}
+    for label, now in run.environment.regressors.items():
+        if now and (was := earlier.environment.regressors.get(label)) and was != now:
+            found[label] = _listed({f"the version of {label}": (was, now)})
+    return found
+
+
+def _new_set_ups(earlier: Settings, settings: Settings) -> dict[str, str]:
+    """By label, how a regressor's spec or parameters differ."""
+    before = {spec.label: spec for spec in earlier.regressors}
+    found = {
+        spec.label: differing(
+            Settings(regressors=(before[spec.label],)), Settings(regressors=(spec,))
+        )
+        for spec in settings.regressors
+        if spec.label in before
+    }
+    return {label: _listed(changes) for label, changes in found.items() if changes}
+
+
+def _listed(differences: Mapping[str, tuple[str, str]]) -> str:
+    return "; ".join(f"{name} was {was}, not {now}" for name, (was, now) in differences.items())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,22 +13,24 @@ from ..errors import UsageError
 from ..gate import GateOutcome, earlier_label
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
+from ..progress import Progress
 from ..results.environment import Environment
 from ..results.record import Record, Status
 from ..results.results import Results
 from ..results.writing import check_writable
 from ..running.launch import check_platform
 from ..running.runner import RegressorInfo
+from ..text import duration
+from .environment import Speedometer
 from .gating import prepare_gate
 from .grading import unanswered
-from .ledger import Ledger
 from .node_ids import Pasted
 from .plan import Job, make_plan
 from .reference import outside_reference
 from .resuming import is_mostly_done, resume
-from .speed import Speedometer
+from .saving import Journal
 
-_TRIES_AFTER_LOSS = 2
+TRIES_AFTER_LOSS = 2
 """How often a job is given out again when its worker is lost."""
 _LOOK_AHEAD = 200
 """Within a budget, only this many jobs are named at a time, since each record may change them."""
@@ -65,18 +68,25 @@ class Run:
         self.records: dict[str, Record] = {}
         self.wanted: dict[str, Job] = dict(self.plan.jobs)
         """The selected jobs, in the order to run them. A gate within a budget picks among them."""
-        self.ledger = None if options.json is None else Ledger(options.json)
+        self.journal = None if options.json is None else Journal(options.json)
+        self.progress = Progress("case")
+        self._recovered: Counter[bool] = Counter()
         self._losses: dict[str, int] = {}
         self._speedometer: Speedometer | None = None
+        self._describes_machine = True
         self._ran_its_course = False
 
     def claim(self) -> None:
         """Call it before loading a regressor: if that fails, older results must not pass."""
-        if self.ledger is not None:
-            self.ledger.claim()
+        if self.journal is not None:
+            self.journal.claim()
 
     def prepare(
-        self, machine: Environment, regressors: Mapping[str, RegressorInfo], fits_here: bool = True
+        self,
+        machine: Environment,
+        regressors: Mapping[str, RegressorInfo],
+        notify: Callable[[str], None],
+        fits_here: bool = True,
     ) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
         code = self._earlier_code
@@ -94,22 +104,41 @@ class Run:
         )
         self.results = replace(self.results, environment=environment)
         force = self.options.force_resume
-        if self.ledger and (self.options.resume or force) and (source := self.ledger.latest()):
-            self.results = resume(source, self.results, self.plan.jobs, force)
+        if self.journal and (self.options.resume or force) and (source := self.journal.latest()):
+            self.results = resume(source, self.results, self.plan.jobs, force, notify)
             self.records = {record.id: record for record in self.results.records}
-            self.ledger.resumed_from = source
-        if fits_here and machine.speed and not is_mostly_done(self.records, self.plan.jobs):
+        self._describes_machine = not is_mostly_done(self.records, self.plan.jobs)
+        if fits_here and machine.speed and self._describes_machine:
             self._speedometer = Speedometer(machine.speed)
+
+    def note_workers(self, count: int | None) -> None:
+        """A cluster grows and shrinks. The results state its largest size."""
+        environment = self.results.environment
+        if self._describes_machine and (count or 0) > (environment.workers or 0):
+            self.results = replace(self.results, environment=replace(environment, workers=count))
 
     def begin(self) -> None:
         """Call it just before the first fit."""
         if self.renewal is not None:
             self.renewal.check_selection(self.plan.jobs.keys() - self.wanted.keys())
-        if self.ledger is not None:
-            self.ledger.open_journal(self.results)
+        if self.journal is not None:
+            self.journal.open(self.results)
         if self.spending is not None:
             for record in self.results.records:
                 self.spending.add(record)
+        done = [self.records[name] for name in self.wanted if name in self.records]
+        self._recovered.update(record.recovered for record in done if record.counts)
+        self.progress = Progress("fit" if self.spending else "case", done=len(done))
+        self._describe_progress()
+
+    def _describe_progress(self) -> None:
+        if self.spending is not None:  # it decides as it goes how many cases there will be
+            left, most = self.spending.seconds_left, f"at most {self.spending.budget.text}"
+            self.progress.note = most if left is None else f"{duration(max(left, 0))} left"
+            return
+        self.progress.total = len(self.wanted)
+        if counted := self._recovered.total():
+            self.progress.note = f"{self._recovered[True] / counted:.0%} recovered so far"
 
     @property
     def waiting(self) -> list[Job]:
@@ -132,6 +161,7 @@ class Run:
     def skip(self, name: str) -> None:
         self.wanted.pop(name, None)
         self._tell_selection()
+        self._describe_progress()
 
     def _tell_selection(self) -> None:
         if self.spending is not None:
@@ -144,16 +174,19 @@ class Run:
         self.records[record.id] = record
         if self._speedometer is not None:
             self._speedometer.read_if_due()
-        if self.ledger is not None:
-            self.ledger.append(line or record.to_line())
+        if self.journal is not None:
+            self.journal.append(line or record.to_line())
         if self.spending is not None:
             self.spending.add(record)
+        self._recovered[record.recovered] += record.counts
+        self.progress.advance()
+        self._describe_progress()
         return self.spending is not None
 
     def lose(self, job: Job, cause: str) -> Record | None:
         """The job's worker was lost. Returns None to have it fitted again, or else its record."""
         self._losses[job.id] = self._losses.get(job.id, 0) + 1
-        if self._losses[job.id] <= _TRIES_AFTER_LOSS:
+        if self._losses[job.id] <= TRIES_AFTER_LOSS:
             return None
         # Only in-process can a regressor take its worker with it.
         status: Status = "crash" if self.settings.in_process else "ungraded"
@@ -180,17 +213,15 @@ class Run:
 
     def save(self) -> list[str]:
         """Write the results file and the new baseline. Returns a line for each file touched."""
-        if self.ledger is not None:
-            self.ledger.save(
-                self.results, self.plan.is_part or self.is_subset, self._ran_its_course
-            )
+        if self.journal is not None:
+            self.journal.save(self.results, self._ran_its_course)
         if self.renewal is not None and self.outcome is not None and self.outcome.passed:
             self.renewal.write(self.results)
-        return self.ledger.notes if self.ledger else []
+        return self.journal.notes if self.journal else []
 
     def close(self) -> None:
-        if self.ledger is not None:
-            self.ledger.close()
+        if self.journal is not None:
+            self.journal.close()
         if self._earlier_code is not None:
             self._earlier_code.close()
 

@@ -1,24 +1,82 @@
-"""Write a results file."""
+"""Write results files and journals, so that no record is lost however a run ends."""
 
 from __future__ import annotations
 
+import itertools
+import os
+import shutil
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..analysis import breakdown
 from ..analysis.caveats import caveats
 from ..analysis.statistics import rate
 from ..analysis.subset import estimates
 from ..analysis.summary import totals
-from ..results.file import file_lines
+from ..errors import UsageError
+from ..options import Role, settings_with
+from ..results.file import file_lines, journal_lines, journal_path, read_results
 from ..results.record import Record
 from ..results.results import Results
-from ..results.writing import write_whole
+from ..results.writing import cannot_write, is_stream, write_whole
+
+_SYNC_SECONDS = 1.0
+"""Each record reaches the system at once; forcing it onto the device each time would be slow."""
 
 
-def write_results(results: Results, path: Path) -> None:
-    """Write a results file, with the summary of its records at the top."""
+def write_results(results: Results, path: Path) -> list[str]:
+    """Write a results file, with its summary at the top. Returns a line for each file touched."""
+    notes = _keep_earlier(path, results)
     write_whole(path, file_lines(results, summarize(results)))
+    return [*notes, f"results: {path}"]
+
+
+def _keep_earlier(path: Path, results: Results) -> list[str]:
+    """Copy the file to `*.previous[-N]`, unless `results` take its place."""
+    if _is_superseded(path, results):
+        return []
+    earlier = _read(path)
+    endings = itertools.chain([".previous"], (f".previous-{n}" for n in itertools.count(2)))
+    places = (path.with_name(path.name + ending) for ending in endings)
+    place = next(each for each in places if not each.exists() or _has_ids_of(earlier, _read(each)))
+    try:
+        shutil.copyfile(path, place)
+    except OSError as error:
+        raise cannot_write(place, error) from error
+    return [f"what {path} held is now in {place}"]
+
+
+def _is_superseded(path: Path, results: Results) -> bool:
+    """Whether `results` have every case that the file has, fitted and judged on the same terms."""
+    if not path.is_file() or not path.stat().st_size:
+        return True
+    if (earlier := _read(path)) is None:
+        return False
+    same_terms = earlier.environment.regraded == results.environment.regraded and all(
+        getattr(earlier.settings, option.field) == getattr(results.settings, option.field)
+        for option in settings_with(Role.TASK | Role.LIMIT)
+    )
+    return not _problems(earlier) or (same_terms and _problems(earlier) <= _problems(results))
+
+
+def _problems(results: Results) -> set[tuple[str, str]]:
+    return {(r.id, r.fingerprint) for r in results.records if r.status != "ungraded"}
+
+
+def _has_ids_of(results: Results | None, backup: Results | None) -> bool:
+    """Only then may a backup be replaced, so that a series of small runs loses no large one."""
+    if results is None or backup is None:
+        return False
+    return dict(_problems(backup)).keys() <= dict(_problems(results)).keys()
+
+
+def _read(path: Path) -> Results | None:
+    try:
+        return read_results(path)
+    except UsageError:
+        return None
 
 
 def summarize(results: Results) -> dict[str, Any]:
@@ -45,3 +103,103 @@ def _regressor_summary(results: Results, records: list[Record]) -> dict[str, Any
 
 def _rates(groups: breakdown.Groups) -> dict[str, dict[str, Any]]:
     return {name: rate(records).to_json() for name, records in groups.items()}
+
+
+class Journal:
+    """Appends each record to a journal beside the results file, which is written at the end."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._journal_path = path, journal_path(path)
+        self.notes: list[str] = []
+        """What was done with the user's files, for the closing summary."""
+        self._journal: BinaryIO | None = None
+        self._open_files = ExitStack()
+        self._synced = time.monotonic()
+
+    def claim(self) -> None:
+        """Take the file, and mark what it holds as out of date until this run has written it."""
+        if is_stream(self.path):
+            return
+        self._lock()
+        if self.path.exists():
+            try:
+                self._journal_path.touch()
+            except OSError as error:
+                raise cannot_write(self._journal_path, error) from error
+
+    def _lock(self) -> None:
+        """Refuse a second run on the same file. The system frees the lock if this one is killed."""
+        import fcntl  # which Windows lacks
+
+        target = self.path.resolve()
+        lock = target.with_name(f".{target.name}.lock")
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            holder = self._open_files.enter_context(lock.open("ab"))
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        try:
+            fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(
+                f"another run is writing {self.path}. Wait for it, or give each run and each "
+                "shard its own --erbench-json=FILE."
+            ) from None
+        except OSError:  # some cluster file systems have no locks
+            pass
+        self._open_files.callback(lock.unlink, missing_ok=True)
+
+    def close(self) -> None:
+        self._open_files.close()
+
+    def latest(self) -> Path | None:
+        """Where the last run's records are. A journal is newer than the file beside it."""
+        with suppress(FileNotFoundError), self._journal_path.open("rb") as lines:
+            if lines.readline() and lines.read(1):  # the first line is no record
+                return self._journal_path
+        return self.path if self.path.is_file() else None
+
+    def open(self, results: Results) -> None:
+        """`results` has the records that were resumed."""
+        if is_stream(self.path):
+            return
+        self.notes += _keep_earlier(self._journal_path, results)
+        write_whole(self._journal_path, journal_lines(results))
+        try:
+            self._journal = self._open_files.enter_context(self._journal_path.open("ab", 0))
+        except OSError as error:
+            raise cannot_write(self._journal_path, error) from error
+
+    def append(self, line: str) -> None:
+        if self._journal is None:
+            return
+        rest = f"{line}\n".encode()
+        try:
+            while rest:  # a nearly full disk takes part of a line before it refuses
+                rest = rest[self._journal.write(rest) :]
+            if time.monotonic() - self._synced > _SYNC_SECONDS:
+                os.fsync(self._journal.fileno())
+                self._synced = time.monotonic()
+        except OSError as error:
+            why = cannot_write(self._journal_path, error)
+            raise UsageError(f"{why} --erbench-resume keeps the finished cases.") from error
+
+    def save(self, results: Results, is_finished: bool) -> None:
+        """Write the results file, and remove the journal."""
+        if not results.records:
+            if not self.path.exists():  # or the journal shows that the file is out of date
+                self._remove()
+        elif is_finished or _is_superseded(self.path, results):
+            self.notes += write_results(results, self.path)
+            if not is_finished:
+                self.notes[-1] += " (unfinished; --erbench-resume goes on)"
+            self._remove()
+        else:
+            self.notes.append(
+                f"{self.path} is unchanged, as this run is unfinished. Its cases are in "
+                f"{self._journal_path}, from which --erbench-resume goes on."
+            )
+
+    def _remove(self) -> None:
+        if self._journal is not None:
+            self._journal_path.unlink(missing_ok=True)

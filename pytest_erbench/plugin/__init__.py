@@ -9,7 +9,7 @@ import pytest
 
 from ..options import OPTIONS
 from . import fixture, hookspecs
-from .flags import SWITCH, WORKER_INPUT, add_options, flag_of, on_command_line, value_of
+from .flags import SWITCH, WORKER_INPUT, add_options, flag_of, value_of
 
 _ONLY_INFORMS = ("help", "markers", "showfixtures", "cacheshow")
 
@@ -41,13 +41,15 @@ def pytest_configure(config: pytest.Config) -> None:
 
         with as_pytest_errors():
             start_controller(config)
-
-
-def pytest_report_header(config: pytest.Config) -> list[str]:
-    given = [flag_of(name) for name in OPTIONS if on_command_line(config, name) is not None]
-    if given and not value_of(config, SWITCH):
-        return [f"erbench: {given[0]} does nothing without --erbench"]
-    return []
+    elif not value_of(config, SWITCH) and not _only_informs(config):
+        # A CI job that lost its --erbench would otherwise be green, having graded nothing.
+        typed = {argument.partition("=")[0] for argument in config.invocation_params.args}
+        for flag in map(flag_of, OPTIONS):
+            if flag in typed:  # and not in the ini's addopts, which also serve plain runs
+                raise pytest.UsageError(
+                    f"{flag} does nothing without --erbench. Add --erbench, or move the option to "
+                    "the ini file if it is only a default."
+                )
 
 
 @pytest.hookimpl(optionalhook=True, wrapper=True)
@@ -61,5 +63,8 @@ def pytest_xdist_auto_num_workers(config: pytest.Config) -> Generator[None, int,
 
 
 def _is_on(config: pytest.Config) -> bool:
-    only_informs = any(config.getoption(name, None) for name in _ONLY_INFORMS)
-    return bool(value_of(config, SWITCH)) and not only_informs
+    return bool(value_of(config, SWITCH)) and not _only_informs(config)
+
+
+def _only_informs(config: pytest.Config) -> bool:
+    return any(config.getoption(name, None) for name in _ONLY_INFORMS)

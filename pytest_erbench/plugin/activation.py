@@ -54,7 +54,7 @@ def start_controller(config: pytest.Config) -> None:
     if not all(are_local):  # these would describe the wrong machine
         machine = replace(machine, cpu=None, cores=None, speed=None)
     machine = replace(machine, workers=len(workers) or 1, overridden=overridden(config))
-    run.prepare(machine, regressors, fits_here=all(are_local))
+    run.prepare(machine, regressors, notifier(config), fits_here=all(are_local))
 
     controller = Controller(config, run, sum(info.warms_up for info in regressors.values()))
     config.pluginmanager.register(controller, "erbench-controller")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 import warnings
 from collections.abc import Generator, Iterable
 from typing import Any
@@ -37,8 +36,7 @@ class Controller:
     def __init__(self, config: pytest.Config, run: Run, warm_ups: int) -> None:
         self.run = run
         self._config, self._warm_ups = config, warm_ups
-        self._display = ProgressDisplay(config)
-        self._display.progress.budget = run.spending
+        self._display = ProgressDisplay(config, run)
         self._session: pytest.Session | None = None
         self._held_back: dict[str, pytest.Item] = {}
         """In a serial run within a budget, the cases that the gate has not asked for yet."""
@@ -79,10 +77,6 @@ class Controller:
         with as_pytest_errors():
             run.begin()
         self._has_begun = True
-        for name in run.wanted.keys() & run.records.keys():
-            self._display.progress.add(run.records[name])
-        self._display.progress.total = self._display.progress.done + len(run.waiting)
-        self._display.restart()
 
     def _release_next_case(self) -> None:
         """pytest commits to the test after the running one, so it is told of no more than one."""
@@ -120,15 +114,11 @@ class Controller:
             self._add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
         elif report.skipped and report.when == "setup":  # by a mark: left out, as by --deselect
             run.skip(report.nodeid)
-            self._display.progress.total -= 1
             self._release_next_case()
 
     def _add(self, record: Record, line: str | None = None) -> None:
-        if record.id not in self.run.records:
-            self._display.progress.add(record, time.monotonic())
         if self.run.add(record, line):
             self._release_next_case()
-            self._display.progress.total = self._display.progress.done + len(self.run.waiting)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:

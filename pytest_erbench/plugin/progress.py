@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property
@@ -11,11 +10,8 @@ from typing import Any
 
 import pytest
 
-from ..reports.run_text import Progress
-from ..reports.text import one_line
-
-_FIRST_SECONDS = 10.0
-_LONGEST_PAUSE = 60.0
+from ..engine.run import Run
+from ..text import one_line
 
 
 def notifier(config: pytest.Config) -> Callable[[str], None]:
@@ -30,15 +26,11 @@ def notifier(config: pytest.Config) -> Callable[[str], None]:
 
 
 class ProgressDisplay:
-    def __init__(self, config: pytest.Config) -> None:
-        self.progress = Progress()
-        self._config = config
-        self._shown = False
-        self.restart()
+    """Rich cannot draw below pytest's unfinished line of dots, so this moves the cursor itself."""
 
-    def restart(self) -> None:
-        self._started = time.monotonic()
-        self._next_line = _FIRST_SECONDS
+    def __init__(self, config: pytest.Config, run: Run) -> None:
+        self._config, self._run = config, run
+        self._shown = False
 
     @cached_property
     def _reporter(self) -> Any:
@@ -50,10 +42,9 @@ class ProgressDisplay:
         return on_terminal and self._config.get_terminal_writer().hasmarkup
 
     def show(self) -> None:
-        elapsed = time.monotonic() - self._started
-        if elapsed < self._next_line or self.progress.done == self.progress.total:
+        if not self._run.progress.is_due(self.in_place):
             return
-        line = self.progress.line(time.monotonic())
+        line = self._run.progress.line()
         if self.in_place:
             writer = self._config.get_terminal_writer()
             # On the row below pytest's own, to which the cursor then returns.
@@ -64,7 +55,6 @@ class ProgressDisplay:
             self._reporter.ensure_newline()
             after_dots = self._config.get_terminal_writer().width_of_current_line > 0  # under -q
             self._reporter.write_line(f"\n{line}" if after_dots else line)
-            self._next_line = elapsed + min(elapsed, _LONGEST_PAUSE)
 
     def hide(self) -> None:
         if self._shown:

@@ -3,23 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 
 from ..engine.run import Run
-from ..gate.budget import Spending
-from ..results.record import Record
 from ..running.runner import Limits
-from .columns import counted
-from .text import one_line
+from ..text import counted, duration, one_line
 
 _MOST_WARNINGS = 10
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
-    return f"{seconds:.0f} s"
 
 
 def header_lines(run: Run, warm_ups: int) -> list[str]:
@@ -77,40 +66,3 @@ def _size(run: Run, warm_ups: int) -> str:
     if warm_ups:
         size += f", and {duration(warm_ups * Limits().startup)} for each warm-up of a worker"
     return size
-
-
-@dataclass
-class Progress:
-    total: int = 0
-    done: int = 0
-    counted: int = 0
-    recovered: int = 0
-    budget: Spending | None = None
-    """A gate within a budget decides as it goes how many cases there will be."""
-    _first: tuple[float, int] | None = None
-    """The time and the count at this run's first record. Before it lies the warm-up."""
-
-    def add(self, record: Record, now: float | None = None) -> None:
-        """A record of an earlier run comes without a time."""
-        self.done += 1
-        self.counted += record.counts
-        self.recovered += record.counts and record.recovered
-        if self._first is None and now is not None:
-            self._first = now, self.done
-
-    def line(self, now: float) -> str:
-        if self.budget is not None:
-            left = self.budget.seconds_left
-            room = (
-                f"{duration(max(left, 0))} left"
-                if left is not None
-                else f"at most {self.budget.budget.text}"
-            )
-            return f"erbench: {counted(self.done, 'fit')} done, {room}"
-        parts = [f"{self.done:,}/{self.total:,} cases done"]
-        if self.counted:
-            parts.append(f"{self.recovered / self.counted:.0%} recovered so far")
-        if self._first is not None and self.done > self._first[1]:
-            pace = (now - self._first[0]) / (self.done - self._first[1])
-            parts.append(f"about {duration(pace * (self.total - self.done))} left")
-        return f"erbench: {', '.join(parts)}"

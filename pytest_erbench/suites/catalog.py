@@ -16,6 +16,7 @@ from typing import NamedTuple
 from ..errors import UsageError, did_you_mean, unknown_name
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite, stable_hash
+from ..progress import tracked
 from . import official
 from .formats.csv_reader import read_csv, row_collections
 from .formats.suite_file import SuiteFile, safe_name
@@ -143,15 +144,13 @@ def _join(name: str, files: list[SuiteFile]) -> Suite:
 
 
 def _fresh(spec: str, seed: int) -> Suite:
-    from tqdm import tqdm
-
     from .generate.generation import generate
 
     count = spec.partition(":")[2].strip()
     if not count.isdecimal() or int(count) < 1:
         raise UsageError(f"{spec!r} needs a number of equations, at least 1, as in {FRESH}:100.")
     laws = generate(int(count), f"{FRESH}-{seed}", unlike=synthetic_formulas())
-    progress = tqdm(laws, spec, int(count), leave=False, disable=None, delay=2)
+    progress = tracked(laws, "equation", int(count))
     return Suite(FRESH, spec, tuple(progress), f"Random laws from the seed {seed}")
 
 

@@ -62,8 +62,7 @@ def test_audit_names_heavy_tails_on_request(capsys, tmp_path):
 def test_generate_writes_a_suite_and_does_not_overwrite_one(capsys, tmp_path):
     path = tmp_path / "new" / "laws.toml"
     arguments = ["generate", "--count=4", "--complexity=3-4", "--variables=2", f"--output={path}"]
-    status, _, progress = command(capsys, *arguments)
-    assert (status, "4/4" in progress) == (0, True)
+    assert command(capsys, *arguments)[0] == 0
     equations = load_suites([str(path)])[0].equations
     assert [(e.complexity, len(e.variables)) for e in equations] == [(3, 2), (4, 2)] * 2
 

@@ -4,7 +4,6 @@ import os
 import signal
 import threading
 import time
-from concurrent.futures import Executor, Future
 
 import numpy as np
 import psutil
@@ -124,50 +123,6 @@ def test_ctrl_c_ends_the_fits_and_keeps_what_is_done(project):
     assert [case["equation"] for case in project.cases()] == ["product"]
     assert not project.results()["summary"]["complete"]
     assert not psutil.pid_exists(int((folder / "pid").read_text()))
-
-
-def test_a_dask_cluster_that_loses_a_worker_loses_no_case(project):
-    from distributed import Client, LocalCluster
-
-    folder = project.path
-
-    def kills_its_worker_once(X, y):
-        import methods
-
-        if not (folder / "killed").exists():
-            (folder / "killed").touch()
-            above = psutil.Process().parents()
-            next(each for each in above if each.pid in workers).kill()
-            time.sleep(300)
-        return methods.search(X, y)
-
-    shift = erbench.Axis("shift", [1], lambda X, y, level, rng: (X, y + level * 1e-9))
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
-    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
-        workers = set(client.run(os.getpid).values())
-        keywords = TINY | {"axis": shift, "executor": client.get_executor()}
-        results = erbench.run(kills_its_worker_once, **keywords)
-        assert sum(map(psutil.pid_exists, workers)) == 1
-    assert (results.complete, results.recovery.successes, results.recovery.total) == (True, 6, 6)
-
-
-class LosesSums(Executor):
-    def submit(self, function, *arguments):
-        future = Future()
-        if "::sum::" in getattr(arguments[-1], "id", ""):
-            future.set_exception(OSError("the node went down"))
-        else:
-            future.set_result(function(*arguments))
-        return future
-
-
-def test_a_case_that_the_executor_keeps_losing_is_not_the_methods_miss():
-    results = erbench.run("methods:search", executor=LosesSums(), **TINY)
-    assert [row["status"] for row in results.rows()] == ["ok", "ok", "ungraded"]
-    assert not results.complete
-    assert not results
-    with pytest.raises(erbench.UsageError, match="the node went down"):
-        _ = results.recovery
 
 
 def test_a_budget_cuts_the_plan_short():

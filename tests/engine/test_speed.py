@@ -1,4 +1,4 @@
-from pytest_erbench.engine import speed
+from pytest_erbench.engine import environment as speed
 
 
 def test_a_slow_moment_does_not_decide_the_speed(monkeypatch):

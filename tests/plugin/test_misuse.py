@@ -107,7 +107,10 @@ def test_the_native_toml_table_says_that_it_wants_a_list(project):
     assert run.output.count("pyproject.toml") == 1
 
 
-def test_an_option_without_the_switch_gets_a_hint(project):
-    assert "--erbench-reference does nothing without --erbench" in (
-        project.pytest("--erbench-reference").output
-    )
+@pytest.mark.parametrize("option", ["--regressor=sparse", "--erbench-min-recovery=0.5"])
+def test_an_option_without_the_switch_is_refused_unless_it_is_a_default(project, option):
+    project.write("test_own.py", "def test_own(): pass")
+    run = project.pytest(option)
+    assert (run.status, "without --erbench" in run.output) == (4, True)
+    project.write("pytest.ini", f"[pytest]\naddopts = {option}\nerbench_baseline = base.json")
+    assert project.pytest().status == 0

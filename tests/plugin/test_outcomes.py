@@ -169,8 +169,8 @@ def test_reports_are_written(project):
 
 
 def test_progress_is_plain_when_not_on_a_terminal(project, monkeypatch):
-    monkeypatch.setattr("pytest_erbench.plugin.progress._FIRST_SECONDS", 0)
-    monkeypatch.setattr("pytest_erbench.plugin.progress._LONGEST_PAUSE", 0)
+    monkeypatch.setattr("pytest_erbench.progress._FIRST_SECONDS", 0)
+    monkeypatch.setattr("pytest_erbench.progress._LONGEST_PAUSE", 0)
     run = project.grade("methods:product")
     assert "\nerbench: 1/3 cases done, 100% recovered so far\n" in run.output
     assert "\nerbench: 2/3 cases done, 50% recovered so far, about " in run.output

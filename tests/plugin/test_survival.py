@@ -146,10 +146,10 @@ def test_the_case_of_a_lost_worker_is_fitted_again(project):
     assert fits(project) == 4
 
 
-def test_no_series_of_partial_runs_loses_the_full_results(project):
+def test_no_series_of_smaller_runs_loses_the_full_results(project):
     project.grade("methods:product")
     full = project.cases()
-    for part in ("erbench::tiny::sum", "--erbench-shard=1/2", "-kI.1"):
+    for part in ("erbench::tiny::sum", "--erbench-sample=2", "--erbench-shard=1/2", "-kI.1"):
         project.grade("methods:product", part)
         assert project.cases("results.json.previous") == full
     assert "previous" not in project.grade("methods:product", "-kI.1").output

@@ -156,7 +156,7 @@ def test_each_fault_fails_its_own_check_alone(project, name, check, words):
         (["planted:BlackBox"], 0, "never recovers"),
         (["planted:Centres"], 1, "FAIL  the inputs are not changed"),
         (["sparse", "--regressor-param=max_term=2"], 4, "Did you mean 'max_terms'"),
-        (["sparse", "--timeout=nan"], 4, "not a number above 0"),
+        (["sparse", "--timeout=nan"], 4, "number above 0"),
         (["spares"], 4, "Did you mean 'sparse'"),
     ],
 )

@@ -1,0 +1,72 @@
+"""Arguments that several commands share. Those that a run has too come from `options.py`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..engine.configuration import read_regressors, read_settings
+from ..engine.plan import chosen_equations
+from ..options import OPTIONS, Settings
+from ..problems.equation import Suite
+from ..running.specs import RegressorSpec
+from ..suites.catalog import load_suites
+from ..text import printable
+from .pytest_path import pytest_pythonpath
+
+FILTERS = ("complexity", "variables", "columns", "field", "operators", "sample")
+REGRESSOR_OPTIONS = ("regressor_param", "regressor_python", "regressor_dialect")
+
+
+def add_options(parser: argparse._ActionsContainer, *names: str, **helps: str) -> None:
+    """Add options of a run, without their prefix. A keyword gives one another help text."""
+    for name in (*names, *helps):
+        option = OPTIONS[name]
+        flag, help = (t.replace("--erbench-", "--") for t in (option.flag, option.help))
+        how: dict[str, Any] = {"action": "store_true", "default": None}
+        if option.kind is not bool:
+            how = {"action": "append"} if option.kind is tuple else {"type": option.kind}
+            how["metavar"] = option.metavar
+        parser.add_argument(flag, help=helps.get(name, help), **how)
+
+
+def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("choosing equations")
+    group.add_argument("suites", nargs="*", metavar="SUITE", help="The same as --suite.")
+    add_options(group, "suite", *FILTERS, "seed", "skip_bad_rows")
+
+
+def named_suites(args: argparse.Namespace) -> list[str]:
+    return [*args.suites, *(args.suite or ())]
+
+
+def selection_settings(args: argparse.Namespace, *regressors: RegressorSpec) -> Settings:
+    return read_settings(vars(args) | {"suite": named_suites(args) or None}, regressors)
+
+
+def selected_suites(args: argparse.Namespace) -> list[Suite]:
+    """The chosen equations, of the default suite if none is named. Warnings go to stderr."""
+    settings = selection_settings(args)
+    suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows)
+    print_warnings(warning for suite in suites for warning in suite.warnings)
+    return chosen_equations(suites, settings)
+
+
+def fit_settings(args: argparse.Namespace) -> Settings:
+    """The one regressor and its limits. It will be found wherever pytest would find it."""
+    sys.path[:0] = pytest_pythonpath(Path.cwd())
+    return read_settings(vars(args), read_regressors(vars(args)))
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"erbench: warning: {printable(warning)}", file=sys.stderr)
