@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import sys
 from importlib import import_module, metadata
-from typing import Any, Callable, ClassVar, Mapping
+from typing import Any, Callable, ClassVar, Collection, Mapping
 
 from pytest_erbench.adapting import UsageError, check_names
 
-from .arguments import evaluation_budget
+from .arguments import evaluation_budget, switch
+from .deadline import shorter_limit
 
 OnCandidate = Callable[..., Any]  # (formula, evaluations=None)
 
@@ -40,6 +42,12 @@ def version_of(package: str) -> str | None:
         return None
 
 
+def thread_cap() -> int | None:
+    """The threads that the run allows a fit, for a library with a pool of its own."""
+    cap = os.environ.get("OMP_NUM_THREADS", "")
+    return int(cap) if cap.isdecimal() else None
+
+
 def only_changes(on_candidate: OnCandidate | None) -> OnCandidate:
     """Wrap `on_candidate`, which may be None, so that a repeated formula is not reported again."""
     last = None
@@ -62,8 +70,13 @@ class LibraryAdapter:
     package: ClassVar[str]  # as pip knows it
     extra: ClassVar[str]
     estimator_class: ClassVar[str]  # module:Class
-    generations_parameter: ClassVar[str | None] = None
-    """A budget lifts this limit of the estimator, unless the user has set it."""
+    caps: ClassVar[Mapping[str, int]] = {}
+    """The parameters that end a search, each with a value that is never reached.
+
+    A budget lifts those that the user has not set, so that the search can spend it.
+    """
+    search_settings: ClassVar[Mapping[str, Any]] = {}
+    """Our general-purpose settings, which `library_defaults=True` leaves out."""
 
     evaluations_: int | None = None
     out_of_time_ = False
@@ -74,13 +87,15 @@ class LibraryAdapter:
         time_limit: float | None = None,
         max_evaluations: int | None = None,
         max_seconds: float | None = None,
+        library_defaults: bool = False,
         **params: Any,
     ) -> None:
         build = self._library_class()
         known = list(parameters_of(build))
         check_names(params, known)
-        estimator = build(**{**self.defaults(known, params), **params})
-        self._adopt(estimator, list(params), random_state, time_limit, max_evaluations, max_seconds)
+        ours = {} if switch("library_defaults", library_defaults) else self.search_settings
+        estimator = build(**{**ours, **self.defaults(known, params), **params})
+        self._adopt(estimator, params, random_state, time_limit, max_evaluations, max_seconds)
 
     @classmethod
     def around(
@@ -92,11 +107,8 @@ class LibraryAdapter:
         max_seconds: float | None = None,
     ) -> Any:
         """The adapter for a user's own estimator, which keeps its settings."""
-        chosen = [
-            name
-            for name, default in parameters_of(cls._library_class()).items()
-            if name == cls.generations_parameter and getattr(estimator, name) != default
-        ]
+        defaults = parameters_of(cls._library_class())
+        chosen = [name for name in cls.caps if getattr(estimator, name) != defaults.get(name)]
         adapter = cls.__new__(cls)
         adapter._adopt(estimator, chosen, random_state, time_limit, max_evaluations, max_seconds)
         return adapter
@@ -109,18 +121,17 @@ class LibraryAdapter:
     def _adopt(
         self,
         estimator: Any,
-        set_by_user: list[str],
+        set_by_user: Collection[str],
         random_state: int | None,
         time_limit: float | None,
         max_evaluations: int | None,
         max_seconds: float | None,
     ) -> None:
         self.estimator = estimator
-        self.time_limit, self.max_seconds = time_limit, max_seconds
+        self.time_limit = shorter_limit(max_seconds, time_limit) if time_limit else max_seconds
         self.max_evaluations = evaluation_budget(max_evaluations)
-        generations = self.generations_parameter
-        if (self.max_evaluations or max_seconds) and generations and generations not in set_by_user:
-            setattr(estimator, generations, ENDLESS)
+        if self.max_evaluations or max_seconds:
+            vars(estimator).update({k: v for k, v in self.caps.items() if k not in set_by_user})
         if random_state is not None:
             estimator.random_state = random_state % _SEED_RANGE
         if getattr(estimator, "dialect", None) is not None:
@@ -128,7 +139,7 @@ class LibraryAdapter:
         self.prepare()
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
-        """General-purpose settings, given the library's parameter names and the user's choices."""
+        """The operators, which a library leaves to its user, and what leaves the search alone."""
         return {}
 
     def prepare(self) -> None:

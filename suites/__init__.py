@@ -17,6 +17,7 @@ JIN = _HERE / "jin.toml"
 STROGATZ = _HERE / "strogatz.toml"
 CLASSIC = (NGUYEN, KEIJZER, KORNS, KOZA, VLADISLAVLEVA, PAGIE, LIVERMORE, JIN, STROGATZ)
 SYNTHETIC = _HERE / "synthetic.toml"
+GENERATED = _HERE / "generated.toml"
 SEQUENCES = _HERE / "sequences.toml"
 DENSITIES = _HERE / "densities.toml"
 LAWS = _HERE / "laws.toml"

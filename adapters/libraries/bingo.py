@@ -5,11 +5,11 @@ from __future__ import annotations
 import functools
 import math
 import os
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, ClassVar, Mapping
 from unittest import mock
 
 from ..deadline import shorter_limit
-from ..library import LibraryAdapter, OnCandidate, only_changes
+from ..library import ENDLESS, LibraryAdapter, OnCandidate, only_changes
 
 _SEARCH_SHARE = 0.7  # after its search, bingo refits up to a hundred equations
 
@@ -18,17 +18,17 @@ class Bingo(LibraryAdapter):
     package = "bingo-nasa"
     extra = "bingo"
     estimator_class = "bingo.symbolic_regression.symbolic_regressor:SymbolicRegressor"
-    generations_parameter = "generations"
     dialect = "bingo"
+    caps: ClassVar = {"generations": ENDLESS}
+    search_settings: ClassVar = {
+        "population_size": 100,
+        "stack_size": 16,
+        "use_simplification": True,
+        "generations": 500,
+    }
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "operators": ["+", "-", "*", "/", "sqrt", "exp", "log", "sin", "cos"],
-            "population_size": 100,
-            "stack_size": 16,
-            "use_simplification": True,
-            "generations": 500,
-        }
+        return {"operators": ["+", "-", "*", "/", "sqrt", "exp", "log", "sin", "cos"]}
 
     def prepare(self) -> None:
         if self.time_limit is not None:

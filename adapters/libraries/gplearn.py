@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any, ClassVar, Mapping
 
 from ..deadline import Deadline
-from ..library import LibraryAdapter, OnCandidate, only_changes
+from ..library import ENDLESS, LibraryAdapter, OnCandidate, only_changes
 from .prefix import prefix_text
 
 _ROUNDING = 1e-14  # a mean error this small, relative to the target, cannot be improved
@@ -15,22 +15,21 @@ class Gplearn(LibraryAdapter):
     package = "gplearn"
     extra = "gplearn"
     estimator_class = "gplearn.genetic:SymbolicRegressor"
-    generations_parameter = "generations"
     dialect = "gplearn"
+    caps: ClassVar = {"generations": ENDLESS}
+    search_settings: ClassVar = {
+        "generations": 30,
+        "const_range": (-2.0, 2.0),
+        "init_depth": (1, 4),
+        "p_crossover": 0.7,
+        "p_subtree_mutation": 0.1,
+        "p_hoist_mutation": 0.05,
+        "p_point_mutation": 0.1,
+    }
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "function_set": ("add", "sub", "mul", "div", "sqrt", "log", "sin", "cos"),
-            "population_size": 1000,
-            "generations": 30,
-            "const_range": (-2.0, 2.0),
-            "init_depth": (1, 4),
-            "p_crossover": 0.7,
-            "p_subtree_mutation": 0.1,
-            "p_hoist_mutation": 0.05,
-            "p_point_mutation": 0.1,
-            "low_memory": True,
-        }
+        operators = ("add", "sub", "mul", "div", "sqrt", "log", "sin", "cos")
+        return {"function_set": operators, "low_memory": True}
 
     def prepare(self) -> None:
         estimator = self.estimator

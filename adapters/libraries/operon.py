@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import os
 import re
 from importlib import import_module
-from typing import Any, Mapping
+from typing import Any, ClassVar, Mapping
 
 import numpy as np
 
 from ..deadline import Deadline, shorter_limit
-from ..library import LibraryAdapter, OnCandidate, only_changes
+from ..library import ENDLESS, LibraryAdapter, OnCandidate, only_changes, thread_cap
 from .operon_search import OperonSearch
 
 _DECIMALS = 80  # Operon prints a fixed number of them, and its constants go down to 1e-45
@@ -22,21 +21,21 @@ class Operon(LibraryAdapter):
     package = "pyoperon"
     extra = "operon"
     estimator_class = "pyoperon.sklearn:SymbolicRegressor"
-    generations_parameter = "generations"
     dialect = "operon"
+    caps: ClassVar = {"generations": ENDLESS, "max_evaluations": 10**15}
+    search_settings: ClassVar = {
+        "objectives": ["r2", "length"],
+        # The default criterion takes the noise to be 1, whatever the units of y.
+        "model_selection_criterion": "bayesian_information_criterion",
+        "optimizer_iterations": 5,
+        "max_length": 25,
+        "population_size": 500,
+        "generations": 10_000,
+        "max_evaluations": 500_000,
+    }
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "allowed_symbols": "add,sub,mul,div,square,sqrt,exp,log,sin,cos,constant,variable",
-            "objectives": ["r2", "length"],
-            # The default criterion takes the noise to be 1, whatever the units of y.
-            "model_selection_criterion": "bayesian_information_criterion",
-            "optimizer_iterations": 5,
-            "max_length": 25,
-            "population_size": 500,
-            "generations": 10_000,
-            "max_evaluations": 500_000,
-        }
+        return {"allowed_symbols": "add,sub,mul,div,square,sqrt,exp,log,sin,cos,constant,variable"}
 
     def prepare(self) -> None:
         estimator = self.estimator
@@ -46,9 +45,8 @@ class Operon(LibraryAdapter):
             name = "max_time" if hasattr(estimator, "max_time") else "time_limit"
             limit = shorter_limit(getattr(estimator, name), self.time_limit)
             setattr(estimator, name, math.ceil(limit))
-        cap = os.environ.get("OMP_NUM_THREADS", "")
-        if cap.isdecimal():  # Operon has a pool of its own, where 0 means every core
-            estimator.n_threads = min(estimator.n_threads or int(cap), int(cap))
+        if cap := thread_cap():  # to Operon, 0 means every core
+            estimator.n_threads = min(estimator.n_threads or cap, cap)
 
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> Operon:
         report = only_changes(on_candidate)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from importlib import import_module
-from typing import Any, Mapping
+from typing import Any, ClassVar, Mapping
 
 import numpy as np
 
@@ -23,7 +23,8 @@ class PySR(LibraryAdapter):
     package = "pysr"
     extra = "pysr"
     estimator_class = "pysr:PySRRegressor"
-    generations_parameter = "niterations"
+    caps: ClassVar = {"niterations": ENDLESS}
+    search_settings: ClassVar = {"precision": 64}
     why_no_formula: str | None = None
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
@@ -31,11 +32,7 @@ class PySR(LibraryAdapter):
             "binary_operators": ["+", "-", "*", "/"],
             "unary_operators": ["square", "sqrt", "exp", "log", "sin", "cos"],
         }
-        return {
-            **({} if "operators" in params else operators),
-            "precision": 64,
-            "verbosity": 0,
-        }
+        return {**({} if "operators" in params else operators), "verbosity": 0}
 
     def prepare(self) -> None:
         estimator = self.estimator
@@ -55,8 +52,8 @@ class PySR(LibraryAdapter):
         vars(estimator).update(settings)
         if estimator.warmup_maxsize_by and estimator.niterations == ENDLESS:
             raise UsageError(
-                "warmup_maxsize_by is a share of niterations, which a budget in evaluations "
-                "lifts. Set niterations too."
+                "warmup_maxsize_by is a share of niterations, which a budget lifts. "
+                "Set niterations too."
             )
         spec = getattr(estimator, "expression_spec", None)
         if hasattr(spec, "max_parameters"):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from importlib import import_module
+from typing import Any, ClassVar, Mapping
 
 from ..library import ENDLESS, LibraryAdapter, OnCandidate, only_changes
 
@@ -15,6 +16,7 @@ class RilsRols(LibraryAdapter):
     package = "rils-rols"
     extra = "rils-rols"
     estimator_class = "rils_rols.rils_rols:RILSROLSRegressor"
+    caps: ClassVar = {"max_fit_calls": 2**31 - 1}
 
     def defaults(self, known: list[str], params: Mapping[str, Any]) -> dict[str, Any]:
         """Lift the library's own 100 seconds, so that only the run's limit or the user's holds."""
@@ -36,7 +38,11 @@ class RilsRols(LibraryAdapter):
     def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> RilsRols:
         estimator = self.estimator
         if self._is_native:
+            # Its own last step gives SymPy two seconds to simplify, so the machine would decide
+            # the formula's spelling, and a slow simplification would run on into the next fit.
+            estimator.call_model_symplify = lambda: None
             estimator.fit(X, y)
+            estimator.model_simp = import_module("sympy").sympify(estimator.model)
             self.evaluations_, elapsed = estimator.fit_calls, estimator.total_time
         else:
             self._watch(only_changes(on_candidate))
