@@ -28,6 +28,10 @@ class PowerLaw:
             self.powers_, self.factor_ = slopes[:-1], sign * float(np.exp(slopes[-1]))
         return self
 
+    def predict(self, X: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return self.factor_ * np.prod(X[:, self.columns_] ** self.powers_, axis=1)
+
     def expression(self) -> str:
         powers = [f"x{i}**{float(power)!r}" for i, power in zip(self.columns_, self.powers_)]
         return "*".join([repr(self.factor_), *powers])

@@ -15,7 +15,7 @@ from pytest_erbench.adapting import UsageError
 
 from ..arguments import evaluation_budget, table, whole_number
 from ..deadline import Deadline
-from ..library import OnCandidate, only_changes, version_of
+from ..library import ENDLESS, OnCandidate, only_changes, version_of
 from .prefix import prefix_text
 
 _SOURCE = "https://github.com/dso-org/deep-symbolic-optimization-pytorch"
@@ -36,6 +36,7 @@ class Dsr:
         random_state: int = 0,
         time_limit: float | None = None,
         max_evaluations: int | None = None,
+        max_seconds: float | None = None,
         function_set: Sequence[str] | str = _FUNCTIONS,
         batch_size: int = 1000,
         config: Mapping[str, Any] | None = None,
@@ -55,6 +56,8 @@ class Dsr:
         task["task_type"] = "regression"
         training.setdefault("batch_size", whole_number("batch_size", batch_size))
         training.update(n_cores_batch=1, verbose=False)
+        if max_seconds is not None:
+            training.setdefault("n_samples", ENDLESS * training["batch_size"])
         if self.max_evaluations is not None:  # DSO looks at its budget only after a batch
             batch = min(training["batch_size"], self.max_evaluations)
             training.update(batch_size=batch, n_samples=self.max_evaluations // batch * batch)

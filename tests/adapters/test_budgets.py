@@ -114,6 +114,29 @@ def test_a_budget_lifts_only_a_limit_on_generations_that_the_user_did_not_set():
     assert [adapter.estimator.generations for adapter in adapters] == [100, 7, 100, 7, 20]
 
 
+@pytest.mark.parametrize("build", [Operon, Gplearn])
+def test_a_budget_in_seconds_is_spent_unless_the_user_ends_the_search(build):
+    small = functools.partial(build, 0, population_size=20, library_defaults=True)
+    spent = small(time_limit=0.3, max_seconds=0.3).fit(DATA.X, DATA.y)
+    assert spent.out_of_time_
+    assert not small(time_limit=60, max_seconds=60, generations=1).fit(DATA.X, DATA.y).out_of_time_
+
+
+def test_a_budget_in_seconds_lifts_operons_cap_on_evaluations():
+    assert Operon(0, 3600.0).estimator.max_evaluations == 500_000
+    assert Operon(0, 3600.0, max_seconds=3600).estimator.max_evaluations > 10**12
+
+
+@pytest.mark.parametrize(
+    ("build", "ours"),
+    [(Operon, {"allowed_symbols"}), (Gplearn, {"function_set", "low_memory"})],
+)
+def test_library_defaults_leave_all_but_the_operators_to_the_library(build, ours):
+    estimator = build(library_defaults=True).estimator
+    theirs = type(estimator)().get_params()
+    assert {name for name, value in estimator.get_params().items() if value != theirs[name]} == ours
+
+
 def test_operon_keeps_a_shorter_time_limit_of_its_own():
     assert Operon(0, 48.0, max_time=5).estimator.max_time == 5
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from erbench_adapters.builtin.linear import Linear
+from erbench_adapters.builtin.power_law import PowerLaw
 from erbench_adapters.builtin.sparse import Sparse
 from pytest_erbench import judge, parse
 from support.running import problem
@@ -18,6 +19,11 @@ def match(regressor, law, tolerance=1e-3, **options):
 def test_linear_recovers_linear_laws_and_no_others():
     assert match(Linear(), "3e-12*x0 - 1e-12*x1 + 2e-12") == "exact"
     assert match(Linear(), "x0*x1") == "none"
+
+
+def test_the_power_law_recovers_products_of_powers_and_no_sums():
+    assert match(PowerLaw(), "-6.674e-11*x0**1.5/x1**2") == "exact"
+    assert match(PowerLaw(), "x0 + x1") == "none"
 
 
 def test_linear_copes_with_columns_in_very_different_units():
@@ -55,7 +61,7 @@ def test_sparse_is_deterministic_and_keeps_to_max_terms():
     assert len(first.terms_) == 3
 
 
-@pytest.mark.parametrize("regressor", [Linear, Sparse])
+@pytest.mark.parametrize("regressor", [Linear, PowerLaw, Sparse])
 @pytest.mark.parametrize(
     "change",
     [

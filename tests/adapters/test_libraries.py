@@ -140,3 +140,17 @@ def test_real_ffx(tmp_path):
     assert result.front[-1] == result.formula
     assert "max(0" in hinged.formula
     assert_formula_is_the_model(hinged, problem(rows=30), 1e-12)
+
+
+@pytest.mark.slow
+def test_real_eggp(tmp_path):
+    python = other_python("ERBENCH_TEST_EXTRAS_PYTHON")
+    request, hard = problem("1.23456789e-3*x0/x1"), problem(HARD)
+    with runner_for("eggp", tmp_path, python=python, evaluations=1500) as runner:
+        result, missed = runner.fit(request), runner.fit(hard)
+    with runner_for("eggp", tmp_path, "max_seconds=2", python=python) as runner:
+        timed = runner.fit(hard)
+    assert_formula_is_the_model(result, request, 1e-12)
+    assert_formula_is_the_model(missed, hard, 1e-9)
+    assert (result.evaluations, result.stopped, timed.stopped) == (1500, None, "clock")
+    assert result.formula in result.front

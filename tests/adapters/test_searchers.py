@@ -86,6 +86,17 @@ def test_physo_keeps_to_the_units_and_fits_its_constants(tmp_path):
     assert result.front[-1] == result.formula
 
 
+@pytest.mark.slow
+def test_the_compiled_rils_rols_repeats_and_keeps_its_budget(tmp_path):
+    python = other_python("ERBENCH_TEST_RILS_ROLS_PYTHON")
+    request = problem("2.5*x0*sin(x1)")
+    with runner_for("rils-rols", tmp_path, python=python, evaluations=3000) as runner:
+        first, again = runner.fit(request), runner.fit(request)
+    np.testing.assert_allclose(values_of(first, request), first.predicted, rtol=1e-4)
+    assert (first.formula, first.stopped) == (again.formula, None)
+    assert 3000 <= first.evaluations < 3100
+
+
 def test_units_become_one_vector_for_each_quantity():
     arguments, note = unit_vectors({"X": [LENGTH, SPEED, {}], "y": {"time": 0.5}})
     assert arguments["X_units"].tolist() == [[1, 0], [1, -1], [0, 0]]
