@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from importlib import import_module
-from typing import Any, ClassVar, Mapping
+from typing import Any, ClassVar, Mapping, Sequence
 
 import numpy as np
 
@@ -17,6 +18,15 @@ from .pysr_search import PySRSearch
 from .pysr_template import Template
 
 _WARM_UP_ROWS = 40
+_SI_UNITS = {
+    "mass": "kg",
+    "length": "m",
+    "time": "s",
+    "current": "A",
+    "temperature": "K",
+    "substance": "mol",
+    "luminosity": "cd",
+}
 
 
 class PySR(LibraryAdapter):
@@ -36,6 +46,7 @@ class PySR(LibraryAdapter):
 
     def prepare(self) -> None:
         estimator = self.estimator
+        self._renaming: dict[Any, Any] = {}
         if hasattr(estimator, "parallelism"):  # from 1.0 on, which refuses the old names beside it
             settings: dict[str, Any] = {"parallelism": "serial", "procs": None}
             settings["multithreading"] = None
@@ -82,7 +93,14 @@ class PySR(LibraryAdapter):
         trial.fit(data[:, :-1], data[:, -1])
         trial.expression()
 
-    def fit(self, X: Any, y: Any, on_candidate: OnCandidate | None = None) -> PySR:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        on_candidate: OnCandidate | None = None,
+        variable_names: Sequence[str] | None = None,
+        units: Mapping[str, Any] | None = None,
+    ) -> PySR:
         estimator, width = self.estimator, X.shape[1]
         if self._fixed_width() not in (None, width):
             raise NotImplementedError(
@@ -91,6 +109,8 @@ class PySR(LibraryAdapter):
             )
         if (estimator.select_k_features or 0) > width:
             estimator.select_k_features = None
+
+        hints = {**self._name_columns(variable_names), **_unit_arguments(units)}
 
         def on_best(equation: str) -> None:
             formula = self._formula(equation)
@@ -101,36 +121,56 @@ class PySR(LibraryAdapter):
         deadline = Deadline(estimator.timeout_in_seconds)
         search = PySRSearch(estimator, deadline, on_candidate and on_best)
         with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
-            vars(estimator).update(temp_equation_file=True, tempdir=folder)
-            if hasattr(estimator, "output_directory"):
-                estimator.output_directory = None
-            search.fit(X, y)
+            if hasattr(estimator, "output_directory"):  # from 1.0 on, which ignores `tempdir`
+                vars(estimator).update(temp_equation_file=False, output_directory=folder)
+            else:
+                vars(estimator).update(temp_equation_file=True, tempdir=folder)
+            search.fit(X, y, **hints)
         self.out_of_time_ = search.out_of_time
         return self
+
+    def _name_columns(self, names: Sequence[str] | None) -> dict[str, Any]:
+        """PySR refuses SymPy's own names, such as `gamma`, so each gets a mark until it returns."""
+        if not names:
+            return {}
+        marked = [f"{re.sub(r'[^A-Za-z0-9]', '_', name)}_{i}" for i, name in enumerate(names)]
+        used = marked if self._template is None else [f"x{i}" for i in range(len(names))]
+        symbol = import_module("sympy").Symbol
+        self._renaming = {symbol(old): symbol(new) for old, new in zip(used, names)}
+        return {"variable_names": marked} if self._template is None else {}
 
     def _formula(self, equation: str) -> Any:
         """A line of the hall of fame as SymPy, or None if it cannot be read."""
         try:
             if self._template is None:
-                return self._to_sympy(equation, {})
-            return self._template.formula(equation, self._to_sympy)
+                formula = self._to_sympy(equation, {})
+            else:
+                formula = self._template.formula(equation, self._to_sympy)
+            return formula.xreplace(self._renaming)
         except Exception as error:  # SymPy raises many kinds, and the search must go on
             self.why_no_formula = f"cannot turn {equation!r} into a formula: {error}"
             return None
 
     def _to_sympy(self, text: str, names: dict[str, Any]) -> Any:
-        text = import_module("pysr.utils")._preprocess_julia_floats(text)
+        text = import_module("pysr.utils")._preprocess_julia_floats(str(text))
         names = {**(self.estimator.extra_sympy_mappings or {}), **names}
         return import_module("pysr.export_sympy").pysr2sympy(text, extra_sympy_mappings=names)
 
     def expression(self) -> Any:
-        if "sympy_format" in self.estimator.equations_:
-            return self.estimator.sympy()
         return self._formula(self.estimator.get_best()["equation"])
 
     def candidates(self) -> list[Any]:
-        equations = self.estimator.equations_
-        if "sympy_format" in equations:
-            return list(equations["sympy_format"])
-        formulas = map(self._formula, equations["equation"])
+        formulas = map(self._formula, self.estimator.equations_["equation"])
         return [formula for formula in formulas if formula is not None]
+
+
+def _unit_arguments(units: Mapping[str, Any] | None) -> dict[str, Any]:
+    """PySR takes the units of all quantities or of none, and only SI's dimensions."""
+    quantities = [] if units is None else [*units["X"], units["y"]]
+    if not quantities or any(each is None or each.keys() - _SI_UNITS.keys() for each in quantities):
+        return {}
+    *inputs, target = (
+        " * ".join(f"{_SI_UNITS[name]}^({power})" for name, power in each.items()) or "1"
+        for each in quantities
+    )
+    return {"X_units": inputs, "y_units": target}

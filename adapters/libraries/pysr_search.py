@@ -39,7 +39,7 @@ class PySRSearch:
         self._raised: BaseException | None = None
         self.out_of_time = False
 
-    def fit(self, X: Any, y: Any) -> None:
+    def fit(self, X: Any, y: Any, **hints: Any) -> None:
         polls = self._polls()
         next(polls)
         callback = ctypes.CFUNCTYPE(ctypes.c_int)(polls.__next__)
@@ -48,7 +48,7 @@ class PySRSearch:
             address=ctypes.cast(callback, ctypes.c_void_p).value,
         )
         with mock.patch.object(self._estimator, "early_stop_condition", condition):
-            self._estimator.fit(X, y)
+            self._estimator.fit(X, y, **hints)
         if self._raised is not None:
             raise self._raised
 

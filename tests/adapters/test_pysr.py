@@ -29,7 +29,7 @@ MODES = """
     )
 
     class Modes(PySR):
-        def fit(self, X, y, on_candidate=None, description=None):
+        def fit(self, X, y, on_candidate=None, description=None, variable_names=None, units=None):
             settings = vars(self.estimator)
             if description == "own instance":
                 self.estimator = Regressor("modes:own").fit(X, y, 0, 3.0).estimator.estimator
@@ -37,15 +37,16 @@ MODES = """
             if description == "library alone":
                 settings.update(temp_equation_file=True)
                 return self.estimator.fit(X, y)
-            if description is not None:
+            if description not in (None, "hints"):
                 settings.update(max_evals=None, timeout_in_seconds=None)
             if description == "own condition":
                 settings.update(early_stop_condition="done(loss, size) = loss < 1e9 && size < 9")
-            super().fit(X, y, on_candidate)
+            super().fit(X, y, on_candidate, variable_names, units)
 
         def details(self):
             mappings = self.estimator.extra_sympy_mappings
-            return {"pid": os.getpid(), "files": os.listdir(), "spare": list(mappings or ())}
+            found = {"pid": os.getpid(), "files": os.listdir(), "spare": list(mappings or ())}
+            return {**found, "units": self.estimator.X_units_}
     """
 
 
@@ -66,6 +67,9 @@ def test_real_pysr(tmp_path):
         found = r.fit(replace(request, description="endless"), is_law)
         stopped_itself = r.fit(problem(HARD, description="own condition"))
         own = r.fit(problem(HARD, description="own instance"))
+        units = {"X": [{"length": 0.5}, {"time": 1}], "y": {"length": 0.5, "time": -1}}
+        hints = {"variable_names": ["x1", "gamma"], "units": units, "description": "hints"}
+        hinted = r.fit(replace(request, **hints))
 
     np.testing.assert_allclose(values_of(result, request), result.predicted, 1e-13)
     assert is_law(result.formula)
@@ -81,7 +85,9 @@ def test_real_pysr(tmp_path):
     assert (stopped_itself.status, stopped_itself.stopped) == ("ok", None)
 
     np.testing.assert_allclose(values_of(own, request), own.predicted, 1e-9)
-    assert own.details == {"pid": result.details["pid"], "files": [], "spare": ["spare"]}
+    assert own.details == result.details | {"files": [], "spare": ["spare"]}
+    assert hinted.details["units"] == ["m^(0.5)", "s^(1)"]
+    assert is_law(parse(hinted.formula, names=["x1", "gamma"]).text())
     assert {path.name for path in tmp_path.iterdir()} <= {"modes.py", "__pycache__"}
 
 
