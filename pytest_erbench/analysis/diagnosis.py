@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
@@ -18,6 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..results.record import Record
+from ..text import counted
+from .pairing import Pair
+from .rows import condition_name
 from .statistics import Rate, equation_of, grouped_rate
 from .traits import law_traits
 
@@ -32,6 +35,7 @@ _RIDGE = 0.01
 """Keeps the coefficients finite where a trait separates successes from failures perfectly."""
 _NEWTON_STEPS = 50
 _CONVERGED = 1e-4
+_MOST_SHARED = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,3 +174,56 @@ def _effect(
         p=p,
         is_cause=is_cause,
     )
+
+
+def lost_in_common(pairs: Sequence[Pair]) -> list[str]:
+    """What sets the lost cases apart from those that still pass, given all paired cases."""
+    lost = [after for before, after in pairs if before.passed and not after.passed]
+    kept = [after for before, after in pairs if before.passed and after.passed]
+    effects = trait_effects((record, record.passed) for record in (*lost, *kept))
+    sentences = [_loss_sentence(effect) for effect in effects if effect.is_cause]
+    # A few losses are never significant, but what all of them have is still the first lead.
+    sentences = sentences or _shared_by_all(lost, kept, _traits, by_equation=True)
+    return [*sentences, *_shared_by_all(lost, kept, _circumstances, by_equation=False)]
+
+
+def _loss_sentence(effect: TraitEffect) -> str:
+    having, lacking = effect.having, effect.lacking
+    return (
+        f"Laws with {effect.trait} lost {having.total - having.successes} of the "
+        f"{counted(having.total, 'case')} that passed before; other laws lost "
+        f"{lacking.total - lacking.successes} of {lacking.total}."
+    )
+
+
+def _traits(record: Record) -> set[str]:
+    return {f"have {trait}" for trait in law_traits(record)}
+
+
+def _circumstances(record: Record) -> set[str]:
+    found = {f"are under the condition {condition_name(record)}"}
+    return found if record.status == "ok" else {*found, f"have the status {record.status}"}
+
+
+def _shared_by_all(
+    lost: Sequence[Record],
+    kept: Sequence[Record],
+    describe: Callable[[Record], set[str]],
+    by_equation: bool,
+) -> list[str]:
+    """What holds for every loss, and for at most half of what was kept; the rarest first."""
+    noun = "equations" if by_equation else "cases"
+    if by_equation:
+        losers = {equation_of(record): record for record in lost}
+        kept = list({equation_of(r): r for r in kept if equation_of(r) not in losers}.values())
+        lost = list(losers.values())
+    if len(lost) < 2 or not kept:
+        return []
+    elsewhere = Counter(fact for record in kept for fact in describe(record))
+    shared = sorted(set.intersection(*map(describe, lost)), key=lambda it: (elsewhere[it], it))
+    return [
+        f"All {len(lost):,} lost {noun} {fact}, against {elsewhere[fact]:,} of the "
+        f"{len(kept):,} that still pass."
+        for fact in shared[:_MOST_SHARED]
+        if 2 * elsewhere[fact] <= len(kept)
+    ]
