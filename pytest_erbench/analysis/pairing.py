@@ -26,7 +26,7 @@ class Pairing:
     cases: list[Pair] = field(default_factory=list)
     searches: list[Pair] = field(default_factory=list)
     changed: list[Pair] = field(default_factory=list)
-    """The same case, but another problem: the fingerprints differ."""
+    """The same id, but another problem: its equation, its ranges or a user's axis changed."""
     new: list[Record] = field(default_factory=list)
     missing: list[Record] = field(default_factory=list)
 
@@ -39,7 +39,7 @@ def pair_records(before: Iterable[Record], after: Iterable[Record]) -> Pairing:
         partner = earlier.pop(record.case, None)
         if partner is None:
             pairing.new.append(record)
-        elif partner.fingerprint != record.fingerprint:
+        elif not partner.same_problem(record):
             pairing.changed.append(Pair(partner, record))
         else:
             (pairing.searches if record.is_search else pairing.cases).append(Pair(partner, record))

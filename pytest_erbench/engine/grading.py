@@ -123,6 +123,7 @@ def _problem_fields(problem: Problem, settings: Settings, regressor: str) -> dic
     return fields | {
         "columns": data.columns,
         "rows": len(data.train.y),
+        "data_digest": data.digest,
         "decoys": data.decoys or None,
         "no_extrapolation_set": True if data.extrapolation is None else None,
         "window": None if window == fields["domain"] else window,

@@ -9,8 +9,12 @@ from pathlib import Path
 from ..analysis.comparable import changed_sources, differing
 from ..errors import UsageError
 from ..options import Role, Settings, options_of
+from ..problems.case import Case
+from ..problems.conditions import Axis
+from ..problems.sampling import Infeasible, draw
 from ..results.environment import Resumed
 from ..results.file import read_results
+from ..results.record import Record
 from ..results.results import Results
 from .plan import Job
 from .regrade import regrade
@@ -19,7 +23,12 @@ _START_AGAIN = "Run as before, name another file, or leave out --erbench-resume 
 
 
 def resume(
-    source: Path, run: Results, jobs: Mapping[str, Job], force: bool, notify: Callable[[str], None]
+    source: Path,
+    run: Results,
+    jobs: Mapping[str, Job],
+    axes: Mapping[str, Axis],
+    force: bool,
+    notify: Callable[[str], None],
 ) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
     stored = read_results(source)
@@ -48,7 +57,7 @@ def resume(
                 f"cannot resume {source}, as this run would drop cases such as {record.id} "
                 f"({_listed(found) or 'the equations or node ids differ'}). {_START_AGAIN}"
             )
-        is_same = jobs[record.id].case.fingerprint == record.fingerprint
+        is_same = _is_of(record, jobs[record.id].case, axes)
         # An upgrade may have corrected a problem, and then its case is simply fitted again.
         if not is_same and not is_upgrade:
             raise UsageError(
@@ -75,6 +84,16 @@ def resume(
     if is_mostly_done(kept, jobs):
         now = replace(now, cpu=then.cpu, cores=then.cores, speed=then.speed, workers=then.workers)
     return replace(run, records=kept, environment=now)
+
+
+def _is_of(record: Record, case: Case, axes: Mapping[str, Axis]) -> bool:
+    """Only the data show whether a user's axis still does the same."""
+    if record.fingerprint != case.fingerprint:
+        return False
+    try:
+        return record.data_digest is None or record.data_digest == draw(case, axes).digest
+    except Infeasible:
+        return False
 
 
 def is_mostly_done(kept: Sized, jobs: Sized) -> bool:

@@ -105,7 +105,7 @@ class Run:
         self.results = replace(self.results, environment=environment)
         force = self.options.force_resume
         if self.journal and (self.options.resume or force) and (source := self.journal.latest()):
-            self.results = resume(source, self.results, self.plan.jobs, force, notify)
+            self.results = resume(source, self.results, self.plan.jobs, self.axes, force, notify)
             self.records = {record.id: record for record in self.results.records}
         self._describes_machine = not is_mostly_done(self.records, self.plan.jobs)
         if fits_here and machine.speed and self._describes_machine:

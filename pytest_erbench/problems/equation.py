@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from .constants import with_values
 from .domain import Array, Range, Variable
+
+_ROWS_PER_CHUNK = 250
 
 
 def stable_hash(*parts: object) -> str:
@@ -26,16 +30,24 @@ def stable_hash(*parts: object) -> str:
 class Measurements:
     file: str
     """As the suite names it. Only the rows are used, so a worker needs no copy of it."""
-    rows: tuple[tuple[float, ...], ...]
-    """The values of the variables, then the target."""
+    width: int
+    values: bytes = field(repr=False)
+    """The table as `pack` gives it. Unlike an array, bytes can be hashed, compared and sent."""
     constants: tuple[tuple[str, float], ...] = ()
     """The law's unknown constants, each with the value that fits the rows best."""
     scatter: float = 0.0
     """The RMS of the rows' residuals from the law, over the RMS of the target."""
+    outliers: str = ""
+    """A sentence that names the rows, if any, that count for neither of those two."""
 
-    @cached_property
-    def table(self) -> Array:
-        return np.array(self.rows)
+    @staticmethod
+    def pack(table: ArrayLike) -> bytes:
+        return np.asarray(table, "<f8").tobytes()
+
+    @property
+    def rows(self) -> Array:
+        """The values of the variables, then the target."""
+        return np.frombuffer(self.values, "<f8").reshape(-1, self.width)
 
 
 @dataclass(frozen=True)
@@ -117,7 +129,7 @@ class Equation:
         box = self.extrapolation and [[float(end) for end in ends] for ends in self.extrapolation]
         parts: list[object] = [self.id, "".join(self.formula.split()), variables, box, self.split]
         if self.measurements:  # not the fitted values, whose last digits depend on the machine
-            parts += [self.measurements.rows, sorted(self.constants)]
+            return _hash_with_rows(parts, self.measurements.rows, sorted(self.constants))
         return stable_hash(*parts)
 
     def to_json(self) -> dict[str, Any]:
@@ -127,7 +139,29 @@ class Equation:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Equation:
+        if "rows" in (measured := data.get("measurements") or {}):  # in an export of 0.1.0
+            rows = measured["rows"]
+            packed = {"width": len(rows[0]), "values": Measurements.pack(rows)}
+            data = data | {"measurements": measured | packed}
         return msgspec.convert(data, cls)
+
+
+def _hash_with_rows(before: list[object], rows: Array, after: object) -> str:
+    """`stable_hash(*before, rows, after)`, without all the rows in memory as text."""
+    digest = hashlib.sha256(f"{json.dumps(before, sort_keys=True)[:-1]}, [".encode())
+    for start in range(0, len(rows), _ROWS_PER_CHUNK):
+        text = _as_json(rows[start : start + _ROWS_PER_CHUNK])[1:-1]
+        digest.update(f"{', ' if start else ''}{text}".encode())
+    digest.update(f"], {json.dumps(after)}]".encode())
+    return digest.hexdigest()[:16]
+
+
+def _as_json(rows: Array) -> str:
+    """msgspec is far faster, and spells a number as `json` does unless it has an exponent."""
+    sizes = np.abs(rows[rows != 0])
+    if ((sizes < 1e-4) | (sizes >= 1e16)).any():
+        return json.dumps(rows.tolist())
+    return msgspec.json.encode(rows.tolist()).decode().replace(",", ", ")
 
 
 @dataclass(frozen=True)
@@ -139,4 +173,6 @@ class Suite:
     equations: tuple[Equation, ...]
     description: str = ""
     warnings: tuple[str, ...] = ()
-    """One line for each row that was left out."""
+    """One line for each bad equation that was left out, and each with outlying measurements."""
+    draw: Callable[[Equation], Equation] | None = None
+    """If set, the equations have only an id and a complexity so far, and this gives the rest."""

@@ -5,20 +5,21 @@ Users' baselines rely on them. If you change some cases' data, change their fing
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
-from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label
+from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label, noise_level
 from .decoys import decoys_for, redraw_decoys, with_decoys
 from .distributions import PointSource, independent, point_source
 from .domain import Array
-from .equation import Equation, Measurements
+from .equation import Equation, Measurements, stable_hash
 from .protocols import layout_of
 from .windows import Window
 
@@ -55,6 +56,8 @@ class CaseData:
     """The truth's variable for each column, or None for an irrelevant one."""
     decoys: list[int]
     """For each irrelevant column in turn, the variable that it imitates."""
+    digest: str | None = None
+    """Under a user's axis, whose code no fingerprint covers, a hash of the training set."""
 
     @property
     def column_names(self) -> list[str]:
@@ -67,10 +70,11 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     equation, condition, layout = case.equation, case.condition, layout_of(case.condition)
     window, beyond = _windows(case)
     decoys = rng.integers(len(window), size=int(condition.get("dimension", 0))).tolist()
-    if equation.measurements:
-        train = _measured_set(case, equation.measurements, window, decoys, rng)
-    else:
-        train = _drawn_set(case, window, decoys, rng)
+    rows = _training_rows(equation)
+    for axis, level in condition.items():
+        if reason := rows.unsuited(axis, level):
+            raise Infeasible(reason)
+    train = rows.draw(case, window, decoys, rng)
     test = _valid_rows(equation, independent(with_decoys(window, decoys), rng), layout.test)
     if len(test.y) < _FEWEST_HELD_OUT:
         raise Infeasible("the law is finite on too little of the training range to test a formula")
@@ -90,42 +94,31 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
         window=window,
         columns=[source if source < len(window) else None for source in order],
         decoys=[decoys[source - len(window)] for source in order if source >= len(window)],
+        digest=None if condition.keys() <= BUILT_IN_AXES.keys() else _digest(train, case, axes),
     )
+
+
+def _digest(train: Sample, case: Case, axes: Mapping[str, Axis]) -> str:
+    """Of the leading 24 bits of each value, since the last ones depend on the machine."""
+    fractions, exponents = np.frexp(np.column_stack(train) + 0.0)
+    rounded = np.ldexp(fractions.astype(np.float32).astype(np.float64), exponents)
+    rows = hashlib.sha256(np.where(np.isnan(rounded), np.inf, rounded).astype("<f8").tobytes())
+    return stable_hash(rows.hexdigest(), noise_level(case.condition, axes))
 
 
 def conditions_for(
     equation: Equation, conditions: Iterable[Condition], most_columns: int | None = None
 ) -> list[Condition]:
-    """The conditions, each once, without the levels that make no sense for this equation.
-
-    Measurements cannot be drawn in another way, and a method may take only `most_columns`.
-    """
-    if most_columns is None and not equation.measurements:
-        return list(conditions)
+    """The conditions, each once, without the levels that this equation or method cannot have."""
+    rows = _training_rows(equation)
 
     def applies(axis: str, level: Level) -> bool:
-        if axis == "dimension":
-            return most_columns is None or len(equation.variables) + int(level) <= most_columns
-        return _lacking_measurements(equation, axis, level) is None
+        if axis == "dimension" and most_columns is not None:
+            return len(equation.variables) + int(level) <= most_columns
+        return rows.unsuited(axis, level) is None
 
     kept = ({a: level for a, level in each.items() if applies(a, level)} for each in conditions)
     return list({label(condition): condition for condition in kept}.values())
-
-
-def _lacking_measurements(equation: Equation, axis: str, level: Level) -> str | None:
-    """Why the equation's measured rows cannot serve at this level; None if they can."""
-    if not equation.measurements:
-        return None
-    X = equation.measurements.table[:, :-1]
-    if axis == "distribution" or (axis, level) == ("domain", "wide"):
-        return "measured rows cannot be drawn in another way"
-    if axis == "samples" and int(level) >= len(X):
-        return f"there are only {len(X)} measured rows"
-    if axis == "domain":
-        inside = ~windows.outside(windows.domain_window(equation, str(level)), X)
-        if inside.sum() < _FEWEST_IN_A_WINDOW:
-            return f"only {inside.sum()} measured rows lie in that window"
-    return None
 
 
 def is_constant(y: Array) -> bool:
@@ -146,43 +139,84 @@ def _windows(case: Case) -> tuple[Window, Window]:
     return equation.variables, stated or windows.doubled(equation.variables)
 
 
-def _measured_set(
-    case: Case, measured: Measurements, window: Window, decoys: list[int], rng: np.random.Generator
-) -> Sample:
-    """The rows inside the window, in random order."""
-    for axis, level in case.condition.items():
-        if reason := _lacking_measurements(case.equation, axis, level):
-            raise Infeasible(reason)
-    table = rng.permutation(measured.table[~windows.outside(window, measured.table[:, :-1])])
-    wanted = int(case.condition.get("samples", len(table)))
-    if len(table) < max(wanted, min(len(measured.rows), _FEWEST_IN_A_WINDOW)):
-        raise Infeasible(f"only {len(table)} measured rows lie in the training range")
-    X, y = table[:wanted, :-1], table[:wanted, -1].copy()
-    if is_constant(y):
-        raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
-    return Sample(np.hstack([X, decoys_for(case, window, decoys, X, rng)]), y)
+class _TrainingRows(Protocol):
+    """How one kind of equation gets its training set, and which axes apply to it."""
+
+    def unsuited(self, axis: str, level: Level) -> str | None:
+        """Why this level does not apply; None if it does."""
+
+    def draw(
+        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
+    ) -> Sample:
+        """The clean rows, with the variables' columns and then the decoys'."""
 
 
-def _drawn_set(case: Case, window: Window, decoys: list[int], rng: np.random.Generator) -> Sample:
-    condition, columns = case.condition, with_decoys(window, decoys)
-    # Irrelevant columns count too, or the number of rows would tell how many there are.
-    rows = condition.get("samples") or layout_of(condition).train or ROWS_PER_COLUMN * len(columns)
-    usable = None
-    for _ in range(_DRAWS):
-        source = point_source(condition, columns, rng)
-        train = _valid_rows(case.equation, source, int(rows))
-        if len(train.y) == rows and not is_constant(train.y):
-            redraw_decoys(case.equation, window, decoys, train.X, source)
-            varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
-            if usable is None or not decoys or varies[: len(window)].all():
-                usable = train
-            if varies.all():
-                break
-    if usable is not None:
-        return usable
-    if len(train.y) < int(rows):
-        raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
-    raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
+def _training_rows(equation: Equation) -> _TrainingRows:
+    return _Measured(equation, equation.measurements) if equation.measurements else _Sampled()
+
+
+class _Sampled:
+    """Random points of the window, with the law's values."""
+
+    def unsuited(self, axis: str, level: Level) -> str | None:
+        return None
+
+    def draw(
+        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
+    ) -> Sample:
+        condition, columns = case.condition, with_decoys(window, decoys)
+        stated = condition.get("samples") or layout_of(condition).train
+        # Irrelevant columns count too, or the number of rows would tell how many there are.
+        rows = int(stated or ROWS_PER_COLUMN * len(columns))
+        usable = None
+        for _ in range(_DRAWS):
+            source = point_source(condition, columns, rng)
+            train = _valid_rows(case.equation, source, rows)
+            if len(train.y) == rows and not is_constant(train.y):
+                redraw_decoys(case.equation, window, decoys, train.X, source)
+                varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
+                if usable is None or not decoys or varies[: len(window)].all():
+                    usable = train
+                if varies.all():
+                    break
+        if usable is not None:
+            return usable
+        if len(train.y) < rows:
+            raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
+        raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
+
+
+class _Measured:
+    """The measured rows that lie inside the window, in random order."""
+
+    def __init__(self, equation: Equation, measurements: Measurements) -> None:
+        self._equation, self._rows = equation, measurements.rows
+
+    def unsuited(self, axis: str, level: Level) -> str | None:
+        if axis == "distribution" or (axis, level) == ("domain", "wide"):
+            return "measured rows cannot be drawn in another way"
+        if axis == "samples" and int(level) >= len(self._rows):
+            return f"there are only {len(self._rows)} measured rows"
+        if axis == "domain":
+            count = len(self._inside(windows.domain_window(self._equation, str(level))))
+            if count < _FEWEST_IN_A_WINDOW:
+                return f"only {count} measured rows lie in that window"
+        return None
+
+    def draw(
+        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
+    ) -> Sample:
+        table = rng.permutation(self._inside(window))
+        wanted = int(case.condition.get("samples", len(table)))
+        if len(table) < max(wanted, min(len(self._rows), _FEWEST_IN_A_WINDOW)):
+            raise Infeasible(f"only {len(table)} measured rows lie in the training range")
+        X, y = table[:wanted, :-1], table[:wanted, -1].copy()
+        if is_constant(y):
+            raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
+        return Sample(np.hstack([X, decoys_for(case, window, decoys, X, rng)]), y)
+
+    def _inside(self, window: Window) -> Array:
+        return self._rows[~windows.outside(window, self._rows[:, :-1])]
 
 
 def _valid_rows(

@@ -52,6 +52,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     domain: list[list[float]]
     columns: list[int | None]
     fingerprint: str
+    data_digest: str | None = None
+    """Under a user's axis, whose code no fingerprint covers, a hash of the training set."""
     complexity: int | None = None
     rule: str = "recovered"
     tolerance: float = 1e-3
@@ -120,6 +122,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def counts(self) -> bool:
         """Whether it enters the rates: every graded case does, whatever the method did wrong."""
         return self.is_graded and not self.is_search
+
+    def same_problem(self, other: Record) -> bool:
+        """Older files have no `data_digest`, and then the fingerprint alone decides."""
+        digests = {self.data_digest, other.data_digest} - {None}
+        return self.fingerprint == other.fingerprint and len(digests) < 2
 
     @property
     def truth_variables(self) -> tuple[Variable, ...]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,19 @@ from ..problems.equation import Equation
 from ..problems.sampling import ROWS_PER_COLUMN
 from .units import dimension_fault
 
+Flaw = Literal[
+    "constant",
+    "no-effect",
+    "few-integers",
+    "overflow",
+    "undefined",
+    "rounding",
+    "duplicate",
+    "weak",
+    "dimensions",
+    "misfit",
+    "outliers",
+]
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
 
@@ -83,6 +96,8 @@ def inspect(equation: Equation) -> list[AuditFinding]:
         faults.append(("dimensions", mismatch))
     if equation.scatter > _LARGEST_SCATTER:
         faults.append(("misfit", f"the rows are {equation.scatter:.0%} off the law, in RMS"))
+    if equation.measurements and equation.measurements.outliers:
+        faults.append(("outliers", equation.measurements.outliers))
     return [AuditFinding(equation, kind, detail) for kind, detail in faults]
 
 

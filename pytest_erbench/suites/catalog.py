@@ -16,12 +16,12 @@ from typing import NamedTuple
 from ..errors import UsageError, did_you_mean, unknown_name
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite, stable_hash
-from ..progress import tracked
 from . import official
 from .formats.csv_reader import read_csv, row_collections
 from .formats.suite_file import SuiteFile, safe_name
 from .formats.text_file import read_text
 from .formats.toml_reader import EQUATION_HEADER, outline, read_toml
+from .selection import drawn
 
 DEFAULT_SUITE = "smoke"
 FRESH = "fresh"
@@ -88,6 +88,13 @@ def load_suites(
 
     `seed` draws `fresh:N`. Relative paths start from `directory`, or from the working directory.
     """
+    return drawn(open_suites(specs, seed, skip_bad_rows, directory))
+
+
+def open_suites(
+    specs: Sequence[str], seed: int = 0, skip_bad_rows: bool = False, directory: Path | None = None
+) -> list[Suite]:
+    """As `load_suites`, but fresh laws are left for `drawn` to finish, after they are selected."""
     directory = directory or Path()
     installed = suite_names()
     read = _caching_reader()
@@ -144,14 +151,18 @@ def _join(name: str, files: list[SuiteFile]) -> Suite:
 
 
 def _fresh(spec: str, seed: int) -> Suite:
-    from .generate.generation import generate
+    from .generate.generation import FreshLaws
 
-    count = spec.partition(":")[2].strip()
-    if not count.isdecimal() or int(count) < 1:
-        raise UsageError(f"{spec!r} needs a number of equations, at least 1, as in {FRESH}:100.")
-    laws = generate(int(count), f"{FRESH}-{seed}", unlike=synthetic_formulas())
-    progress = tracked(laws, "equation", int(count))
-    return Suite(FRESH, spec, tuple(progress), f"Random laws from the seed {seed}")
+    parts = re.fullmatch(rf"{FRESH}: *(\d{{1,100}}) *(?:: *([\w.+-]+))?", spec)
+    if parts is None:
+        raise UsageError(
+            f"cannot read the suite {spec!r}. Give a number of equations, as in {FRESH}:100, and "
+            f"perhaps a name of letters and digits, as in {FRESH}:100:tune."
+        )
+    count, name = int(parts[1]), parts[2] or ""
+    laws = FreshLaws(count, seed, name, unlike=() if name else synthetic_formulas())
+    about = f"Random laws from the seed {seed}"
+    return Suite(f"{FRESH}-{name}" if name else FRESH, spec, laws.outlines(), about, draw=laws.draw)
 
 
 def _official(spec: str, file: SuiteFile) -> Suite:
@@ -187,8 +198,7 @@ def _without_repeats(suites: list[Suite], paths: dict[str, Path]) -> list[Suite]
     seen: set[object] = set()
     kept = {}
     for suite in sorted(suites, key=lambda s: (-len(s.equations), s.spec in paths, s.spec)):
-        is_fresh = suite.name == FRESH and suite.spec not in paths
-        keys = [equation.id if is_fresh else id(equation) for equation in suite.equations]
+        keys = [(suite.name, e.id) if suite.draw else id(e) for e in suite.equations]
         new = tuple(e for key, e in zip(keys, suite.equations, strict=True) if key not in seen)
         warnings = tuple(warning for warning in suite.warnings if (warning,) not in seen)
         seen.update(keys, ((warning,) for warning in warnings))
@@ -248,7 +258,7 @@ def available_suites() -> Iterator[Listing]:
             yield _installed(name)
         except UsageError as error:  # one broken package must not hide the other suites
             yield Listing(name, None, f"Unusable: {error}")
-    yield Listing(f"{FRESH}:N", None, "N new random laws, drawn from the master seed")
+    yield Listing(f"{FRESH}:N[:NAME]", None, "N random laws; no two NAMEs share one")
     try:
         yield from _official_listings()
     except UsageError as error:

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..errors import UsageError, unknown_name
 from ..problems.equation import Equation, Suite, stable_hash
+from ..progress import tracked
 from .operator_needs import can_write, read_operators
 
 _SPAN = re.compile(r"\s*(\d{1,9})?\s*(-|–|\.\.)?\s*(\d{1,9})?\s*")
@@ -32,6 +33,8 @@ def select(
 ) -> list[Suite]:
     """The suites cut down to the chosen equations, in their own order; empty ones are dropped."""
     chosen = list(suites)
+    if variables is not None or most_columns is not None or operators:
+        chosen = drawn(chosen)
     if fields:
         chosen = _by_field(chosen, fields)
     if variables is not None:
@@ -50,6 +53,18 @@ def select(
     if orphans:
         chosen[0] = replace(chosen[0], warnings=chosen[0].warnings + orphans)
     return chosen
+
+
+def drawn(suites: Iterable[Suite]) -> list[Suite]:
+    """The suites, with the formulas of any equations that were still to be drawn."""
+
+    def finished(suite: Suite) -> Suite:
+        if suite.draw is None:
+            return suite
+        outlines = tracked(suite.equations, "equation")
+        return replace(suite, equations=tuple(map(suite.draw, outlines)), draw=None)
+
+    return list(map(finished, suites))
 
 
 def coverage(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import Decimal, Overflow
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
@@ -18,7 +18,8 @@ from ..problems.equation import Equation
 Dimension: TypeAlias = dict[str, Fraction]
 """Such as `{"length": 1, "time": -2}`; empty for a pure number."""
 
-_LARGEST_DENOMINATOR = 1000
+_LONGEST_UNIT = 200
+_LARGEST_EXPONENT = 100
 _BARE_EXPONENT = re.compile(r"(?<![\d.])[^\W\d]+(?:-\d|\d(?!\w))|\s-\s*\d")
 NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 """A key of `units` that stands for a number in the formula."""
@@ -34,7 +35,8 @@ _LARGEST_DENOMINATOR = 10_000
 def _registry() -> Any:
     import pint  # it takes half a second to start, which a run without hints must not pay
 
-    registry: Any = pint.UnitRegistry()
+    # With Python's integers, an exponent such as 9**9**9 would fill the memory.
+    registry: Any = pint.UnitRegistry(non_int_type=Decimal)
     registry.define("solar_mass = 1.988e30 kg = M_sun")
     return registry
 
@@ -42,10 +44,16 @@ def _registry() -> Any:
 @cache
 def dimension_of(unit: str) -> Dimension:
     """Raises a ValueError that says why, if the text is no unit."""
+    if len(unit) > _LONGEST_UNIT:
+        raise ValueError(f"a unit may have at most {_LONGEST_UNIT} characters")
     if _BARE_EXPONENT.search(unit):
         raise ValueError("write an exponent with ^, as in m*s^-2")
     try:
         exponents = _registry().parse_units(unit).dimensionality
+        if any(abs(exponent) > _LARGEST_EXPONENT for exponent in exponents.values()):
+            raise Overflow
+    except Overflow:
+        raise ValueError(f"an exponent may be at most {_LARGEST_EXPONENT} in size") from None
     except Exception as error:  # pint lets the errors of Python's tokenizer through
         undefined = getattr(error, "unit_names", None)
         cause = f"{undefined[0]!r} is unknown" if undefined else "it cannot be read"
@@ -93,24 +101,29 @@ class _Mismatch(Exception):
     pass
 
 
-def dimension_fault(equation: Equation, guess_constants: bool = True) -> str | None:
+def dimension_fault(equation: Equation) -> str | None:
     """What is wrong with the law's dimensions, if anything.
 
-    With `guess_constants`, a number such as 9.81 may have any unit unless one is stated.
+    A number such as 9.81 may have any unit unless one is stated.
     """
     if not equation.units:
         return None
     try:
-        _Checker(equation, guess_constants).check()
+        _Checker(equation).check()
     except _Mismatch as mismatch:
         return str(mismatch)
     return None
 
 
 class _Checker:
-    def __init__(self, equation: Equation, guess_constants: bool) -> None:
+    """Whatever has no stated unit gets an unknown dimension.
+
+    Sums, functions and the target each give a linear equation in the unknowns, and the law is
+    sound if the equations have a solution.
+    """
+
+    def __init__(self, equation: Equation) -> None:
         self._equation = equation
-        self._guess_constants = guess_constants
         self._names = [*equation.names, *equation.constants]
         self._stated: dict[object, Dimension] = {
             Decimal(name) if NUMBER.fullmatch(name) else name: dimension_of(unit)
@@ -140,7 +153,7 @@ class _Checker:
         is_physical = node.op == "dec" and node.value * 4 != (node.value * 4).to_integral()
         if key == 0:
             return {f"{_UNKNOWN}zero {len(self._solved)}": Fraction(1)}
-        if node.op == "var" or (self._guess_constants and is_physical):
+        if node.op == "var" or is_physical:
             return {f"{_UNKNOWN}{key}": Fraction(1)}
         return {}
 

@@ -82,7 +82,11 @@ def test_the_audit_fails_on_wrong_dimensions(path, capsys):
         ("m = 'kg*('", "cannot be read"),
         ("m = '3 kg'", "cannot be read"),
         ("v = 'm s-1'", "with ^"),
-        ("m = 3", "in quotes"),
+        ("m = 3", "cannot be read"),
+        ("m = [1]", "units by name"),
+        ("v = 'm/s^9**9**9'", "at most 100"),
+        ("v = '(m^99)^99'", "at most 100"),
+        (f"v = '{'m*' * 100}m'", "at most 200"),
         ("E = 'J'", 'add target = "E"'),
         ("m = 'kg', '9.81' = 'm/s^2'", "not in the equation"),
     ],
@@ -99,4 +103,4 @@ def test_shipped_laws_have_every_unit_and_sound_dimensions(suite, count):
     assert len(stated) == count
     for equation in stated:
         assert {*equation.names, equation.target} <= dict(equation.units).keys(), equation.id
-        assert dimension_fault(equation, guess_constants=False) is None, equation.id
+        assert dimension_fault(equation) is None, equation.id

@@ -1,8 +1,12 @@
+import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 import erbench_suites
+from pytest_erbench import load_datasets
+from pytest_erbench.problems.equation import stable_hash
 from pytest_erbench.suites.catalog import available_suites, load_suites
 from support.catalog import CSV, entry, refusal, save
 
@@ -66,6 +70,8 @@ def test_files_with_one_stem_get_different_names_in_any_order(tmp_path):
         ("fresh", "fresh:100"),
         ("fresh:0", "at least 1"),
         ("fresh:many", "fresh:100"),
+        ("fresh:100000000", "at most 100,000"),
+        ("fresh:5:a b", "fresh:100:tune"),
         pytest.param("x" * 5000, "unknown suite", id="too-long-for-a-path"),
     ],
 )
@@ -74,18 +80,31 @@ def test_a_wrong_spec_says_what_to_type(tmp_path, spec, advice):
     assert advice in refusal(load_suites, [spec], directory=tmp_path)
 
 
-def test_fresh_follows_the_seed_and_a_larger_draw_holds_a_smaller_one():
-    (suite,) = load_suites(["fresh:3", "fresh:6"], seed=1)
-    assert (suite.name, suite.spec, len(suite.equations)) == ("fresh", "fresh:6", 6)
-    assert load_suites(["fresh:3"], seed=1)[0].equations == suite.equations[:3]
-    other = load_suites(["fresh:6"], seed=2)[0]
-    assert not {e.formula for e in other.equations} & {e.formula for e in suite.equations}
-
-
-def test_fresh_shares_no_law_with_the_shipped_synthetic_suite():
+def test_fresh_has_the_laws_that_users_baselines_hold_however_few_are_drawn():
+    (suite,) = load_suites(["fresh:3", "fresh:45"])
+    assert (suite.name, suite.spec) == ("fresh", "fresh:45")
+    assert stable_hash([equation.digest for equation in suite.equations]) == "a3bb3bab450278fa"
     shipped = erbench_suites.SYNTHETIC.read_text()
-    for equation in load_suites(["fresh:30"])[0].equations:
-        assert f'"{equation.formula}"' not in shipped
+    assert not any(f'"{equation.formula}"' in shipped for equation in suite.equations)
+    (sampled,) = load_datasets("fresh:45", sample=1)
+    assert sampled.equation in suite.equations
+
+
+def test_each_name_has_decimals_of_its_own_so_no_two_share_a_law():
+    def shares_of_a_step(equations):
+        """Where the decimals lie between two that `fresh:N` can have."""
+        decimals = [re.findall(r"\d+\.\d+", equation.formula) for equation in equations]
+        assert all(decimals)
+        return {round(x / (0.01 if x < 2 else 0.05) % 1, 8) for x in map(float, chain(*decimals))}
+
+    tune, test = load_suites(["fresh:8:tune", "fresh:8:test"])
+    assert (tune.name, test.name, len(test.equations)) == ("fresh-tune", "fresh-test", 8)
+    (other_seed,) = load_suites(["fresh:4:tune"], seed=1)
+    assert not set(other_seed.equations) & set(tune.equations)
+    (of_tune,) = shares_of_a_step(tune.equations + other_seed.equations)
+    (of_test,) = shares_of_a_step(test.equations)
+    assert of_tune != of_test
+    assert 0.25 <= min(of_tune, of_test) < max(of_tune, of_test) <= 0.75
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 from collections import Counter
 
@@ -74,6 +75,12 @@ def test_a_huge_description_is_read_and_the_csv_limit_is_put_back(path):
     assert csv.field_size_limit() == limit
 
 
+def test_a_compressed_table_opens(path, tmp_path):
+    packed, data = tmp_path / "mine.csv.gz", gzip.compress(CSV.encode())
+    assert load(packed, data).equations == load(path, CSV).equations
+    assert "cannot unpack" in refusal(load, packed, data[:-20])
+
+
 def test_two_columns_are_enough(path):
     (equation,) = load(path, 'expression,support\nx0 + 1,"[0, 1]"\n').equations
     assert (equation.id, equation.variables) == ("row-1", (Variable("x_0", 0, 1),))
@@ -113,8 +120,8 @@ def test_a_bad_row_can_be_skipped(path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no header row"),
-        (BODY, "no header row"),
+        ("", "this header has: nothing"),
+        (BODY, "this header has: Ours, ours_0"),
         (CSV.replace("signs", "signs\0"), "line 4: a NUL"),
         (HEADER, "no equations"),
         (CSV.replace("support", "suport"), "Rename 'suport'"),
@@ -180,13 +187,13 @@ def test_every_row_of_dsos_own_table_loads():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("laws.yaml", "- id: ohm\n  formula: V/R\n", "seems to be YAML"),
-        ("laws.txt", "# mine\nequations:\n  - formula: V/R\n", "seems to be YAML"),
-        ("laws.json", '[{"expression": "x_0", "support": [[0, 1]]}]', "seems to be JSON"),
+        ("laws.yaml", "- id: ohm\n  formula: V/R\n", "a suite is TOML, or CSV"),
+        ("laws.json", '[{"expression": "x_0", "support": [[0, 1]]}]', "a suite is TOML, or CSV"),
         ("planets.csv", "a,T\n1,1\n5.2,11.9\n", 'data = "planets.csv"'),
-        ("planets.csv", "name;a;T\nEarth;1;1\nJupiter;5,2;11,9\n", "seems to hold measurements"),
+        ("planets.csv", "name;a;T\nEarth;1;1\nJupiter;5,2;11,9\n", "has: name, a, T"),
+        ("laws.csv", "My laws\nlaw;low;high\nV/R;1;2\n", "has: law, low, high"),
         ("laws.csv", "id,formula\nohm,V/R\n", "no column 'support'"),
     ],
 )
-def test_another_kind_of_file_is_told_what_it_seems_to_be(tmp_path, name, content, cause):
+def test_another_kind_of_file_is_told_what_a_suite_needs(tmp_path, name, content, cause):
     assert cause in refusal(load, tmp_path / name, content)

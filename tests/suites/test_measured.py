@@ -1,19 +1,24 @@
 """Measured rows with a known law."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 from pytest_erbench import load_datasets, load_results, run
 from pytest_erbench.cli.main import main
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import AXES, choose_levels, label, span
-from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.equation import Equation, Measurements, stable_hash
 from pytest_erbench.problems.sampling import Infeasible, conditions_for, draw
 from pytest_erbench.suites.audit import inspect
-from support.catalog import load, refusal, save
+from support.catalog import command, load, refusal, save
 
 PLANETS = """planet,a,T
 Mercury,0.387,0.241
@@ -53,8 +58,26 @@ def test_the_rows_are_the_training_data_and_fix_the_constant(measured):
 def test_the_rows_travel_and_enter_the_fingerprint(measured):
     kepler = measured()
     assert Equation.from_json(json.loads(json.dumps(kepler.to_json()))) == kepler
+    as_first_exported = kepler.to_json()
+    as_first_exported["measurements"] = {
+        "file": "rows.csv",
+        "rows": kepler.measurements.rows.tolist(),
+        "constants": [["c", kepler.constants["c"]]],
+        "scatter": kepler.scatter,
+    }
+    assert Equation.from_json(as_first_exported) == kepler
+    assert kepler.digest == "d27f68df03afbe2b"  # which users' baselines hold
+    long = measured(table_of(range(1, 10_003), range(2, 10_004)), "a + 1", "")
+    assert long.digest == "8f132d88579940d4"
     assert measured(PLANETS.replace("164.8", "164.7")).digest != kepler.digest
     assert measured(PLANETS.replace("Mars", "Ares")).digest == kepler.digest
+
+
+@settings(max_examples=50, derandomize=True)
+@given(arrays(float, (3, 2), elements=st.floats(-1e20, 1e20) | st.floats(1e-4, 1e16)))
+def test_the_digest_spells_every_number_as_json_does(rows):
+    equation = Equation("law", "a", (), measurements=Measurements("", 2, Measurements.pack(rows)))
+    assert equation.digest == stable_hash("law", "a", [], None, None, rows.tolist(), [])
 
 
 SEMICOLONS = PLANETS.replace(",", ";").replace(".", ",")
@@ -64,6 +87,7 @@ SAVED = {
     "title and blank rows": "Planets, and T\n\n" + PLANETS.replace("Mars", ",,\n# outer\nMars"),
     "units in the header": PLANETS.replace("a,T", "A (au), T [year]"),
     "a column that differs in case": PLANETS.replace("planet,", "t,"),
+    "numbers alone": re.sub(r"(?m)^\w+,", "", PLANETS),
     "exponents": PLANETS.replace("164.8", "1.648E+02"),
 }
 
@@ -89,6 +113,10 @@ def test_the_table_is_read_as_people_save_it(measured, table):
         (PLANETS.replace("planet", "T"), "appears 2 times"),
         (PLANETS + "Total,67.6,294\n", "line 10: the row 'Total' seems to sum up"),
         (PLANETS.partition("Earth")[0], "needs at least 3"),
+        ("Title\na,T\n1,1\n4,8\n-9,27\n", "line 5: the law has no value"),
+        ("a,T\n1,1\n\n4,8\n-9,27\n", "line 5: the law has no value"),
+        ("a,T\n1,1\n4,nan\n9,27\n", "line 3: the cell for T holds 'nan'"),
+        ("a,T\n1,1,0\n4,8,1\n9,27,2\n", "line 2: the row has more cells"),
         ("a,T\n1,1\n1,2\n1,3\n", "a is 1 in every row"),
     ],
 )
@@ -189,6 +217,49 @@ def test_only_the_axes_that_make_sense_are_planned(measured):
         draw(Case("s", few, {"samples": 20}))
 
 
+@pytest.mark.parametrize(
+    ("formula", "good", "bad"),
+    [("c*a**1.5", "1.881", "-999"), ("c*a**1.5", "1.524", "999"), ("c*a**k", "1.881", "188.1")],
+)
+def test_one_wild_cell_is_named_and_widens_no_tolerance(
+    measured, tmp_path, capsys, formula, good, bad
+):
+    constants = f"constants = {[name for name in 'ck' if name in formula]}"
+    clean = measured(PLANETS, formula, constants)
+    spoiled = measured(PLANETS.replace(good, bad), formula, constants)
+    assert spoiled.constants == pytest.approx(clean.constants, rel=1e-4)
+    assert spoiled.scatter == pytest.approx(clean.scatter, rel=0.1)
+    status, output, warnings = command(capsys, "audit", tmp_path / "mine.toml")
+    assert status == 1
+    assert "rows.csv, line 5: far off the law" in output.partition("outliers")[2]
+    assert "rows.csv, line 5" in warnings
+    measured(PLANETS.replace(good, bad), formula, f"{constants}\nflaws = ['outliers']")
+    assert command(capsys, "audit", tmp_path / "mine.toml")[::2] == (0, "")
+
+
+@pytest.mark.parametrize("noise", ["of one size", "growing with the target"])
+def test_several_wild_cells_are_told_from_noise(measured, noise):
+    a, errors = np.geomspace(1, 100, 300), np.random.default_rng(0).standard_normal(300)
+    T = 2 * a + errors if noise == "of one size" else 2 * a * (1 + 0.05 * errors)
+    assert measured(table_of(a, T), "c*a").measurements.outliers == ""
+    a[7], T[[50, 298]] = -999, -999
+    assert "line 9, 52, 300:" in measured(table_of(a, T), "c*a").measurements.outliers
+
+
+def test_a_file_is_read_once_for_all_its_equations(tmp_path, monkeypatch):
+    save(tmp_path / "rows.csv", PLANETS)
+    read, original = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or original(path))
+    laws = {"period": "T = a**1.5", "distance": "a = T**(2/3)"}
+    text = "".join(
+        f"[[equation]]\nid = '{id_}'\nformula = '{law}'\ndata = 'rows.csv'\n"
+        for id_, law in laws.items()
+    )
+    period, distance = load(tmp_path / "both.toml", text).equations
+    assert read == ["both.toml", "rows.csv"]
+    assert period.measurements.rows.tolist() == distance.measurements.rows[:, ::-1].tolist()
+
+
 def test_the_audit_finds_a_law_that_does_not_fit(measured):
     assert [finding.kind for finding in inspect(measured(formula="c*a"))] == ["misfit"]
     assert inspect(measured()) == []
@@ -221,5 +292,5 @@ def test_a_column_can_be_named_as_the_header_writes_it(measured, tmp_path):
     keys = f"""id = 'k'\nformula = 'c*mean_distance**1.5'\ndata = '{table}'\nconstants = ['c']
         target = 'Period (years)'\nunits = {{ 'Period (years)' = 'year' }}"""
     (equation,) = load(tmp_path / "long.toml", f"[[equation]]\n{keys}").equations
-    assert equation.measurements.rows == measured().measurements.rows
+    assert equation.measurements.rows.tolist() == measured().measurements.rows.tolist()
     assert (equation.target_unit, inspect(equation)) == ("year", [])

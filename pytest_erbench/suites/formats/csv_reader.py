@@ -13,8 +13,8 @@ from typing import NamedTuple
 from ...errors import UsageError, did_you_mean
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
-from .spreadsheet import CsvTable, TableRow, read_table
-from .suite_file import BadRow, Row, SuiteFile, checked, gather, safe_id
+from .spreadsheet import CsvTable, TableRow, read_number, read_table
+from .suite_file import BadRow, Entry, SuiteFile, checked, gather, safe_id
 
 _MOST_VARIABLES = 30  # in AI Feynman's columns, of which the published table has ten
 _MOST_DSO_VARIABLES = 1000
@@ -26,11 +26,9 @@ _COLUMNS = (
     *("Filename", "variables", "train_spec", "test_spec"),
     *(f"v{n}_{part}" for n in range(1, _MOST_VARIABLES + 1) for part in ("name", "low", "high")),
 )
-_INTEGER_DTYPES = re.compile(r"int(eger|32|64)?")
-_FLOAT_DTYPES = re.compile(r"float(32|64)?|double|real|")
+_DTYPE = re.compile(r"(?P<integer>int(eger|32|64)?)|float(32|64)?|double|real|", re.IGNORECASE)
 _PAIR = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _NUMBER_SIGNS = str.maketrans("−–,", "--.")
-_YAML_OR_JSON = re.compile(r"\s*(?:#.*\n\s*)*(?:(?P<JSON>\{|\[\s*[{\[])|---|(?:- )?[\w.-]+:\s)")
 
 
 class _Layout(NamedTuple):
@@ -42,21 +40,21 @@ class _Layout(NamedTuple):
 
 def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
     table = _read(path, text)
-    layout = _layout_of(table, text)
+    layout = _layout_of(table)
     ids = _first_of(table, layout.ids)
-    rows = []
+    entries = []
     for number, row in enumerate(table.rows, start=1):
         label = table.text(row, ids)
         if not label and ids in ("", "name"):
             label = f"row-{number}"
-        rows.append(Row(row.line, label, partial(_equation, table, row, layout, label)))
-    return gather(path, rows, skip_bad_rows)
+        entries.append(Entry(row.line, label, partial(_equation, table, row, layout, label)))
+    return gather(path, entries, skip_bad_rows)
 
 
 def row_collections(path: Path, text: str) -> list[str]:
     """The collection of each row, with no formula parsed."""
     table = _read(path, text)
-    _layout_of(table, text)
+    _layout_of(table)
     return [table.text(row, "collection") for row in table.rows]
 
 
@@ -74,50 +72,20 @@ def _first_of(table: CsvTable, names: tuple[str, ...]) -> str:
     return next((name for name in names if name in table.columns), "")
 
 
-def _layout_of(table: CsvTable, text: str) -> _Layout:
+def _layout_of(table: CsvTable) -> _Layout:
     marker = _first_of(table, tuple(_LAYOUTS))
     formulas = _first_of(table, _FORMULAS)
-    if not (marker and formulas):
-        _refuse_other_kinds(table, text)
-        table.require(formulas or "expression", "support")
+    if not (marker or formulas):
+        raise UsageError(
+            f"{table.place(table.header)}: a suite is TOML, or CSV with the columns expression and "
+            f"support, but this header has: {table.listed_columns}. If the file holds "
+            f'measurements, name it beside their law in a TOML suite: data = "{table.path.name}".'
+        )
+    table.require(formulas or "expression", marker or "support")
     # A misspelt dtype would silently turn integer laws into real ones.
     if marker == "support" and did_you_mean("dtype", table.other_columns):
         table.require("dtype")
     return _LAYOUTS[marker]
-
-
-def _refuse_other_kinds(table: CsvTable, text: str) -> None:
-    """Say what a file that is no table of laws seems to be."""
-    path, structured = table.path, _YAML_OR_JSON.match(text)
-    if structured or path.suffix.lower() in (".json", ".yaml", ".yml"):
-        is_json = structured and structured["JSON"]
-        raise UsageError(
-            f"{path} seems to be {'JSON' if is_json else 'YAML'}, and a suite is TOML or CSV. "
-            'Write each law in TOML as [[equation]], then id = "ohm", formula = "V/R" and '
-            "variables = { V = [1, 24], R = [5, 50] }, each on its own line."
-        )
-    if _first_of(table, (*_FORMULAS, *_LAYOUTS)):
-        return
-    if _looks_measured(text):
-        raise UsageError(
-            f"{path} seems to hold measurements, and a suite also needs their law. Write a TOML "
-            f'suite with [[equation]], an id, a formula, data = "{path.name}" and the target '
-            'column, as in target = "y".'
-        )
-    raise UsageError(
-        f"{path} has no header row. It needs the columns expression and support, "
-        "and may have task_ID, dtype, collection, name, description and scientific_field."
-    )
-
-
-def _looks_measured(text: str) -> bool:
-    """Whether most lines are mostly numbers."""
-    lines = [re.findall(r'[^,;\t| "]+', line) for line in text[:10_000].split("\n") if line.strip()]
-    numeric = [sum(bool(re.fullmatch(r"[-+.\deE]+", c)) for c in cells) for cells in lines]
-    measured = [
-        count > 1 and 2 * count >= len(cells) for count, cells in zip(numeric, lines, strict=True)
-    ]
-    return 2 * sum(measured) >= len(lines) > 0
 
 
 def _equation(table: CsvTable, row: TableRow, layout: _Layout, label: str) -> Equation:
@@ -143,7 +111,10 @@ def _filled(table: CsvTable, row: TableRow, column: str) -> str:
 
 def _erbench_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:
     support = _support(_filled(table, row, "support"))
-    integer = _is_integer(table.text(row, "dtype"))
+    dtype = _DTYPE.fullmatch(table.text(row, "dtype"))
+    if dtype is None:
+        raise BadRow(f"dtype cannot be {table.text(row, 'dtype')!r}. Choose from: float, int.")
+    integer = bool(dtype["integer"])
     return Equation(
         id_,
         formula,
@@ -152,14 +123,6 @@ def _erbench_equation(table: CsvTable, row: TableRow, id_: str, formula: str) ->
         field=table.text(row, _first_of(table, ("scientific_field", "field"))),
         source=table.text(row, "collection"),
     )
-
-
-def _is_integer(dtype: str) -> bool:
-    if _INTEGER_DTYPES.fullmatch(dtype.lower()):
-        return True
-    if _FLOAT_DTYPES.fullmatch(dtype.lower()):
-        return False
-    raise BadRow(f"dtype cannot be {dtype!r}. Choose from: float, int.")
 
 
 def _support(text: str) -> list[Range]:
@@ -196,9 +159,9 @@ def _feynman_equation(table: CsvTable, row: TableRow, id_: str, formula: str) ->
 
 def _cell_number(table: CsvTable, row: TableRow, column: str) -> float:
     try:
-        return table.read_number(table.text(row, column))
+        return read_number(table.text(row, column), column, table.decimal_marks)
     except ValueError as error:
-        raise BadRow(f"the cell for {column} {error}") from None
+        raise BadRow(str(error)) from None
 
 
 def _dso_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:

@@ -17,19 +17,6 @@ from ...problems.domain import Variable
 from ...problems.equation import Equation
 from ..units import NUMBER, dimension_of
 
-FLAWS = (
-    "constant",
-    "no-effect",
-    "few-integers",
-    "overflow",
-    "undefined",
-    "rounding",
-    "duplicate",
-    "weak",
-    "dimensions",
-    "misfit",
-)
-
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
 _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")
 _UNSAFE = re.compile(r"-*(?:[^\w.+-]-*)+")
@@ -44,8 +31,8 @@ class SuiteFile:
     warnings: tuple[str, ...] = ()
 
 
-class Row(NamedTuple):
-    """One entry of a file, not yet checked."""
+class Entry(NamedTuple):
+    """One equation as a file states it, not yet checked."""
 
     line: int | None
     label: str
@@ -54,32 +41,35 @@ class Row(NamedTuple):
 
 
 def gather(
-    path: Path, rows: Iterable[Row], skip_bad_rows: bool, description: str = ""
+    path: Path, entries: Iterable[Entry], skip_bad_rows: bool, description: str = ""
 ) -> SuiteFile:
-    """Build every row. Bad ones end in one error that names them all, or become warnings."""
+    """Build every entry. Bad ones end in one error that names them all, or become warnings."""
     equations: dict[str, Equation] = {}
-    first_rows: dict[str, Row] = {}
+    firsts: dict[str, Entry] = {}
     faults = []
-    for row in rows:
+    for entry in entries:
         try:
-            equation = row.build()
-            first = first_rows.setdefault(equation.id, row)
-            if first is not row:
+            equation = entry.build()
+            first = firsts.setdefault(equation.id, entry)
+            if first is not entry:
                 raise BadRow(_repeated_id(equation.id, first))
             equations[equation.id] = equation
         except (BadRow, FormulaError) as error:
-            place = f"{path}, line {row.line}" if row.line else str(path)
-            label = f", equation {row.label[:80]!r}" if row.label else ""
+            place = f"{path}, line {entry.line}" if entry.line else str(path)
+            label = f", equation {entry.label[:80]!r}" if entry.label else ""
             faults.append(f"{place}{label}: {error}")
     if faults and not (skip_bad_rows and equations):
         raise UsageError(_describe(path, faults, can_skip=bool(equations)))
     if not equations:
         raise UsageError(f"{path} holds no equations. A suite needs at least one.")
-    warnings = tuple(f"left out {fault}" for fault in faults)
-    return SuiteFile(tuple(equations.values()), description, warnings)
+    warnings = [f"left out {fault}" for fault in faults]
+    for equation in equations.values():
+        if equation.measurements and "outliers" not in equation.flaws:
+            warnings += filter(None, [equation.measurements.outliers])
+    return SuiteFile(tuple(equations.values()), description, tuple(warnings))
 
 
-def _repeated_id(safe_id: str, first: Row) -> str:
+def _repeated_id(safe_id: str, first: Entry) -> str:
     place = f" on line {first.line}" if first.line else ""
     return f"the id {safe_id!r} is already taken by {first.label!r}{place}. Rename one of them."
 
@@ -149,7 +139,7 @@ def check_units(equation: Equation) -> Equation:
         try:
             dimension_of(unit)
         except ValueError as error:
-            raise BadRow(f"the unit {unit!r} of {name}: {error}.") from None
+            raise BadRow(f"the unit {unit[:80]!r} of {name}: {error}.") from None
     return equation
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import re
 import unicodedata
+import zlib
 from pathlib import Path
 
 from ...errors import UsageError
@@ -12,7 +14,7 @@ from ...errors import UsageError
 _CODE_FENCE = re.compile(r"(\s*)```\w* *(\n.*)```\s*", re.DOTALL)
 
 
-def decode(data: bytes) -> str:
+def _decode(data: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, or else Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
@@ -28,7 +30,10 @@ def decode(data: bytes) -> str:
 def read_text(path: Path) -> str:
     """The file's text, with plain newlines and without what copying and pasting adds."""
     try:
-        text = decode(path.read_bytes())
+        data = path.read_bytes()
+        text = _decode(gzip.decompress(data) if path.suffix.lower() == ".gz" else data)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UsageError(f"cannot unpack {path}: {error}. Compress or copy it again.") from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}.") from None
     except UnicodeError as error:

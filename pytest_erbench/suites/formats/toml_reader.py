@@ -8,56 +8,115 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
+import msgspec
 import numpy as np
+from msgspec import Meta
 
 from ...errors import FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
+from ..audit import Flaw
 from ..units import NUMBER
-from .measured import with_measurements
-from .suite_file import FLAWS, BadRow, Row, SuiteFile, check_units, checked, gather, safe_id
+from .measured import DataFiles, with_measurements
+from .suite_file import BadRow, Entry, SuiteFile, check_units, checked, gather, safe_id
 
 FORMAT = 1
 EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
 
-_DEFAULT_KEYS = ("source", "field", "hypatiax")
-_FILE_KEYS = ("format", "description", "equation", "units", *_DEFAULT_KEYS)
-_EQUATION_KEYS = (
-    *("id", "formula", "variables", "units", "target", "data", "constants"),
-    *("description", "extrapolation", "complexity", "flaws", "split"),
-    *_DEFAULT_KEYS,
-)
-_VARIABLE_KEYS = ("range", "scale", "integer", "sign", "tie")
-_BENCHMARKS = ("core15", "feynman30", "defi")
 _LEFT_SIDE = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
 _WORD_OR_NUMBER = re.compile(rf"{NUMBER.pattern}|\w+")
 
-TomlTable = dict[str, Any]
+_TomlTable = dict[str, Any]
+
+
+def _must_be(form: str) -> Meta:
+    """What the error says that a key's value must be."""
+    return Meta(description=form)
+
+
+_Text = Annotated[str, _must_be("text in quotes")]
+_Benchmark = Annotated[
+    Literal["core15", "feynman30", "defi"] | None, _must_be("core15, feynman30 or defi")
+]
+_Units = Annotated[
+    dict[str, str | int | float], _must_be('units by name, as in { v = "m/s", "9.81" = "m/s^2" }')
+]
+_RANGES = _must_be("a range for each name, as in { m = [0.5, 10] }")
+
+
+class _Keys(msgspec.Struct, forbid_unknown_fields=True):
+    """The keys of a TOML table, and their types."""
+
+
+class _FileKeys(_Keys):
+    format: Annotated[Literal[1], _must_be("1")] = 1
+    description: _Text = ""
+    equation: Annotated[
+        list[_TomlTable], _must_be("tables that start with [[equation]], in double brackets")
+    ] = []
+    units: _Units = {}
+    source: _Text = ""
+    field: _Text = ""
+    hypatiax: _Benchmark = None
+
+
+class _EquationKeys(_Keys):
+    id: Annotated[str | int, _must_be("text in quotes")]
+    formula: _Text
+    variables: Annotated[_TomlTable | list[str] | str, _RANGES] = []
+    units: _Units = {}
+    target: _Text = ""
+    data: Annotated[str | None, _must_be("a file's name in quotes")] = None
+    constants: Annotated[
+        _TomlTable | list[str] | str, _must_be('a list of names, as in ["a", "b"]')
+    ] = []
+    description: _Text = ""
+    extrapolation: Annotated[_TomlTable, _RANGES] = {}
+    complexity: Annotated[
+        Annotated[int, Meta(ge=0)] | None, _must_be("a whole number of operators")
+    ] = None
+    flaws: Annotated[list[Flaw] | Flaw, _must_be(f"a list of: {', '.join(get_args(Flaw))}")] = []
+    split: Annotated[str | None, _must_be("a variable's name in quotes")] = None
+    source: _Text = ""
+    field: _Text = ""
+    hypatiax: _Benchmark = None
+
+
+class _VariableKeys(_Keys):
+    range: Any = None
+    scale: Annotated[Literal["linear", "log"], _must_be("linear or log")] = "linear"
+    integer: Annotated[bool, _must_be("true or false, without quotes")] = False
+    sign: Annotated[
+        Literal["positive", "negative", "both"], _must_be("positive, negative or both")
+    ] = "positive"
+    tie: _Text = ""
+
+
+_K = TypeVar("_K", bound=_Keys)
 
 
 def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> SuiteFile:
     """Without `check`, no formula or unit is read until it is needed."""
     document = _load(path, text)
+    if isinstance(version := document.get("format"), int) and version > FORMAT:
+        raise UsageError(
+            f"{path} is in format {version}, and this release reads format {FORMAT}. "
+            "Upgrade pytest-erbench."
+        )
     try:
-        _check_format(document.get("format", FORMAT))
-        _check_keys(document, _FILE_KEYS, "at the top of the file")
-        description = _text(document, "description")
-        defaults = {key: _text(document, key) for key in _DEFAULT_KEYS if key in document}
-        shared_units = _unit_table(document)
-        tables = document.get("equation", [])
-        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-            raise BadRow("start each equation with [[equation]], in double brackets.")
+        top = _read_keys(_FileKeys, document, "at the top of the file")
     except BadRow as error:
         raise UsageError(f"{path}: {error}") from None
-    build = partial(_equation, path.parent, shared_units, check)
-    rows = (
-        Row(line, str(table.get("id", "")), partial(build, defaults | table))
-        for table, line in zip(tables, _lines(text, tables), strict=True)
+    defaults = {"source": top.source, "field": top.field, "hypatiax": top.hypatiax}
+    build = partial(_equation, top, DataFiles(path.parent), check)
+    entries = (
+        Entry(line, str(table.get("id", "")), partial(build, defaults | table))
+        for table, line in zip(top.equation, _lines(text, top.equation), strict=True)
     )
-    return gather(path, rows, skip_bad_rows, description)
+    return gather(path, entries, skip_bad_rows, top.description)
 
 
 def outline(path: Path, text: str) -> tuple[int, str]:
@@ -67,7 +126,7 @@ def outline(path: Path, text: str) -> tuple[int, str]:
     return len(entries or document.get("equation", ())), str(document.get("description", ""))
 
 
-def _load(path: Path, text: str) -> TomlTable:
+def _load(path: Path, text: str) -> _TomlTable:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -93,7 +152,7 @@ def _syntax_message(path: Path, text: str, cause: str) -> str:
     return f"{path}, line {number}{label}: not valid TOML: {cause}.{hint}\n  {line[:200]}"
 
 
-def _lines(text: str, tables: list[TomlTable]) -> Iterator[int | None]:
+def _lines(text: str, tables: list[_TomlTable]) -> Iterator[int | None]:
     """The line on which each equation starts, which tomllib does not report."""
     starts = [header.start() for header in EQUATION_HEADER.finditer(text)]
     if len(starts) != len(tables):  # inline tables, or a header quoted in a description
@@ -107,140 +166,92 @@ def _lines(text: str, tables: list[TomlTable]) -> Iterator[int | None]:
         yield line
 
 
-def _check_format(version: object) -> None:
-    if type(version) is int and version > FORMAT:
-        raise BadRow(
-            f"it is in format {version}, and this release reads format {FORMAT}. "
-            "Upgrade pytest-erbench."
-        )
-    if type(version) is not int or version != FORMAT:
-        raise BadRow(f"format must be {FORMAT}, not {version!r}.")
+def _read_keys(keys: type[_K], table: _TomlTable, where: str) -> _K:
+    table = {key: v.strip(" \n") if isinstance(v, str) else v for key, v in table.items()}
+    try:
+        return msgspec.convert(table, keys)
+    except msgspec.ValidationError:  # its message would name types, and no fix
+        kinds = get_type_hints(keys, include_extras=True)
+    _refuse_unknown(table, kinds, where)
+    for key, value in table.items():
+        try:
+            msgspec.convert(value, kinds[key])
+        except msgspec.ValidationError:
+            form = kinds[key].__metadata__[0].description
+            raise BadRow(f"{key} must be {form}, not {value!r:.80}, {where}.") from None
+    raise BadRow(f"the key {next(key for key in kinds if key not in table)!r} is missing.")
 
 
-def _check_keys(table: TomlTable, known: Collection[str], where: str) -> None:
-    for key in table:
-        if key not in known:
+def _refuse_unknown(names: Collection[str], known: Collection[str], where: str) -> None:
+    for name in names:
+        if name not in known:
             raise BadRow(
-                f"unknown key {key!r} {where}.{did_you_mean(key, known)} "
-                f"The keys are: {', '.join(known)}."
+                f"unknown name {name!r} {where}.{did_you_mean(name, known)} "
+                f"Choose from: {', '.join(known)}."
             )
 
 
-def _equation(
-    folder: Path, shared_units: dict[str, str], check: bool, table: TomlTable
-) -> Equation:
-    _check_keys(table, _EQUATION_KEYS, "in [[equation]]")
-    is_measured = "data" in table
-    formula = _text(table, "formula")
-    left_side = _LEFT_SIDE.match(formula)
-    for key in ("id", "formula", "target" if is_measured else "variables"):
-        if key not in table and not (key == "target" and left_side):
-            raise BadRow(
-                f"the key {key!r} is missing. Each equation needs an id, a formula, and either "
-                "variables, or data and the name of their target column."
-            )
-    if "constants" in table and not is_measured:
-        raise BadRow("unknown constants need data to be fitted to. Or write in their values.")
-    variables: tuple[Variable, ...] = ()
-    if not is_measured or isinstance(table.get("variables"), dict):
-        variables = tuple(_variable(*entry) for entry in _by_name(table, "variables").items())
+def _equation(top: _FileKeys, files: DataFiles, check: bool, table: _TomlTable) -> Equation:
+    keys = _read_keys(_EquationKeys, table, "in [[equation]]")
+    left_side = _LEFT_SIDE.match(keys.formula)
+    ranges = keys.variables if isinstance(keys.variables, dict) else {}
     equation = Equation(
-        id=safe_id(str(table["id"]) if type(table["id"]) is int else _text(table, "id")),
-        formula=formula,
-        variables=variables,
-        description=_text(table, "description"),
-        field=_text(table, "field"),
-        source=_text(table, "source"),
-        stated_complexity=_complexity(table.get("complexity")),
-        flaws=_flaws(table.get("flaws", [])),
-        hypatiax=_choice(table.get("hypatiax"), "hypatiax", _BENCHMARKS),
-        target=_text(table, "target") or (left_side[1] if left_side else "y"),
+        id=safe_id(str(keys.id)),
+        formula=keys.formula,
+        variables=tuple(_variable(name, spec) for name, spec in ranges.items()),
+        description=keys.description,
+        field=keys.field,
+        source=keys.source,
+        stated_complexity=keys.complexity,
+        flaws=tuple(_listed(keys.flaws)),
+        hypatiax=keys.hypatiax,
+        split=keys.split,
+        target=keys.target or (left_side[1] if left_side else "y"),
     )
-    if is_measured:
-        names = equation.names or _names(table, "variables")
-        equation = with_measurements(equation, folder, _text(table, "data"), names, _guesses(table))
+    if keys.data is not None:
+        if not (keys.target or left_side):
+            raise BadRow("the key 'target' is missing. It names the column that the law gives.")
+        names = list(dict.fromkeys(_listed(keys.variables)))
+        equation = with_measurements(equation, files, keys.data, names, _guesses(keys.constants))
+    elif keys.constants:
+        raise BadRow("unknown constants need data to be fitted to. Or write in their values.")
+    elif not ranges:
+        raise BadRow(f"it has no variables with ranges, and no data. Give {_RANGES.description}.")
+    _refuse_unknown([keys.split] if keys.split else [], equation.names, "as the split")
     equation = replace(
         equation,
-        extrapolation=_extrapolation(table, equation.variables),
-        split=_choice(table.get("split"), "split", equation.names),
-        units=_units(table, equation, shared_units),
+        extrapolation=_extrapolation(keys.extrapolation, equation),
+        units=_units(equation, keys.units, top.units),
     )
     return check_units(checked(equation)) if check else equation
 
 
-def _names(table: TomlTable, key: str) -> list[str]:
-    names = table.get(key, [])
-    names = [names] if isinstance(names, str) else names
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise BadRow(f'{key} must be a list of names in quotes, as in {key} = ["a", "b"].')
-    return list(dict.fromkeys(names))
+def _listed(names: Collection[str]) -> Collection[str]:
+    return [names] if isinstance(names, str) else names
 
 
-def _guesses(table: TomlTable) -> dict[str, float]:
+def _guesses(constants: _TomlTable | list[str] | str) -> dict[str, float]:
     """The unknown constants, each with the value from which to start its fit."""
-    if isinstance(table.get("constants"), dict):
-        return {name: _number(name, value) for name, value in table["constants"].items()}
-    return dict.fromkeys(_names(table, "constants"), 1.0)
+    if isinstance(constants, dict):
+        return {name: _number(name, value) for name, value in constants.items()}
+    return dict.fromkeys(_listed(constants), 1.0)
 
 
-def _unit_table(table: TomlTable) -> dict[str, str]:
-    units = table.get("units", {})
-    if not isinstance(units, dict) or not all(isinstance(u, str) or u == 1 for u in units.values()):
-        raise BadRow(
-            'units must give each unit in quotes, as in units = { v = "m/s", "9.81" = "m/s^2" }.'
-        )
-    return {name: str(unit).strip() for name, unit in units.items()}
-
-
-def _units(
-    table: TomlTable, equation: Equation, shared: dict[str, str]
-) -> tuple[tuple[str, str], ...]:
+def _units(equation: Equation, own: _Units, shared: _Units) -> tuple[tuple[str, str], ...]:
     """The equation's own units, and those at the top of the file that it has a use for."""
     used = {*equation.names, equation.target, *_WORD_OR_NUMBER.findall(equation.formula)}
-    units = {name: unit for name, unit in shared.items() if name in used} | _unit_table(table)
-    return () if all(map(NUMBER.fullmatch, units)) else tuple(units.items())
-
-
-def _text(table: TomlTable, key: str) -> str:
-    value = table.get(key, "")
-    if not isinstance(value, str):
-        raise BadRow(f"{key} must be text in quotes, not {value!r}.")
-    return value.strip(" \n")
-
-
-def _by_name(table: TomlTable, key: str) -> TomlTable:
-    if not isinstance(table[key], dict):
-        raise BadRow(f"{key} must give a range for each name, as in {key} = {{ m = [0.5, 10] }}.")
-    by_name: TomlTable = table[key]
-    return by_name
-
-
-def _choice(value: Any, what: str, options: Collection[str]) -> Any:
-    if value is not None and not (isinstance(value, str) and value in options):
-        raise BadRow(
-            f"{what} cannot be {value!r}.{did_you_mean(str(value), options)} "
-            f"Choose from: {', '.join(options)}."
-        )
-    return value
+    units = {name: unit for name, unit in shared.items() if name in used} | own
+    if all(map(NUMBER.fullmatch, units)):
+        return ()
+    return tuple((name, str(unit).strip()) for name, unit in units.items())
 
 
 def _variable(name: str, spec: object) -> Variable:
     if not isinstance(spec, dict):
         return Variable(name, *_range(name, spec))
-    _check_keys(spec, _VARIABLE_KEYS, f"in the variable {name}")
-    integer = spec.get("integer", False)
-    if not isinstance(integer, bool):
-        raise BadRow(f"integer must be true or false, without quotes, for {name}.")
-    return Variable(
-        name,
-        *_range(name, spec.get("range")),
-        scale=_choice(spec.get("scale", "linear"), f"the scale of {name}", ("linear", "log")),
-        integer=integer,
-        sign=_choice(
-            spec.get("sign", "positive"), f"the sign of {name}", ("positive", "negative", "both")
-        ),
-        tie=_text(spec, "tie") or None,
-    )
+    keys = _read_keys(_VariableKeys, spec, f"in the variable {name}")
+    low, high = _range(name, keys.range)
+    return Variable(name, low, high, keys.scale, keys.integer, keys.sign, keys.tie or None)
 
 
 def _range(name: str, ends: object) -> Range:
@@ -262,24 +273,8 @@ def _number(name: str, end: Any) -> float:
     raise BadRow(f"the range of {name} holds {end!r}, which is not a number.")
 
 
-def _extrapolation(table: TomlTable, variables: tuple[Variable, ...]) -> tuple[Range, ...] | None:
-    if "extrapolation" not in table:
-        return None
-    ranges = _by_name(table, "extrapolation")
-    _check_keys(ranges, [variable.name for variable in variables], "in extrapolation")
+def _extrapolation(ranges: _TomlTable, equation: Equation) -> tuple[Range, ...] | None:
     if not ranges:
         return None
-    return tuple(
-        _range(v.name, ranges[v.name]) if v.name in ranges else (v.low, v.high) for v in variables
-    )
-
-
-def _complexity(value: object) -> int | None:
-    if value is None or (type(value) is int and value >= 0):
-        return value
-    raise BadRow(f"complexity must be a whole number of operators, not {value!r}.")
-
-
-def _flaws(value: object) -> tuple[str, ...]:
-    flaws = value if isinstance(value, list) else [value]
-    return tuple(_choice(flaw, "a flaw", FLAWS) for flaw in flaws)
+    _refuse_unknown(ranges, equation.names, "in extrapolation")
+    return tuple(_range(v.name, ranges.get(v.name, [v.low, v.high])) for v in equation.variables)

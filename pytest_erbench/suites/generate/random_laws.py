@@ -17,7 +17,7 @@ import numpy as np
 
 from ...formula.operators import FUNCTIONS, Node
 from ...problems.domain import Range, Variable
-from ...problems.equation import Equation
+from ...problems.equation import Equation, stable_hash
 from ..audit import domain_points, leaf_value
 from .intervals import Unsafe, bound, expand, to_box, to_ranges
 
@@ -44,6 +44,7 @@ _TRIES_PER_OPERATOR = 50
 # Neighbours differ by 0.5% or more, which is well beyond the judge's tolerance.
 _HUNDREDTHS = [n for n in (*range(11, 200), *range(200, 1000, 5)) if n % 100]
 _EXPONENT_HUNDREDTHS = [n for n in _HUNDREDTHS if n < 260 and n != 50]
+_SHARE_STEPS = 10**10  # so two names have the same share once in five billion
 _START_TICKS = 10
 _NUDGE = 0.1
 _LEAST_EFFECT = 1e-3
@@ -81,13 +82,16 @@ class _Tree(NamedTuple):
         return any(kind in kinds for kind, _ in self.factors)
 
 
-def random_law(rng: Random, complexity: int, n_variables: int) -> Equation | None:
-    """A law over its starting box, for `settle` to finish; None if this attempt came to nothing."""
+def random_law(rng: Random, complexity: int, n_variables: int, name: str = "") -> Equation | None:
+    """A law over its starting box, for `settle` to finish; None if this attempt came to nothing.
+
+    With a `name`, the law has a decimal that no law of another name, or of none, can have.
+    """
     lows = [rng.randint(1, 40) * rng.choice((1, 1, 1, -1)) for _ in range(n_variables)]
     ranges = to_ranges([(low, low + _START_TICKS) for low in lows])
     columns = rng.sample(range(n_variables), n_variables)
-    tree = _Grower(rng, ranges, complexity).grow(complexity, columns)
-    if tree is None:
+    tree = _Grower(rng, ranges, complexity, name).grow(complexity, columns)
+    if tree is None or (name and "." not in tree.text):
         return None
     return _equation(tree.text, ranges, complexity)
 
@@ -125,11 +129,12 @@ def _every_leaf_shows(law: Equation) -> bool:
 
 
 class _Grower:
-    def __init__(self, rng: Random, ranges: list[Range], complexity: int) -> None:
+    def __init__(self, rng: Random, ranges: list[Range], complexity: int, name: str) -> None:
         self._rng = rng
+        self._name = name
         self._ranges = ranges
         self._point = [rng.uniform(*ends) for ends in ranges]
-        self._constant_chance = rng.choice(_CONSTANT_CHANCES)
+        self._constant_chance = _CONSTANT_CHANCES[-1] if name else rng.choice(_CONSTANT_CHANCES)
         self._tries_left = _TRIES_PER_OPERATOR * complexity
 
     def grow(self, operators: int, columns: list[int]) -> _Tree | None:
@@ -149,10 +154,19 @@ class _Grower:
 
     def _leaf(self, columns: list[int]) -> _Tree:
         if not columns and self._rng.random() < self._constant_chance:
-            return _number(self._rng.choice(_HUNDREDTHS) / 100)
+            return self._decimal(_HUNDREDTHS)
         column = columns[0] if columns else self._rng.randrange(len(self._ranges))
         value = self._point[column]
         return _Tree(f"x{column}", "var", self._ranges[column], value, _alone(value))
+
+    def _decimal(self, choices: list[int]) -> _Tree:
+        """A name moves it by its own share of the step to the next: a quarter to three quarters."""
+        hundredths = self._rng.choice(choices)
+        if not self._name:
+            return _number(hundredths / 100)
+        share = 0.25 + int(stable_hash(self._name), 16) % (_SHARE_STEPS // 2) / _SHARE_STEPS
+        step = 1 if hundredths < 200 else 5
+        return _number(round((hundredths + share * step) / 100, 12))
 
     def _pick(self, weights: dict[str, int]) -> str:
         return self._rng.choices(list(weights), list(weights.values()))[0]
@@ -184,7 +198,7 @@ class _Grower:
         if op == "inv":
             return "div", [_number(1), operand]
         if self._rng.random() < self._constant_chance:
-            return op, [operand, _number(self._rng.choice(_EXPONENT_HUNDREDTHS) / 100)]
+            return op, [operand, self._decimal(_EXPONENT_HUNDREDTHS)]
         return op, [operand, _number(self._rng.choice((2, 2, 2, 3)))]
 
 
