@@ -23,7 +23,7 @@ from ..reports.table_text import table_lines
 from ..reports.terminal import summary_lines
 from ..results.environment import GradedFrom
 from ..results.writing import check_writable
-from ..tables.answer_tables import AnswerTable, read_exported
+from ..tables.answer_tables import AnswerTable, Layout, read_exported
 from ..tables.published_tables import read_published
 from ..tables.table_grading import grade_table
 from .arguments import add_options, print_warnings
@@ -33,7 +33,7 @@ _DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("table", type=Path, help="a CSV file with the columns dataset and symbolic_model")
+    add("table", type=Path, help="CSV or JSON Lines, with the columns dataset and symbolic_model")
     add("-o", "--output", type=Path, metavar="FILE", help="write the results file")
     add(
         "--export",
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the folder of `erbench export` whose cases the table answers (columns case, formula)",
     )
     add("--formula-column", metavar="NAME", help="the column with the answers")
+    add("--params-column", metavar="NAME", help="the column with the params of each program")
     add(
         "--dialect",
         action="append",
@@ -78,15 +79,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read(args: argparse.Namespace) -> AnswerTable:
-    label = args.label or args.table.stem
+    label = args.label or Path(args.table.name.removesuffix(".gz")).stem
+    layout = Layout(args.table, label, args.formula_column, args.params_column)
     if args.export is None:
-        table = read_published(
-            args.table, args.suite or [], args.formula_column, label, bool(args.skip_bad_rows)
-        )
+        table = read_published(layout, args.suite or [], bool(args.skip_bad_rows))
     elif args.suite:
         raise UsageError("an export holds its own equations. Leave out --suite.")
     else:
-        table = read_exported(args.table, args.export, args.formula_column, label)
+        table = read_exported(layout, args.export)
     if args.label and table.answers[0].regressor != args.label:
         raise UsageError("the column algorithm names the methods already. Leave out --label.")
     settings = table.selection.settings

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ..engine.export import Selection, read_export
-from ..errors import UsageError, did_you_mean
+from ..errors import UsageError, did_you_mean, shorten
+from ..formula.parser import with_params
 from ..problems.case import Case
-from ..suites.formats.spreadsheet import CsvTable, TableRow, read_table
+from ..suites.formats.spreadsheet import CsvTable, TableRow
+from .table_file import read_columns
 
-_OPTIONAL = ("algorithm", "r2_test", "symbolic_solution", "seconds")
+_OPTIONAL = {
+    "algorithm": ("algorithm", "method"),
+    "r2_test": ("r2_test",),
+    "symbolic_solution": ("symbolic_solution",),
+    "seconds": ("seconds", "search_time"),
+}
 _VERDICTS = {"true": True, "yes": True, "false": False, "no": False}
-_NO_VALUE = frozenset(["", "nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf"])
+_NO_VALUE = frozenset(["", "nan", "na", "n/a", "#n/a", "none", "null", "inf", "-inf", "-infinity"])
+_NUMPY_NUMBER = re.compile(r"np\.float\d+\(([^()]*)\)")
+_LIST = re.compile(r"(?:(?:np\.)?array\()?[\[(](.*?)[\])]+", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -38,11 +48,20 @@ class AnswerTable(NamedTuple):
     warnings: list[str]
 
 
-def read_exported(path: Path, folder: Path, column: str | None, label: str) -> AnswerTable:
+class Layout(NamedTuple):
+    """What the command's options say about a table."""
+
+    path: Path
+    label: str
+    """The method, if no column names it."""
+    formula_column: str | None
+    params_column: str | None
+
+
+def read_exported(layout: Layout, folder: Path) -> AnswerTable:
     """Every exported case gets an answer from each regressor, empty if the table has none."""
     selection, cases = read_export(folder)
-    column = column or "formula"
-    table = read_answer_table(path, ["case"], column)
+    table = read_answer_table(layout, "case", {"case": ("case",), "formula": ("formula",)})
     by_name = {case.id: case for case in cases} | {str(n): c for n, c in enumerate(cases, start=1)}
     given = []
     for row in table.rows:
@@ -53,35 +72,33 @@ def read_exported(path: Path, folder: Path, column: str | None, label: str) -> A
                 f"{table.place(row)}: {folder} has no case {name!r}.{did_you_mean(name, by_name)}"
                 f" Give a case of its index.csv, or its folder's number, from 1 to {len(cases)}."
             )
-        given.append(answer_of(table, row, column, label, case))
-    refuse_repeats(path, given)
+        given.append(answer_of(table, row, layout.label, case))
+    refuse_repeats(layout.path, given)
+    given, warnings = without_silent_methods(layout.path, given)
     answered = {(answer.regressor, answer.case.id): answer for answer in given}
     regressors = dict.fromkeys(answer.regressor for answer in given)
     answers = [answered.get((r, case.id), Answer(case, r)) for r in regressors for case in cases]
-    return AnswerTable(answers, selection, [])
+    return AnswerTable(answers, selection, warnings)
 
 
-def read_answer_table(
-    path: Path, keys: Sequence[str], column: str, others: Sequence[str] = ()
-) -> CsvTable:
-    """The table must have one of the `keys`, which say what a row answers."""
-    table = read_table(path, list(dict.fromkeys([*keys, column, *others, *_OPTIONAL])))
-    if not table.columns.keys() & keys:
-        if "case" in table.columns:
-            raise UsageError(f"{path} answers exported cases. Name their folder with --export=DIR.")
-        table.require(keys[0])
-    if column not in table.columns:
+def read_answer_table(layout: Layout, key: str, headings: Mapping[str, Sequence[str]]) -> CsvTable:
+    """The column `key` says what a row answers. `headings` are the names of each column."""
+    named = {"formula": layout.formula_column, "params": layout.params_column}
+    headings = {**_OPTIONAL, **headings, **{c: (name,) for c, name in named.items() if name}}
+    table = read_columns(layout.path, headings)
+    if key not in table.columns and "case" in table.columns:
         raise UsageError(
-            f"{table.place(table.header)}: the header has no column {column!r}. Name the one with"
-            f" the answers with --formula-column. It has: {', '.join(table.header.cells)[:400]}."
+            f"{layout.path} answers exported cases. Name their folder with --export=DIR."
         )
+    table.require(key)
+    for column in named:
+        if column in headings and column not in table.columns:
+            raise UsageError(
+                f"{table.place(table.header)}: there is no column {headings[column][0]!r}. Name"
+                f" the right one with --{column}-column. The table has: {table.listed_columns}."
+            )
     if not table.rows:
-        raise UsageError(f"{path} has no row below its header.")
-    for row in filter(table.overflows, table.rows):
-        raise UsageError(
-            f"{table.place(row)}: the row has more cells than the header. "
-            "Put a formula with a comma in double quotes."
-        )
+        raise UsageError(f"{layout.path} has no row below its header.")
     spellings: dict[str, str] = {}
     for row in table.rows:
         label = table.text(row, "algorithm")
@@ -94,7 +111,7 @@ def read_answer_table(
     return table
 
 
-def answer_of(table: CsvTable, row: TableRow, column: str, label: str, case: Case) -> Answer:
+def answer_of(table: CsvTable, row: TableRow, label: str, case: Case) -> Answer:
     if "algorithm" in table.columns:
         label = required_text(table, row, "algorithm")
     source = {
@@ -105,7 +122,24 @@ def answer_of(table: CsvTable, row: TableRow, column: str, label: str, case: Cas
     }
     known = {name: value for name, value in source.items() if value is not None}
     seconds = _optional_number(table, row, "seconds")
-    return Answer(case, label, table.text(row, column), seconds=seconds, source=known)
+    return Answer(case, label, _formula(table, row), seconds=seconds, source=known)
+
+
+def _formula(table: CsvTable, row: TableRow) -> str:
+    """With the row's params written into it, so that the record can be judged again."""
+    formula, cell = table.text(row, "formula"), table.text(row, "params")
+    if cell.lower() in _NO_VALUE:
+        return formula
+    listed = _LIST.fullmatch(_NUMPY_NUMBER.sub(r"\1", cell))
+    # Without brackets, 0,5 might be one number or two.
+    items = listed[1].strip().rstrip(",").split("," if "," in cell else None) if listed else [cell]
+    try:
+        return with_params(formula, [float(item.replace("null", "nan")) for item in items])
+    except ValueError:
+        raise UsageError(
+            f"{table.place(row)}: the cell for params holds {shorten(cell)!r}. "
+            "Write a list of numbers, such as [0.3, 1.5e-3]."
+        ) from None
 
 
 def required_text(table: CsvTable, row: TableRow, name: str) -> str:
@@ -134,8 +168,8 @@ def _verdict(table: CsvTable, row: TableRow) -> bool | None:
     text = table.text(row, "symbolic_solution")
     if text.lower() in _NO_VALUE or text.lower() in _VERDICTS:
         return _VERDICTS.get(text.lower())
-    if text.replace(",", ".").removesuffix(".0") in ("0", "1"):
-        return text[0] == "1"
+    if 0 <= (share := table.number(row, "symbolic_solution")) <= 1:
+        return {0.0: False, 1.0: True}.get(share)  # 0.5 says that the authors did not decide.
     raise UsageError(
         f"{table.place(row)}: the cell for symbolic_solution holds {text[:80]!r}. "
         "Write True or False, or 1 or 0."
@@ -147,6 +181,16 @@ def grouped(answers: Iterable[Answer], key: Callable[[Answer], Hashable]) -> lis
     for answer in answers:
         groups[key(answer)].append(answer)
     return list(groups.values())
+
+
+def without_silent_methods(path: Path, answers: list[Answer]) -> tuple[list[Answer], list[str]]:
+    """Leave out, with a warning, each method that has no formula at all, such as a black box."""
+    answering = {a.regressor for a in answers if a.formula.lower() not in _NO_VALUE}
+    if not answering:
+        raise UsageError(f"{path} holds no formula. Name their column with --formula-column.")
+    silent = dict.fromkeys(a.regressor for a in answers if a.regressor not in answering)
+    warnings = [f"left out {label}, which has no formula in any row" for label in silent]
+    return [answer for answer in answers if answer.regressor in answering], warnings
 
 
 def refuse_repeats(path: Path, answers: list[Answer]) -> None:

@@ -8,11 +8,17 @@ from collections.abc import Sequence
 
 from ..errors import UsageError, did_you_mean
 from ..problems.equation import Equation, Suite
+from ..suites.catalog import load_suites
 
-PUBLISHED_SUITES = ("feynman,strogatz,nguyen,keijzer,korns,koza,vladislavleva,pagie,livermore,jin",)
+_USUAL_SUITES = "feynman,strogatz,nguyen,keijzer,korns,koza,vladislavleva,pagie,livermore,jin"
+# SRSD and FastSRB use the Feynman ids for laws with real constants and other columns.
+_PHYSICAL = "feynman-physical"
+_SRSD_ID = re.compile(r"feynman-(?:i+|bonus)\.", re.IGNORECASE)
+_FASTSRB_VARIABLE = re.compile(r"\bv[0-9]\b")
 
-# AI Feynman's table dropped the last zero of these numbers. Its paper, SRSD and PMLB keep some.
-_WITH_ZERO = {
+# Most are numbers whose last zero AI Feynman's table dropped. Its paper, SRSD and PMLB keep some.
+_OTHER_IDS = {
+    "i.18.16": "i.18.14",
     "i.6.20": "i.6.2",
     "i.6.20a": "i.6.2a",
     "i.6.20b": "i.6.2b",
@@ -116,14 +122,22 @@ _FEYNMAN_VARIABLES = {
 class EquationIndex:
     """Finds an equation by its id, or by a spelling such as `feynman_I_6_2a` or `Nguyen-1`."""
 
-    def __init__(self, suites: Sequence[Suite]) -> None:
+    def __init__(self, specs: Sequence[str], formulas: Sequence[str]) -> None:
+        """Without `specs`, the ids and the formulas choose between the two Feynman suites."""
+        self.suites = load_suites(specs or [_USUAL_SUITES, _PHYSICAL])
+        self._chooses_suite = not specs
+        in_fastsrbs_names = sum(bool(_FASTSRB_VARIABLE.search(formula)) for formula in formulas)
+        self._is_fastsrb = 2 * in_fastsrbs_names > sum(map(bool, formulas))
         self._by_key: dict[str, list[tuple[Suite, Equation]]] = defaultdict(list)
-        for suite in suites:
+        for suite in self.suites:
             for equation in suite.equations:
                 self._by_key[_key(equation.id)].append((suite, equation))
 
     def find(self, name: str) -> tuple[Suite, Equation] | None:
         similar = self._by_key.get(_key(name), [])
+        if self._chooses_suite:
+            other = "feynman" if self._is_fastsrb or _SRSD_ID.match(name) else _PHYSICAL
+            similar = [each for each in similar if each[0].name != other]
         found = [each for each in similar if each[1].id == name] or similar
         if len(found) > 1:
             listed = " or ".join(f"{equation.id} of {suite.name}" for suite, equation in found)
@@ -138,11 +152,13 @@ class EquationIndex:
 def _key(name: str) -> str:
     key = re.sub(r"[\W_]+", ".", name.lower()).strip(".").removeprefix("feynman.")
     key = re.sub(r"^(?:test|bonus)\.?(?=\d+$)", "b", key)
-    return _WITH_ZERO.get(key, key)
+    return _OTHER_IDS.get(key, key)
 
 
-def published_variables(suite: str, equation: Equation) -> list[str]:
-    """The names of the equation's columns in PMLB, and so in SRBench's results."""
+def variable_namings(suite: str, equation: Equation) -> list[list[str]]:
+    """What tables call the equation's columns: as PMLB and SRBench or as FastSRB, and as we do."""
     if suite == "feynman" and equation.id in _FEYNMAN_VARIABLES:
-        return _FEYNMAN_VARIABLES[equation.id].split()
-    return ["x", "y"] if equation.id.startswith("strogatz-") else equation.names
+        return [_FEYNMAN_VARIABLES[equation.id].split(), equation.names]
+    if suite == _PHYSICAL:
+        return [equation.names, [f"v{column + 1}" for column in range(len(equation.names))]]
+    return [["x", "y"], equation.names] if equation.id.startswith("strogatz-") else [equation.names]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ..engine.export import Selection
 from ..errors import UsageError
@@ -13,55 +13,58 @@ from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import AXES, Condition, normalized
 from ..problems.equation import Suite
-from ..suites.catalog import load_suites
 from ..suites.formats.spreadsheet import CsvTable, TableRow
 from ..suites.selection import coverage
 from .answer_tables import (
     Answer,
     AnswerTable,
+    Layout,
     answer_of,
     grouped,
     read_answer_table,
     refuse_repeats,
     required_text,
+    without_silent_methods,
 )
-from .published_names import PUBLISHED_SUITES, EquationIndex, published_variables
+from .published_names import EquationIndex, variable_namings
 
+_HEADINGS = {
+    "dataset": ("dataset", "problem", "equation_id"),
+    "formula": ("symbolic_model", "discovered_program", "discovered_equation"),
+    "random_state": ("random_state", "seed"),
+    "target_noise": ("target_noise", "noise_level", "noise"),
+    "feature_noise": ("feature_noise",),
+    "case": ("case",),
+}
 _NOISE_AXES = {"target_noise": "noise", "feature_noise": "input-noise"}
 _FULL_GRID = 0.9
 """With this share of every equation, noise and seed, a method was meant to run them all."""
 _MOST_NAMED = 20
 
 
-def read_published(
-    path: Path, suite_specs: Sequence[str], column: str | None, label: str, skip_unknown: bool
-) -> AnswerTable:
-    column = column or "symbolic_model"
-    others = ("random_state", "case", *_NOISE_AXES)
-    table = read_answer_table(path, ["dataset", "problem"], column, others)
-    key = "dataset" if "dataset" in table.columns else "problem"
-    suites = load_suites(suite_specs or PUBLISHED_SUITES)
-    index = EquationIndex(suites)
+def read_published(layout: Layout, suite_specs: Sequence[str], skip_unknown: bool) -> AnswerTable:
+    path, table = layout.path, read_answer_table(layout, "dataset", _HEADINGS)
+    _refuse_unread_conditions(table)
+    index = EquationIndex(suite_specs, [table.text(row, "formula") for row in table.rows])
     given: list[Answer] = []
     unknown: dict[str, str] = {}
     for row in table.rows:
-        name = required_text(table, row, key)
+        name = required_text(table, row, "dataset")
         if found := index.find(name):
             case = Case(found[0].name, found[1], _condition(table, row))
-            namings = (published_variables(case.suite, case.equation), case.equation.names)
-            given.append(replace(answer_of(table, row, column, label, case), namings=namings))
+            namings = variable_namings(case.suite, case.equation)
+            given.append(replace(answer_of(table, row, layout.label, case), namings=namings))
         else:
             unknown.setdefault(name, f"{name!r} (line {row.line})")
-    warnings = []
-    if unknown:
+    if unknown and not (skip_unknown and given):
         listed = ", ".join(list(unknown.values())[:_MOST_NAMED])
         more = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
-        if not (skip_unknown and given):
-            raise UsageError(
-                f"{path}: unknown equation {listed}{more}.{index.hint(next(iter(unknown)))}"
-                " Name its suite with --suite, or leave such rows out with --skip-bad-rows."
-            )
-        warnings = [f"left out the unknown equation {each}" for each in unknown.values()]
+        raise UsageError(
+            f"{path}: unknown equation {listed}{more}.{index.hint(next(iter(unknown)))}"
+            " Name its suite with --suite, or leave such rows out with --skip-bad-rows."
+        )
+    given, warnings = without_silent_methods(path, given)
+    warnings += [f"left out the unknown equation {each}" for each in unknown.values()]
     answers = []
     for own in grouped(given, lambda answer: answer.regressor):
         numbered = _with_repeats(own)
@@ -76,7 +79,33 @@ def read_published(
                 f" {len(own) + len(absent):,} combinations of its equations, noise levels and"
                 " seeds, so the others are taken as never run, and are no misses"
             )
-    return AnswerTable(answers, _selection(answers, suites), warnings)
+    return AnswerTable(answers, _selection(answers, index.suites), warnings)
+
+
+def _refuse_unread_conditions(table: CsvTable) -> None:
+    """A column of methods or of noise levels must not pass for repeats because of its name."""
+    unread = {
+        i: name for i, name in enumerate(table.header.cells) if i not in table.columns.values()
+    }
+    suspects = []
+    if not table.columns.keys() & _NOISE_AXES.keys():
+        suspects += [name for name in unread.values() if "noise" in name.lower()]
+    if "random_state" not in table.columns:
+        suspects += [name for position, name in unread.items() if _splits_repeats(table, position)]
+    if suspects:
+        raise UsageError(
+            f"{table.path}: the column {suspects[0]!r} is not read, but may tell methods, noise or"
+            " repeats apart. Rename it to algorithm, target_noise or random_state, or delete it."
+        )
+
+
+def _splits_repeats(table: CsvTable, position: int) -> bool:
+    """Whether a column varies within a case and, unlike a score, has the same values in all."""
+    by_case = defaultdict(set)
+    for row in table.rows:
+        case = tuple(table.text(row, name) for name in ("algorithm", "dataset", *_NOISE_AXES))
+        by_case[case].add(row.cells[position])
+    return 1 < max(map(len, by_case.values())) == len(set().union(*by_case.values()))
 
 
 def _selection(answers: list[Answer], suites: Sequence[Suite]) -> Selection:
@@ -117,19 +146,24 @@ def _axes(conditions: Iterable[Condition]) -> tuple[str, ...]:
 def _with_repeats(answers: list[Answer]) -> list[Answer]:
     """Number one regressor's seeds from 0, so that its cases pair with those of other runs."""
 
-    def seeds(group: list[Answer]) -> list[float]:
-        return sorted({seed_of(answer) for answer in group})
+    def ranks(group: list[Answer]) -> dict[float, int]:
+        seeds = sorted({answer.source["random_state"] for answer in group})
+        return {seed: rank for rank, seed in enumerate(seeds)}
 
-    def seed_of(answer: Answer) -> float:
-        return answer.source.get("random_state", answer.source["line"])
-
-    groups, shared = grouped(answers, lambda answer: answer.case.id), seeds(answers)
-    shares_seeds = len(shared) == max(len(seeds(group)) for group in groups)
+    groups = grouped(answers, lambda answer: answer.case.id)
+    if "random_state" not in answers[0].source:
+        return [_as_repeat(a, repeat) for group in groups for repeat, a in enumerate(group)]
+    shared = ranks(answers)
+    shares_seeds = len(shared) == max(len(ranks(group)) for group in groups)
     numbered = []
     for group in groups:
-        ranks = {seed: rank for rank, seed in enumerate(shared if shares_seeds else seeds(group))}
-        numbered += [replace(a, case=replace(a.case, repeat=ranks[seed_of(a)])) for a in group]
+        own = shared if shares_seeds else ranks(group)
+        numbered += [_as_repeat(answer, own[answer.source["random_state"]]) for answer in group]
     return numbered
+
+
+def _as_repeat(answer: Answer, repeat: int) -> Answer:
+    return replace(answer, case=replace(answer.case, repeat=repeat))
 
 
 def _absent(answers: list[Answer]) -> Iterator[Answer]:

@@ -16,7 +16,7 @@ from ..engine.grading import unanswered
 from ..engine.harness import Harness
 from ..engine.plan import Job
 from ..errors import FormulaError
-from ..formula.parser import parse
+from ..formula.parser import parse_open
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
@@ -92,7 +92,7 @@ def _graded(harness: Harness, answer: Answer, dialect: Any, names: Sequence[str]
 
 def _reads(answer: Answer, dialect: Any, names: Sequence[str] | None) -> bool:
     try:
-        parse(answer.formula, len(answer.case.equation.variables), names, dialect)
+        parse_open(answer.formula, len(answer.case.equation.variables), names, dialect)
     except FormulaError:
         return False
     return True

@@ -1,6 +1,7 @@
 """`erbench grade`, on tables with SRBench's columns and on answers to an export."""
 
 import csv
+import gzip
 import json
 from pathlib import Path
 
@@ -25,9 +26,9 @@ def grade(tmp_path, monkeypatch, capsys):
     """Grades a table. Returns its records by case, or None if it is refused, and the output."""
     monkeypatch.chdir(tmp_path)
 
-    def run(table, *options, output="out.json", status=0):
-        Path("table.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
-        assert main(["grade", "table.csv", f"--output={output}", *options]) == status
+    def run(table, *options, output="out.json", status=0, name="table.csv"):
+        Path(name).write_bytes(table if isinstance(table, bytes) else table.encode())
+        assert main(["grade", name, f"--output={output}", *options]) == status
         said = " ".join("".join(capsys.readouterr()).split())
         if status == 4:
             assert not Path(output).exists()
@@ -77,7 +78,7 @@ def test_equations_and_variables_go_by_the_fields_names_or_ours(grade):
         "feynman_I_6_2b,exp(-((theta - theta1)/sigma)**2/2)/(sqrt(2*pi)*sigma)",
         "feynman_I_15_10,m_0*v/sqrt(1 - v**2/c**2)",
         "feynman_test_1,(Z_1*Z_2*alpha*hbar*c/(4*E_n*sin(theta/2)**2))**2",
-        "feynman-ii.15.4,-mom*B*cos(theta)",
+        "feynman_II_15_4,-mom*B*cos(theta)",
         "II.15.5,-p*E_field*cos(theta)",
         "feynman_I_8_14,sqrt((x2 - x1)**2 + (y2 - y1)**2)",
         "feynman_I_50_26,x0*(cos(x1*x2) + x3*cos(x1*x2)**2)",
@@ -124,6 +125,10 @@ def test_an_unknown_equation_is_named(grade):
     [
         ("symbolic_model", "formula", [], "--formula-column"),
         ("dataset", "case", [], "--export=DIR"),
+        ("target_noise", "noise_sd", [], "the column 'noise_sd' is not read"),
+        ("random_state", "variant", [], "the column 'variant' is not read"),
+        ("", "", ["--params-column=fitted"], "no column 'fitted'"),
+        ("", "", ["--params-column=dataset"], "line 2: the cell for params"),
         ("5390", "860", [], "lines 2 and 3 both answer"),
         ('"', "", [], "line 3: the row has more cells"),
         ("0.0,mu", "1%,mu", [], "line 2: the cell for target_noise"),
@@ -145,6 +150,73 @@ def test_a_table_from_a_spreadsheet_gives_the_same_records(grade):
     lines = [";".join(row) for row in csv.reader(TABLE.splitlines())]
     saved = "\r\n".join(lines).replace("0.0", "0").replace(".", ",").replace("True", "TRUE")
     assert grade(saved.encode("utf-16"))[0] == grade(TABLE, output="clean.json")[0]
+
+
+def test_other_names_for_the_columns_and_a_packed_file_give_the_same_records(grade):
+    renamed = TABLE.replace("algorithm", "method").replace("random_state", "seed")
+    packed = gzip.compress(
+        renamed.replace("target_noise", "noise_level").replace("0.0", "0.1").encode()
+    )
+    clean, _ = grade(TABLE.replace("0.0", "0.1"), output="clean.json")
+    assert grade(packed, name="table.csv.gz")[0] == clean
+
+
+def test_half_a_verdict_is_none(grade):
+    assert "of 2 rows with a verdict" in grade(TABLE.replace("False", "0.5"))[1]
+
+
+def test_a_method_without_formulas_is_left_out(grade):
+    cases, said = grade(TABLE + "MLP,I.12.1,860,0.0,,0.9,\nMLP,I.12.5,860,0.0,nan,0.9,")
+    assert {case["regressor"] for case in cases.values()} == {"ours"}
+    assert "left out MLP, which has no formula" in said
+
+
+@pytest.mark.parametrize(
+    "row", ["feynman-i.18.16,x0*x1*x2*sin(x3)", "I.18.14,v1*v2*v3*sin(v4)"], ids=["SRSD", "FastSRB"]
+)
+def test_tables_of_the_physical_laws_are_graded_against_those(grade, row):
+    [case] = grade(f"dataset,symbolic_model\n{row}")[0].values()
+    assert (case["suite"], case["equation"], case["match"]) == (
+        "feynman-physical",
+        "I.18.14",
+        "exact",
+    )
+
+
+SUITE = """
+format = 1
+[[equation]]
+id = "BPG0"
+formula = "0.3*P*exp(-0.05*t)"
+variables = { t = [0, 50], P = [1, 100] }
+"""
+DECAY = """\
+def equation(P, t, params):
+    growth = params[0] * P
+    return growth * np.exp(-params[1] * t)
+"""
+
+
+def llm_srbench(*trials):
+    Path("mine.toml").write_text(SUITE)
+    trials = [{"search_time": 2.5, "discovered_equation": None, **trial} for trial in trials]
+    return json.dumps({"equation_id": "BPG0", "eval_results": trials}) + "\n"
+
+
+def test_programs_with_their_params_in_json_lines(grade):
+    values = [[0.3, 0.05], "[0.6  0.05]", "[np.float64(0.3), np.float64(0.5)]"]
+    table = llm_srbench(*[{"discovered_program": DECAY, "fitted": each} for each in values])
+    cases, _ = grade(table, "--suite=mine.toml", "--params-column=fitted", name="a.jsonl")
+    assert [case["match"] for case in cases.values()] == ["exact", "scale", "form"]
+    assert cases["BPG0::base-seed0[a]"]["fit_seconds"] == 2.5
+    assert main(["regrade", "out.json", "--output=again.json"]) == 0
+    assert [case["match"] for case in load_results("again.json")] == ["exact", "scale", "form"]
+
+
+@pytest.mark.parametrize("line", ['{"equation_id": "BP', "[1, 2]"])
+def test_a_broken_line_of_json_is_named(grade, line):
+    said = grade(llm_srbench({"discovered_program": DECAY}) + line, name="a.jsonl", status=4)[1]
+    assert "line 2: this is not one JSON object" in said
 
 
 def test_our_own_fault_is_no_miss(grade, monkeypatch):

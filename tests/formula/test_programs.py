@@ -193,7 +193,7 @@ def test_arguments_are_never_matched_by_position():
 
 @pytest.mark.parametrize(
     ("params", "message"),
-    [(None, "values are not given"), ([math.nan], "not finite"), ("1", "list"), ([[1]], "list")],
+    [(None, "values are not given"), ([math.inf], "finite"), ("1", "list"), ([[1]], "list")],
 )
 def test_bad_params_are_refused(params, message):
     with pytest.raises(FormulaError, match=message):

@@ -6,7 +6,7 @@ import numbers
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import FormulaError
 from ..dialects import DEFAULT, Dialect, SetupError, resolve
@@ -18,6 +18,9 @@ from .scope import FunctionBody, Scope
 from .sympy_import import sympy_tokens
 from .tokens import Tokens
 from .wrapping import tokens_of, unwrap
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 __all__ = ["is_program", "parse", "parse_open", "with_params"]
 
@@ -32,7 +35,7 @@ def parse(
     n_features: int | None = None,
     names: Iterable[str] | None = None,
     dialect: Any = None,
-    params: Iterable[float] | None = None,
+    params: ArrayLike | None = None,
 ) -> Expression:
     """Read text, a Python program, a SymPy expression or a number. Raise FormulaError if it is bad.
 
@@ -52,7 +55,7 @@ def parse_open(
     n_features: int,
     names: Iterable[str] | None = None,
     dialect: Any = None,
-    params: Iterable[float] | None = None,
+    params: ArrayLike | None = None,
 ) -> Expression:
     """Like `parse`, but a `params[i]` that has no value becomes the column `n_features + i`."""
     formula = _parse(text, n_features, names, dialect, params)

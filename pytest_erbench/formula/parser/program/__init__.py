@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import ast
-import numbers
 import re
 import reprlib
 import textwrap
 import warnings
-from collections.abc import Iterable, Mapping
 from typing import Any
+
+import numpy as np
 
 from ....errors import FormulaError, shorten
 from ...operators import Node
 from ..scope import Scope, check_cost
 from .sequences import MAX_ITEMS, Table, UnknownParams
 from .syntax import Function, LineError, SyntaxReader
-from .values import Arithmetic, Unreadable, number
+from .values import Arithmetic, Unreadable
 
 _MAX_LENGTH = 50_000
 
@@ -28,17 +28,15 @@ _FENCE = re.compile(r"^[ \t]*```\w*[ \t]*$", re.MULTILINE)
 
 def with_params(text: str, params: Any) -> str:
     """A program that holds its own params, in a last line. Other text has no use for them."""
-    is_list = isinstance(params, Iterable) and not isinstance(params, (str, bytes, Mapping))
-    values: list[Any] = list(params) if is_list and getattr(params, "ndim", 1) == 1 else [None]
-    if len(values) > MAX_ITEMS or not all(isinstance(value, numbers.Real) for value in values):
+    try:
+        values = np.asarray(params, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError, RuntimeError):
+        values = np.empty(())
+    if values.ndim != 1 or len(values) > MAX_ITEMS:
         raise FormulaError(
             f"params is a list of up to {MAX_ITEMS:,} numbers, not {reprlib.repr(params)}"
         )
-    if not is_program(text):
-        return text
-    for value in values:
-        number(value)  # It refuses what is not finite.
-    return f"{_source(text)}\nparams = {[float(value) for value in values]}"
+    return f"{_source(text)}\nparams = {values.tolist()}" if is_program(text) else text
 
 
 def read_program(text: str, variables: Scope, functions: Scope) -> list[Node]:

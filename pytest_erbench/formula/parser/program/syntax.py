@@ -360,7 +360,7 @@ class SyntaxReader:
         """What stands in square brackets. Python 3.8 wraps it in Index or ExtSlice."""
         if isinstance(node, ast.Slice):
             ends = [end and self._value(end) for end in (node.lower, node.upper, node.step)]
-            return slice(*[end and self._arithmetic.whole(end) for end in ends])
+            return slice(*[None if end is None else self._arithmetic.whole(end) for end in ends])
         if type(node).__name__ == "Index":
             return self._index(node.value)
         if type(node).__name__ in ("ExtSlice", "Tuple"):
