@@ -18,15 +18,17 @@ from .perturb.kinds import chosen_kinds
 from .perturb.perturbation import Perturbation
 from .perturb.space import Space
 from .problems.case import Case
-from .problems.conditions import AXES, Condition, choose_levels, normalized, span
+from .problems.conditions import AXES, TWIN, Condition, choose_levels, normalized, span
 from .problems.equation import Equation
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
+from .suites.twins import Twins
 
-__all__ = ["Dataset", "conditions", "datasets", "equations", "perturbations"]
+__all__ = ["Dataset", "conditions", "datasets", "equations", "perturbations", "twins"]
 
 _Path = str | os.PathLike[str]
 _SEEDS = 100
+_TWINS = 3
 
 
 def equations(
@@ -40,6 +42,20 @@ def equations(
     keywords = {"suite": suite, "complexity": complexity, "variables": variables, "field": field}
     chosen = [case.equation for case in choose_cases(keywords, AXES)]
     return st.sampled_from(sorted(chosen, key=lambda equation: equation.truth.size))
+
+
+def twins(
+    suite: _Path | Sequence[_Path] = "smoke",
+    *,
+    complexity: int | str | None = None,
+    variables: int | str | None = None,
+    field: str | Sequence[str] | None = None,
+) -> st.SearchStrategy[Equation]:
+    """Twins of those equations, each with its law's formula as `twin_of`. Shrinks as they do."""
+    laws = equations(suite, complexity=complexity, variables=variables, field=field)
+    of_suite = Twins([case.equation for case in choose_cases({"suite": suite}, AXES)], seed=0)
+    numbers = st.sampled_from([{TWIN: number} for number in range(1, _TWINS + 1)])
+    return st.builds(of_suite.posed, laws, numbers).filter(lambda posed: posed.twin_of)
 
 
 def conditions(axis: str | Sequence[str] = "quick") -> st.SearchStrategy[Condition]:
@@ -94,7 +110,8 @@ def _strategy(name: str, value: Any, kind: type) -> st.SearchStrategy[Any]:
 
 def _dataset(equation: Equation, condition: Condition, seed: int) -> Dataset:
     levels = choose_levels([f"{axis}={level}" for axis, level in condition.items()], AXES)
-    case = Case("", equation, normalized({axis: level for axis, (level,) in levels.items()}), seed)
+    condition = normalized({axis: level for axis, (level,) in levels.items()})
+    case = Case("", Twins([], seed).posed(equation, condition), condition, seed)
     try:
         return Dataset(Problem(case, AXES, draw(case)))
     except Infeasible:

@@ -13,7 +13,7 @@ from ..engine.plan import chosen_equations
 from ..options import OPTIONS, Settings
 from ..problems.equation import Suite
 from ..running.specs import RegressorSpec
-from ..suites.catalog import load_suites
+from ..suites.catalog import open_suites
 from ..text import printable
 from .pytest_path import pytest_pythonpath
 
@@ -50,7 +50,7 @@ def selection_settings(args: argparse.Namespace, *regressors: RegressorSpec) -> 
 def selected_suites(args: argparse.Namespace) -> list[Suite]:
     """The chosen equations, of the default suite if none is named. Warnings go to stderr."""
     settings = selection_settings(args)
-    suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows)
+    suites = open_suites(settings.suites, settings.seed, settings.skip_bad_rows)
     print_warnings(warning for suite in suites for warning in suite.warnings)
     return chosen_equations(suites, settings)
 

@@ -12,7 +12,7 @@ from ..options import Role, settings_with
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..problems.equation import Suite
-from ..suites.catalog import load_suites
+from ..suites.catalog import open_suites
 from .configuration import read_settings, words
 from .plan import cases_of, chosen_equations
 
@@ -31,7 +31,7 @@ def choose_cases(
         if name not in _KEYWORDS:
             raise unknown_name("keyword", name, _KEYWORDS)
     settings = read_settings({"axis": "none"} | given)
-    suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
+    suites = open_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
     if "equation" in given:
         suites = _with_ids(suites, words("equation", given["equation"]))
     return list(cases_of(chosen_equations(suites, settings), settings, axes))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,9 @@ from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import conditions_for
 from ..results.settings import shard_numbers
-from ..suites.catalog import load_suites
-from ..suites.selection import coverage, select
+from ..suites.catalog import open_suites
+from ..suites.selection import coverage, drawn, select
+from ..suites.twins import Twins
 from .node_ids import Pasted, id_label
 
 
@@ -53,7 +54,7 @@ class Plan:
 def make_plan(
     settings: Settings, axes: Mapping[str, Axis], directory: Path, pasted: Sequence[Pasted] = ()
 ) -> Plan:
-    suites = load_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
+    suites = open_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
     labels = [spec.label for spec in settings.regressors]
     eligible = chosen = suites  # an id that names an equation is not filtered
     if not any(each.equation for each in pasted):
@@ -73,7 +74,7 @@ def make_plan(
 
 
 def chosen_equations(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
-    return select(_eligible(suites, settings), sample=settings.sample, seed=settings.seed)
+    return drawn(select(_eligible(suites, settings), sample=settings.sample, seed=settings.seed))
 
 
 def _eligible(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
@@ -87,14 +88,16 @@ def cases_of(
     """Each equation under each condition and repeat, and its search if there is one."""
     levels = choose_levels(settings.axes, axes)
     conditions = span({}, levels, settings.grid)
-    for suite in suites:
+    for suite in drawn(suites):
+        twins = Twins(suite.whole, settings.seed)
         for equation in suite.equations:
             for repeat in range(settings.seeds):
                 if settings.protocol is not None:
                     bases = PROTOCOLS[settings.protocol](equation, settings.seed, repeat)
                     conditions = [c for base in bases for c in span(base, levels, settings.grid)]
                 for condition in conditions_for(equation, conditions, settings.columns):
-                    yield Case(suite.name, equation, condition, repeat, settings.seed)
+                    posed = twins.posed(equation, condition)
+                    yield Case(suite.name, posed, condition, repeat, settings.seed)
             if settings.perturb or settings.perturb_replay:
                 yield Case(suite.name, equation, {}, 0, settings.seed, is_search=True)
 
@@ -137,7 +140,7 @@ def _pasted_jobs(
 def _one_equation(suite: Suite, equation_id: str) -> Suite:
     for equation in suite.equations:
         if equation.id == equation_id:
-            return Suite(suite.name, suite.spec, (equation,))
+            return drawn([replace(suite, equations=(equation,))])[0]
     raise unknown_name(f"equation of {suite.name}:", equation_id, [e.id for e in suite.equations])
 
 
@@ -150,7 +153,8 @@ def _named_case(name: str, suite: Suite, settings: Settings, axes: Mapping[str, 
     if parts is None:
         raise UsageError(f"cannot read the case {name!r}. One looks like noise-0.01-seed0.")
     condition = read_label(parts[1], axes)
-    return Case(suite.name, suite.equations[0], condition, int(parts[2]), settings.seed)
+    posed = Twins(suite.whole, settings.seed).posed(suite.equations[0], condition)
+    return Case(suite.name, posed, condition, int(parts[2]), settings.seed)
 
 
 def jobs_to_json(jobs: Iterable[Job]) -> dict[str, Any]:

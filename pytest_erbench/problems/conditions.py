@@ -21,6 +21,7 @@ Condition: TypeAlias = dict[str, Level]
 DataChange: TypeAlias = Callable[[Array, Array, Any, np.random.Generator], tuple[Array, Array]]
 
 BASE = "base"
+TWIN = "twin"
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 _RESERVED = frozenset({"quick", "none", "all", "perturb", BASE})
 
@@ -66,7 +67,7 @@ def _by_name(*axes: Axis) -> dict[str, Axis]:
 
 
 _NOISE_LEVELS = (0.001, 0.01, 0.1)
-# The sampler itself reads the axes that have no `apply`.
+# The sampler itself reads the axes that have no `apply`, and a twin is chosen before it runs.
 AXES = _by_name(
     Axis("dimension", (1, 2, 5, 10), None),
     Axis("samples", (10, 20, 50, 1000, 10000), None),
@@ -76,6 +77,7 @@ AXES = _by_name(
     Axis("relative-noise", _NOISE_LEVELS, noise.relative_noise, is_noise=True),
     Axis("input-noise", _NOISE_LEVELS, noise.input_noise, is_noise=True),
     Axis("outliers", (0.01, 0.05, 0.1), noise.outliers),
+    Axis(TWIN, (1, 2), None),
 )
 PROTOCOL_AXES = _by_name(
     Axis("hypatiax", ("core15", "feynman30", "defi"), None),
@@ -92,11 +94,12 @@ QUICK: Condition = {
 }
 _ANY: Range = (-1e15, 1e15)
 _NOT_NEGATIVE: Range = (0, 1e9)
-_WHOLE = frozenset({"dimension", "samples"})
+_WHOLE = frozenset({"dimension", "samples", TWIN})
 _NUMERIC_LIMITS: dict[str, Range] = {
     "dimension": (0, 1000),
     "samples": (2, 1_000_000),
     "outliers": (0, 1),
+    TWIN: (0, 100),
 }
 
 
@@ -135,7 +138,9 @@ def choose_levels(choices: Sequence[str], axes: Mapping[str, Axis]) -> dict[str,
         if name == "quick" and levels is None:
             asked = {axis: [str(level)] for axis, level in QUICK.items()}
         elif name in ("all", "none") and levels is None:
-            asked = {a: list(map(str, axes[a].levels)) for a in offered if name == "all"}
+            # A twin is another law, where `all` means every change to the data.
+            moved = [axis for axis in offered if name == "all" and axis != TWIN]
+            asked = {axis: list(map(str, axes[axis].levels)) for axis in moved}
         elif name in offered:
             asked = {name: list(map(str, axes[name].levels)) if levels is None else levels}
         else:

@@ -77,6 +77,8 @@ class Equation:
     """A unit for some of the variables, the target, the constants and the law's numbers."""
     measurements: Measurements | None = None
     """Measured rows, which take the place of drawn training data."""
+    twin_of: str | None = None
+    """For a twin, the formula of the law that it was made from."""
 
     @property
     def names(self) -> list[str]:
@@ -174,5 +176,7 @@ class Suite:
     description: str = ""
     warnings: tuple[str, ...] = ()
     """One line for each bad equation that was left out, and each with outlying measurements."""
+    whole: tuple[Equation, ...] = ()
+    """Its equations before any selection, which a twin should not be one of."""
     draw: Callable[[Equation], Equation] | None = None
     """If set, the equations have only an id and a complexity so far, and this gives the rest."""

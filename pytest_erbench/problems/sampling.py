@@ -15,7 +15,7 @@ import numpy as np
 from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
-from .conditions import BUILT_IN_AXES, Axis, Condition, Level, label, noise_level
+from .conditions import BUILT_IN_AXES, TWIN, Axis, Condition, Level, label, noise_level
 from .decoys import decoys_for, redraw_decoys, with_decoys
 from .distributions import PointSource, independent, point_source
 from .domain import Array
@@ -68,6 +68,10 @@ class CaseData:
 def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     rng = np.random.default_rng(case.seed_for("data"))
     equation, condition, layout = case.equation, case.condition, layout_of(case.condition)
+    if TWIN in condition and equation.twin_of is None:
+        which = "twin" if condition[TWIN] == 1 else "further twin"
+        why = "its rows are measured" if equation.measurements else "no change is fair"
+        raise Infeasible(f"the law has no {which}, as {why}")
     window, beyond = _windows(case)
     decoys = rng.integers(len(window), size=int(condition.get("dimension", 0))).tolist()
     rows = _training_rows(equation)

@@ -114,6 +114,7 @@ def open_suites(
             suites.append(_official(spec, read_official()))
         else:
             raise _not_found(spec, path, installed)
+    suites = [suite if suite.draw else replace(suite, whole=suite.equations) for suite in suites]
     return _name_files(_without_repeats(suites, paths), paths)
 
 
