@@ -10,7 +10,7 @@ import pytest
 from pytest_erbench.engine.saving import summarize
 from pytest_erbench.gate import Gate
 from pytest_erbench.reports.gate_text import gate_lines
-from pytest_erbench.reports.terminal import summary_lines
+from pytest_erbench.reports.report import summary_lines
 from support.gating import OperonGate, baseline_of, made_up_cases, run_within
 from support.records import make_records, make_results
 from support.simulation import Scenario, alarm_rate, coverage

@@ -29,7 +29,7 @@ from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
 from .problems.sampling import Infeasible, draw
 from .progress import displayed
-from .reports.terminal import summary_lines
+from .reports.report import notebook_html, summary_lines
 from .results.results import Results
 from .text import printable
 
@@ -195,15 +195,10 @@ class RunResults:
         write_results(self._results, Path(path).expanduser())
 
     def __repr__(self) -> str:
-        lines = summary_lines(self._results)
-        if self._verdict is not None:
-            lines += ["", *self._verdict.lines]
-        return "\n".join(lines)
+        return "\n".join(summary_lines(self._results))
 
     def _repr_html_(self) -> str:
-        from .reports.notebook import results_html  # its libraries are slow to import
-
-        return results_html(self._results)
+        return notebook_html(self._results)
 
     def _of_one(self, figure: str) -> Results:
         """A figure of several regressors together, or of some cases only, would mislead."""

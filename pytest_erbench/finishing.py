@@ -5,6 +5,7 @@ from __future__ import annotations
 from .engine.run import Run
 from .reports.gate_lists import update_lines
 from .reports.gate_text import with_verdict
+from .reports.report import document
 from .results.writing import write_whole
 
 
@@ -25,16 +26,9 @@ def renewal_lines(run: Run) -> list[str]:
 
 
 def write_run_reports(run: Run) -> list[str]:
-    """Returns a line for each report. Their libraries are slow to import, so they wait."""
-    markdown, html = run.options.markdown, run.options.html
-    if not run.records:
-        return []
-    if markdown is not None:
-        from .reports.markdown import render_markdown
-
-        write_whole(markdown, [render_markdown(run.results)])
-    if html is not None:
-        from .reports.html import render_html
-
-        write_whole(html, [render_html(run.results)])
-    return [f"report: {path}" for path in (markdown, html) if path is not None]
+    """Returns a line for each report."""
+    paths = {"markdown": run.options.markdown, "html": run.options.html}
+    wanted = {kind: path for kind, path in paths.items() if path is not None and run.records}
+    for kind, path in wanted.items():
+        write_whole(path, [document(run.results, kind)])
+    return [f"report: {path}" for path in wanted.values()]

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections import Counter
+from collections.abc import Iterable
 
+_NAME_WIDTH = 31
 # Control characters, lone surrogates, and the marks that reorder or break lines.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -30,3 +34,22 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.{int(seconds < 10 * size)}f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def short_name(name: str) -> str:
+    """Cut in the middle, since long names tend to differ at either end."""
+    text, keep = one_line(name, 1000), (_NAME_WIDTH - 3) // 2
+    return text if len(text) <= _NAME_WIDTH else f"{text[:keep]}...{text[-keep:]}"
+
+
+def abbreviations(names: Iterable[str]) -> dict[str, str]:
+    """A short form of each name that no other has. Names that are cut alike show their middles."""
+    short = {name: short_name(name) for name in names}
+    for cut, count in Counter(short.values()).items():
+        if count > 1:
+            alike = [name for name in short if short[name] == cut]
+            start = max(len(os.path.commonprefix(alike)) - 8, 0)  # noqa: RUF071 (no paths)
+            middles = [f"{cut[:8]}...{one_line(name[start:], _NAME_WIDTH - 11)}" for name in alike]
+            is_distinct = len(set(middles)) == count
+            short.update(zip(alike, middles if is_distinct else map(one_line, alike), strict=True))
+    return short

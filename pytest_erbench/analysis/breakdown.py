@@ -13,6 +13,7 @@ from ..problems.conditions import BASE, BUILT_IN_AXES, Level
 from ..results.record import Record
 
 Groups: TypeAlias = dict[str, list[Record]]
+_ByCondition: TypeAlias = dict[frozenset[tuple[str, Level]], list[Record]]
 _Key = TypeVar("_Key")
 
 _MOST_ROWS = 8
@@ -38,6 +39,10 @@ def by_suite(records: Iterable[Record]) -> Groups:
     return dict(sorted(grouped(records, lambda record: record.suite).items()))
 
 
+def in_suite(suite: str) -> Callable[[Record], bool]:
+    return lambda record: record.suite == suite
+
+
 def by_axis(records: Iterable[Record]) -> dict[str, Groups]:
     """For each axis that was moved, its base (if that was run) and then its levels.
 
@@ -46,7 +51,24 @@ def by_axis(records: Iterable[Record]) -> dict[str, Groups]:
     """
     conditions = grouped(records, lambda record: frozenset(record.condition.items()))
     moved = {axis for condition in conditions for axis, _ in condition}
-    return {axis: _levels(axis, conditions) for axis in sorted(moved, key=axis_order)}
+    compared = (axis for axis in sorted(moved, key=axis_order) if _is_paired(axis, conditions))
+    return {axis: _levels(axis, conditions) for axis in compared}
+
+
+def _is_paired(axis: str, conditions: _ByCondition) -> bool:
+    """Whether any problem was posed at two of its levels.
+
+    A protocol may instead draw one level for each problem. The rows would then hold different
+    equations, and their difference would look like an effect of the axis.
+    """
+    seen: set[object] = set()
+    for condition, records in conditions.items():
+        others = frozenset(each for each in condition if each[0] != axis)
+        problems = {(record.suite, record.equation, record.seed, others) for record in records}
+        if not seen.isdisjoint(problems):
+            return True
+        seen |= problems
+    return False
 
 
 def axis_order(axis: str) -> tuple[int, str]:
@@ -54,7 +76,7 @@ def axis_order(axis: str) -> tuple[int, str]:
     return _place(axis, list(BUILT_IN_AXES)), axis
 
 
-def _levels(axis: str, conditions: dict[frozenset[tuple[str, Level]], list[Record]]) -> Groups:
+def _levels(axis: str, conditions: _ByCondition) -> Groups:
     levels: dict[Level, list[Record]] = {}
     origins = set()
     for condition, records in conditions.items():

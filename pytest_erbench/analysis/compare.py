@@ -1,164 +1,242 @@
-"""Compare regressors two at a time, on the cases that both were given."""
+"""Compare regressors two at a time, on the cases that both were given.
+
+docs/statistics.md explains the tests. A difference counts only if it would stand had the side
+that is behind recovered every case in which it was cut off.
+"""
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
-from typing import TypeAlias, TypeVar
+from functools import partial
+from statistics import NormalDist, median, variance
+from typing import Literal, NamedTuple, TypeAlias
 
+from msgspec import structs
+
+from ..options import Settings
 from ..results.record import Record
 from .pairing import Pair, net_changes, pair_records
-from .statistics import Outcome, equation_of, has_other_rule, sign_flip_p
-from .summary import extrapolation_errors
-
-Duel: TypeAlias = tuple[str, str]
+from .statistics import Outcome, equation_of, sign_flip_p
+from .summary import measured
+from .time_to_recovery import was_stopped_by_clock
 
 SIGNIFICANT = 0.05
-_ROUNDING_ERROR = 1e-12
-"""Smaller errors are all 0, or two methods that are both right could differ significantly."""
+_POWER = 0.8
+"""The chance with which the seeds that are said to settle a gain would show it."""
+_MOST_EXACT = 50
+_ERROR_RANGE = (1e-12, 1e300)
+"""Smaller errors are alike, or two methods that are both right could differ significantly."""
+
+
+class Side(NamedTuple):
+    label: str
+    records: Sequence[Record]
+    settings: Settings
+
+    def at_best(self, rival: Side) -> Sequence[Record]:
+        """Its records, had it recovered each case in which it was cut off and the rival was not.
+
+        Only a limit that the user set for both is fair. The default timeout is no budget.
+        """
+        ours, theirs = self.settings, rival.settings
+        has_fewer = (ours.evaluations or math.inf) < (theirs.evaluations or math.inf)
+        has_less_time = _time_budget(ours) is None or _time_budget(ours) != _time_budget(theirs)
+        return [
+            _recovered(record)
+            if not record.recovered
+            and (has_fewer or (has_less_time and was_stopped_by_clock(record)))
+            else record
+            for record in self.records
+        ]
+
+
+def _time_budget(settings: Settings) -> tuple[float | None, float] | None:
+    """The limits in time, if they are the user's own choice."""
+    has_own_timeout = settings.timeout != Settings.timeout and not settings.reference
+    return (settings.seconds, settings.timeout) if settings.seconds or has_own_timeout else None
+
+
+def _recovered(record: Record) -> Record:
+    if not record.counts:
+        return record
+    best = {"r2": 1.0, "extrapolation_error": 0.0, "jaccard": 1.0, "tree_distance": 0.0}
+    return structs.replace(record, recovered=True, passed=True, **best)
+
+
+Duel: TypeAlias = tuple[Side, Side]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Difference:
+    """A two-sided test. The first regressor is the one that is ahead."""
+
     first: str
     second: str
+    pairs: Sequence[Pair]
+    """Each has the second's record, and then the first's."""
     p: float
-    """Two-sided."""
+    p_at_best: float = 1.0
+    """Had the second recovered every case in which it was cut off."""
     adjusted_p: float = 1.0
-    """By Holm's method, over the pairs that were tested."""
+    """By Holm's method, over the pairs of regressors that were tested."""
+    factor: int = 1
+    """By which that method multiplied p."""
+
+    @property
+    def verdict(self) -> Literal["better", "cut off", "open"]:
+        if self.adjusted_p >= SIGNIFICANT:
+            return "open"
+        return "better" if self.factor * self.p_at_best < SIGNIFICANT else "cut off"
 
     @property
     def is_significant(self) -> bool:
-        return self.adjusted_p < SIGNIFICANT
+        return self.verdict == "better"
 
+    def swings(self, outcome: Outcome = "recovered") -> tuple[int, int]:
+        """How many cases have the outcome for only the first, and for only the second."""
+        changes = Counter(pair.change(outcome) for pair in self.pairs)
+        return changes[1], changes[-1]
 
-@dataclass(frozen=True, kw_only=True)
-class PairedTest(Difference):
-    """The sign-flip test on each equation's difference."""
-
-    outcome: Outcome
-    cases: int
-    only_first: int
-    """Cases with the outcome for the first regressor and not for the second."""
-    only_second: int
-
-    @property
-    def points(self) -> float:
+    def points(self, outcome: Outcome = "recovered") -> float:
         """The first's rate minus the second's, in percent."""
-        return 100 * (self.only_first - self.only_second) / max(self.cases, 1)
+        gained, lost = self.swings(outcome)
+        return 100 * (gained - lost) / max(len(self.pairs), 1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RankTest(Difference):
-    """Mann-Whitney U on each equation's median extrapolation error."""
-
-    equations: int
-    first_median: float
-    second_median: float
-    u: float
-    """Of all pairs of errors, in how many the first's is the larger; a tie is half."""
+_Test: TypeAlias = Callable[[Sequence[Pair]], tuple[float, float]]
+"""Gives the lead of each pair's later record over its earlier one, and a two-sided p."""
 
 
-@dataclass(frozen=True)
-class Comparison:
-    paired: list[PairedTest]
-    ranked: list[RankTest]
-
-
-_Test = TypeVar("_Test", bound=Difference)
-
-
-def compare(
-    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel] | None = None
-) -> Comparison:
-    """Test these pairs of the regressors, which are given by name; by default, every pair."""
-    matched = _matched(regressors, duels)
-    paired = _adjusted(_paired_test(*duel, "recovered") for duel in matched)
-    if matched and any(map(has_other_rule, regressors.values())):
-        paired += _adjusted(_paired_test(*duel, "passed") for duel in matched)
-    return Comparison(paired, _adjusted(filter(None, (_rank_test(*duel) for duel in matched))))
-
-
-def compare_recovery(
-    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel]
-) -> list[PairedTest]:
-    return _adjusted(_paired_test(*duel, "recovered") for duel in _matched(regressors, duels))
-
-
-def _matched(
-    regressors: Mapping[str, Sequence[Record]], duels: Sequence[Duel] | None
-) -> list[tuple[str, str, list[Pair]]]:
-    return [
-        (first, second, pair_records(regressors.get(first, ()), regressors.get(second, ())).cases)
-        for first, second in (itertools.combinations(regressors, 2) if duels is None else duels)
-    ]
-
-
-def _paired_test(first: str, second: str, pairs: Sequence[Pair], outcome: Outcome) -> PairedTest:
-    nets = net_changes(pairs, outcome)
-    changes = Counter(pair.change(outcome) for pair in pairs)
-    return PairedTest(
-        first=first,
-        second=second,
-        p=min(1.0, 2 * sign_flip_p(nets), 2 * sign_flip_p(-net for net in nets)),
-        outcome=outcome,
-        cases=len(pairs),
-        only_first=changes[-1],
-        only_second=changes[1],
+def compare_outcomes(duels: Iterable[Duel], outcome: Outcome = "recovered") -> list[Difference]:
+    return _adjusted(
+        [_difference(*duel, partial(_outcome_test, outcome=outcome)) for duel in duels]
     )
 
 
-def _rank_test(first: str, second: str, pairs: Sequence[Pair]) -> RankTest | None:
-    errors = _errors_by_equation(pairs)
-    if not errors:
-        return None
-    ours, theirs = ([_typical(side) for side in sides] for sides in zip(*errors, strict=True))
-    u, p = _mann_whitney(ours, theirs)
-    return RankTest(
-        first=first,
-        second=second,
-        p=p,
-        equations=len(errors),
-        first_median=median(ours),
-        second_median=median(theirs),
-        u=u,
+def compare_errors(duels: Iterable[Duel]) -> list[Difference]:
+    """In extrapolation. A side whose file does not hold these errors is left out."""
+    known = (d for d in duels if all(measured(s.records, "extrapolation_error") for s in d))
+    found = (_difference(*duel, _rank_test) for duel in known)
+    return _adjusted([each for each in found if errors_by_equation(each.pairs)[0]])
+
+
+def _difference(first: Side, second: Side, test: _Test) -> Difference:
+    pairs = pair_records(second.records, first.records).cases
+    lead, p = test(pairs)
+    if lead < 0:
+        first, second, pairs = second, first, [Pair(after, before) for before, after in pairs]
+    found = Difference(first=first.label, second=second.label, pairs=pairs, p=p)
+    if p >= SIGNIFICANT:
+        return found
+    least_lead, p_at_best = test(pair_records(second.at_best(first), first.records).cases)
+    return replace(found, p_at_best=p_at_best if least_lead > 0 else 1.0)
+
+
+def _outcome_test(pairs: Sequence[Pair], outcome: Outcome) -> tuple[float, float]:
+    return _sign_flip(net_changes(pairs, outcome))
+
+
+def _sign_flip(changes: Sequence[int]) -> tuple[float, float]:
+    return sum(changes), min(1.0, 2 * sign_flip_p(changes), 2 * sign_flip_p(-n for n in changes))
+
+
+def follows_hypatiax(pairs: Sequence[Pair]) -> bool:
+    """That protocol prescribes Mann-Whitney's test, though its cases are paired."""
+    return all("hypatiax" in pair.after.condition for pair in pairs)
+
+
+def errors_by_equation(pairs: Sequence[Pair]) -> tuple[list[float], list[float]]:
+    """Each equation's median error on either side, since a test takes independent values."""
+    groups: dict[tuple[str, str], list[Pair]] = {}
+    for pair in pairs:
+        if not (pair.before.no_extrapolation_set or pair.after.no_extrapolation_set):
+            groups.setdefault(equation_of(pair.after), []).append(pair)
+
+    def typical(records: Iterable[Record]) -> float:
+        errors = (record.extrapolation_error for record in records)
+        return median(math.inf if error is None else error for error in errors)
+
+    return (
+        [typical(pair.before for pair in own) for own in groups.values()],
+        [typical(pair.after for pair in own) for own in groups.values()],
     )
 
 
-def _errors_by_equation(pairs: Sequence[Pair]) -> list[tuple[list[float], list[float]]]:
-    ours = extrapolation_errors(pair.before for pair in pairs)
-    theirs = extrapolation_errors(pair.after for pair in pairs)
-    sides: dict[tuple[str, str], tuple[list[float], list[float]]] = {}
-    for before, after in pairs:
-        if before.id in ours and after.id in theirs:
-            first, second = sides.setdefault(equation_of(after), ([], []))
-            first.append(ours[before.id])
-            second.append(theirs[after.id])
-    return list(sides.values())
+def _rank_test(pairs: Sequence[Pair]) -> tuple[float, float]:
+    from scipy.stats import mannwhitneyu, rankdata, wilcoxon  # slow to import
+
+    least, most = _ERROR_RANGE
+    before, after = (
+        [min(max(error, least), most) for error in side] for side in errors_by_equation(pairs)
+    )
+    gains = [old - new for old, new in zip(before, after, strict=True) if old != new]
+    if not gains:
+        return 0, 1.0
+    if follows_hypatiax(pairs):
+        u, p = mannwhitneyu(before, after)
+        return u - len(before) ** 2 / 2, float(p)
+    ranks = list(map(math.copysign, rankdata(list(map(abs, gains))), gains))
+    if len(ranks) > _MOST_EXACT:
+        return sum(ranks), float(wilcoxon(gains).pvalue)
+    return _sign_flip([round(2 * rank) for rank in ranks])  # with ties, SciPy takes seconds
 
 
-def _typical(errors: Sequence[float]) -> float:
-    """One value for an equation, since the test takes its values to be independent."""
-    error = median(errors)
-    return error if error >= _ROUNDING_ERROR else 0.0
-
-
-def _mann_whitney(first: list[float], second: list[float]) -> tuple[float, float]:
-    if len({*first, *second}) == 1:  # all tied: no variance for the test to divide by
-        return len(first) * len(second) / 2, 1.0
-    from scipy.stats import mannwhitneyu
-
-    u, p = mannwhitneyu(first, second, alternative="two-sided")
-    return float(u), float(p)
-
-
-def _adjusted(tests: Iterable[_Test]) -> list[_Test]:
+def _adjusted(tests: list[Difference]) -> list[Difference]:
     """Holm's method: the least p is multiplied by their number, the next by one less, and so on."""
-    family, floor = list(tests), 0.0
-    for rank, (index, test) in enumerate(sorted(enumerate(family), key=lambda each: each[1].p)):
-        floor = max(floor, min(1.0, (len(family) - rank) * test.p))
-        family[index] = replace(test, adjusted_p=floor)
-    return family
+    family = sorted((i for i, test in enumerate(tests) if test.pairs), key=lambda i: tests[i].p)
+    floor = 0.0
+    for place, index in enumerate(family):
+        factor = len(family) - place
+        floor = max(floor, min(1.0, factor * tests[index].p))
+        tests[index] = replace(tests[index], adjusted_p=floor, factor=factor)
+    return tests
+
+
+class Needed(NamedTuple):
+    """How many more of either would show a gain, if it is as large as it looks."""
+
+    seeds: int | None
+    """None if no number would, since the equations differ too much among themselves."""
+    equations: int
+
+
+def needed_to_settle(gain: Difference) -> Needed:
+    """By the normal form of the sign-flip test, in which further seeds average out only luck."""
+    nets = net_changes(gain.pairs, "recovered")
+    total, squares = sum(nets), sum(net**2 for net in nets)
+    normal = NormalDist()
+    z = normal.inv_cdf(1 - SIGNIFICANT / 2 / gain.factor) + normal.inv_cdf(_POWER)
+    allowed = (total / z) ** 2
+
+    repeats: dict[object, list[int]] = {}
+    for pair in gain.pairs:
+        problem = equation_of(pair.after), frozenset(pair.after.condition.items())
+        repeats.setdefault(problem, []).append(pair.change("recovered"))
+    luck = squares - total**2 / len(nets)  # one seed cannot show that any of the scatter lasts
+    if repeated := [own for own in repeats.values() if len(own) > 1]:
+        luck = min(luck, sum(len(own) * variance(own) for own in repeated))
+
+    seeds, room = len({pair.after.seed for pair in gain.pairs}), allowed - (squares - luck)
+    return Needed(
+        max(math.ceil(seeds * (luck / room - 1)), 1) if room > 0 else None,
+        max(math.ceil(len(nets) * (squares / allowed - 1)), 1),
+    )
+
+
+def mean_ranks(sides: Sequence[Side]) -> dict[str, float]:
+    """The best first. On each equation that all were given, the most recoveries rank 1."""
+    counted = [[record for record in side.records if record.counts] for side in sides]
+    shared = set.intersection(*({(r.case, r.fingerprint) for r in own} for own in counted))
+    paired = [[r for r in own if (r.case, r.fingerprint) in shared] for own in counted]
+    equations = {equation_of(record) for record in paired[0]}
+    if len(equations) < 2:
+        return {}
+    from scipy.stats import rankdata
+
+    wins = [Counter(equation_of(r) for r in own if r.recovered) for own in paired]
+    ranks = rankdata([[-own[equation] for own in wins] for equation in sorted(equations)], axis=1)
+    means = zip((side.label for side in sides), ranks.mean(axis=0).tolist(), strict=True)
+    return dict(sorted(means, key=lambda each: each[1]))

@@ -88,17 +88,12 @@ def joint_caveats(files: Sequence[NamedResults]) -> list[Caveat]:
         Caveat(tag, text if len(names) == len(files) else f"{', '.join(names)}: {text}")
         for (tag, text), names in holders.items()
     ]
-    return [*own, *_unequal_terms(files), *_unequal_speeds(files), *_unequal_cases(files)]
+    terms = _unequal_terms(files, TASK_SETTINGS + LIMIT_SETTINGS)
+    return [*own, *terms, *_unequal_speeds(files), *_unequal_cases(files)]
 
 
 def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list[Caveat]:
-    """What a ranking among the shipped results can show, and how the machines differ."""
-    budget = Caveat(
-        "reference",
-        "The reference methods ran at their adapters' defaults, with 10 seconds a fit on "
-        "one core. That shows what each finds quickly, not what it can find: PySR, PhySO and DSR "
-        "are made for runs of minutes or hours.",
-    )
+    """How the machines and the tasks differ. Each method's budget is stated beside its rate."""
     theirs = reference.environment
     speeds = []
     for name, results in files:
@@ -112,13 +107,13 @@ def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list
         if workers and cores and workers > cores:
             text += f" Its {workers} workers had only {cores} cores, so each fit got less than one."
         speeds.append(Caveat("machine speed", text))
-    return [budget, *speeds, *_unequal_terms([("the reference", reference), *files])]
+    return [*speeds, *_unequal_terms([("the reference", reference), *files], TASK_SETTINGS)]
 
 
-def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+def _unequal_terms(files: Sequence[NamedResults], names: Sequence[str]) -> Iterator[Caveat]:
     (first_name, first), *others = files
     for name, results in others:
-        if found := differing(first.settings, results.settings, TASK_SETTINGS + LIMIT_SETTINGS):
+        if found := differing(first.settings, results.settings, names):
             text = f"The settings differ ({contrast(found, first_name, name)})."
             yield Caveat("unequal settings", text)
 

@@ -7,10 +7,10 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from ..results.record import STATUSES, Record
-from .statistics import Rate, rate
+from .statistics import Rate, equation_of, rate
 from .time_to_recovery import is_lost_again, was_stopped_by_clock
 
 CLOSE_FIT_R2 = 0.999
@@ -20,6 +20,9 @@ CATASTROPHIC_R2 = -10.0
 
 _FAILURES = ("invalid", "timeout", "error", "crash", "unsupported")
 MISS_KINDS = ("right form", "close fit", "wrong", "undecided", *_FAILURES)
+
+Measure: TypeAlias = Literal["recovered", "r2", "extrapolation_error", "jaccard", "tree_distance"]
+_WORST = {"r2": -math.inf, "extrapolation_error": math.inf, "jaccard": 0.0, "tree_distance": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +44,7 @@ class Totals:
     """Cases with the law among the candidates, chosen or not; None if none were offered."""
     catastrophic: int
     median_extrapolation_error: float | None
-    """Infinite if half of the cases or more failed; None if there was nothing to extrapolate."""
+    """Infinite if half of the cases or more failed; None if there is none to be had."""
     median_fit_seconds: float | None
     median_r2: float | None
     """A case with no R² ranks worst, so this is None if half of the cases have none."""
@@ -60,13 +63,13 @@ def totals(records: Iterable[Record]) -> Totals:
     offers_front = any(record.on_front is not None for record in counted)
     has_candidates = any(r.trace is not None or is_lost_again(r) for r in counted)
     supported = [record for record in counted if record.status != "unsupported"]
-    r2 = median([-math.inf if record.r2 is None else record.r2 for record in counted])
+    r2 = median_of(counted, "r2")
     sizes = [r.formula_complexity for r in counted if r.formula_complexity is not None]
     return Totals(
         recovered=rate(counted),
         passed=rate(counted, "passed"),
         supported=rate(supported) if len(supported) < len(counted) else None,
-        equations=len({(record.suite, record.equation) for record in counted}),
+        equations=len(set(map(equation_of, counted))),
         statuses=_tally((record.status for record in cases), STATUSES),
         misses=_tally(map(miss_kind, counted), MISS_KINDS),
         no_formula=sum(record.status == "ok" and record.formula is None for record in counted),
@@ -74,7 +77,7 @@ def totals(records: Iterable[Record]) -> Totals:
         warnings=sum(record.warning is not None for record in counted),
         on_front=sum(bool(r.on_front or r.recovered) for r in counted) if offers_front else None,
         catastrophic=sum(map(is_catastrophic, counted)),
-        median_extrapolation_error=median(list(extrapolation_errors(counted).values())),
+        median_extrapolation_error=median_of(counted, "extrapolation_error"),
         median_fit_seconds=median([r.fit_seconds for r in counted if r.fit_seconds is not None]),
         median_r2=None if r2 == -math.inf else r2,
         median_formula_complexity=median(sizes),
@@ -109,10 +112,31 @@ def is_catastrophic(record: Record) -> bool:
     return record.r2_extrapolation is not None and record.r2_extrapolation < CATASTROPHIC_R2
 
 
-def extrapolation_errors(records: Iterable[Record]) -> dict[str, float]:
-    """By record id, for each case with an extrapolation set. A failure of any kind is infinite."""
-    return {
-        record.id: math.inf if record.extrapolation_error is None else record.extrapolation_error
-        for record in records
-        if record.counts and not record.no_extrapolation_set
-    }
+def measured(records: Iterable[Record], measure: Measure) -> list[tuple[Record, float]]:
+    """Each case with its value, which for a failure is the worst.
+
+    Empty if answers were given and none has a value: a baseline does not store them, and a model
+    with no formula has no tree. What is absent has not failed.
+    """
+    cases = [record for record in records if record.counts]
+    if measure == "extrapolation_error":
+        cases = [record for record in cases if not record.no_extrapolation_set]
+    values = [getattr(record, measure) for record in cases]
+    if all(value is None for value in values) and any(r.status == "ok" for r in cases):
+        return []
+    return [(r, _WORST[measure] if v is None else v) for r, v in zip(cases, values, strict=True)]
+
+
+def median_of(records: Iterable[Record], measure: Measure) -> float | None:
+    return median([value for _, value in measured(records, measure)])
+
+
+def mean_of(records: Iterable[Record], measure: Measure) -> tuple[float, float | None] | None:
+    """The mean over equations and, if there are several, its standard error."""
+    groups: dict[tuple[str, str], list[float]] = {}
+    for record, value in measured(records, measure):
+        groups.setdefault(equation_of(record), []).append(value)
+    if not (means := list(map(statistics.fmean, groups.values()))):
+        return None
+    error = statistics.stdev(means) / math.sqrt(len(means)) if len(means) > 1 else None
+    return statistics.fmean(means), error

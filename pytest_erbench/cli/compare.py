@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from ..engine.regrade import read_current
-from ..reports.terminal import files_lines
+from ..reports.report import comparison_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def add_opponents(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     files = [(str(path), read_current(path)) for path in args.files]
     suites = [name.strip() for names in args.suite for name in names.split(",")]
-    lines = files_lines(
+    lines = comparison_lines(
         files, suites, by_suite=args.by_suite, against=args.against, with_reference=args.reference
     )
     print("\n".join(lines))

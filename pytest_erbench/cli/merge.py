@@ -15,8 +15,8 @@ from ..errors import UsageError
 from ..gate import Gate, Mode
 from ..options import RunOptions
 from ..reports.gate_lists import update_lines
-from ..reports.gate_text import gate_lines, with_verdict
-from ..reports.terminal import summary_lines
+from ..reports.gate_text import with_verdict
+from ..reports.report import summary_lines
 from ..results.file import refuse_outdated
 from ..results.results import Results
 from ..results.writing import check_writable
@@ -53,8 +53,6 @@ def run(args: argparse.Namespace) -> int:
         lines += ["", f"{args.output} is the baseline, and is kept because the gate failed."]
     elif args.output:
         lines += ["", *write_results(results, args.output)]
-    if is_gated:
-        lines += ["", *gate_lines(outcome, results)]
     print("\n".join(lines))
     return 0 if outcome.passed else 1
 

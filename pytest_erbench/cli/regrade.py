@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ..engine.regrade import changed_verdicts, regrade
 from ..engine.saving import write_results
-from ..reports.case_text import change_lines
-from ..reports.terminal import summary_lines
+from ..reports.case_text import change_fields
+from ..reports.formats.terminal import block_lines
+from ..reports.report import summary_lines
 from ..results.file import read_results
 from ..results.writing import check_writable
 from .arguments import add_options
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
         check_writable(args.output)
     after = regrade(before, args.judge, args.require)
     notes = write_results(after, args.output) if args.output else []
-    changes = change_lines(changed_verdicts(before, after))
-    print(*changes, "", *summary_lines(after), *notes, sep="\n")
+    changes = [change_fields(old, new) for old, new in changed_verdicts(before, after)]
+    print(f"verdicts that changed: {len(changes)}")
+    print(*block_lines(changes), "", *summary_lines(after), *notes, sep="\n")
     return 0

@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..reports.files import FORMATS, write_reports
+from ..reports.report import FORMATS, write_reports
 from .compare import add_opponents
 
 

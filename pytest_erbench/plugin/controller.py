@@ -16,9 +16,8 @@ from ..errors import UsageError
 from ..finishing import conclude, renewal_lines, write_run_reports
 from ..gate import stored_verdict
 from ..problems.case import ID_ROOT
-from ..reports.findings_text import ranking_lines
+from ..reports.report import summary_lines
 from ..reports.run_text import header_lines
-from ..reports.terminal import summary_lines
 from ..reports.text import printable
 from ..results.record import Record
 from ..results.soundness import as_record
@@ -209,15 +208,16 @@ class Controller:
             )
         if self._is_finished and (results := self.run.results).records:
             terminalreporter.write_sep("=", "equation recovery")
-            for line in summary_lines(results) + ranking_lines(results) + self._gate_lines():
+            verbose = self._config.getoption("verbose") > 0
+            for line in summary_lines(results, verbose, self._told_as_failures()):
                 terminalreporter.write_line(line)
         for note in self._notes:
             terminalreporter.write_line(printable(note))
         for error in self._errors:
             terminalreporter.write_line(f"ERROR: {printable(error)}", red=True)
 
-    def _gate_lines(self) -> list[str]:
-        if (verdict := stored_verdict(self.run.results)) is None:
-            return []
-        shown_as_failure = not verdict.passed and self._config.getoption("tbstyle") != "no"
-        return ["", *(verdict.lines[:1] if shown_as_failure else verdict.lines)]
+    def _told_as_failures(self) -> list[str]:
+        """The sections of the summary that pytest's list of failures has shown."""
+        verdict = stored_verdict(self.run.results)
+        has_failed = verdict is not None and not verdict.passed
+        return ["gate"] if has_failed and self._config.getoption("tbstyle") != "no" else []

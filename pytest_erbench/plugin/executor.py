@@ -11,11 +11,10 @@ from ..engine.node_ids import from_root, is_node_id
 from ..engine.plan import Job
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
-from ..reports.case_text import headline, miss_text
-from ..reports.findings_text import finding_text
+from ..reports.case_text import failure_fields, headline
+from ..reports.formats.terminal import block_lines
 from ..reports.text import printable
 from ..results.record import Record
-from ..results.replay import replay_command
 from ..results.results import Results
 from .items import CaseItem, Cases, Miss
 
@@ -68,9 +67,7 @@ class Executor:
             return
         if output:
             item.add_report_section("call", "regressor output", printable(output))
-        if record.is_search:
-            raise Miss(finding_text(self._results, record))
-        raise Miss(miss_text(record, replay_command(self._results, record)))
+        raise Miss("\n".join(block_lines([failure_fields(self._results, record)])))
 
     def _graded(self, job: Job) -> Graded:
         """A plugin that reruns a failed test gets the same record: a case has no second chance."""

@@ -17,14 +17,7 @@ from ..text import counted as counted
 from ..text import one_line
 
 WIDTH = 100
-NAME_WIDTH = 31
 _GAP = "  "
-
-
-def short_name(name: str) -> str:
-    """Cut in the middle, since long labels tend to differ at either end."""
-    text, keep = one_line(name, 1000), (NAME_WIDTH - 3) // 2
-    return text if len(text) <= NAME_WIDTH else f"{text[:keep]}...{text[-keep:]}"
 
 
 def paragraph(text: str, indent: str = "") -> list[str]:
@@ -47,16 +40,3 @@ def table(rows: Sequence[Sequence[str]], labels: int = 1) -> list[str]:
         ).rstrip()
         for row in rows
     ]
-
-
-def folded_table(rows: Sequence[Sequence[str]], labels: int = 1) -> list[str]:
-    """A table whose columns, where they pass the width, go on below under the same labels."""
-    widths = [max(map(len, column)) + len(_GAP) for column in zip(*rows, strict=True)]
-    room = WIDTH + len(_GAP) - sum(widths[:labels])
-    lines: list[str] = []
-    start = labels
-    for end in range(labels + 1, len(widths) + 1):
-        if end == len(widths) or sum(widths[start : end + 1]) > room:
-            lines += ["", *table([[*row[:labels], *row[start:end]] for row in rows], labels)]
-            start = end
-    return lines[1:]

@@ -13,25 +13,9 @@ from ..analysis.statistics import equation_of
 from ..analysis.traits import law_traits
 from ..results.record import Record
 from .columns import counted, percent
-from .entry import Entry
 
 _MOST_OPERATORS = 5
 _MOST_SHARED = 3
-
-
-def diagnosis_sentences(entry: Entry, measure: str) -> list[str]:
-    """The worst few causes, and how the misses differ from their laws."""
-    causes = [cause_sentence(effect, measure) for effect in entry.causes]
-    return [*(causes or no_cause_sentences(entry)), *miss_sentences(entry.miss_patterns)]
-
-
-def no_cause_sentences(entry: Entry) -> Iterator[str]:
-    total = entry.totals
-    if entry.effects and 0 < total.recovered.value < 1:
-        yield (
-            f"No operator or structure stands out in {counted(total.equations, 'equation')}, "
-            "once complexity is allowed for."
-        )
 
 
 def cause_sentence(effect: TraitEffect, measure: str) -> str:

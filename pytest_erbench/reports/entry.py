@@ -1,4 +1,4 @@
-"""A run in a report, and one regressor of it, with the figures that the formats share."""
+"""A run in a report, and one regressor of it, with the figures that the sections share."""
 
 from __future__ import annotations
 
@@ -7,18 +7,21 @@ from functools import cached_property
 
 from msgspec import structs
 
-from ..analysis.diagnosis import TraitEffect, diagnose
-from ..analysis.misses import MissPatterns, miss_patterns
-from ..analysis.summary import Totals, totals
+from ..analysis.compare import Side
+from ..analysis.summary import Totals, median, totals
 from ..analysis.time_to_recovery import UNITS, RecoveryCurve, Unit, recovery_curve
+from ..analysis.wording import amount
 from ..gate.stored import StoredChange, StoredVerdict, stored_verdict
 from ..results.record import Record
 from ..results.results import Results
-from ..results.search_record import SearchRecord, searches
-from ..running.regressor_spec import Sweep
-from .columns import short_name
+from ..running.regressor_spec import RegressorSpec
+from ..text import one_line
 from .model import Span
 from .palette import Style, style_of
+
+POWER_LAW = "power-law"
+_FLOORS = (POWER_LAW, "sparse")
+"""Our own simple methods, which a reader must not take for published competitors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +41,62 @@ class Entry:
     place: int
     label: str
     """Unique in the report; its records carry this label."""
+    short_label: str
+    """Also unique, and short enough for a table or a legend."""
     label_in_run: str
     run: ReportedRun
     records: list[Record]
 
-    def as_in_run(self, record: Record) -> Record:
-        return structs.replace(record, regressor=self.label_in_run)
-
     @property
     def name(self) -> Span:
-        return Span(short_name(self.label), regressor=self.place)
+        """A method of the reference is never named without its version."""
+        version = self._version if self.run.is_reference else ""
+        return Span(f"{self.short_label} {version}".strip(), regressor=self.place)
 
-    def cases(self, text: str, **filters: object) -> Span:
+    @property
+    def described(self) -> str:
+        """With all that a claim about it depends on: its version, settings and cost."""
+        facts = ["our own floor"] if self.is_floor else []
+        if self.spec and not self.run.results.environment.graded_from:
+            params = self.spec.to_json()["params"].items()
+            facts.append(one_line(", ".join(f"{k}={v}" for k, v in params), 120) or "defaults")
+        if self.seconds is not None:
+            facts.append(f"{amount(self.seconds)} {'CPU ' if self.has_cpu_time else ''}s a fit")
+        if stopped := self.totals.stopped_by_clock:
+            facts.append(f"cut off in {stopped:,} of {self.totals.recovered.total:,}")
+        name = f"{self.short_label} {self._version}".strip()
+        return f"{name} ({'; '.join(facts)})" if facts else name
+
+    def cases(self, words: str, /, **filters: object) -> Span:
         """Words that lead to the cases of this regressor that pass the filters."""
-        return Span(text, cases={"regressor": self.place, **filters})
+        return Span(words, cases={"regressor": self.place, **filters})
+
+    def link(self, **filters: object) -> str | None:
+        return self.cases("", **filters).link
+
+    def as_in_run(self, record: Record) -> Record:
+        return structs.replace(record, regressor=self.label_in_run)
 
     @property
     def style(self) -> Style:
         return style_of(self.place)
 
     @property
-    def sweep(self) -> Sweep | None:
+    def spec(self) -> RegressorSpec | None:
         specs = self.run.results.settings.regressors
-        return next((spec.sweep for spec in specs if spec.label == self.label_in_run), None)
+        return next((spec for spec in specs if spec.label == self.label_in_run), None)
+
+    @property
+    def is_floor(self) -> bool:
+        return self.spec is not None and self.spec.spec in _FLOORS
+
+    @property
+    def _version(self) -> str:
+        return one_line(self.run.results.environment.regressors.get(self.label_in_run) or "", 24)
+
+    @property
+    def side(self) -> Side:
+        return Side(self.label, self.records, self.run.results.settings)
 
     @property
     def change(self) -> StoredChange | None:
@@ -71,25 +107,15 @@ class Entry:
     def totals(self) -> Totals:
         return totals(self.records)
 
-    @cached_property
-    def effects(self) -> list[TraitEffect]:
-        return diagnose(self.records)
-
     @property
-    def causes(self) -> list[TraitEffect]:
-        """The one that costs the most cases comes first."""
-        causes = (effect for effect in self.effects if effect.is_cause)
-        return sorted(causes, key=lambda it: it.having.successes - it.expected * it.having.total)
+    def has_cpu_time(self) -> bool:
+        return any(record.cpu_seconds is not None for record in self.records)
 
     @cached_property
-    def miss_patterns(self) -> MissPatterns:
-        return miss_patterns(self.records)
-
-    @property
-    def has_diagnosis(self) -> bool:
-        patterns = self.miss_patterns
-        is_mixed = 0 < self.totals.recovered.value < 1
-        return bool((self.effects and is_mixed) or patterns.flaws or patterns.never_produced)
+    def seconds(self) -> float | None:
+        """The median cost of a fit: its CPU time where that is known, or else the clock's."""
+        costs = (r.cpu_seconds or r.fit_seconds for r in self.records if r.counts)
+        return median([cost for cost in costs if cost is not None])
 
     @cached_property
     def curves(self) -> dict[Unit, RecoveryCurve]:
@@ -101,11 +127,3 @@ class Entry:
     def reports_progress(self) -> bool:
         """Whether more is known of its fits than how they ended and how long they took."""
         return self.totals.lost_again is not None or "evaluations" in self.curves
-
-    @cached_property
-    def searches(self) -> list[SearchRecord]:
-        return searches(self.records)
-
-    @cached_property
-    def findings(self) -> list[SearchRecord]:
-        return [record for record in self.searches if record.perturbation]

@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from urllib.parse import urlencode
 
-from ..text import one_line
+from ..text import one_line, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,9 +37,17 @@ class Span:
     text: str
     style: Literal["plain", "strong", "faint"] = "plain"
     cases: Mapping[str, object] | None = None
-    """The filters that list its cases on the page. `assets/cases.js` has their names."""
+    """The filters that list its cases on the page. `cases.js` has their names."""
     regressor: int | None = None
     """The place of the regressor that it names. The page adds that regressor's symbol."""
+
+    @property
+    def link(self) -> str | None:
+        """The address of its cases on the page."""
+        if self.cases is None:
+            return None
+        texts = {name: printable(str(value)) for name, value in self.cases.items()}
+        return f"#cases?{urlencode(texts, safe=',')}"
 
 
 Line: TypeAlias = str | Span | Sequence[str | Span]
@@ -80,11 +89,13 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Fields:
-    """One case or the like, with named values. These are never wrapped, so they can be copied."""
+    """One case or the like, with named values."""
 
     title: Line
     values: Mapping[str, str | None]
     """Empty ones are left out."""
+    wraps: bool = False
+    """By default a terminal breaks none of its lines, so that a command can be copied."""
 
 
 @dataclass(frozen=True)
@@ -99,9 +110,12 @@ class Table:
     head: Sequence[Line]
     rows: Sequence[Sequence[Line]]
     note: str = ""
-    """What the columns mean. It stands under the table, and in LaTeX it is the caption."""
+    """What the columns mean. It stands under the table, and in LaTeX in the caption."""
     labels: int = 1
-    """How many columns, from the left, hold words. The others hold numbers."""
+    """How many columns, from the left, hold words. The others hold numbers, and the parts of
+    their cells line up, such as a rate and its interval."""
+    title: str = ""
+    """What it shows, as a phrase. It stands above the table, and opens the caption."""
 
     def folded(self, widths: Sequence[float], room: float) -> Iterator[Table]:
         """In parts that each fit the room and repeat the labels, given each column's width."""
@@ -112,6 +126,15 @@ class Table:
                 yield self._columns(start, end)
                 start = end
         yield self._columns(start, len(widths))
+
+    def parts(self) -> list[list[list[Span]]]:
+        """By row and column, each cell's spans. A column of numbers has as many in each cell."""
+        cells = [list(map(spans, row)) for row in self.rows]
+        for column in list(zip(*cells, strict=True))[self.labels :]:
+            most = max(map(len, column))
+            for cell in column:
+                cell += [Span("")] * (most - len(cell))
+        return cells
 
     def _columns(self, start: int, end: int) -> Table:
         head, *rows = ([*row[: self.labels], *row[start:end]] for row in (self.head, *self.rows))
@@ -128,6 +151,15 @@ class Gauge:
     regressor: int
 
 
+class Margins(NamedTuple):
+    """Inches. A layout engine would take several times as long as the drawing."""
+
+    left: float = 0.6
+    bottom: float = 0.5
+    right: float = 0.12
+    top: float = 0.1
+
+
 @dataclass(frozen=True)
 class Chart:
     """Only the page and `--figures` draw it."""
@@ -138,8 +170,9 @@ class Chart:
     draw: Callable[[Axes], None]
     size: tuple[float, float] = (3.3, 2.4)
     """Inches: one column of a paper, or the width of a telephone."""
-    margins: tuple[float, float, float, float] = (0.6, 0.5, 0.12, 0.1)
-    """Left, bottom, right and top. A layout engine would take longer than the drawing."""
+    margins: Margins = Margins()  # noqa: RUF009 (it is immutable)
+    is_on_page: bool = True
+    """False for one that is only written as a file, since the page shows the same otherwise."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +196,12 @@ class Section:
     blocks: Sequence[Block] = ()
     notices: Sequence[Text] = ()
     """What must not be missed. They head a document, and open the section in a terminal."""
+    is_caption: bool = False
+    """Whether its notices hold for every table and figure, and so go in their captions."""
+
+
+def caption_of(sections: Iterable[Section]) -> str:
+    return " ".join(plain(text.line) for s in sections if s.is_caption for text in s.notices)
 
 
 def flattened(blocks: Iterable[Block]) -> Iterator[Block]:

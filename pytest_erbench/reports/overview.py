@@ -1,10 +1,10 @@
-"""One or more runs, sorted into the figures that every report shows."""
+"""One or more runs, sorted into the figures that the sections share."""
 
 from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,20 +12,19 @@ from typing import TypeAlias
 from msgspec import structs
 
 from ..analysis import breakdown
-from ..analysis.caveats import Caveat
 from ..analysis.comparable import NamedResults
-from ..analysis.compare import Comparison, Duel, compare
-from ..analysis.lineup import check_same_measure, joint_caveats, reference_caveats, short_names
-from ..analysis.ranking import Ranking, rank
+from ..analysis.compare import Difference, Duel, compare_outcomes, mean_ranks
+from ..analysis.lineup import check_same_measure, short_names
 from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.subset import estimates, suite_names
-from ..analysis.summary import MISS_KINDS, median
+from ..analysis.summary import median
 from ..engine.reference import reference_beside
 from ..errors import unknown_name
 from ..problems.conditions import BASE
 from ..results.record import Record
 from ..results.results import Results
+from ..text import abbreviations
 from .entry import Entry, ReportedRun
 
 Rates: TypeAlias = dict[str, dict[str, Rate]]
@@ -48,7 +47,7 @@ class Overview:
 
     def __init__(self, runs: Sequence[ReportedRun], against: str | None = None) -> None:
         self.runs, self.against = list(runs), against
-        self._files = [(run.name, run.results) for run in runs if not run.is_reference]
+        self.files = [(run.name, run.results) for run in runs if not run.is_reference]
         self.reference = next((run.results for run in runs if run.is_reference), None)
         check_same_measure([(run.name, run.results) for run in runs])
         self.entries = list(_entries(runs))
@@ -59,9 +58,6 @@ class Overview:
             raise unknown_name("regressor", against, known)
         self.own = [entry for entry in self.graded if not entry.run.is_reference]
         """The graded regressors that are not the reference's."""
-        if self.reference is not None and against is None:
-            contenders = [e.label for e in self.own if e.label not in self.first_values]
-            self.against = contenders[0] if len(contenders) == 1 else None
 
     @classmethod
     def of_run(cls, results: Results) -> Overview:
@@ -93,36 +89,21 @@ class Overview:
         return ["recovered", "passed"] if has_other_rule(self.records) else ["recovered"]
 
     @property
-    def miss_kinds(self) -> list[str]:
-        return [kind for kind in MISS_KINDS if any(kind in e.totals.misses for e in self.graded)]
+    def is_chosen_by_gate(self) -> bool:
+        """Patterns in cases that a gate chose would mislead, and bury its verdict."""
+        return all(run.results.settings.budget for run in self.runs)
 
     @property
     def reports_progress(self) -> bool:
         return any(entry.reports_progress for entry in self.graded)
-
-    @property
-    def has_only_searches(self) -> bool:
-        return any(r.is_graded for r in self.records) and all(r.is_search for r in self.records)
-
-    @cached_property
-    def caveats(self) -> list[Caveat]:
-        return self.own_caveats + self.reference_caveats
-
-    @cached_property
-    def own_caveats(self) -> list[Caveat]:
-        return joint_caveats(self._files)
-
-    @property
-    def reference_caveats(self) -> list[Caveat]:
-        return reference_caveats(self._files, self.reference) if self.reference else []
 
     @cached_property
     def sweeps(self) -> list[list[Entry]]:
         """The regressors of each sweep, in the order in which its values were given."""
         found: dict[tuple[ReportedRun, str], list[Entry]] = {}
         for entry in self.graded:
-            if entry.sweep:
-                found.setdefault((entry.run, entry.sweep.of), []).append(entry)
+            if sweep := entry.spec and entry.spec.sweep:
+                found.setdefault((entry.run, sweep.of), []).append(entry)
         return [entries for entries in found.values() if len(entries) > 1]
 
     @cached_property
@@ -131,24 +112,42 @@ class Overview:
         return {later.label: first.label for first, *others in self.sweeps for later in others}
 
     @cached_property
+    def contenders(self) -> list[Entry]:
+        """A sweep's later values are tested against its first only."""
+        return [entry for entry in self.graded if entry.label not in self.first_values]
+
+    @cached_property
     def duels(self) -> list[Duel]:
         """The pairs to test. The fewer they are, the less Holm's correction costs."""
-        labels = [entry.label for entry in self.graded]
         if self.against is not None:
-            return [(label, self.against) for label in labels if label != self.against]
-        contenders = [label for label in labels if label not in self.first_values]
-        return [*itertools.combinations(contenders, 2), *self.first_values.items()]
+            pairs = [(e.label, self.against) for e in self.graded if e.label != self.against]
+        else:
+            couples = itertools.combinations(self.contenders, 2)  # the reference's come last
+            pairs = [(b.label, a.label) for a, b in couples if not a.run.is_reference]
+            pairs += self.first_values.items()
+        return [(self.by_label[a].side, self.by_label[b].side) for a, b in pairs]
 
     @cached_property
-    def comparison(self) -> Comparison:
-        return compare({entry.label: entry.records for entry in self.graded}, self.duels)
+    def tests(self) -> dict[Outcome, list[Difference]]:
+        return {outcome: compare_outcomes(self.duels, outcome) for outcome in self.outcomes}
+
+    def tests_on(self, is_kept: Callable[[Record], bool]) -> list[Difference]:
+        """Of recovery, on some of the cases."""
+        sides = {
+            entry.label: entry.side._replace(records=list(filter(is_kept, entry.records)))
+            for entry in self.graded
+        }
+        return compare_outcomes((sides[a.label], sides[b.label]) for a, b in self.duels)
 
     @cached_property
-    def ranking(self) -> Ranking | None:
-        """Two regressors need no ranks, and a sweep's values are tested against its first only."""
-        if len(self.graded) - len(self.first_values) < 3:
-            return None
-        return rank({e.label: e.records for e in self.graded if e.label not in self.first_values})
+    def suite_tests(self) -> dict[str, list[Difference]]:
+        suites = breakdown.by_suite(self.records)
+        return {suite: self.tests_on(breakdown.in_suite(suite)) for suite in suites}
+
+    @cached_property
+    def ranks(self) -> dict[str, float]:
+        """Two regressors need none."""
+        return mean_ranks([e.side for e in self.contenders]) if len(self.contenders) > 2 else {}
 
     @cached_property
     def suite_names(self) -> dict[str, str]:
@@ -210,13 +209,15 @@ class Overview:
 def _entries(runs: Sequence[ReportedRun]) -> Iterator[Entry]:
     found = [(run, label, records) for run in runs for label, records in _in_order(run)]
     uses = Counter(label for run, label, _ in found if not run.is_reference)
-    for place, (run, label, records) in enumerate(found):
-        if uses[label] == (0 if run.is_reference else 1):
-            yield Entry(place, label, label, run, records)
-        else:
-            unique = f"{label} ({run.name})"
-            renamed = [structs.replace(record, regressor=unique) for record in records]
-            yield Entry(place, unique, label, run, renamed)
+    labels = [
+        label if uses[label] == (0 if run.is_reference else 1) else f"{label} ({run.name})"
+        for run, label, _ in found
+    ]
+    short = abbreviations(labels)
+    for place, (unique, (run, label, records)) in enumerate(zip(labels, found, strict=True)):
+        if unique != label:
+            records = [structs.replace(record, regressor=unique) for record in records]
+        yield Entry(place, unique, short[unique], label, run, records)
 
 
 def _in_order(run: ReportedRun) -> list[tuple[str, list[Record]]]:

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 INK = "#1c2430"
 GREY = "#667080"
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#70757d", "#9467bd")
-# Seven shapes against eight colours: 56 regressors differ in one or the other.
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
+    *("#8a9a1b", "#7c828c", "#9467bd", "#a9744f"),
+)
+# Seven shapes against nine colours: 63 regressors differ in one or the other.
 _SHAPES = (("o", "●"), ("s", "■"), ("^", "▲"), ("D", "◆"), ("v", "▼"), ("P", "✚"), ("X", "✖"))
 _DASHES = ("-", "--", "-.", ":")
 

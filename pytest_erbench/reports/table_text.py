@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..analysis.wording import percent
 from ..results.reading import truth_of
 from ..results.record import Record
 from ..results.results import Results
-from .columns import counted, paragraph, percent
-from .text import one_line
+from ..text import counted, one_line
+from .formats.terminal import block_lines
+from .model import Text
 
 # A formula that fits so much worse than its authors say may be read with the wrong columns.
 _CLAIMED_R2 = 0.99
@@ -26,7 +28,7 @@ def table_lines(results: Results) -> Iterator[str]:
                 yield from _difference(record)
     for label, records in by_regressor.items():
         for fact in _facts([record for record in records if record.counts]):
-            yield from paragraph(f"{one_line(label)}: {fact}")
+            yield from block_lines([Text(f"{label}: {fact}")])
 
 
 def _cell(record: Record, column: str) -> Any:

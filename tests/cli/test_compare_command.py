@@ -40,8 +40,8 @@ def test_two_files_give_the_table_of_one_run_with_both(compare):
     status, text = compare({"a.json": ours, "b.json": theirs})
     assert status == 0
     assert "a: recovered 16/16 = 100.0% [80, 100]" in text
-    assert "a b 16 8 0 +50.0 0.0078" in text
-    assert "Mann-Whitney U): A B equations median A median B U p a b 16 0 0.35 64" in text
+    assert "a b A is better 16 8 0 +50.0 0.0078" in text
+    assert "median A median B p a b A is better 16 0 0.35" in text
     assert compare({"both.json": make_results(ours.records + theirs.records)}) == (0, text)
 
 
@@ -55,8 +55,8 @@ def test_one_label_in_two_files_is_told_apart(compare, names):
 def test_suites_can_be_chosen_or_split(compare):
     files = {"a.json": solving("a", "one", "two"), "b.json": solving("b", "two")}
     one, two = (compare(files, f"--suite={suite}")[1] for suite in ("one", "two"))
-    assert "a b 8 8 0 +100.0" in one
-    assert "a b 8 0 0 +0.0" in two
+    assert "a b A is better 8 8 0 +100.0" in one
+    assert "b a open 8 0 0 +0.0" in two
     split = compare(files, "--by-suite")[1]
     assert split.index(one) < split.index(two)
     status, text = compare(files, "--suite=twoo")
@@ -66,14 +66,14 @@ def test_suites_can_be_chosen_or_split(compare):
 def test_unequal_terms_are_stated(compare):
     other = solving("b", hints=True, timeout=5.0, complete=False)
     _, text = compare({"a.json": solving("a"), "b.json": other})
-    assert "b.json: This run is incomplete" in text
-    assert "hints: off in a.json, on in b.json; timeout: 60 in a.json, 5 in b.json" in text
+    assert "b: This run is incomplete" in text
+    assert "hints: off in a, on in b; timeout: 60 in a, 5 in b" in text
 
 
 def test_cases_that_only_one_side_has_are_pointed_out(compare):
     _, text = compare({"a.json": solving("a"), "b.json": make_results(solving("b").records[:5])})
     assert "do not all have the same cases" in text
-    assert "a b 5 0 0" in text
+    assert "b a open 5 0 0" in text
 
 
 def test_files_with_no_common_case_are_refused_with_the_reason(compare):
@@ -103,5 +103,5 @@ def test_machines_of_other_speeds_matter_where_the_clock_stopped_fits(compare):
         return replace(results, environment=Environment(speed=speed))
 
     _, text = compare({"a.json": on_machine(10), "b.json": on_machine(25, stopped="clock")})
-    assert "the machine of b.json was 2.5 times as fast" in text
+    assert "the machine of b was 2.5 times as fast" in text
     assert "machine" not in compare({"a.json": on_machine(10), "b.json": on_machine(25)})[1]

@@ -19,7 +19,7 @@ def test_with_no_output_given_the_html_goes_beside_the_input(capsys):
     write_results(make_results([make_record(status="crash")]), Path("runs/a.json"))
     assert main(["report", "runs/a.json"]) == 0
     assert capsys.readouterr().out == "wrote runs/a.html\n"
-    assert "0 of 1 case" in Page(Path("runs/a.html").read_text(encoding="utf-8")).text
+    assert "recovered 0/1" in Page(Path("runs/a.html").read_text(encoding="utf-8")).text
 
 
 def test_only_the_outputs_that_are_asked_for_are_written():
@@ -44,8 +44,8 @@ def test_each_figure_is_written_as_pdf_and_png():
 def test_several_files_stand_side_by_side_under_their_names():
     assert main(["report", "old.json", "new.json", "./new.json", "--markdown=a.md"]) == 0
     markdown = Path("a.md").read_text(encoding="utf-8")
-    assert "| method (old) | **100.0%**" in markdown
-    assert markdown.count("| method (new) | **50.0%**") == 1
+    assert "method (old): recovered 2/2 = **100.0%**" in markdown
+    assert markdown.count("method (new): recovered 1/2 = **50.0%**") == 1
     assert "timeout: 60 in old, 5 in new" in markdown
 
 

@@ -5,11 +5,9 @@ import shlex
 
 import pytest
 
-from pytest_erbench.options import Settings
-from pytest_erbench.reports.findings_text import ranking_lines
-from pytest_erbench.results.results import Results
 from pytest_erbench.results.search_record import Unconfirmed
-from support.records import make_record
+from support.records import make_record, make_results
+from support.reporting import closing_lines, words
 
 METHODS = """
 import numpy as np
@@ -45,7 +43,7 @@ def test_a_finding_fails_its_case_and_its_command_replays_it(project):
     assert "  perturbed truth:   x0*x1*1000\n  perturbed formula: x0\n" in run.output
     assert "it failed on 6 of 6 fresh seeds, and the clean problem on 0" in run.output
     assert "overflow ahead" in run.output
-    assert re.search(r"scale-target +1  product", run.output)
+    assert re.search(r"scale-target +product +1", run.output)
 
     command = re.search(r"replay: +pytest (.*product.*)", run.output)[1]
     again = project.pytest(*shlex.split(command), "--erbench-json=again.json")
@@ -66,7 +64,7 @@ def test_workers_find_the_same_and_hypothesis_leaves_nothing_behind(project):
     spread = project.run(*options, *regressors, "--erbench-json=spread.json", "-n", "2")
     assert serial.status == spread.status == 1
     assert project.verdicts("spread.json") == project.verdicts()
-    assert "planted:scaled: 0 with a finding, 1 passed" in spread.output
+    assert "planted:scaled: 1 with none" in spread.output
     assert not (project.path / ".hypothesis").exists()
 
 
@@ -100,13 +98,8 @@ def test_the_closing_table_ranks_kinds_and_counts_every_search():
         searched("c", search={"unconfirmed": [Unconfirmed(6, 3, 2, [])]}),
         searched("d", status="skipped"),
     ]
-    tally, *table = ranking_lines(Results(settings=Settings(), records=records))
-    assert tally.endswith(
-        ": 2 with a finding, 1 passed, 1 skipped; 1 ran out of budget; "
-        "1 passed with an unconfirmed failure"
-    )
-    assert [row.split(None, 2) for row in table[1:]] == [
-        ["scale-input", "2", "a, b"],
-        ["flip-sign", "1", "a"],
-    ]
-    assert ranking_lines(Results(settings=Settings(), records=[make_record()])) == []
+    text = words(" ".join(closing_lines(make_results(records))))
+    assert "2 with a finding, 1 with none, 1 had nothing to" in text
+    assert "1 passed with an unconfirmed failure" in text
+    assert "scale-input a, b 2 flip-sign a 1" in text
+    assert "erturbation" not in " ".join(closing_lines(make_results([make_record()])))

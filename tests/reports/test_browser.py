@@ -6,12 +6,12 @@ import pytest
 
 from pytest_erbench.formula.operators import ARITY
 from pytest_erbench.formula.parser import parse
-from pytest_erbench.reports.html import render_html
-from pytest_erbench.reports.typeset import tape
+from pytest_erbench.reports.formats.html.typeset import tape
 from pytest_erbench.results.replay import replay_command
 from support.awkward_runs import HOSTILE, ONE_VARIABLE, awkward_run, gated, hostile_run
 from support.large_runs import large_run
 from support.records import make_record, make_records, make_results
+from support.reporting import report
 from support.shipped_runs import records_on, suite_of
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def browser():
 @pytest.fixture(scope="module")
 def html():
     baseline = make_results(make_records([[1] * 6], regressor="second"))
-    return render_html(gated(RESULTS, baseline=baseline))
+    return report("html", gated(RESULTS, baseline=baseline))
 
 
 @pytest.fixture
@@ -146,6 +146,7 @@ def test_formulas_keep_their_meaning_when_typeset(show, html):
         "(x0/x1)*x0 - x0/(x1/x0)": "(a/b)a−a/(b/a)",
         "x1 - (x0 + 1)/x1": "b−(a+1)/b",
         "(x0/x1)**(x0 + x1 + 1)": "(a/b)^(a+b+1)",
+        "x0**-0.094053": "a−0.094053",
         "-sqrt(x0 + x1)/2": "−sqrt(a+b)/2",
     }.items():
         assert page.evaluate(on_one_line, tape(parse(text))) == expected
@@ -153,18 +154,18 @@ def test_formulas_keep_their_meaning_when_typeset(show, html):
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])
 def test_hostile_text_stays_text(show, width):
-    page = show(render_html(hostile_run()), width)
+    page = show(report("html", hostile_run()), width)
     open_every_row(page)
     assert page.locator("img, #evil").count() == 0
     assert HOSTILE[0] in column(page, "length")
-    page.locator(".findings a").first.click()
+    page.locator("#perturbations td a").first.click()
     assert column(page, "result") == ["findingsee note"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])
 def test_every_case_of_an_awkward_run_opens(show, width):
-    page = show(render_html(awkward_run()), width)
+    page = show(report("html", awkward_run()), width)
     open_every_row(page)
     assert page.locator(".detail").count() == len(awkward_run().records)
     assert "NaN" not in page.inner_html("#table")
@@ -172,11 +173,11 @@ def test_every_case_of_an_awkward_run_opens(show, width):
 
 
 def test_an_empty_run_opens(show):
-    assert show(render_html(make_results([]))).inner_text("#count") == "No case matches."
+    assert show(report("html", make_results([]))).inner_text("#count") == "No case matches."
 
 
 def test_a_compressed_table_opens(show):
-    html = render_html(large_run(600))
+    html = report("html", large_run(600))
     assert "application/gzip" in html
     assert show(html).inner_text("#count") == "1 to 25 of 6,000"
 
@@ -190,7 +191,7 @@ def test_a_reload_a_link_and_back_keep_the_filters_the_order_and_the_open_case(s
     page.select_option("[name=result]", "not passed")
     page.click("[data-sort=r2]")
     page.locator(".case").nth(2).click()
-    page.click("nav >> text=Misses")
+    page.click("nav >> text=Fit and")
     chosen = view()
     assert "Replay" in chosen[0]
     page.reload()
@@ -222,8 +223,8 @@ def test_the_links_of_the_charts_and_tables_lead_to_their_cases(show, html):
         total = 0 if count == "No case matches." else int(count.split()[-1])
         if "only=" in address or "differ=" in address:  # both answers to each case
             assert total == 2 * int(text)
-        elif " = " in text:
-            assert total == int(text.split()[0].split("/")[1]), address
+        elif "/" in text:
+            assert total == int(text.split("/")[1]), address
         elif "result=" not in address and not text.startswith("0 "):
             assert total, address
 
@@ -240,7 +241,7 @@ def test_the_keyboard_reaches_the_heat_map_and_keeps_its_place_in_the_table(show
         return page.evaluate("document.activeElement.id")
 
     page = show(html)
-    page.focus("#curves summary")
+    page.focus("#run summary")
     for key in ("Tab", "ArrowRight", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text("#chips") == "heat map: eq1, dimension-2 ✕"
@@ -257,7 +258,7 @@ def test_searches_show_how_they_ended_and_a_finding_keeps_the_laws_names(show):
         make_record("ohm", False, search=True, course={"truth": "x1/x0"}, **law, **finding),
         make_record("tired", search=True, course={"out_of_budget": True}),
     ]
-    page = show(render_html(make_results(searches)))
+    page = show(report("html", make_results(searches)))
     assert page.locator(".notice.bad").count() == 0
     assert column(page, "result") == ["finding", "out of budget"]
     assert page.locator(".case .math").all_text_contents()[:2] == ["VR", "V+R"]
@@ -283,7 +284,7 @@ def feynman_html():
         names = [variable.to_json() for variable in equation.variables]
         formula = f"sqrt(1.2345*{law} + {law})**({law})/(0.54321 + {law})"
         records += records_on([equation], lambda _: False, formula=formula, variables=names)
-    return render_html(make_results(records))
+    return report("html", make_results(records))
 
 
 # On every page of the table: formulas that pass their cell, laws that are not typeset, and rows.
@@ -315,9 +316,26 @@ def test_no_formula_overflows_its_cell(show, feynman_html, width):
 def test_a_variable_is_found_by_its_name_and_by_its_letter(show, feynman_html):
     page = show(feynman_html)
     laws = sum(any("theta" in name for name in e.names) for e in suite_of("feynman").equations)
-    for text in ("theta", "θ"):
+    with_pi = sum("pi" in e.truth.text() for e in suite_of("feynman").equations)
+    for text, count in {"theta": laws, "θ": laws, "π": with_pi}.items():
         page.fill("[name=text]", text)
-        assert page.inner_text("#count").endswith(f" of {laws}")
+        assert page.inner_text("#count").endswith(f" of {count}")
+
+
+def test_a_search_finds_what_the_page_or_an_option_spells_otherwise(show):
+    variables = [{"name": name, "range": [1, 5]} for name in ("I0", "t")]
+    records = [make_record("a", variables=variables), make_record("b", condition={"noise": 0.01})]
+    page = show(report("html", make_results(records)))
+    for text, found in {"I_0": ["asmoke"], "noise=0.01": ["bsmoke"], "([": []}.items():
+        page.fill("[name=text]", text)
+        assert column(page, "equation") == found
+
+
+def test_on_a_phone_a_linked_case_and_the_verdicts_are_on_screen(show, html):
+    page = show(html, NARROW, "#cases?open=12")
+    assert 0 <= page.locator(".detail").bounding_box()["y"] < 450
+    verdict = page.locator("#tests tbody th").nth(2).bounding_box()
+    assert verdict["x"] + verdict["width"] <= NARROW
 
 
 @pytest.fixture(scope="module")

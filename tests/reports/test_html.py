@@ -6,14 +6,10 @@ import numpy as np
 import pytest
 
 from pytest_erbench.perturb.findings import finding_command
-from pytest_erbench.reports import case_table
-from pytest_erbench.reports.entry import ReportedRun
-from pytest_erbench.reports.heat_map import MOST_COLUMNS, HeatCell, HeatMap
-from pytest_erbench.reports.html import render_html
-from pytest_erbench.reports.overview import Overview
-from pytest_erbench.reports.text import printable
+from pytest_erbench.reports.formats.html import case_table
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.replay import replay_command
+from pytest_erbench.text import printable
 from support.awkward_runs import (
     HOSTILE,
     ONE_VARIABLE,
@@ -21,15 +17,14 @@ from support.awkward_runs import (
     awkward_run,
     gated,
     hostile_run,
-    unpacked,
 )
 from support.large_runs import large_run
 from support.records import make_record, make_records, make_results
+from support.reporting import report
 
 
 def table_of(*runs):
-    overview = Overview([run if isinstance(run, ReportedRun) else ReportedRun(run) for run in runs])
-    return unpacked(case_table.payload(overview, HeatMap(overview)).text)
+    return Page(report("html", *runs)).cases()
 
 
 @pytest.fixture(scope="module")
@@ -38,19 +33,19 @@ def page():
     second = make_records([[0] * 6, [1, 0, 0, 0, 0, 0]], regressor="second")
     earlier = make_records([[1] * 6] * 2, regressor="first")
     results = gated(make_results(first + second), baseline=make_results(earlier), mode="strict")
-    return Page(render_html(results))
+    return Page(report("html", results))
 
 
 def test_the_headline_has_each_rate_with_its_interval(page):
-    assert re.search(r"first 75\.0% recovered \[\d+, \d+\] 9 of 12 cases, on 2 eq", page.text)
-    assert re.search(r"second 8\.3% recovered \[\d+, \d+\] 1 of 12 cases", page.text)
-    assert "first ■ second recovered +66.7 0.5 not significant 8 0 8 12" in page.text
+    assert re.search(r"first recovered 9/12 = 75\.0% \[\d+, \d+\] on 2 equations", page.text)
+    assert re.search(r"second recovered 1/12 = 8\.3% \[\d+, \d+\]", page.text)
+    assert "first ■ second open 12 8 0 +66.7 0.5" in page.text
 
 
 def test_there_is_a_chart_for_each_question(page):
     axes = ["dimension", "samples", "distribution", "domain", "noise"]
     assert page.values("data-chart") == [
-        *("accuracy-size", "recovered-complexity"),
+        *("recovery-time", "accuracy-size", "recovered-complexity"),
         *(f"recovered-axis-{axis}" for axis in axes),
         *("misses", "recovered-r2", "r2", "extrapolation", "fit-time"),
     ]
@@ -73,10 +68,16 @@ def test_changes_against_the_baseline_are_shown_and_marked_in_the_table(page):
 
 def test_an_awkward_run_keeps_every_record_and_says_how_it_was_graded():
     results = awkward_run()
-    page = Page(render_html(results))
+    page = Page(report("html", results))
     assert len(page.cases()) == len(results.records)
     assert {case["result"] for case in page.cases()} >= {*STATUSES[1:], "undecided", "right form"}
-    for words in ("is incomplete", "Hints were on", "judge sympy", "rule r2:0.99", "% passed"):
+    for words in (
+        "is incomplete",
+        "Hints were on",
+        "sympy judge",
+        "r2:0.99",
+        "by the rule",
+    ):
         assert words in page.text
     assert "passed-complexity" in page.values("data-chart")
     assert not re.search(r"\b(nan|None|inf)\b", page.text)
@@ -84,21 +85,21 @@ def test_an_awkward_run_keeps_every_record_and_says_how_it_was_graded():
 
 @pytest.mark.parametrize("records", [[], [make_record(status="infeasible")]])
 def test_a_run_that_graded_nothing_shows_no_rate(records):
-    page = Page(render_html(make_results(records)))
+    page = Page(report("html", make_results(records)))
     assert "No case was graded." in page.text
-    assert "% recovered" not in page.text
+    assert "recovered 0/" not in page.text
     assert len(page.cases()) == len(records)
 
 
 def test_one_case_with_no_number_makes_a_report():
-    page = Page(render_html(make_results([make_record(status="crash", fit_seconds=None)])))
-    assert "0 of 1 case, on 1 equation" in page.text
+    page = Page(report("html", make_results([make_record(status="crash", fit_seconds=None)])))
+    assert "recovered 0/1 = 0.0% [0, 80] on 1 equation" in page.text
     assert page.values("data-chart") == ["recovered-complexity", "misses"]
 
 
 @pytest.mark.filterwarnings("error")
 def test_hostile_text_stays_text():
-    html = render_html(gated(hostile_run(), min_recovery=1))
+    html = report("html", gated(hostile_run(), min_recovery=1))
     page = Page(html)
     assert len(page.scripts) == 2
     assert "img" not in [tag for tag, _ in page.tags]
@@ -110,10 +111,10 @@ def test_hostile_text_stays_text():
 
 def test_the_users_matplotlib_settings_and_the_report_leave_each_other_alone():
     results = make_results([make_record(status="crash", fit_seconds=None)])
-    plain = render_html(results)
+    plain = report("html", results)
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         before = dict(matplotlib.rcParams)
-        assert render_html(results) == plain
+        assert report("html", results) == plain
         assert dict(matplotlib.rcParams) == before
 
 
@@ -122,7 +123,7 @@ def test_a_formula_is_typeset_over_the_truths_variables():
     (case,) = table_of(make_results([record]))
     assert case["tape"] == "#1.2346 $0 mul/2 $1 $2 div/2 sub/2"
     assert case["formula"] == record.formula
-    assert case["columns"] == [1, None, 0]
+    assert (case["truthOverColumns"], case["legend"]) == ("x2*x0", "x1 is irrelevant")
 
 
 def test_a_law_of_one_variable_has_both_curves():
@@ -143,7 +144,7 @@ def test_a_law_of_one_variable_has_both_curves():
 
 def test_each_file_keeps_its_own_replay_command():
     old, new = (make_results([make_record()], seed=seed) for seed in (1, 2))
-    cases = table_of(ReportedRun(old, name="old"), ReportedRun(new, name="new"))
+    cases = table_of(old, new)
     assert [f"{case['command']} {case['id']}" for case in cases] == [
         replay_command(results, results.records[0]) for results in (old, new)
     ]
@@ -160,40 +161,51 @@ def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
         make_record("e", search=True, status="skipped"),
     ]
     results = make_results(searches, perturb=50)
-    page = Page(render_html(results))
+    page = Page(report("html", results))
     assert "2 with a finding, 1 with none, 1 broke off, 1 had nothing to perturb" in page.text
     assert "No case was graded" not in page.text
-    assert re.search("flip-sign broke 2 equations Not when.* noise broke 1 equation", page.text)
+    assert "broke flip-sign a, b 2 noise a 1" in page.text
+    assert page.text.index("made 2 findings") < page.text.index("2 with a finding")
     cases = page.cases()
     assert [c["result"] for c in cases] == [*["finding"] * 2, "no finding", "broke off", "skipped"]
     assert f"{cases[0]['command']} {cases[0]['id']}" == finding_command(results, searches[0])
-    assert re.search(r"^perturbed truth: +-x0\*x1$", cases[0]["finding"], re.MULTILINE)
+    assert ["perturbed truth", "-x0*x1"] in cases[0]["finding"]
 
 
 def test_a_large_table_is_compressed_and_typesets_its_misses_first(monkeypatch):
     monkeypatch.setattr(case_table, "TYPESET_CHARACTERS", 5000)
-    results = large_run(800)
-    overview = Overview([ReportedRun(results)])
-    payload = case_table.payload(overview, HeatMap(overview))
-    cases = unpacked(payload.text)
-    assert payload.is_compressed
-    assert [case["formula"] for case in cases] == [r.formula for r in overview.records]
+    monkeypatch.setattr(case_table, "_LONGEST_PLAIN_JSON", 5000)
+    results = large_run(20)
+    html = report("html", results)
+    page = Page(html)
+    cases = page.cases()
+    assert "application/gzip" in html
+    assert {case["formula"] for case in cases} == {r.formula for r in results.records}
     assert {case["passed"] for case in cases if case["tape"]} == {False}
-    assert payload.not_typeset == sum(not case["tape"] for case in cases)
+    assert f"{sum(not case['tape'] for case in cases)} formulas are shown as written" in page.text
 
 
-def test_a_pooled_heat_map_is_bounded_and_drops_no_case():
+def test_a_pooled_heat_map_is_bounded_drops_no_case_and_explains_its_blanks():
     records = [
         make_record(f"eq{n}", n < 100, complexity=n, condition={"samples": 2 + n % 90})
         for n in range(500)
     ]
-    heat = HeatMap(Overview([ReportedRun(make_results(records))]))
-    cells = [cell for line in heat.cells["method"] for cell in line]
-    assert len(heat.columns) <= MOST_COLUMNS
-    assert len(heat.rows) <= 40
-    assert (sum(c.successes for c in cells), sum(c.total for c in cells)) == (100, 500)
-    assert heat.columns[0].name == "eq0 +4"
+    page = Page(report("html", make_results(records)))
+    counts = np.array([text.split(" of ") for text in page.values("data-count")], int)
+    assert counts.sum(axis=0).tolist() == [100, 500]
+    assert page.values("span") == ["100"]
+    assert max(case["heatRow"] for case in page.cases()) < 40
+    assert "eq0 +4" in page.text
+    assert "no graded case" in page.text
 
 
 def test_only_all_and_none_take_the_heat_maps_extreme_shades():
-    assert [HeatCell(n, 1000).shade for n in (0, 1, 500, 999, 1000)] == [0, 1, 2, 3, 4]
+    records = [
+        make_record(f"eq{wins}", seed < wins, seed=seed, complexity=wins, fit_seconds=None)
+        for wins in (0, 1, 10, 19, 20)
+        for seed in range(20)
+    ]
+    tags = Page(report("html", make_results(records))).tags
+    assert [each["class"] for _, each in tags if "data-count" in each] == [
+        f"s{n}" for n in range(5)
+    ]

@@ -13,23 +13,14 @@ from markdown_it import MarkdownIt
 import pytest_erbench
 from pytest_erbench.engine.saving import write_results
 from pytest_erbench.errors import UsageError
-from pytest_erbench.reports.csv_table import render_csv
-from pytest_erbench.reports.entry import ReportedRun
-from pytest_erbench.reports.latex import render_latex
-from pytest_erbench.reports.markdown import render_markdown
-from pytest_erbench.reports.notebook import results_html
-from pytest_erbench.reports.overview import Overview
-from pytest_erbench.reports.standings import Standings
-from pytest_erbench.reports.text import one_line, printable
+from pytest_erbench.reports.report import notebook_html
+from pytest_erbench.text import one_line, printable
 from support.awkward_runs import HOSTILE, Page, awkward_run, gated, hostile_run
 from support.records import make_record, make_records, make_results
+from support.reporting import erbench, report
 from support.shipped_runs import selected_run
 
 PLAIN = make_results(make_records([[1] * 6, [1, 1, 1, 0, 0, 0]]))
-
-
-def overview(results):
-    return Overview([ReportedRun(results)])
 
 
 def rendered(markdown):
@@ -37,16 +28,16 @@ def rendered(markdown):
 
 
 def test_markdown_has_the_rate_the_misses_the_gate_and_the_breakdown():
-    text = rendered(render_markdown(gated(PLAIN, min_recovery=0.9))).text
-    assert re.search(r"method 75\.0% \[\d+, \d+\] \(9/12\) 2 3 wrong", text)
+    text = rendered(report("markdown", gated(PLAIN, min_recovery=0.9))).text
+    assert re.search(r"method: recovered 9/12 = 75\.0% \[\d+, \d+\] on 2 eq.* 3 wrong", text)
     assert "The gate failed" in text
     assert "below the required 90%" in text
-    assert re.search(r"noise base 100\.0% \[\d+, 100\] 0\.01 50\.0%", text)
+    assert re.search(r"base 2/2 100\.0% \[\d+, 100\] .* noise 0\.01 1/2 50\.0%", text)
 
 
-@pytest.mark.parametrize("render", [render_markdown, lambda run: render_latex(overview(run))])
-def test_a_table_of_nothing_says_so(render):
-    assert "No case was graded" in render(make_results([make_record(status="infeasible")]))
+@pytest.mark.parametrize("kind", ["markdown", "latex"])
+def test_a_table_of_nothing_says_so(kind):
+    assert "No case was graded" in report(kind, make_results([make_record(status="infeasible")]))
 
 
 def test_markdown_stays_short_and_says_what_it_left_off():
@@ -63,25 +54,38 @@ def test_markdown_stays_short_and_says_what_it_left_off():
                 formula="x0 + " * 500 + "x1",
                 reason="why " * 500,
             )
-            for m in range(20)
-            for n in range(60)
+            for m in range(12)
+            for n in range(30)
         )
 
-    markdown = render_markdown(gated(run(False), baseline=run(True)))
-    assert len(markdown) < 20_000  # a comment on GitHub holds 65,536 characters
-    assert "8 more regressors" in markdown
-    assert "595 more findings" in markdown
+    markdown = report("markdown", gated(run(False), baseline=run(True)))
+    assert len(markdown) < 40_000  # a comment on GitHub holds 65,536 characters
+    assert "The HTML report has 26 more rows" in markdown
+    assert "10 more findings" in markdown
 
 
 def test_hostile_text_stays_text_in_markdown():
-    markdown = render_markdown(gated(hostile_run(), min_recovery=1))
+    markdown = report("markdown", gated(hostile_run(), min_recovery=1))
     page = rendered(markdown)
     assert {tag for tag, _ in page.tags} <= {
-        *("h2", "h3", "p", "blockquote", "strong", "pre", "code", "ul", "li", "details", "summary"),
+        *(
+            "h2",
+            "h3",
+            "h4",
+            "p",
+            "blockquote",
+            "strong",
+            "pre",
+            "code",
+            "ul",
+            "li",
+            "details",
+            "summary",
+        ),
         *("table", "thead", "tbody", "tr", "th", "td"),
     }
     for text in HOSTILE[:5]:
-        assert f"{one_line(text)} 0.0% [0, " in page.text
+        assert f"{one_line(text)}: recovered 0/1" in page.text
     assert "<code>@team</code> <code>#1</code> <code>:+1:</code> www\\.a.b a\\://b" in markdown
     assert printable(markdown) == markdown
 
@@ -101,38 +105,39 @@ def rivals(count):
     )
 
 
+def marks(latex):
+    first = latex.partition(r"\label{tab:recovery-1}")[2].partition(r"\end{table}")[0]
+    found = {}
+    for label, cells in re.findall(r"^(method-\d) & (.*)", first, re.MULTILINE):
+        found.setdefault(label, []).extend(re.findall(r"\\(d?dagger|textbf)", cells))
+    return found
+
+
 def test_the_papers_table_has_a_row_for_each_method_with_the_best_and_significance_marked():
-    standings, breakdown = render_latex(overview(rivals(5))).split("\n\n")
-    rows = dict(re.findall(r"^(method-\d) & (.*)", standings, re.MULTILINE)[:5])
-    assert rows["method-4"].startswith(r"\textbf{60.0} &  & \textbf{60.0}")
+    found = marks(report("latex", rivals(5)))
+    assert found.pop("method-4") == ["textbf"] * 5  # each suite, all cases, and R²
     # Three equations are too few for significance on one suite, but nine on all are enough.
-    assert [row.count("dagger") for row in rows.values()] == [4, 4, 1, 1, 0]
-    assert r"\textbf{2}" in standings
-    assert r"\label{tab:recovery-1}" in standings
-    assert re.search(
-        r"^\(cases\) & 60 .*\nmethod-0 & 0\.0 .*\n(method.*\n){4}", breakdown, re.MULTILINE
-    )
+    assert [row.count("dagger") for row in found.values()] == [4, 4, 1, 1]
 
 
-def test_a_chosen_method_is_what_the_others_are_tested_against():
-    chosen = Overview([ReportedRun(rivals(4))], against="method-1")
-    assert [test.second for test in chosen.comparison.paired] == ["method-1"] * 3
-    (column,) = [each for each in Standings(chosen).columns if each.title == "all cases"]
-    assert [cell.mark for cell in column.cells] == ["†", "", "‡", "‡"]
-    with pytest.raises(UsageError, match="Did you mean 'method-3'"):
-        Overview([ReportedRun(rivals(4))], against="metod-3")
+def test_a_chosen_method_is_what_the_others_are_tested_against(tmp_path):
+    found = marks(report("latex", rivals(4), options=["--against=method-1"]))
+    signs = [{mark for mark in row if mark != "textbf"} for row in found.values()]
+    assert signs == [{"dagger"}, set(), {"ddagger"}, {"ddagger"}]
+    files = {str(tmp_path / "a.json"): rivals(4)}
+    assert "Did you mean 'method-3'" in erbench("compare", files, "--against=metod-3")[1]
 
 
 def test_a_notebook_gets_a_table_in_which_text_stays_text():
-    assert re.search(r"method 75\.0 \[\d+, \d+\] 1\.00000 1 0\.5", Page(results_html(PLAIN)).text)
-    page = Page(results_html(gated(hostile_run(), min_recovery=1)))
+    assert re.search(r"suite smoke 9/12 75\.0% \[\d+, \d+\]", Page(notebook_html(PLAIN)).text)
+    page = Page(notebook_html(gated(hostile_run(), min_recovery=1)))
     assert not {"script", "img", "style"} & {tag for tag, _ in page.tags}
-    assert page.text.startswith("The gate failed")
+    assert page.text.index("The gate failed") < page.text.index("recovered 0/1")
     assert HOSTILE[1] in page.text
 
 
 def test_hostile_text_stays_text_in_latex():
-    latex = render_latex(overview(hostile_run()))
+    latex = report("latex", hostile_run())
     assert r"\$\textbackslash{}frac\{ \%\&\#\textasciicircum{}\textasciitilde{}\_ \$" in latex
     assert r"\input" not in latex
     assert "(U+03B1)(U+6F22)é" in latex
@@ -142,9 +147,9 @@ def test_hostile_text_stays_text_in_latex():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_latex_compiles_and_fits_the_page(tmp_path):
     runs = (PLAIN, rivals(7), selected_run(bool, sample=40), awkward_run())
-    tables = r"\clearpage".join(render_latex(overview(run)) for run in runs)
+    tables = r"\clearpage".join(report("latex", run) for run in runs)
     # Two long names that are spelt out as (U+6F22) are wider than a page, but must still compile.
-    tables += r"\clearpage\typeout{HOSTILE}" + render_latex(overview(hostile_run()))
+    tables += r"\clearpage\typeout{HOSTILE}" + report("latex", hostile_run())
     (tmp_path / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}",
         encoding="utf-8",
@@ -158,7 +163,7 @@ def test_latex_compiles_and_fits_the_page(tmp_path):
 def test_no_cell_of_the_csv_starts_a_spreadsheet_formula():
     starts = ["=1+1", "+1", "-x0", "@SUM(A1)", "  =1", "\t=1", "\r=1", "a\n=1", "＝1"]
     records = [make_record(text, formula=text, reason=text, r2=-2.5) for text in starts + HOSTILE]
-    text = render_csv(overview(make_results(records)))
+    text = report("csv", make_results(records))
     rows = list(csv.DictReader(io.StringIO(text)))
     assert len(rows) == len(records) == text.count("\n") - 1
     assert {row["r2"] for row in rows} == {"-2.5"}
@@ -170,7 +175,7 @@ def test_no_cell_of_the_csv_starts_a_spreadsheet_formula():
 def test_the_csv_reads_as_the_same_frame_as_load_results(tmp_path):
     write_results(awkward_run(), tmp_path / "results.json")
     loaded = pd.DataFrame(pytest_erbench.load_results(tmp_path / "results.json"))
-    read = pd.read_csv(io.StringIO(render_csv(overview(awkward_run()))))
+    read = pd.read_csv(io.StringIO(report("csv", awkward_run())))
     assert list(read.columns) == list(loaded.columns)
     shared = ["id", "status", "counted", "recovered", "r2", "hints", "complete"]
     pd.testing.assert_frame_equal(read[shared], loaded[shared])

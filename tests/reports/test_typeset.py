@@ -4,7 +4,7 @@ import pytest
 
 from pytest_erbench import parse
 from pytest_erbench.problems.domain import Variable
-from pytest_erbench.reports.typeset import Plot
+from pytest_erbench.reports.formats.html.typeset import Plot
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...text import printable
-from ..model import Block, Bullets, Fields, Group, Line, Section, Table, Text, Verbatim, plain
+from ..model import Block, Bullets, Fields, Group, Section, Table, Text, Verbatim, plain
 
 _NARROWEST, _WIDEST = 60, 100
 _INDENT = "  "
@@ -19,10 +19,15 @@ def section_lines(sections: Iterable[Section], width: int | None = None) -> list
     parts = []
     for section in sections:
         lines = block_lines([*section.notices, *section.blocks], width)
-        if lines and section.title and not section.notices:
+        opens_itself = section.notices or any(_has_title(block) for block in section.blocks[:1])
+        if lines and section.title and not opens_itself:
             lines.insert(0, f"{plain(section.title)}:")
         parts.append(lines)
     return _spaced(parts)
+
+
+def _has_title(block: Block) -> bool:
+    return isinstance(block, Table) and bool(block.title)
 
 
 def block_lines(blocks: Iterable[Block], width: int | None = None) -> list[str]:
@@ -44,60 +49,83 @@ def _spaced(parts: Iterable[Sequence[str]]) -> list[str]:
 
 def _lines(block: Block, width: int) -> Iterator[str]:
     match block:
+        case Text(line, "good" | "bad"):  # a verdict stays on one line, to be found in a log
+            yield plain(line)
         case Text(line):
-            yield from _wrapped(line, width)
+            yield from _wrapped(plain(line), width)
         case Bullets(items):
-            yield from (line for item in items for line in _wrapped(item, width, "- "))
-        case Fields(title, values):
-            yield from _wrapped(title, width)
-            names = max(map(len, values), default=0) + 2
-            for name, value in values.items():
-                first, *rest = printable(value or "").strip().split("\n")
-                if first:
-                    yield f"{_INDENT}{name + ':':{names}}{first}"
-                    yield from (f"{_INDENT}{'':{names}}{line}" for line in rest)
+            yield from (line for item in items for line in _wrapped(plain(item), width, "- "))
+        case Fields():
+            yield from _field_lines(block, width)
         case Verbatim(lines):
             yield from map(printable, lines)
         case Table():
             yield from _table_lines(block, width)
-        case Group(title, blocks):
-            if lines := block_lines(blocks, width - len(_INDENT)):
-                yield from _wrapped(title, width)
+        case Group(title, blocks, look):
+            lines = block_lines(blocks, width - len(_INDENT))
+            if lines or look == "card":
+                yield from _wrapped(plain(title), width)
                 yield from (line and _INDENT + line for line in lines)
 
 
-def _wrapped(line: Line, width: int, bullet: str = "") -> list[str]:
+def _wrapped(text: str, width: int, first: str = "", rest: str = _INDENT) -> list[str]:
     """Options and ids are kept whole, so that they can be copied."""
-    return textwrap.wrap(
-        plain(line),
-        width,
-        initial_indent=bullet,
-        subsequent_indent=_INDENT,
-        break_on_hyphens=False,
-        break_long_words=False,
-    )
+    wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False)
+    wrapper.break_long_words = False
+    return wrapper.wrap(text)
+
+
+def _field_lines(fields: Fields, width: int) -> Iterator[str]:
+    yield from _wrapped(plain(fields.title), width) if fields.wraps else [plain(fields.title)]
+    margin = " " * (len(_INDENT) + max(map(len, fields.values), default=0) + 2)
+    for name, value in fields.values.items():
+        lines = printable(value or "").strip().splitlines()
+        if fields.wraps:
+            lines = [
+                part for line in lines for part in _wrapped(line, width - len(margin), rest="")
+            ]
+        for number, line in enumerate(lines):
+            yield (margin if number else f"{_INDENT}{name}:".ljust(len(margin))) + line
 
 
 def _table_lines(table: Table, width: int) -> list[str]:
+    """Numbers that pass the width go on in a part below. Labels wrap past three quarters of it."""
     from rich.cells import cell_len  # Rich is slow to import, and most commands draw no table
 
-    columns = zip(table.head, *table.rows, strict=True)
-    widths = [_GAP + max(cell_len(plain(cell)) for cell in column) for column in columns]
-    lines = _spaced(_aligned(part, width) for part in table.folded(widths, width + _GAP))
-    return lines + _wrapped(table.note, width)
+    widths = [_GAP + max(map(cell_len, column)) for column in _columns(table)]
+    labels = sum(widths[: table.labels])
+    room = width + _GAP + max(labels - width * 3 // 4, 0)
+    lines = _spaced(_laid_out(part, width) for part in table.folded(widths, room))
+    title = _wrapped(plain(table.title) + ":", width) if table.title else []
+    return title + lines + _wrapped(plain(table.note), width, rest="")
 
 
-def _aligned(table: Table, width: int) -> list[str]:
-    from rich import console, text
+def _columns(table: Table) -> Iterator[list[str]]:
+    """Each with its head first."""
+    rows = table.parts()
+    for index, head in enumerate(table.head):
+        cells = [[span.text for span in row[index]] for row in rows]
+        if index >= table.labels:
+            sizes = [max(map(len, part)) for part in zip(*cells, strict=True)]
+            cells = [list(map(str.rjust, cell, sizes)) for cell in cells]
+        yield [plain(head), *map("".join, cells)]
+
+
+def _laid_out(table: Table, width: int) -> list[str]:
+    from rich import cells, console, text
     from rich import table as layout
 
+    columns = list(_columns(table))
     grid = layout.Table.grid(padding=(0, _GAP))
-    for index in range(len(table.head)):
-        is_label = index < table.labels
-        justify: console.JustifyMethod = "left" if is_label else "right"
-        grid.add_column(justify=justify, no_wrap=not is_label, overflow="fold")
-    for row in (table.head, *table.rows):
-        if any(cells := [text.Text(plain(cell)) for cell in row]):
-            grid.add_row(*cells)
+    for index, column in enumerate(columns):
+        if index < table.labels:
+            grid.add_column(overflow="fold")
+        else:  # padded here, since Rich would drop the room of a cell's empty last part
+            size = max(map(cells.cell_len, column))
+            column[:] = [" " * (size - cells.cell_len(cell)) + cell for cell in column]
+            grid.add_column(no_wrap=True)
+    for row in zip(*columns, strict=True):
+        if "".join(row).strip():
+            grid.add_row(*map(text.Text, row))
     drawn = console.Console(width=width, height=1).render_lines(grid, pad=False)
     return ["".join(segment.text for segment in line).rstrip() for line in drawn]

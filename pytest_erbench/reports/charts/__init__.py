@@ -1,0 +1,1 @@
+"""The charts, each drawn on a matplotlib Axes when a format asks for it."""

@@ -1,0 +1,1 @@
+"""The HTML report, and the same blocks for a notebook."""

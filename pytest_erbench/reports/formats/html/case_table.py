@@ -1,0 +1,314 @@
+"""The data of the HTML report's case table, small enough to open at 100,000 cases."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import shlex
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....analysis.misses import flaws_of
+from ....analysis.rows import condition_name, perturbation_name
+from ....analysis.summary import miss_kind
+from ....analysis.time_to_recovery import is_lost_again
+from ....analysis.traits import law_traits
+from ....analysis.wording import amount
+from ....errors import ErbenchError
+from ....formula.expression import Expression
+from ....formula.parser import parse
+from ....perturb.findings import finding_command
+from ....problems.domain import Variable
+from ....results import reading
+from ....results.record import Record
+from ....results.replay import replay_prefix
+from ....results.search_record import finding_of
+from ....text import printable
+from ...case_text import column_legend, course_of, finding_values, reason_text, search_result
+from ...charts.heat_map import HeatMap
+from ...entry import Entry
+from ...overview import Overview
+from .typeset import Plot, tape
+
+TYPESET_CHARACTERS = 3_000_000
+"""Reading formulas is most of a report's cost. Past this much text, they are shown as written."""
+_OVERHEAD = 40
+"""What any formula costs, however short, in characters."""
+_LONGEST_TEXT = 6000
+_LONGEST_TYPESET = 20_000
+_LONGEST_PLAIN_JSON = 2_000_000
+
+
+class Payload(NamedTuple):
+    text: str
+    """Safe inside a `script` element."""
+    is_compressed: bool
+    not_typeset: int
+
+
+class _Drawn(NamedTuple):
+    tape: str | None = None
+    curve: str | None = None
+    flaws: str | None = None
+
+
+class _Column:
+    """Holds each distinct value once."""
+
+    def __init__(self) -> None:
+        self._places: dict[Hashable, int] = {}
+        self._at: list[int] = []
+
+    def append(self, value: Hashable) -> None:
+        self._at.append(self._places.setdefault(value, len(self._places)))
+
+    def to_json(self) -> dict[str, Any]:
+        values = [_shown(each) if isinstance(each, str) else each for each in self._places]
+        is_all_distinct = len(values) == len(self._at)
+        return {"values": values} if is_all_distinct else {"values": values, "at": self._at}
+
+
+class _Law:
+    """A truth, and its plot if it has one variable."""
+
+    def __init__(self, record: Record, index: int) -> None:
+        self.index = index
+        self._plot: Plot | None = None
+        self._truth: Expression | None = None
+        variables = record.truth_variables
+        self.data: dict[str, Any] = {
+            "suite": _shown(record.suite),
+            "equation": _shown(record.equation),
+            "complexity": record.complexity,
+            "names": [_shown(variable.name) for variable in variables],
+            "domain": _shown(", ".join(map(_range_text, variables))),
+            "truth": _shown(record.truth),
+            "traits": sorted(law_traits(record)),
+        }
+
+    def typeset(self, record: Record) -> None:
+        self._truth = truth = reading.truth_of(record)
+        self.data["tape"] = tape(truth)
+        if len(record.domain) == 1:
+            self._plot = Plot(truth, record.truth_variables[0])
+            self.data["plot"] = self._plot.frame()
+
+    def training(self, record: Record) -> tuple[float, ...] | None:
+        return self._plot.places((record.window or record.domain)[0]) if self._plot else None
+
+    def drawn(self, record: Record) -> _Drawn:
+        """The record's formula, over the truth's variables."""
+        formula = reading.mapped_back(record, reading.as_written(record, record.formula or ""))
+        if finding_of(record):  # its data were changed, so it does not belong in the law's plot
+            return _Drawn(tape(formula))
+        is_miss = record.counts and not record.recovered
+        flaws = flaws_of(self._truth, formula) if is_miss and self._truth else []
+        irrelevant = reading.judged_variables(record)[1:] if self._plot else ()
+        curve = self._plot.curve(formula, irrelevant) if self._plot else None
+        return _Drawn(tape(formula), curve, "+".join(flaws) or None)
+
+
+class _Table:
+    def __init__(self, overview: Overview, heat: HeatMap) -> None:
+        self._heat, self._overview = heat, overview
+        self._problems: dict[tuple[str, str], int] = {}
+        self._laws: dict[Hashable, _Law] = {}
+        self._prefixes: dict[Hashable, str] = {}
+        self._columns: dict[str, _Column] = {}
+        self._changes = {e.label: dict(_changes(e)) for e in overview.entries}
+        self._drawn: dict[int, _Drawn] = {}
+        self.not_typeset = 0
+        self._typeset(overview)
+        for entry in overview.entries:
+            for record in entry.records:
+                self._append(self._row(entry, record))
+
+    def to_json(self) -> dict[str, Any]:
+        columns = {name: column.to_json() for name, column in self._columns.items()}
+        levels = self._overview.level_conditions.items()
+        return {
+            "laws": [law.data for law in self._laws.values()],
+            "levels": [(_shown(level), list(map(_shown, names))) for level, names in levels],
+            "columns": columns,
+        }
+
+    def _law(self, record: Record) -> _Law:
+        key = (record.suite, record.equation, record.truth, *map(tuple, record.domain))
+        if key not in self._laws:
+            self._laws[key] = law = _Law(record, len(self._laws))
+            with suppress(ErbenchError):
+                law.typeset(record)
+        return self._laws[key]
+
+    def _typeset(self, overview: Overview) -> None:
+        """Changes come first and then misses, since those are what an author opens."""
+        room = TYPESET_CHARACTERS
+        readable = [r for r in overview.records if r.status == "ok" and r.formula]
+        readable.sort(key=lambda r: (r.case not in self._changes[r.regressor], r.passed, r.case))
+        for record in readable:
+            length = len(record.formula or "")
+            if length > _LONGEST_TYPESET:
+                continue
+            room -= length + _OVERHEAD
+            if room < 0:
+                self.not_typeset += 1
+                continue
+            with suppress(ErbenchError):
+                self._drawn[id(record)] = self._law(record).drawn(record)
+
+    def _row(self, entry: Entry, record: Record) -> dict[str, Hashable]:
+        change, before = self._changes[entry.label].get(record.case, (None, None))
+        drawn = self._drawn.get(id(record), _Drawn())
+        heat_row, heat_column = self._heat.place(record)
+        law = self._law(record)
+        return {
+            "regressor": entry.place,
+            "law": law.index,
+            "condition": condition_name(record),
+            "seed": record.seed,
+            "problem": self._problem(record),
+            "result": _result(record, self._overview.word()),
+            "recovered": record.recovered,
+            "match": record.match,
+            "passed": record.passed,
+            "rule": record.rule,
+            "r2": _rounded(record.r2, 11),
+            "r2Beyond": _rounded(record.r2_extrapolation, 7),
+            "error": _rounded(record.extrapolation_error, 2),
+            "seconds": _rounded(record.fit_seconds, 3),
+            "formula": record.formula,
+            **drawn._asdict(),
+            **_progress(record),
+            "training": law.training(record),
+            "truthOverColumns": _truth_over_columns(record),
+            "legend": column_legend(record),
+            "reason": reason_text(record),
+            "notes": "\n".join(_notes(record)),
+            "change": change,
+            "before": before,
+            "heatRow": heat_row,
+            "heatColumn": heat_column,
+            "command": self._command(entry, record),
+            "id": shlex.quote(record.id),
+            "kinds": perturbation_name(record),
+            "finding": None,
+            "perturbedTape": None,
+        } | (_finding(entry, record) if finding_of(record) else {})
+
+    def _problem(self, record: Record) -> int | None:
+        """The number that the regressors' records of one case share."""
+        key = record.case, record.fingerprint
+        return self._problems.setdefault(key, len(self._problems)) if record.counts else None
+
+    def _command(self, entry: Entry, record: Record) -> str | None:
+        """The replay command, up to the node id. A formula from a table cannot be fitted again."""
+        if entry.run.results.environment.graded_from:
+            return None
+        key = (entry.label, record.suite, record.is_search)
+        if key not in self._prefixes:
+            words = replay_prefix(entry.run.results, entry.as_in_run(record))
+            self._prefixes[key] = shlex.join(words)
+        return self._prefixes[key]
+
+    def _append(self, row: dict[str, Hashable]) -> None:
+        if not self._columns:
+            self._columns = {name: _Column() for name in row}
+        for name, value in row.items():
+            self._columns[name].append(value)
+
+
+def payload(overview: Overview, heat: HeatMap) -> Payload:
+    with np.errstate(all="ignore"):
+        table = _Table(overview, heat)
+    text = json.dumps(table.to_json(), separators=(",", ":"), allow_nan=False)
+    if len(text) <= _LONGEST_PLAIN_JSON:
+        return Payload(text.replace("<", "\\u003c"), False, table.not_typeset)
+    packed = gzip.compress(text.encode(), compresslevel=3, mtime=0)
+    return Payload(base64.b64encode(packed).decode(), True, table.not_typeset)
+
+
+def _truth_over_columns(record: Record) -> str | None:
+    return reading.over_columns(record, record.truth) if reading.is_shuffled(record) else None
+
+
+def _result(record: Record, success: str) -> str:
+    if record.is_search:
+        return search_result(record)
+    return (miss_kind(record) or success) if record.is_graded else record.status
+
+
+def _changes(entry: Entry) -> Iterator[tuple[str, tuple[str, str | None]]]:
+    """By case: what changed since the baseline, and what the baseline answered."""
+    if (change := entry.change) is None:
+        return
+    yield from ((case, ("not compared", None)) for case in change.not_compared)
+    yield from ((case, ("new finding", None)) for case in change.weaknesses)
+    yield from ((case, ("lost", answer)) for case, answer in change.lost.items())
+    yield from ((case, ("gained", answer)) for case, answer in change.gained.items())
+
+
+def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
+    results, as_in_run = entry.run.results, entry.as_in_run(record)
+    evidence = finding_values(record).items()
+    command = finding_command(results, as_in_run)
+    return {
+        "finding": tuple((name, _shown(text)) for name, text in evidence if text),
+        "perturbedTape": _perturbed_tape(record),
+        "command": command.removesuffix(f" {shlex.quote(record.id)}"),
+    }
+
+
+def _perturbed_tape(record: Record) -> str | None:
+    """The law that a finding's data follow, over the same variables as its formula."""
+    with suppress(ErbenchError):
+        truth = parse(course_of(record).truth or "", n_features=len(record.columns))
+        return tape(reading.mapped_back(record, truth))
+    return None
+
+
+def _progress(record: Record) -> dict[str, Hashable]:
+    spent = {"s": record.found_seconds, "evaluations": record.found_evaluations}
+    words = [f"{amount(value)} {unit}" for unit, value in spent.items() if value is not None]
+    return {
+        "found": "lost again" if record.counts and is_lost_again(record) else None,
+        "foundAfter": f"after {' and '.join(words)}" if words else None,
+        "secondsToLaw": _rounded(record.found_seconds, 3),
+        "evaluationsToLaw": record.found_evaluations,
+    }
+
+
+def _notes(record: Record) -> Iterator[str]:
+    if record.disagreement:
+        yield record.disagreement.message
+    if record.warning:
+        yield record.warning
+    if record.on_front and not record.recovered:
+        yield "The law was among the candidates, and another was chosen."
+
+
+def _range_text(variable: Variable) -> str:
+    how = [
+        variable.scale == "log" and "log",
+        variable.integer and "integer",
+        variable.sign != "positive" and f"sign {variable.sign}",
+        variable.tie and f"times {variable.tie}",
+    ]
+    notes = ", ".join(note for note in how if note)
+    span = f"{variable.name} in [{variable.low:g}, {variable.high:g}]"
+    return f"{span} ({notes})" if notes else span
+
+
+def _rounded(number: float | None, digits: int) -> float | None:
+    return None if number is None else float(f"{number:.{digits}g}")
+
+
+def _shown(text: str) -> str:
+    """A traceback's cause is at its end, so long text is cut in the middle."""
+    if len(text) > _LONGEST_TEXT:
+        keep, cut = _LONGEST_TEXT // 2, len(text) - _LONGEST_TEXT
+        text = f"{text[:keep]} [... {cut:,} characters, in the results file ...] {text[-keep:]}"
+    return printable(text)

@@ -1,0 +1,128 @@
+"""Reports of results, in each format. Jinja and matplotlib are imported only for a page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..analysis import breakdown
+from ..analysis.comparable import NamedResults
+from ..analysis.lineup import check_overlap, check_same_measure, restricted
+from ..engine.regrade import read_current
+from ..errors import UsageError
+from ..gate import Gate
+from ..results.results import Results
+from ..results.writing import check_writable, write_whole
+from ..text import one_line
+from .formats.csv_rows import render_csv
+from .formats.figures import write_figures
+from .formats.latex import draw_latex
+from .formats.markdown import draw_markdown
+from .formats.terminal import section_lines
+from .gate_text import with_verdict
+from .model import Detail
+from .overview import Overview
+from .sections import sections_of
+
+
+def _page(overview: Overview) -> str:
+    from .formats.html.page import draw_page
+
+    return draw_page(sections_of(overview, Detail.PAGE), overview)
+
+
+_DOCUMENTS: dict[str, Callable[[Overview], str]] = {
+    "html": _page,
+    "markdown": lambda overview: draw_markdown(sections_of(overview, Detail.FULL)),
+    "csv": render_csv,
+    "latex": lambda overview: draw_latex(sections_of(overview, Detail.FULL)),
+}
+FORMATS = (*_DOCUMENTS, "figures")
+_NO_FIGURES = "wrote no figures, since no case was graded"
+
+
+def document(results: Results, kind: str) -> str:
+    """One run as `html`, `markdown`, `csv` or `latex`."""
+    return _DOCUMENTS[kind](Overview.of_run(results))
+
+
+def notebook_html(results: Results) -> str:
+    from .formats.html.page import draw_fragment
+
+    return draw_fragment(sections_of(Overview.of_run(results), Detail.BRIEF))
+
+
+def summary_lines(results: Results, verbose: bool = False, told: Collection[str] = ()) -> list[str]:
+    """What closes a run. Sections that were `told` in full further up keep only their notices."""
+    sections = sections_of(Overview.of_run(results), Detail.FULL if verbose else Detail.BRIEF)
+    return section_lines(replace(s, blocks=()) if s.name in told else s for s in sections)
+
+
+def comparison_lines(
+    files: Sequence[NamedResults],
+    suites: Sequence[str] = (),
+    *,
+    by_suite: bool = False,
+    against: str | None = None,
+    with_reference: bool | None = None,
+) -> list[str]:
+    """The regressors of several files, on these suites or on all."""
+    files = restricted(files, suites)
+    check_same_measure(files)
+    check_overlap(files)
+    overview = Overview.of_files(files, against, with_reference)
+    if not by_suite:
+        return section_lines(sections_of(overview, Detail.FULL))
+    lines = []
+    for suite in breakdown.by_suite(overview.records):
+        own = Overview.of_files(restricted(files, [suite]), None, with_reference)
+        if against in own.by_label:
+            own = Overview(own.runs, against)
+        lines += ["", f" {one_line(overview.suite_names[suite])} ".center(60, "-")]
+        lines += section_lines(sections_of(own, Detail.FULL))
+    return lines[1:]
+
+
+def write_reports(
+    inputs: Sequence[Path],
+    outputs: Mapping[str, Path],
+    baseline: Path | None = None,
+    against: str | None = None,
+    with_reference: bool | None = None,
+) -> Iterator[str]:
+    """Write the `outputs`, given by format, with a line for each; by default, the HTML."""
+    overview = Overview.of_files(_read(inputs, baseline), against, with_reference)
+    if not outputs and not inputs[0].is_file():
+        raise UsageError(f"no report can go beside {inputs[0]}. Name one, as in --html=FILE.")
+    outputs = outputs or {"html": inputs[0].with_suffix(".html")}
+    _check(outputs, [*inputs, *([baseline] if baseline else [])])
+    for kind, path in outputs.items():
+        if kind == "figures":
+            figures = write_figures(sections_of(overview, Detail.PAGE), path)
+            yield f"wrote {len(figures)} files to {path}" if figures else _NO_FIGURES
+        else:
+            write_whole(path, [_DOCUMENTS[kind](overview)])
+            yield f"wrote {path}"
+
+
+def _read(inputs: Sequence[Path], baseline: Path | None) -> list[NamedResults]:
+    """With a baseline, a new verdict takes the place of the one that a file has stored."""
+    paths = list({path.resolve(): path for path in inputs}.values())
+    runs = list(map(read_current, paths))
+    if baseline is not None:
+        gate = Gate(baseline=read_current(baseline), baseline_name=str(baseline))
+        runs = [with_verdict(results, gate.decide(results)) for results in runs]
+    return list(zip(map(str, paths), runs, strict=True))
+
+
+def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
+    """Refuse before anything is written."""
+    taken: dict[Path, str] = {}
+    for kind, path in outputs.items():
+        for file in [*path.glob("*.pdf"), *path.glob("*.png")] if kind == "figures" else [path]:
+            if file.exists() and any(map(file.samefile, inputs)):
+                raise UsageError(f"--{kind} would overwrite the results file {file}. Name another.")
+        if (other := taken.setdefault(path.resolve(), kind)) != kind:
+            raise UsageError(f"--{other} and --{kind} both name {path}. Give each its own file.")
+        check_writable(path / "figure.pdf" if kind == "figures" else path)

@@ -1,0 +1,83 @@
+"""What was run and on what terms, and what a reader must know before reading a rate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...analysis import breakdown
+from ...analysis.lineup import joint_caveats, reference_caveats
+from ...analysis.rows import moved_axes, training_rows
+from ...analysis.statistics import equation_of
+from ...results.record import Record
+from ...results.results import Results
+from ...text import counted, one_line
+from ..model import Detail, Section, Text, joined
+from ..overview import Overview
+
+ORDER = 0
+_MOST_SUITES = 4
+
+
+def section(overview: Overview, detail: Detail) -> Section:
+    caveats = joint_caveats(overview.files)
+    if overview.reference is not None:
+        caveats += reference_caveats(overview.files, overview.reference)
+    notices = [Text(one_line(caveat.text, 1000), "warning") for caveat in caveats]
+    if not any(record.is_graded for record in overview.records):
+        notices.append(Text("No case was graded.", "bad"))
+    if overview.graded and detail > Detail.BRIEF:  # the header of a run has told the rest
+        methods = joined(entry.described for entry in overview.graded)
+        terms = [*_data(overview), *_limits(overview), _measure(overview)]
+        notices.append(Text([*joined(terms, " "), " Methods: ", *methods, "."], "aside"))
+    return Section("terms", "", notices=notices, is_caption=True)
+
+
+def _data(overview: Overview) -> Iterator[str]:
+    suites = breakdown.by_suite(overview.records)
+    named = {overview.suite_names[suite]: records for suite, records in suites.items()}
+    if len(named) > _MOST_SUITES:
+        named = {counted(len(named), "suite"): [r for own in suites.values() for r in own]}
+    protocols = {run.results.settings.protocol for run in overview.runs}
+    protocol = " and ".join(sorted(filter(None, protocols)))
+    parts = (f"{one_line(name, 80)}: {_cases(records)}" for name, records in named.items())
+    yield f"{f'Protocol {protocol}, on' if protocol else 'On'} {'; '.join(parts)}."
+
+
+def _cases(records: Sequence[Record]) -> str:
+    rows = list(map(training_rows, records))
+    size = f"{min(rows):,}" if min(rows) == max(rows) else f"{min(rows):,} to {max(rows):,}"
+    axes = one_line(", ".join(moved_axes(records)), 120)
+    return (
+        f"{counted(len({record.case for record in records}), 'case')} of "
+        f"{counted(len(set(map(equation_of, records))), 'equation')} with "
+        f"{counted(len({record.seed for record in records}), 'seed')}, {size} training rows, "
+        + (f"varied in {axes}" if axes else "no noise added")
+    )
+
+
+def _limits(overview: Overview) -> Iterator[str]:
+    runs: dict[str, list[str]] = {}
+    for run in overview.runs:
+        if not run.results.environment.graded_from:
+            runs.setdefault(_budget(run.results), []).append(run.name)
+    for budget, names in runs.items():
+        whose = "" if len(names) == len(overview.runs) else f" in {', '.join(names)}"
+        yield f"Budget{whose}: {budget}."
+
+
+def _budget(results: Results) -> str:
+    settings = results.settings
+    given = [
+        settings.evaluations and f"{settings.evaluations:,} evaluations a fit",
+        settings.seconds and f"{settings.seconds:g} s a fit",
+    ]
+    budget = " and ".join(part for part in given if part) or "each method's own"
+    return budget if settings.in_process else f"{budget}, with a timeout of {settings.timeout:g} s"
+
+
+def _measure(overview: Overview) -> str:
+    judges = " or ".join(sorted({run.results.settings.judge for run in overview.runs}))
+    return (
+        f"A formula counts if it is the law, up to a factor or an offset, by pytest-erbench's "
+        f"{judges} judge; a failed fit is a miss."
+    )
