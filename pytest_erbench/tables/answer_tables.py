@@ -134,7 +134,8 @@ def _formula(table: CsvTable, row: TableRow) -> str:
     # Without brackets, 0,5 might be one number or two.
     items = listed[1].strip().rstrip(",").split("," if "," in cell else None) if listed else [cell]
     try:
-        return with_params(formula, [float(item.replace("null", "nan")) for item in items])
+        values = [float(item.strip(' "').replace("null", "nan")) for item in items]
+        return with_params(formula, values)
     except ValueError:
         raise UsageError(
             f"{table.place(row)}: the cell for params holds {shorten(cell)!r}. "

@@ -16,7 +16,8 @@ from ..suites.formats.text_file import read_text
 def read_columns(path: Path, headings: Mapping[str, Sequence[str]]) -> CsvTable:
     """`headings` says what each of our columns may be called. The first that is filled in wins."""
     text, known = read_text(path), {name for names in headings.values() for name in names}
-    if text.lstrip().startswith(("{", "[{", "[\n")):
+    is_json = text.lstrip().startswith("{") or {".json", ".jsonl"} & set(path.suffixes)
+    if is_json and text.strip():
         table = _read_json_lines(path, text, known)
     else:
         table = read_table(path, known, text)
