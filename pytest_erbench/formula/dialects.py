@@ -104,7 +104,7 @@ DEFINITIONS = {
     "trunc|int|int32|int64(a)": "sign(a)*floor(abs(a))",
     "frac(a)": "a % 1",
     "fmod(a, b)": "sign(a)*(abs(a) % abs(b))",
-    "np.remainder(a, b)": "a % b",
+    "remainder|np.remainder(a, b)": "a % b",
     "math.remainder(a, b)": "a - b*round(a/b)",
     "copysign(a, b)": "where(b < 0, -abs(a), abs(a))",
     "isnan(a)": "a != a",
@@ -156,6 +156,8 @@ class Dialect(NamedTuple):
     """What the tool itself puts before a column's number."""
     operators: tuple[tuple[str, str], ...] = ()
     """Signatures and their definitions in the default dialect, as in `DEFINITIONS`."""
+    chains_carets: bool = False
+    """Whether a^b^c is known to be a^(b^c). MATLAB reads it from the left."""
 
 
 def _dialect(name: str, index_base: int, prefix: str, operators: dict[str, str]) -> Dialect:
@@ -201,11 +203,12 @@ _DEAP = {
 _E2E = {"pow2(a)": "a**2", "pow3(a)": "a**3", "id(a)": "a"}
 
 DEFAULT = Dialect("default")
+OF_SUITES = DEFAULT._replace(chains_carets=True)  # The format of suites defines ^ as **.
 DIALECTS = {
     dialect.name: dialect
     for dialect in [
         DEFAULT,
-        _dialect("pysr", 0, "x", _PYSR),
+        _dialect("pysr", 0, "x", _PYSR)._replace(chains_carets=True),
         _dialect("operon", 1, "X", {}),
         _dialect("gplearn", 0, "X", _GPLEARN),
         _dialect("dso", 1, "x", _DSO),
@@ -222,6 +225,8 @@ _SIGNATURE = re.compile(rf"{NAME}(?:\({NAME}(?:,{NAME})*\))?")
 
 def resolve(dialect: object) -> Dialect:
     """The dialect for None, a name, or {"base": ..., "operators": {...}, "index_base": ...}."""
+    if isinstance(dialect, Dialect):
+        return dialect
     if not isinstance(dialect, Mapping):
         return _by_name(dialect)
     for key in dialect:

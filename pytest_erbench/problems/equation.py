@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..formula.dialects import OF_SUITES
 from ..formula.expression import Expression
 from ..formula.parser import parse
 from .constants import with_values
@@ -102,7 +103,7 @@ class Equation:
     @cached_property
     def law(self) -> Expression:
         """The formula over the variables, and then over the unknown constants."""
-        return parse(self.formula, names=[*self.names, *self.constants])
+        return parse(self.formula, names=[*self.names, *self.constants], dialect=OF_SUITES)
 
     @cached_property
     def truth(self) -> Expression:

@@ -10,6 +10,7 @@ import pytest
 from pytest_erbench import FormulaError, parse
 from pytest_erbench.errors import UsageError
 from pytest_erbench.judging.metrics.agreement import disagreement
+from pytest_erbench.suites.catalog import load_suites
 from support.reference import reference_file
 
 X = np.random.default_rng(0).uniform(-3, 3, (200, 12))
@@ -169,3 +170,11 @@ def test_real_operon_models_agree_with_their_float32_predict(symbols):
         text = model.get_model_string(member["tree"], 12)
         predicted = model.evaluate_model(member["tree"], points)
         assert disagreement(text, parse(text, dialect="operon"), points, predicted) is None
+
+
+def test_a_suite_reads_a_chain_of_carets_from_the_right(tmp_path):
+    suite = tmp_path / "bell.toml"
+    law = 'id = "bell"\nformula = "2^-x^2"\nvariables = { x = [0, 2] }'
+    suite.write_text(f"format = 1\n[[equation]]\n{law}")
+    [[bell]] = [loaded.equations for loaded in load_suites([str(suite)])]
+    assert bell.truth == parse("2**-x0**2")

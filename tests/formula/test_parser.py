@@ -98,7 +98,6 @@ def test_reads(text, expected):
     [
         ("", "empty"),
         ("SQR(x0)", "unknown function 'SQR'. A method can"),
-        ("remainder(x0, x1)", "unknown function"),
         ("tensor([1.0, 2.0])*x0", "unknown function"),
         ("x0*q", "unknown name 'q'"),
         ("x2", "no variable 'x2'"),

@@ -171,7 +171,7 @@ class Reader:
                 self._raise_negative(token)
             elif self._infixes[token] is INFIX["//"] and self._after_whole_number():
                 self._refuse(ambiguity.julia_fraction(self._tokens, self._next - 1))
-            if token in _CARETS and self._in_exponent() and self._scope.dialect.name != "pysr":
+            if token in _CARETS and self._in_exponent() and not self._scope.dialect.chains_carets:
                 raise self._error("MATLAB reads a^b^c from the left; write (a^b)^c or a^(b^c)")
             return self._infix(self._infixes[token])
         if token == self._groups[-1].closer:
