@@ -240,5 +240,5 @@ class _Search:
 def _miss(record: Record) -> str:
     if record.status == "ok" and read_rule(record.rule).threshold is not None:
         return f"it does not reach {record.rule}"
-    last_line = record.reason.strip().rpartition("\n")[2]
-    return f"{record.match or record.status}: {last_line}"
+    first_line = record.reason.strip().partition("\n")[0]
+    return f"{record.match or record.status}: {first_line}"

@@ -56,6 +56,7 @@ def test_a_finding_fails_its_case_and_its_command_replays_it(project):
     )
 
 
+@pytest.mark.slow
 def test_workers_find_the_same_and_hypothesis_leaves_nothing_behind(project):
     options = ("--erbench", "--erbench-suite=tiny.toml", "--erbench-axis=none", *SEARCH)
     options += ("erbench::tiny::product",)

@@ -45,7 +45,14 @@ def test_it_states_the_right_complexities(name):
     assert stated == {equation.id: equation.truth.complexity() for equation in equations}
 
 
-@pytest.mark.parametrize("name", [name for name in SHIPPED if len(suite_files(name)) == 1])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] if name == "synthetic" else [])
+        for name in SHIPPED
+        if len(suite_files(name)) == 1
+    ],
+)
 def test_it_passes_the_checks_that_a_run_skips(name):
     (path,) = suite_files(name)
     assert read_toml(path, read_text(path)).equations == shipped(name).equations
