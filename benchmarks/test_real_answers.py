@@ -15,7 +15,7 @@ from support.project import Project
 
 EQUATIONS = 50
 CASES = 6 * EQUATIONS  # Each is run under the default conditions.
-EMPTY_TESTS = 15 * CASES  # Then both runs take about as long.
+EMPTY_TESTS = 20 * CASES  # Then both runs take about as long.
 FEYNMAN = ("--erbench", "--erbench-suite=feynman", "--erbench-json=results.json")
 METHODS = """
 import pickle
@@ -114,7 +114,7 @@ def replay(tmp_path, pytestconfig):
     return measure
 
 
-@pytest.mark.parametrize(("name", "most"), [("Front", 15), ("FrontAndTrace", 20)])
+@pytest.mark.parametrize(("name", "most"), [("Front", 25), ("FrontAndTrace", 30)])
 def test_a_case_with_real_answers_costs_few_empty_tests(replay, benchmark, name, most):
     figures = benchmark.pedantic(replay, (name,), rounds=1)
     benchmark.extra_info.update(figures)

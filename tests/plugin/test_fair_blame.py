@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine import harness, verdicts
+from pytest_erbench.engine import harness
 from support.project import BASE
 
 GATED = "--erbench-min-recovery=0"
@@ -92,13 +92,13 @@ def test_a_parameter_that_only_looks_secret_is_still_compared(project):
 
 
 def test_our_own_fault_keeps_the_formula_and_the_run_is_not_complete(project, monkeypatch):
-    def broken(truth, formula):
-        if truth.text() == "x0 + x1":
+    def broken(problem, *arguments, grade=harness.grade):
+        if problem.case.equation.id == "sum":
             raise ZeroDivisionError("ours")
-        return None, None
+        return grade(problem, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(verdicts, "tree_metrics", broken)
+        patch.setattr(harness, "grade", broken)
         run = project.grade("methods:search", GATED)
     assert run.status == 1
     assert "a fault of pytest-erbench, not of the regressor" in run.output
