@@ -8,13 +8,14 @@ import pickle
 import sys
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from ..errors import UsageError
 from .dispatch import HarnessPool, Workers
@@ -25,74 +26,52 @@ _IDLE_SECONDS = 120.0
 
 @contextmanager
 def workers_of(executor: Any, pool: HarnessPool) -> Iterator[Workers]:
-    client = _dask_client(executor)
-    if executor is client:
-        executor = client.get_executor()
     if not callable(getattr(executor, "submit", None)):
         raise UsageError(
             f"executor cannot be {executor!r}. Give a concurrent.futures.Executor or a Dask client."
         )
     # Only cloudpickle can carry an axis that was defined in a notebook.
-    key, pickled = f"erbench-{uuid.uuid4().hex}", cloudpickle.dumps(pool)
-    with ExitStack() as cleanup:
-        cleanup.callback(_end, key)  # the workers may be threads of this process
-        if client is None:  # nothing reaches all of its workers, so each job carries the pool
-            submit = partial(_submit, executor, key, pickled)
+    key, sent = uuid.uuid4().hex, cloudpickle.dumps(pool)
+
+    def submit(*call: Any) -> Future[Any]:
+        # Dask answers a call that it has seen with the stored outcome, so no two may be equal.
+        future: Future[Any] = executor.submit(_call, uuid.uuid4().hex, key, sent, *call)
+        return future
+
+    distributed, client = sys.modules.get("distributed"), getattr(executor, "_client", executor)
+    try:
+        if distributed is None or not isinstance(client, distributed.Client):
+            client = None  # such an executor cannot address its workers, so each job has the pool
             yield Workers(submit, lambda: getattr(executor, "_max_workers", None))
         else:
-            cleanup.enter_context(_on_each_worker(client, key, pickled))
-            submit = partial(_submit, executor, key, None)
+            executor = client.get_executor() if executor is client else executor
+            sent = _on_dask(client, sent)
             yield Workers(submit, lambda: sum(client.nthreads().values()))
-
-
-def _submit(executor: Executor, key: str, pickled: bytes | None, *call: Any) -> Future[Any]:
-    # Dask answers a call that it has seen with the stored outcome, so no two may be equal.
-    return executor.submit(_call, uuid.uuid4().hex, key, pickled, *call)
-
-
-def _dask_client(executor: Any) -> Any:
-    if (distributed := sys.modules.get("distributed")) is None:
-        return None
-    client = getattr(executor, "_client", executor)
-    return client if isinstance(client, distributed.Client) else None
-
-
-@contextmanager
-def _on_each_worker(client: Any, key: str, pickled: bytes) -> Iterator[None]:
-    """Dask sends a plugin once to each worker, also to those that join later."""
-    from distributed import WorkerPlugin
-
-    class RunPlugin(WorkerPlugin):
-        def setup(self, worker: Any) -> None:
-            _receive(key, pickled)
-
-        def teardown(self, worker: Any) -> None:
-            _end(key)
-
-    client.register_plugin(RunPlugin(), name=key)
-    try:
-        yield
     finally:
-        with suppress(Exception):  # the cluster may be gone, and its workers with it
-            client.unregister_worker_plugin(key)
+        _end(key)  # the workers may be threads of this process
+        if client is not None:
+            with suppress(Exception):  # the cluster may be gone, and its workers with it
+                client.run(_end, key)
 
 
-# The rest runs on the workers. Each of these is by the key of a run.
-_RECEIVED: dict[str, bytes] = {}
+def _on_dask(client: Any, data: bytes) -> Any:
+    """A future, which each worker fetches once. Unlike scattered data, it outlives them all."""
+    with warnings.catch_warnings(action="ignore"):  # Dask warns of any task above 10 MB
+        return client.submit(bytes, np.frombuffer(data, np.uint8), pure=False)  # sent uncopied
+
+
+# The rest runs on the workers.
 _POOLS: dict[str, HarnessPool] = {}
+"""By the key of their run."""
 _TIMERS: dict[HarnessPool, threading.Timer] = {}
 
 
-def _receive(key: str, pickled: bytes) -> None:
-    _RECEIVED[key] = pickled
-
-
 def _call(
-    _unique: str, key: str, pickled: bytes | None, method: Callable[..., Any], *arguments: Any
+    _unique: str, key: str, pickled: bytes, method: Callable[..., Any], *arguments: Any
 ) -> Any:
     if (pool := _POOLS.get(key)) is None:
         _close_idle()  # a new run: the earlier ones have probably ended
-        pool = _POOLS.setdefault(key, pickle.loads(pickled or _RECEIVED[key]))
+        pool = _POOLS.setdefault(key, pickle.loads(pickled))
     if timer := _TIMERS.pop(pool, None):
         timer.cancel()
     try:
@@ -112,7 +91,6 @@ def _expire(key: str, pool: HarnessPool) -> None:
 
 
 def _end(key: str) -> None:
-    _RECEIVED.pop(key, None)
     if pool := _POOLS.get(key):
         pool.abort()
         _expire(key, pool)

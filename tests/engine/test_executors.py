@@ -11,6 +11,12 @@ import pytest
 import pytest_erbench as erbench
 
 TINY = {"suite": "tiny.toml", "axis": "none", "progress": False}
+CLUSTER = {
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "scheduler_port": 0,
+    "dashboard_address": None,
+}
 COUNT_CHILDREN = "len(__import__('psutil').Process().children(recursive=True))"
 # On a worker, this makes that worker's first job fail, outside the regressor.
 FAILS_ONCE = """
@@ -33,8 +39,7 @@ def in_project(project, monkeypatch):
 def client():
     from distributed import Client, LocalCluster
 
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
-    with LocalCluster(dashboard_address=None, **options) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, **CLUSTER) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -65,6 +70,28 @@ def test_a_dask_cluster_that_loses_a_worker_loses_no_case(project, client):
     results = erbench.run(kills_its_worker_once, **keywords)
     assert sum(map(psutil.pid_exists, workers)) == 1
     assert (results.complete, results.recovery.successes, results.recovery.total) == (True, 6, 6)
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_that_keeps_losing_all_its_workers_loses_no_queued_case(project):
+    from distributed import Client, LocalCluster
+
+    folder = project.path
+
+    def every_third_fit_kills_the_worker(X, y):
+        with (folder / "fits").open("a") as log:
+            log.write(".")
+        if len((folder / "fits").read_text()) % 3 == 0:
+            above = psutil.Process().parents()
+            next(each for each in above if each.ppid() == caller).kill()
+            time.sleep(300)
+        return "x0"
+
+    caller = os.getpid()
+    with LocalCluster(n_workers=1, **CLUSTER) as cluster, Client(cluster) as client:
+        assert erbench.run(
+            every_third_fit_kills_the_worker, executor=client, seeds=2, **TINY
+        ).complete
 
 
 def test_the_children_of_earlier_runs_do_not_pile_up():
