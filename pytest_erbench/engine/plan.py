@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,11 @@ from ..results.settings import shard_numbers
 from ..suites.catalog import open_suites
 from ..suites.selection import coverage, drawn, select
 from ..suites.twins import Twins
+from ..text import counted
 from .node_ids import Pasted, id_label
+
+MOST_JOBS = 1_000_000
+"""A run holds all its jobs and records in memory, at about 10 kB each under pytest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +88,11 @@ def _eligible(suites: Sequence[Suite], settings: Settings) -> list[Suite]:
 
 
 def cases_of(
-    suites: Iterable[Suite], settings: Settings, axes: Mapping[str, Axis]
+    suites: Sequence[Suite], settings: Settings, axes: Mapping[str, Axis]
 ) -> Iterator[Case]:
     """Each equation under each condition and repeat, and its search if there is one."""
     levels = choose_levels(settings.axes, axes)
+    _check_size(suites, settings, [len(along) for along in levels.values()])
     conditions = span({}, levels, settings.grid)
     for suite in drawn(suites):
         twins = Twins(suite.whole, settings.seed)
@@ -100,6 +106,26 @@ def cases_of(
                     yield Case(suite.name, posed, condition, repeat, settings.seed)
             if settings.perturb or settings.perturb_replay:
                 yield Case(suite.name, equation, {}, 0, settings.seed, is_search=True)
+
+
+def _check_size(suites: Sequence[Suite], settings: Settings, levels: Sequence[int]) -> None:
+    """`levels` has the number of each axis's levels. Nothing is built, so a refusal is quick."""
+    equations = [equation for suite in suites for equation in suite.equations]
+    conditions = math.prod(1 + each for each in levels) if settings.grid else 1 + sum(levels)
+    if settings.protocol is not None and equations:
+        conditions *= len(PROTOCOLS[settings.protocol](equations[0], settings.seed, 0))
+    factors = {
+        "equation": len(equations),
+        "condition": conditions,
+        "seed": settings.seeds,
+        "regressor": len(settings.regressors) or 1,
+    }
+    if (size := math.prod(factors.values())) > MOST_JOBS:
+        raise UsageError(
+            f"this run would have {size:,} cases, and the limit is {MOST_JOBS:,}: "
+            f"{', '.join(counted(number, noun) for noun, number in factors.items())}. Lower "
+            "--erbench-seeds, choose fewer axes, or add --erbench-sample=N."
+        )
 
 
 def _shard(jobs: dict[str, Job], part: int, parts: int) -> dict[str, Job]:

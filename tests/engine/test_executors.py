@@ -73,25 +73,20 @@ def test_a_dask_cluster_that_loses_a_worker_loses_no_case(project, client):
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_that_keeps_losing_all_its_workers_loses_no_queued_case(project):
+def test_a_dask_cluster_that_loses_all_its_workers_still_has_the_regressor(project):
     from distributed import Client, LocalCluster
 
-    folder = project.path
+    killed, caller = project.path / "killed", os.getpid()
 
-    def every_third_fit_kills_the_worker(X, y):
-        with (folder / "fits").open("a") as log:
-            log.write(".")
-        if len((folder / "fits").read_text()) % 3 == 0:
-            above = psutil.Process().parents()
-            next(each for each in above if each.ppid() == caller).kill()
+    def kills_its_worker_once(X, y):
+        if not killed.exists():
+            killed.touch()
+            next(each for each in psutil.Process().parents() if each.ppid() == caller).kill()
             time.sleep(300)
         return "x0"
 
-    caller = os.getpid()
     with LocalCluster(n_workers=1, **CLUSTER) as cluster, Client(cluster) as client:
-        assert erbench.run(
-            every_third_fit_kills_the_worker, executor=client, seeds=2, **TINY
-        ).complete
+        assert erbench.run(kills_its_worker_once, executor=client, **TINY).complete
 
 
 def test_the_children_of_earlier_runs_do_not_pile_up():

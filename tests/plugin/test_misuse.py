@@ -34,6 +34,7 @@ class ColdStart:
         ("--erbench-require=r2", "as in r2:0.99"),
         ("--erbench-require=exat", "Did you mean 'exact'"),
         ("--erbench-seeds=0", "above 0"),
+        ("--erbench-seeds=10000000", "the limit is 1,000,000"),
         ("--erbench-timeout=nan", "above 0"),
         ("--erbench-shard=0/2", "I from 1 to N"),
         ("--erbench-shard=4/4", "Use fewer shards"),
