@@ -13,8 +13,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from ..errors import UsageError
-from ..problems.sample_csv import from_csv, to_csv
-from ..problems.sampling import Sample
+from ..problems.sampling import Sample, from_csv, to_csv
 from ..results.writing import cannot_write, write_whole
 
 FORMAT = 1

@@ -14,8 +14,7 @@ from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
-from ..problems.sample_csv import to_csv
-from ..problems.sampling import Infeasible
+from ..problems.sampling import Infeasible, to_csv
 from ..progress import tracked
 from ..results.settings import settings_from_json, settings_to_json
 from ..results.writing import cannot_write

@@ -118,6 +118,11 @@ class Equation:
         columns = [f"x{column}" for column in range(len(self.variables))]
         return self.law.text([*columns, *self.constants]) if self.constants else None
 
+    @property
+    def original_law(self) -> str | None:
+        """For a twin, `twin_of` over x0, x1, ..."""
+        return self.twin_of and parse(self.twin_of, names=self.names).text()
+
     @cached_property
     def complexity(self) -> int | None:
         """`sympy.count_ops` of the law; None if it is too large to count."""

@@ -54,6 +54,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     fingerprint: str
     data_digest: str | None = None
     """Under a user's axis, whose code no fingerprint covers, a hash of the training set."""
+    twin_of: str | None = None
+    """Where `truth` is a twin, the law that it was made from."""
     complexity: int | None = None
     rule: str = "recovered"
     tolerance: float = 1e-3
@@ -106,6 +108,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     jaccard: float | None = None
     tree_distance: float | None = None
     formula_complexity: int | None = None
+    recalled: bool | None = None
+    """For a twin, whether the answer is the law that it was made from."""
     on_front: bool | None = None
     found_seconds: float | None = None
     found_evaluations: int | None = None
