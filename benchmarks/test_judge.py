@@ -21,6 +21,7 @@ from pytest_erbench.judging.sympy_rule import apply_rule
 from pytest_erbench.judging.verdict import Verdict
 from pytest_erbench.suites.catalog import load_suites
 from support.generated_pairs import generate_pairs
+from support.generated_programs import DOMAIN, NAMES, generate_programs
 from support.pairs import (
     is_recovered,
     is_right,
@@ -108,6 +109,19 @@ def test_accuracy_on_generated_pairs(benchmark):
     ours = compare(benchmark, pairs, ["default"])["default"]
     assert ours["false_recoveries"] == 0
     assert ours["right_match"] >= 0.995 * len(pairs)
+
+
+def test_accuracy_on_generated_programs_without_params(benchmark):
+    def count():
+        programs = generate_programs(SEED, 200)
+        return Counter(
+            (m, judge(law, text, DOMAIN, names=NAMES).match) for law, text, m in programs
+        )
+
+    counts = benchmark.pedantic(count, rounds=1)
+    report(benchmark, counts={" as ".join(pair): n for pair, n in counts.items()})
+    assert counts["none", "form"] == 0
+    assert counts["form", "form"] >= 0.95 * (counts["form", "form"] + counts["form", "none"])
 
 
 @pytest.mark.parametrize("source", ["reference", "generated"])

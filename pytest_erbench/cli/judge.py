@@ -13,8 +13,7 @@ import numpy as np
 
 from ..errors import FormulaError, UsageError
 from ..formula.dialects import DIALECTS, resolve
-from ..formula.expression import Expression
-from ..formula.parser import parse
+from ..formula.parser import parse, parse_open
 from ..judging.definition import DEFAULT_TOLERANCE
 from ..judging.judge import JUDGES, judge
 from ..judging.metrics.agreement import dialect_hint
@@ -33,7 +32,9 @@ class _Range(NamedTuple):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits with 0 if the formula recovers the law, 1 if not, and 4 for bad input."
     parser.add_argument("truth", metavar="TRUTH", help="the law, such as 'x0*x1'")
-    parser.add_argument("formula", metavar="FORMULA", help="the formula to judge")
+    parser.add_argument(
+        "formula", metavar="FORMULA", help="the formula or Python function to judge"
+    )
     parser.add_argument(
         "--domain",
         required=True,
@@ -51,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dialect", help=f"how FORMULA is read: {', '.join(DIALECTS)}, or a description in JSON"
     )
+    parser.add_argument("--params", metavar="A,B", help="the values of a program's params")
     parser.add_argument(
         "--judge",
         choices=JUDGES,
@@ -75,11 +77,23 @@ def _accept_a_leading_minus(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     ranges = _read_domain(args.domain)
     names = _names(args.names, ranges)
-    truth = _read("TRUTH", args.truth, len(ranges), names, None)
-    formula = _read("FORMULA", args.formula, len(ranges), names, _dialect(args.dialect))
-    domain = [[typed.low, typed.high] for typed in ranges]
-    integer = [args.integer or typed.integer for typed in ranges]
-    verdict = judge(truth, formula, domain, integer, args.tolerance, names, by=args.judge)
+    dialect = _dialect(args.dialect)
+    params = (
+        None if args.params is None else list(map(_number, args.params.strip(" []").split(",")))
+    )
+    _check_readable("TRUTH", args.truth, len(ranges), names, None)
+    _check_readable("FORMULA", args.formula, len(ranges), names, dialect)
+    verdict = judge(
+        args.truth,
+        args.formula,
+        domain=[[typed.low, typed.high] for typed in ranges],
+        integer=[args.integer or typed.integer for typed in ranges],
+        tolerance=args.tolerance,
+        names=names,
+        dialect=dialect,
+        params=params,
+        by=args.judge,
+    )
     print(f"{'recovered' if verdict.recovered else 'not recovered'} ({verdict.match})")
     print(verdict.reason)
     return 0 if verdict.recovered else 1
@@ -104,9 +118,19 @@ def _dialect(option: str | None) -> Any:
     return dialect
 
 
-def _read(role: str, text: str, width: int, names: list[str] | None, dialect: Any) -> Expression:
+def _number(text: str) -> float:
     try:
-        return parse(text, width, names, dialect)
+        return float(text)
+    except ValueError:
+        raise UsageError(f"--params takes numbers, as in --params=0.3,2, not {text!r}") from None
+
+
+def _check_readable(
+    role: str, text: str, width: int, names: list[str] | None, dialect: Any
+) -> None:
+    """Say which argument is at fault, and which option would help."""
+    try:
+        parse_open(text, width, names, dialect)
     except FormulaError as error:
         hint = ""
         if role == "FORMULA":

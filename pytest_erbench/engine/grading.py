@@ -10,8 +10,9 @@ import numpy as np
 
 from ..errors import FormulaError
 from ..formula.expression import Expression
-from ..formula.parser import parse
+from ..formula.parser import parse, parse_open
 from ..judging.definition import tolerance_for
+from ..judging.judge import has_params
 from ..judging.metrics.accuracy import r_squared, relative_error
 from ..judging.metrics.agreement import dialect_hint, disagreement
 from ..judging.rules import read_rule
@@ -183,11 +184,11 @@ class _Reader:
         text, names, dialect = answer.formula or "", self._names, answer.dialect
         predicted = None if answer.predicted is None else answer.predicted[: len(X)]
         try:
-            formula = parse(text, X.shape[1], names, dialect)
+            formula = parse_open(text, X.shape[1], names, dialect)
         except FormulaError as error:
             hint = dialect_hint(text, X, predicted, names, dialect)
             return {"status": "invalid", "reason": f"{error}{hint}"}
-        if predicted is None:
+        if predicted is None or has_params(formula, X.shape[1]):
             return {}
         found = disagreement(text, formula, X, predicted, names, dialect)
         return {"disagreement": found and Disagreement(found.error, found.message)}

@@ -10,15 +10,16 @@ from msgspec.structs import replace
 
 from ..errors import FormulaError
 from ..formula.expression import Expression
+from ..formula.parser import parse_open
 from ..judging.definition import LOWEST_R2, noise_behind
-from ..judging.judge import judge_on, without_negligible_terms
+from ..judging.judge import has_params, judge_on, without_negligible_terms
 from ..judging.measured import MeasuredLaw
 from ..judging.metrics.trees import tree_metrics
 from ..judging.numeric.law import NowhereDefined
 from ..judging.rules import read_rule
 from ..judging.verdict import Match, Verdict
 from ..problems.rescaling import Rescaling
-from ..results.reading import as_written, judged_variables, mapped_back, truth_of
+from ..results.reading import judged_variables, mapped_back, truth_of
 from ..results.record import Record, TracePoint
 
 _TRACE_LENGTH = 12
@@ -108,7 +109,9 @@ class CaseJudge:
         }
 
     def _read(self, text: Any) -> Expression:
-        return mapped_back(self._record, as_written(self._record, text))
+        record = self._record
+        written = parse_open(text, len(record.columns), record.names, record.dialect)
+        return mapped_back(record, written)
 
     def _in_own_units(self, formula: Expression) -> Expression:
         """What is left of a shift in the law's own units is a term like any other, so the 3000.9
@@ -116,8 +119,9 @@ class CaseJudge:
         return formula if self._rescaling == _UNCHANGED else self._rescaling.mapped_back(formula)
 
     def _verdict(self, formula: Expression, r2: float | None) -> Verdict:
-        record, measured = self._record, self._measured
-        truth = measured.closest_to(formula) if measured else truth_of(record)
+        record, truth = self._record, truth_of(self._record)
+        if self._measured and not has_params(formula, len(self._variables)):
+            truth = self._measured.closest_to(formula)
         shifted = bool(self._rescaling.offsets)
         verdict = _judge_once(
             truth, formula, self._variables, record.tolerance, shifted=shifted, by=self._judge
@@ -138,6 +142,8 @@ class CaseJudge:
     def _tree_metrics(self, formula: Expression, match: Match) -> tuple[float | None, float | None]:
         if match == "exact":
             return 1.0, 0.0
+        if has_params(formula, len(self._variables)):
+            return None, None
         truth, tolerance = truth_of(self._record), self._record.tolerance
         kept = without_negligible_terms(truth, formula, self._variables, tolerance, match)
         return tree_metrics(truth, kept)

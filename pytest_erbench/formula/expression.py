@@ -61,11 +61,12 @@ class Expression:
             raise ValueError(f"X must have the shape (rows, {needed} or more), not {points.shape}")
         values = np.empty(len(points))
         with np.errstate(all="ignore"):
-            values[:] = self._run(points.T)
+            values[:] = self.evaluate_columns(points.T)
         values[np.isinf(values)] = np.nan
         return values
 
-    def _run(self, columns: NDArray[np.float64]) -> Any:
+    def evaluate_columns(self, columns: Any) -> Any:
+        """The raw result for `columns[i]` that broadcast together. The caller silences warnings."""
         # This is `fold` written out, since every candidate of every case is evaluated.
         stack: list[Any] = []
         for node in self._nodes:

@@ -9,20 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FormulaError, UsageError, unknown_name
+from ..errors import UsageError, unknown_name
 from ..formula.expression import Expression
-from ..formula.parser import parse
+from ..formula.parser import parse, parse_open
 from ..problems.domain import Variable
-from .definition import DEFAULT_TOLERANCE
+from .definition import DEFAULT_TOLERANCE, negligible_share
+from .fit.params import MOST_PARAMS, close_params
 from .numeric.context import Context
 from .numeric.graph import Graph
 from .numeric.guards import guard_variants
 from .numeric.law import Law, NowhereDefined, law_of
-from .numeric.limits import Undecided, WorkLimit, precision
-from .recovery.form import find_form
+from .numeric.limits import FitUndecided, Undecided, WorkLimit, precision
+from .recovery.form import find_form, lacks_parts_of_law
 from .recovery.like_terms import spellings
 from .recovery.negligible import negligible_terms
-from .recovery.reasons import explain_adjustment, explain_difference
+from .recovery.reasons import explain_adjustment, explain_difference, explain_params
 from .recovery.screen import is_plainly_wrong, possible_matches
 from .recovery.search import find_recovery
 from .sympy_judge import sympy_judge
@@ -44,14 +45,16 @@ def judge(
     dialect: Any = None,
     n_features: int | None = None,
     *,
+    params: Sequence[float] | None = None,
     by: str = "default",
 ) -> Verdict:
     """Judge a formula against a law; each is text, a SymPy expression or a result of `parse`.
 
     `domain` has a `[low, high]` for each variable, and `integer` is one flag or one for each.
     `tolerance` is how far the formula's decimals may move, relative to their values. `names` apply
-    to both sides, `dialect` to the formula only. `by="sympy"` applies the literature's rule.
-    Bad text raises `FormulaError`.
+    to both sides, `dialect` and `params` to the formula only. If it uses `params` and none are
+    given, the match is `form` or `none`. `by="sympy"` applies the literature's rule. Bad text
+    raises `FormulaError`.
     """
     if by not in JUDGES:
         raise unknown_name("judge", by, JUDGES)
@@ -62,7 +65,7 @@ def judge(
         if count not in (None, len(variables)):
             raise UsageError(f"{what} gives {count} variables, but domain gives {len(variables)}")
     law = parse(truth, n_features=len(variables), names=names)
-    candidate = parse(formula, n_features=len(variables), names=names, dialect=dialect)
+    candidate = parse_open(formula, len(variables), names, dialect, params)
     try:
         return judge_on(law, candidate, variables, float(tolerance), names=names, by=by)
     except NowhereDefined as error:
@@ -81,12 +84,11 @@ def judge_on(
 ) -> Verdict:
     """Every verdict comes from here. The domain may have columns that the truth does not use.
 
-    `shifted` says that the formula's constants have to undo a shift of its variables. Raises
-    NowhereDefined if the truth has no value on the domain.
+    The formula's columns beyond the domain are params without values. `shifted` says that its
+    constants have to undo a shift of its variables. Raises NowhereDefined if the truth has no
+    value on the domain.
     """
-    if max(truth.variables | formula.variables, default=-1) >= len(variables):
-        raise FormulaError(f"a formula uses a column beyond the domain's {len(variables)}")
-    if by == "sympy":
+    if by == "sympy" and not has_params(formula, len(variables)):
         return sympy_judge(truth, formula)
     if formula == truth:
         return Verdict("exact", "the formula is the law")
@@ -97,6 +99,11 @@ def judge_on(
         raise
     except Undecided as limit:
         return Verdict("undecided", str(limit))
+
+
+def has_params(formula: Expression, n_features: int) -> bool:
+    """Whether `parse_open` left params without values in it."""
+    return max(formula.variables, default=-1) >= n_features
 
 
 def without_negligible_terms(
@@ -129,6 +136,8 @@ class _Judgement:
         self._contexts: dict[Expression, Context] = {}
 
     def verdict(self, formula: Expression) -> Verdict:
+        if has_params(formula, len(self._law.variables)):
+            return Verdict.miss(lambda: self._explain_params(formula))
         variants = guard_variants(formula, self._law.variables)
         for variant in variants:
             if recovery := self._recover(variant):
@@ -160,6 +169,27 @@ class _Judgement:
             with suppress(Undecided):
                 return "none", explain_difference(context, self._names)
         return "none", "the formula is not the law, and is too large to say where they differ"
+
+    def _explain_params(self, formula: Expression) -> tuple[Match, str]:
+        """`form` if some values make it `exact`. A search in float64 proposes them."""
+        law, width = self._law, len(self._law.variables)
+        if sum(column >= width for column in formula.variables) > MOST_PARAMS:
+            return (
+                "none",
+                f"it has over {MOST_PARAMS} params, too many to search; give their values",
+            )
+        with precision(law.bits), suppress(Undecided):
+            if not lacks_parts_of_law(Graph.of(formula), law):
+                for values in close_params(law, formula, negligible_share(self._tolerance)):
+                    if self._is_exact(formula.substitute({c: parse(values[c]) for c in values})):
+                        return "form", explain_params(values, width)
+        return "none", "no values of params were found that make the formula the law"
+
+    def _is_exact(self, formula: Expression) -> bool:
+        with suppress(FitUndecided):  # Other values may be easier to decide.
+            verdict = self.verdict(formula)
+            return verdict.recovered and verdict.match == "exact"
+        return False
 
     def _context(self, formula: Expression) -> Context:
         if formula not in self._contexts:

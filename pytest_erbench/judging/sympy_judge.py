@@ -53,10 +53,6 @@ class _Worker:
                 self.stop()
         return answer
 
-    def start(self) -> None:
-        with self._lock:
-            self._running()
-
     def stop(self) -> None:
         process, self._process = self._process, None
         if process is not None:
@@ -101,11 +97,6 @@ def _worker() -> _Worker:
 
 
 atexit.register(lambda: _worker().stop())
-
-
-def warm_up() -> None:
-    """Start SymPy's process now, so that a timing leaves the start-up out."""
-    _worker().start()
 
 
 def sympy_judge(truth: Any, formula: Any, seconds: float = 5.0) -> Verdict:

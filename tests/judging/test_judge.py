@@ -270,6 +270,23 @@ def test_the_reason_for_a_recovery_lists_the_changes(formula, reason):
     assert judge("x0*x1", formula, TWO).reason == reason
 
 
+def test_the_reason_shows_a_change_however_small():
+    verdict = judge("sin(pi*x0)", "sin(884279719003555*x0/281474976710656)", ONE)
+    assert verdict.match == "form"
+    assert "only decimals" in verdict.reason
+    assert "adjusting 884279719003555 to 884279719003555.01" in verdict.reason
+    assert "0.99999999999999996" in judge("pi*x0", "884279719003555*x0/2**48", ONE).reason
+
+
+@pytest.mark.parametrize("third", ["(1/3)", "0.333333333333333", "0.3333333"])
+def test_a_rounded_law_is_recovered_by_a_formula_with_factors_that_cancel(third):
+    terms = "0.9540004*x0**(1/3)*(x0+1)", "-0.01000001*x0**3", "-0.01000001*x0**2"
+    terms += "0.9539999*x0**2", "0.9539999*x0"
+    formula = "({})/((x0+1)*K)".format(" + ".join(f"{term}*K" for term in terms))
+    law = f"0.954*x0 - 0.01*x0**2 + 0.954*x0**{third}"
+    assert judge(law, formula.replace("K", "(x0+22.5)**3"), [[1, 100]]).match == "exact"
+
+
 def test_a_factor_that_matters_is_not_rounded_to_one():
     verdict = judge("1 + exp(-x0)", "1.000000000001*(1 + exp(-x0))", [[40, 60]])
     assert verdict.reason == "the formula is 1.000000000001 times the law"
@@ -312,8 +329,6 @@ def test_the_engines_domains_have_scales_signs_ties_and_unused_columns():
     ]
     truth = parse("x1 - x0")
     assert judge_on(truth, parse("Abs(x0 - x1)*(1.00001 + 1e-9*x2)"), variables).match == "exact"
-    with pytest.raises(FormulaError, match="beyond"):
-        judge_on(truth, parse("x3"), variables)
     assert judge_on(truth, parse("Abs(x0 + x1)"), variables).match == "none"
     assert judge_on(truth, parse("Min(x1 - x0, 8e19)"), variables).match == "none"
     assert judge_on(truth, parse("(x1 - x0)*(1 + 0.01*x2)"), variables).match == "none"
@@ -344,6 +359,7 @@ def test_a_formula_mapped_back_from_shifted_inputs_recovers():
         ({"tolerance": math.nan}, "tolerance"),
         ({"tolerance": None}, "tolerance"),
         ({"names": ["a", "b"]}, "names gives 2"),
+        ({"by": "simpy"}, "sympy"),
         ({"n_features": 2}, "n_features gives 2"),
     ],
 )

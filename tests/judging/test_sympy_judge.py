@@ -62,10 +62,11 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_a_busy_process_ends_with_a_parent_that_is_killed():
     script = (
-        "from pytest_erbench.judging.sympy_judge import sympy_judge, warm_up\n"
-        "warm_up(); print(flush=True); sympy_judge('x0', '9**9**9', seconds=600)"
+        "from pytest_erbench.judging.sympy_judge import sympy_judge\n"
+        "sympy_judge(1, 1); print(flush=True); sympy_judge('x0', '9**9**9', seconds=600)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         try:
@@ -78,9 +79,10 @@ def test_a_busy_process_ends_with_a_parent_that_is_killed():
     wait_until(lambda: has_ended(worker))
 
 
+@pytest.mark.slow
 def test_a_process_that_is_killed_during_a_pair_costs_no_verdict(monkeypatch):
     module = sys.modules[sympy_judge.__module__]
-    module.warm_up()
+    sympy_judge("x0", "x0")
     read_line = module._read_line
 
     def killed_once(process, seconds):

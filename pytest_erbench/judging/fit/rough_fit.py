@@ -14,7 +14,7 @@ from ..numeric.graph import Constants, Graph, Key
 _SPARE_ROWS = 16
 _MOST_CONSTANTS = 120
 _MOST_STEPS = 40
-_SOLVED = 1e-9
+SOLVED = 1e-9
 """Float64 cannot tell a smaller relative residual from an exact fit."""
 _WORTH_REFINING = 1e-6
 _LONGEST_LOG = 5
@@ -57,14 +57,14 @@ def rough_fit(
         return np.broadcast_to(found, (len(choices), len(rows)))
 
     with np.errstate(all="ignore"):
-        fitted, error = _levenberg_marquardt(residuals, values)
+        fitted, error = levenberg_marquardt(residuals, values)
     if not error < _WORTH_REFINING:
         return None
     moved = zip(keys, fitted.tolist(), values.tolist(), strict=True)
     return start | {key: arb(new) for key, new, old in moved if new != old}
 
 
-def _levenberg_marquardt(residuals: Callable[[Array], Array], start: Array) -> tuple[Array, float]:
+def levenberg_marquardt(residuals: Callable[[Array], Array], start: Array) -> tuple[Array, float]:
     """The best constants found, and the norm of their residuals."""
     values, errors = start, []
     differences = _DIFFERENCE_STEP * np.eye(len(start) + 1, len(start), k=-1)
@@ -73,7 +73,7 @@ def _levenberg_marquardt(residuals: Callable[[Array], Array], start: Array) -> t
         table = residuals(values + differences * units)
         errors.append(error := float(np.sqrt(table[0] @ table[0])))
         has_stalled = len(errors) > _PATIENCE and error > _PROGRESS * errors[-1 - _PATIENCE]
-        if not _SOLVED < error < np.inf or has_stalled:
+        if not SOLVED < error < np.inf or has_stalled:
             break
         slopes = (table[1:] - table[0]) / _DIFFERENCE_STEP
         slopes[~np.isfinite(slopes).all(axis=1)] = 0  # Such as an exponent over a negative base.

@@ -27,7 +27,7 @@ _NEARLY_ZERO, _ORDINARY = 1e-6, 0.1
 """A linear range from below the one to above the other, such as [1e-10, 5], stands for (0, 5]."""
 
 
-def _uniform(count: int, stream: int) -> Array:
+def uniform(count: int, stream: int) -> Array:
     """Numbers in [0, 1) by SplitMix64, since NumPy's generators may change between versions."""
     state: NDArray[np.uint64] = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 32)
     state *= np.uint64(0x9E3779B97F4A7C15)
@@ -42,9 +42,7 @@ def latin_hypercube(count: int, columns: int) -> Array:
     unit = np.empty((count, columns))
     for column in range(columns):
         stream = 2 * (column + (count << 12))
-        unit[:, column] = (
-            np.argsort(_uniform(count, stream)) + _uniform(count, stream + 1)
-        ) / count
+        unit[:, column] = (np.argsort(uniform(count, stream)) + uniform(count, stream + 1)) / count
     unit = MARGIN + unit * (1 - 2 * MARGIN)
     unit.flags.writeable = False
     return unit
@@ -58,7 +56,7 @@ def corners(count: int, columns: int, inset: float) -> Array:
     else:
         high = latin_hypercube(count, columns) > 0.5
         high[0], high[1] = False, True
-    insets = inset * (1 + _uniform(columns, 0))  # unequal, or x0 - x1 would be zero there
+    insets = inset * (1 + uniform(columns, 0))  # unequal, or x0 - x1 would be zero there
     unit: Array = np.where(high, 1 - insets, insets)
     unit.flags.writeable = False
     return unit

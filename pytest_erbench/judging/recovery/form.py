@@ -61,11 +61,15 @@ def find_form(context: Context, formula: Expression, shifted: bool) -> Adjustmen
 
 
 def _lacks_something(formula: Graph, law: Law) -> bool:
+    if _is_polynomial(formula) and not law.lacks_variables(formula.variables):
+        return not _is_polynomial(law.graph) and "abs" not in law.graph.operators
+    return lacks_parts_of_law(formula, law)
+
+
+def lacks_parts_of_law(formula: Graph, law: Law) -> bool:
     """The plain cases, which need no fit: a variable or a family of functions is missing."""
     if law.lacks_variables(formula.variables):
         return True
-    if _is_polynomial(formula):
-        return not _is_polynomial(law.graph) and "abs" not in law.graph.operators
     return not law.is_discrete and bool(_families(law.graph) - _families(formula, with_powers=True))
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from flint import arb
 
@@ -18,8 +19,7 @@ _COUNTEREXAMPLES = 32
 _VISIBLE = 1e-12
 """A smaller relative change is left out, since it would not show in the digits printed."""
 _VISIBLE_IN_LAW = 1e-9
-_VISIBLE_IN_FACTOR = 1e-9
-"""A factor that is closer to one needs more digits, or it would read "1 times the law"."""
+_VISIBLE_IN_A_MISS = 1e-40
 _VISIBLE_IN_VALUES = 1e-7
 _INACCURATE = 1e-10
 _UNDEFINED_RANK = 1e-2
@@ -30,11 +30,15 @@ def explain_adjustment(context: Context, adjustment: Adjustment, names: Sequence
     match, formula, dropped, constants, distance = adjustment
     law = context.law.graph
     moved_in_law = {k: constants[truth_key(k)] for k in law.decimals if truth_key(k) in constants}
+    # A miss must show its cause, however small.
+    moves = _moves(formula, constants) or (
+        _moves(formula, constants, _VISIBLE_IN_A_MISS) if match == "form" else ""
+    )
     terms = [_term(formula, key, names) for key in dropped[:_LISTED]]
     changes = [
         f"{label} {listed}"
         for label, listed in (
-            ("adjusting", _moves(formula, constants)),
+            ("adjusting", moves),
             ("adjusting the law's", _moves(law, moved_in_law, _VISIBLE_IN_LAW)),
             ("dropping the negligible", _listed(terms, len(dropped))),
         )
@@ -42,20 +46,32 @@ def explain_adjustment(context: Context, adjustment: Adjustment, names: Sequence
     ]
     claim, factor = "the law", factor_of(constants)
     if match == "scale" or _differ(factor, arb(1), _VISIBLE):
-        digits = 10 if _differ(factor, arb(1), _VISIBLE_IN_FACTOR) else 16
-        claim = f"{_number(factor, digits)} times the law"
+        claim = f"{_beside(factor, arb(1), 10)} times the law"
     if OFFSET in constants:
         sign = "plus" if constants[OFFSET] > 0 else "minus"
         claim = f"the law {sign} {_number(abs(constants[OFFSET]))}"
     reason = f"the formula is {claim}" + (" after " + " and ".join(changes) if changes else "")
     if match == "form":
+        rule = f"tolerance {context.tolerance:g}"
+        if _moves_only_exact_numbers(formula, constants, context.tolerance):
+            rule = "only decimals may be adjusted"
         return (
-            f"the form is right, but not the constants (tolerance {context.tolerance:g}): "
+            f"the form is right, but not the constants ({rule}): "
             f"{reason}; as written, {explain_difference(context, names)}"
         )
     if changes:
         return f"{reason}; as written, it is off by up to {_of_size(distance)}"
     return reason
+
+
+def explain_params(values: Mapping[int, float], first_column: int) -> str:
+    listed = ", ".join(
+        f"params[{column - first_column}] = {value:.6g}"
+        for column, value in values.items()
+        if value
+    )
+    rest = "" if all(values.values()) else " and the others 0" if listed else "all params 0"
+    return f"the form is right, but no params were given: it is the law with {listed}{rest}"
 
 
 def explain_difference(context: Context, names: Sequence[str]) -> str:
@@ -125,11 +141,27 @@ def _term(formula: Graph, key: Key, names: Sequence[str]) -> str:
 
 def _moves(graph: Graph, constants: Constants, visible: float = _VISIBLE) -> str:
     moves = dict.fromkeys(
-        f"{_number(value, 13)} to {_number(constants[key], 13)}"
+        f"{_beside(value, constants[key], 13)} to {_beside(constants[key], value, 13)}"
         for key, value in graph.constants.items()
         if key in constants and _differ(constants[key], value, visible)
     )
     return _listed(list(moves)[:_LISTED], len(moves))
+
+
+def _moves_only_exact_numbers(formula: Graph, constants: Constants, tolerance: float) -> bool:
+    """Whether the changes would be within the tolerance, if exact numbers were decimals."""
+    moved = {key: value for key, value in formula.constants.items() if key in constants}
+    is_near = not any(_differ(constants[key], value, tolerance) for key, value in moved.items())
+    return is_near and not moved.keys() <= formula.decimals.keys()
+
+
+def _beside(value: arb, other: arb, digits: int) -> str:
+    """With more digits, if these would hardly tell it from the other number."""
+    share = float(abs(value / other - 1))
+    if _VISIBLE_IN_A_MISS < share < 10.0 ** (1 - digits):
+        text: str = value.mid().str(3 - math.floor(math.log10(share)), radius=False)
+        return re.sub(r"\.?0*(?=e|$)", "", text, count=1) if "." in text else text
+    return _number(value, digits)
 
 
 def _differ(a: arb, b: arb, share: float) -> bool:

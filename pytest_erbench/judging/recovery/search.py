@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from flint import arb
 
-from ..definition import allowed_distance
+from ..definition import TRUTH_TOLERANCE, allowed_distance
 from ..fit.constant_fit import ConstantFit
 from ..fit.gap import (
     MULTIPLIER,
@@ -36,6 +36,8 @@ Fits: TypeAlias = Iterator[tuple[ConstantFit, Constants]]
 _TRIED_SINGLY = 6
 _CLEARLY_NEGLIGIBLE = 0.01
 """If the whole distance is below this share of what is negligible, nothing large has cancelled."""
+_LAW_MAY_BE_ROUNDED = 10 * TRUTH_TOLERANCE
+"""A residual below this may come from the law's own decimals, as in x**0.333333."""
 _DROPPED_WEIGHT = 0.5
 """A term is dropped if a fit brings its weight from 1 to below this."""
 
@@ -129,13 +131,13 @@ class _Search:
     def _attempts(self, affine: Affine, is_first: bool) -> Iterator[tuple[list[Key], Fits]]:
         """Terms to drop, each with its fits. Most recoveries end at the first."""
         if not affine.constants and self._agrees_as_written():
-            yield [], self._tied_fit([], affine)
+            yield [], self._tied_fits([], affine)
         is_scaled = affine.multiplier is not None
         if is_scaled not in self._small:
             self._small[is_scaled] = small_terms(self._context, factor_of(affine.constants))
         small, surplus, shifts = self._small[is_scaled]
         if is_first and (surplus or affine.constants or self._context.formula.decimals):
-            yield surplus, self._tied_fit(surplus, affine)
+            yield surplus, self._tied_fits(surplus, affine)
         if shifts and shifts != surplus:
             yield shifts, self._free_fits(shifts, affine, [])
         if not self._may_succeed(small):
@@ -144,7 +146,7 @@ class _Search:
         for dropped in self._choices(small, surplus, affine):
             if dropped not in tried:
                 tried.append(dropped)
-                tied = self._tied_fit(dropped, affine)
+                tied = self._tied_fits(dropped, affine)
                 yield dropped, chain(tied, self._free_fits(dropped, affine, []))
 
     def _choices(self, small: list[Key], surplus: list[Key], affine: Affine) -> Iterator[list[Key]]:
@@ -183,14 +185,13 @@ class _Search:
             self._came_close |= fit.closest < NEARLY_SOLVED
         return None
 
-    def _tied_fit(self, dropped: list[Key], affine: Affine) -> Fits:
+    def _tied_fits(self, dropped: list[Key], affine: Affine) -> Fits:
         context = self._context
-        yield (
-            ConstantFit(
-                context, with_tied_decimals(context.formula.without(dropped), context.law), affine
-            ),
-            {},
-        )
+        formula = with_tied_decimals(context.formula.without(dropped), context.law)
+        fit = ConstantFit(context, formula, affine)
+        yield fit, {}
+        if context.law.graph.decimals and fit.closest < _LAW_MAY_BE_ROUNDED:
+            yield ConstantFit(context, formula, affine, truth_moves=True), {}
 
     def _free_fits(self, dropped: list[Key], affine: Affine, weighted: list[Key]) -> Fits:
         context, formula = self._context, self._context.formula.without(dropped)
