@@ -135,9 +135,10 @@ def _check_readable(
         hint = ""
         if role == "FORMULA":
             hint = dialect_hint(text, np.empty((0, width)), None, names, dialect)
-        if "variable" in str(error):
-            hint += " --domain gives the variables, as in --domain=1:5,1:5 or --domain=m=1:5,v=1:5."
-        raise UsageError(f"cannot read {role}: {str(error).rstrip('.')}.{hint}") from None
+        raise UsageError(
+            f"cannot read {role}: {str(error).rstrip('.')}.{hint} The variables come from "
+            "--domain, as in --domain=1:5,1:5 or --domain=m=1:5,v=1:5."
+        ) from None
 
 
 def _read_domain(text: str) -> list[_Range]:

@@ -19,8 +19,8 @@ from ..progress import tracked
 from ..results.settings import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
 from ..suites.formats.text_file import read_text
+from .harness import pose
 from .plan import Plan, jobs_from_json, jobs_to_json
-from .posing import pose
 
 INDEX = "index.csv"
 CASES = "cases.json"

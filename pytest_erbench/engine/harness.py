@@ -11,20 +11,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import UsageError
+from ..errors import UsageError, unknown_name
+from ..judging.rules import read_rule
 from ..options import Settings
 from ..perturb.search import NotGraded, run_search
 from ..problems.case import Case
 from ..problems.conditions import Axis
-from ..problems.problem import Problem
-from ..problems.sampling import Infeasible
+from ..problems.problem import NO_EXTRAPOLATION, Problem
+from ..problems.sampling import Infeasible, draw, is_constant
 from ..results.record import Record, Status
 from ..running.fits import IsLaw
 from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
 from ..suites.units import units_hint
-from .grading import grade, is_law, unanswered, ungraded_record
+from .grading import grade, is_law, rule_for, unanswered, ungraded_record
 from .plan import Job
-from .posing import pose
 
 _GRADING = threading.Lock()
 """The judge's precision is set for the whole process, so one thread grades at a time."""
@@ -148,6 +148,22 @@ class Harness:
 
     def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
         return unanswered(job, self.settings, self.axes, status, reason)
+
+
+def pose(case: Case, axes: Mapping[str, Axis], settings: Settings) -> Problem:
+    """Draw the case's data. Raises Infeasible if no method could pass by the settings' rule."""
+    for axis in case.condition:
+        if axis not in axes:
+            otherwise = "copy the conftest.py that adds it to every worker"
+            raise unknown_name("axis", axis, axes, otherwise)
+    data, rule = draw(case, axes), read_rule(rule_for(case, settings))
+    if rule.threshold is not None:
+        scored_on = data.test if rule.kind == "r2" else data.extrapolation
+        if scored_on is None:
+            raise Infeasible(NO_EXTRAPOLATION)
+        if is_constant(scored_on.y):
+            raise Infeasible(f"the target is constant on the points that the rule {rule} scores")
+    return Problem(case, axes, data)
 
 
 def limits_of(settings: Settings, threads: int = 1) -> Limits:

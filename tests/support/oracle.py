@@ -1,12 +1,34 @@
+"""Answers every case with its law, to prove that the truth scores 100%."""
+
 from collections import Counter
 from pathlib import Path
 
-from pytest_erbench.engine.oracle import Oracle
+import numpy as np
+
+from pytest_erbench.engine.harness import Harness
 from pytest_erbench.engine.plan import make_plan
 from pytest_erbench.options import Settings
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
 from pytest_erbench.problems.sampling import draw, is_constant
+from pytest_erbench.running.runner import FitResult
 from pytest_erbench.running.specs import RegressorSpec
+
+_FACTOR = "1.000000000001"
+"""The judge accepts the law's own text unseen. With this factor it must fit and examine it."""
+_NEUTRAL_FACTOR = "0.5*2"
+"""Changes no value. For a law so flat that `_FACTOR` is not small beside its variation."""
+_FLAT = 1e-6
+"""A law is flat if the middle half of its values spans less than this share of their size."""
+
+
+class Oracle(Harness):
+    def answer(self, problem, regressor):
+        data = problem.data
+        low, high = np.quantile(data.test.y, [0.25, 0.75])
+        factor = _NEUTRAL_FACTOR if high - low < _FLAT * abs(high) else _FACTOR
+        formula = f"{factor}*({problem.case.equation.truth.text(data.column_names)})"
+        held_out = [sample.y for sample in (data.test, data.extrapolation) if sample is not None]
+        return FitResult("ok", formula, predicted=np.concatenate(held_out))
 
 
 def oracle_faults(suite, axes=("none",), statuses=None, **options):
