@@ -51,6 +51,7 @@ def test_a_dask_job_that_fails_once_is_tried_again_and_no_child_is_left(project,
     assert set(client.run(eval, COUNT_CHILDREN).values()) == {0}
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker_loses_no_case(project, client):
     folder = project.path
 

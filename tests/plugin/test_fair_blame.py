@@ -173,6 +173,7 @@ def test_what_cannot_work_is_refused_before_any_fit(project, options):
     assert not list(project.path.glob("results.json*"))
 
 
+@pytest.mark.slow
 def test_grouping_by_file_still_spreads_the_cases(project):
     run = project.grade("methods:search", "-n2", "--dist=loadfile", "-v", "--erbench-seeds=2")
     assert run.status == 0
@@ -180,6 +181,7 @@ def test_grouping_by_file_still_spreads_the_cases(project):
     assert "[gw1]" in run.output
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs Linux")
 def test_auto_counts_only_the_cores_that_may_be_used(project):
     one_core = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))])

@@ -82,11 +82,11 @@ def test_a_regressor_is_needed(project):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [("-k nothing", "left none"), ("--regressor=telltale:ColdStart", "Error: no licence")],
+    [("-n1 -k nothing", "left none"), ("-n2 --regressor=telltale:ColdStart", "Error: no licence")],
 )
 def test_misuse_that_only_a_worker_can_find_is_one_error(project, options, message):
     project.write("telltale.py", TELLTALE)
-    run = project.pytest(*BASE, "--regressor=telltale:fit", "-n", "2", *options.split())
+    run = project.pytest(*BASE, "--regressor=telltale:fit", *options.split())
     assert run.status == 4
     assert run.output.count(message) == 1
     assert not (project.path / "fitted").exists()

@@ -90,7 +90,7 @@ def test_failed_fits_stay_in_the_rate(project):
 
 @pytest.mark.parametrize(
     ("fault", "status", "reason", "workers"),
-    [("os.abort()", "crash", "SIGABRT", "2"), ("time.sleep(99)", "timeout", "2 s", "0")],
+    [("os.abort()", "crash", "SIGABRT", "1"), ("time.sleep(99)", "timeout", "2 s", "0")],
 )
 def test_a_fault_costs_only_its_case(project, fault, status, reason, workers):
     project.write(
@@ -180,8 +180,8 @@ def test_progress_is_plain_when_not_on_a_terminal(project, monkeypatch):
 @pytest.mark.parametrize("fault", ["1 / 0", "pytest.skip('too hard')"])
 def test_in_process_an_exception_is_a_miss_as_in_a_child(project, fault):
     project.write("buggy.py", f"import pytest\ndef fit(X, y): {fault}")
-    assert "3 failed" in project.grade("buggy:fit", "--erbench-in-process", "--tb=line").last_line
+    assert "3 failed" in project.grade("buggy:fit", "--erbench-in-process", "--tb=native").last_line
     gated = project.grade(
-        "buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0", "--tb=line"
+        "buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0", "--tb=native"
     )
     assert "1 passed, 3 xfailed" in gated.last_line

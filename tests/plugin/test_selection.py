@@ -40,7 +40,7 @@ def test_without_the_flag_nothing_changes_and_nothing_heavy_is_imported(project)
             assert not {"numpy", "sympy", "flint"} & set(sys.modules)
         """,
     )
-    run = project.run("-q", "--regressor=nothing")
+    run = project.run("-q", "-o", "erbench_regressor=nothing")
     assert run.status == 0
     assert "erbench" not in run.output
 
