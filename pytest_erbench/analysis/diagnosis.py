@@ -1,15 +1,13 @@
-"""Which traits of a law defeat a method, once the law's complexity is allowed for.
+"""Why a regressor misses. Faults, conditions and traits of the law are ranked by their misses.
 
-Each equation's share of successes is regressed (logistically) on its complexity, its number of
-variables and its suite. The trait that then explains most of the failures is named if it is
-significant, and joins the model; so a trait that only travels with a named one is not named too.
+Each kind of cause has a function that returns `Cause`s. To add a kind, add one to `diagnose`.
 """
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
@@ -17,18 +15,21 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..problems.conditions import TWIN, Level, label
 from ..results.record import Record
-from ..text import counted
-from .pairing import Pair
-from .rows import condition_name
-from .statistics import Rate, equation_of, grouped_rate
+from ..text import counted, one_line
+from .breakdown import grouped
+from .pairing import Pair, net_changes
+from .statistics import Outcome, Rate, equation_of, rate, sign_flip_p
 from .traits import law_traits
 
 Floats: TypeAlias = NDArray[np.float64]
 
 _SIGNIFICANT = 0.02
-"""Under the usual 5%, because the test is liberal for traits that few laws have."""
-MOST_CAUSES = 4
+"""Under the usual 5%, because several kinds of cause are tried."""
+_SIGNIFICANT_SIZE = 0.001
+"""Size also stands in for the traits that too few laws have to be named."""
+_MOST_TRAITS = 4
 _FEWEST_EQUATIONS = 2
 """One law with a trait, or one without, says nothing about the trait."""
 _RIDGE = 0.01
@@ -36,89 +37,214 @@ _RIDGE = 0.01
 _NEWTON_STEPS = 50
 _CONVERGED = 1e-4
 _MOST_SHARED = 3
+_LONGEST_REASON = 120
+_FAULTS = {
+    "error": "Errors",
+    "crash": "Crashes",
+    "timeout": "Timeouts",
+    "invalid": "Invalid answers",
+    "unsupported": "Unsupported cases",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class TraitEffect:
-    trait: str
-    equations: int
-    """How many of the equations have the trait."""
+class Comparison:
+    """The counted rates with a cause and without it."""
+
     having: Rate
     lacking: Rate
-    expected: float
-    """The rate that the laws with the trait would have without it, by the model."""
+    lacking_name: str
     p: float
-    """One-sided, and multiplied by the number of traits that were tested."""
-    is_cause: bool
+    """One-sided, and multiplied by the number of causes of its kind that were tried."""
+    expected: float | None = None
+    """A model's estimate of `having` without the cause, where the two sides are not alike."""
 
 
-class _Law(NamedTuple):
-    record: Record
-    successes: int
-    cases: int
+@dataclass(frozen=True, kw_only=True)
+class Cause:
+    name: str
+    filters: Mapping[str, object]
+    """Those that list its cases on the HTML page."""
+    misses: float
+    """How many it accounts for, which ranks causes of all kinds."""
+    is_established: bool
+    evidence: Comparison | str
+    """Text, where the cause needs no comparison."""
 
 
-def diagnose(records: Iterable[Record]) -> list[TraitEffect]:
-    """What each trait does to one regressor's recovery: the causes first, clearest first."""
-    return trait_effects((record, record.recovered) for record in records if record.counts)
+def diagnose(records: Iterable[Record]) -> list[Cause]:
+    """Every cause that was tried for one regressor: the established ones, largest first, lead."""
+    cases = [record for record in records if record.counts]
+    # A fault explains its own miss, which would otherwise be blamed on the law or the condition.
+    answered = [record for record in cases if record.status == "ok"]
+    # A twin is another law, and not a condition or a further case of its own law.
+    of_laws = [record for record in answered if TWIN not in record.condition]
+    causes = [*_faults(cases), *_conditions(of_laws), *_traits(of_laws, "recovered")]
+    return sorted(causes, key=lambda cause: (not cause.is_established, -cause.misses, cause.name))
 
 
-def trait_effects(outcomes: Iterable[tuple[Record, bool]]) -> list[TraitEffect]:
-    """Likewise for any success or failure of cases."""
-    laws = _laws(outcomes)
-    traits = [law_traits(law.record) for law in laws]
-    counts = Counter(trait for own in traits for trait in own)
-    columns = {
-        trait: np.array([trait in own for own in traits], dtype=float)
-        for trait in sorted(counts)
-        if _FEWEST_EQUATIONS <= counts[trait] <= len(laws) - _FEWEST_EQUATIONS
-    }
-    if not columns:
+def _faults(cases: Sequence[Record]) -> Iterator[Cause]:
+    misses = sum(not record.recovered for record in cases)
+    has_conditions = len({label(record.condition) for record in cases}) > 1
+    faults = (record for record in cases if record.status != "ok")
+    for status, alike in grouped(faults, lambda record: record.status).items():
+        text = f"{len(alike):,} of the {counted(misses, 'miss', 'misses')}"
+        conditions = {_condition_name(record.condition) for record in alike}
+        if has_conditions and len(conditions) == 1 < len(alike):
+            text += f", all under {conditions.pop()}"
+        reasons = Counter(record.reason.partition("\n")[0] for record in alike)
+        if commonest := max(sorted(reasons), key=reasons.__getitem__):
+            text += f", such as: {one_line(commonest, _LONGEST_REASON)}"
+        yield Cause(
+            name=_FAULTS[status],
+            filters={"result": status},
+            misses=len(alike),
+            is_established=True,
+            evidence=text,
+        )
+
+
+def _conditions(answered: Sequence[Record]) -> Iterator[Cause]:
+    """The levels of an axis that do harm are one cause. Each other level stands alone."""
+    axes = _pairs_by_level(answered)
+    tried = sum(map(len, axes.values()))
+
+    def p_of(pairs: list[Pair]) -> float:
+        return min(tried * sign_flip_p(net_changes(pairs, "recovered")), 1)
+
+    for axis, levels in axes.items():
+        chances = {level: p_of(levels[level]) for level in sorted(levels)}
+        harmful = [level for level, p in chances.items() if p < _SIGNIFICANT]
+        others = ([level] for level in chances if level not in harmful)
+        for chosen in filter(None, [harmful, *others]):
+            pairs = [pair for level in chosen for pair in levels[level]]
+            yield Cause(
+                name=f"Cases with {axis}={','.join(map(str, chosen))}",
+                filters={"level": f"{axis} {min(chosen, key=chances.__getitem__)}"},
+                misses=-sum(pair.change("recovered") for pair in pairs),
+                is_established=chosen is harmful,
+                evidence=Comparison(
+                    having=rate(pair.after for pair in pairs),
+                    lacking=rate({pair.before.case: pair.before for pair in pairs}.values()),
+                    lacking_name="the same laws without it",
+                    p=min(chances[level] for level in chosen),
+                ),
+            )
+
+
+def _pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
+    """Each case after the one that differs from it only by leaving an axis at its base."""
+    cases = {(equation_of(r), r.seed, frozenset(r.condition.items())): r for r in records}
+    axes: dict[str, dict[Level, list[Pair]]] = {}
+    for (equation, seed, condition), record in cases.items():
+        for axis, level in condition:
+            if base := cases.get((equation, seed, condition - {(axis, level)})):
+                axes.setdefault(axis, {}).setdefault(level, []).append(Pair(base, record))
+    return axes
+
+
+def _condition_name(condition: Mapping[str, Level]) -> str:
+    return " and ".join(f"{axis}={level}" for axis, level in condition.items()) or "the base"
+
+
+class _Trait(NamedTuple):
+    name: str
+    filters: Mapping[str, object]
+    column: Floats
+    """1 for each law that has it."""
+
+
+def _traits(records: Sequence[Record], outcome: Outcome) -> list[Cause]:
+    """Operators and structures, allowing for size; then size, allowing for those that were named.
+
+    Large laws have more of everything, so either would otherwise take the blame for the other.
+    """
+    laws = [cases for _, cases in sorted(grouped(records, equation_of).items())]
+    if len(laws) < 2 * _FEWEST_EQUATIONS:
         return []
-    shares = np.array([law.successes / law.cases for law in laws])
-    design, tested = _covariates([law.record for law in laws]), len(columns)
-    effects: list[TraitEffect] = []
-    while columns:
-        before = _fit(design, shares)
-        trials = {
-            name: _fit(np.column_stack([design, column]), shares, before.weights)
-            for name, column in columns.items()
-        }
-        evidence = {name: _evidence(before, after, len(laws)) for name, after in trials.items()}
-        ranked = sorted(columns, key=lambda name: -evidence[name])
-        chances = {name: min(tested * NormalDist().cdf(-evidence[name]), 1) for name in ranked}
-        is_cause = chances[ranked[0]] < _SIGNIFICANT and len(effects) < MOST_CAUSES
-        for name in ranked[:1] if is_cause else ranked:
-            without = _chance(design @ trials[name].weights[:-1])
-            effects.append(_effect(name, laws, columns[name], without, chances[name], is_cause))
-        if not is_cause:
-            break
-        design = np.column_stack([design, columns.pop(ranked[0])])
-    return effects
-
-
-def _laws(outcomes: Iterable[tuple[Record, bool]]) -> list[_Law]:
-    laws: dict[tuple[str, str], _Law] = {}
-    for record, succeeded in outcomes:
-        _, successes, cases = laws.get(equation_of(record), (record, 0, 0))
-        laws[equation_of(record)] = _Law(record, successes + succeeded, cases + 1)
-    return [laws[equation] for equation in sorted(laws)]
-
-
-def _covariates(laws: Sequence[Record]) -> Floats:
-    """A level for each suite, then complexity and the number of variables, standardised."""
-    known = [law.complexity for law in laws if law.complexity is not None] or [0]
+    firsts = [cases[0] for cases in laws]
+    own = [law_traits(law) for law in firsts]
+    traits = [
+        _Trait(name, {"trait": name}, np.array([name in each for each in own], dtype=float))
+        for name in sorted(frozenset().union(*own))
+    ]
     # A law is of unknown complexity when it is too large to count.
-    complexity = np.array(
-        [max(known) if law.complexity is None else law.complexity for law in laws]
-    )
-    variables = [len(law.domain) for law in laws]
+    largest = max(law.complexity or 0 for law in firsts)
+    complexity = np.array([largest if law.complexity is None else law.complexity for law in firsts])
+    variables = np.array([len(law.domain) for law in firsts])
+    suites = [[law.suite == suite for law in firsts] for suite in sorted({r.suite for r in firsts})]
     # With two terms for complexity, recovery may fall off early or late.
-    sizes = np.column_stack([complexity, np.log1p(complexity), np.log1p(variables)])
-    spread = np.where(np.ptp(sizes, axis=0) > 0, sizes.std(axis=0), 1)
-    suites = sorted({law.suite for law in laws})
-    levels = np.array([[law.suite == suite for suite in suites] for law in laws], dtype=float)
-    return np.column_stack([levels, (sizes - sizes.mean(axis=0)) / spread])
+    sizes = [complexity, np.log1p(complexity), np.log1p(variables)]
+    scaled = [(size - size.mean()) / size.std() for size in sizes if np.ptp(size)]
+    causes, named = _stepwise(laws, outcome, [*suites, *scaled], traits)
+    large = [
+        *_large(complexity, "operators", "complexity"),
+        *_large(variables, "variables", "variables"),
+    ]
+    return causes + _stepwise(laws, outcome, [*suites, *named], large, 1, _SIGNIFICANT_SIZE)[0]
+
+
+def _large(sizes: Floats, noun: str, filter_name: str) -> Iterator[_Trait]:
+    """Being above each quartile of a size."""
+    for least in np.unique(np.quantile(sizes, [0.25, 0.5, 0.75], method="lower")) + 1:
+        yield _Trait(f"{least} or more {noun}", {filter_name: f"{least}-"}, 1.0 * (sizes >= least))
+
+
+def _stepwise(
+    laws: Sequence[Sequence[Record]],
+    outcome: Outcome,
+    covariates: Sequence[Sequence[float] | Floats],
+    traits: Sequence[_Trait],
+    most: int = _MOST_TRAITS,
+    significant: float = _SIGNIFICANT,
+) -> tuple[list[Cause], list[Floats]]:
+    """Regress each law's share of successes on the covariates. Also returns the named columns.
+
+    The trait that then explains most is named if it is significant, and joins the model; so a
+    trait that only travels with a named one is not named too.
+    """
+    counts = np.array([len(cases) for cases in laws])
+    shares = np.array([sum(getattr(r, outcome) for r in cases) for cases in laws]) / counts
+    left = [t for t in traits if min(t.column.sum(), (1 - t.column).sum()) >= _FEWEST_EQUATIONS]
+    tried = len(left)
+    causes: list[Cause] = []
+    named: list[Floats] = []
+
+    def cause_of(trait: _Trait, p: float, without: Floats, is_established: bool) -> Cause:
+        having, lacking = (
+            rate((r for cases, has in zip(laws, side, strict=True) if has for r in cases), outcome)
+            for side in (trait.column, 1 - trait.column)
+        )
+        expected = float(np.average(without, weights=counts * trait.column))
+        return Cause(
+            name=f"Laws with {trait.name}",
+            filters=trait.filters,
+            misses=expected * having.total - having.successes,
+            is_established=is_established,
+            evidence=Comparison(
+                having=having, lacking=lacking, lacking_name="other laws", p=p, expected=expected
+            ),
+        )
+
+    while left:
+        design = np.array([*covariates, *named], dtype=float).T
+        before = _fit(design, shares)
+        trials = []
+        for trait in left:
+            after = _fit(np.column_stack([design, trait.column]), shares, before.weights)
+            trials.append((_harm(before, after, len(laws)), trait, after.weights[:-1]))
+        trials.sort(key=lambda trial: -trial[0])
+        chances = [min(tried * NormalDist().cdf(-harm), 1) for harm, _, _ in trials]
+        is_named = chances[0] < significant and len(named) < most
+        for p, (_, trait, weights) in zip(
+            chances, trials[:1] if is_named else trials, strict=False
+        ):
+            causes.append(cause_of(trait, p, _chance(design @ weights), is_named))
+        if not is_named:
+            break
+        named.append(trials[0][1].column)
+        left = [trait for _, trait, _ in trials[1:]]
+    return causes, named
 
 
 class _Fit(NamedTuple):
@@ -153,74 +279,49 @@ def _chance(odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -odds))
 
 
-def _evidence(before: _Fit, after: _Fit, laws: int) -> float:
+def _harm(before: _Fit, after: _Fit, laws: int) -> float:
     """The likelihood ratio test's z, positive if the trait that was added does harm."""
     unused = max(1 - len(after.weights) / laws, 0)  # a model of few laws fits them by chance
     deviance = 2 * unused * max(before.loss - after.loss, 0)
     return math.copysign(math.sqrt(deviance), -after.weights[-1])
 
 
-def _effect(
-    trait: str, laws: Sequence[_Law], column: Floats, without: Floats, p: float, is_cause: bool
-) -> TraitEffect:
-    tallies = np.array([(law.successes, law.cases) for law in laws])
-    has = column > 0
-    return TraitEffect(
-        trait=trait,
-        equations=int(has.sum()),
-        having=grouped_rate(tallies[has].tolist()),
-        lacking=grouped_rate(tallies[~has].tolist()),
-        expected=float(np.average(without[has], weights=tallies[has, 1])),
-        p=p,
-        is_cause=is_cause,
-    )
-
-
 def lost_in_common(pairs: Sequence[Pair]) -> list[str]:
-    """What sets the lost cases apart from those that still pass, given all paired cases."""
+    """What sets a gate's lost cases apart from those that still pass, given all paired cases."""
     lost = [after for before, after in pairs if before.passed and not after.passed]
     kept = [after for before, after in pairs if before.passed and after.passed]
-    effects = trait_effects((record, record.passed) for record in (*lost, *kept))
-    sentences = [_loss_sentence(effect) for effect in effects if effect.is_cause]
-    # A few losses are never significant, but what all of them have is still the first lead.
-    sentences = sentences or _shared_by_all(lost, kept, _traits, by_equation=True)
-    return [*sentences, *_shared_by_all(lost, kept, _circumstances, by_equation=False)]
+    sentences = [
+        f"{cause.name} lost {it.having.total - it.having.successes} of the "
+        f"{counted(it.having.total, 'case')} that passed before; other laws lost "
+        f"{it.lacking.total - it.lacking.successes} of {it.lacking.total}."
+        for cause in _traits([*lost, *kept], "passed")
+        if cause.is_established and isinstance(it := cause.evidence, Comparison)
+    ]
+    if not sentences:  # a few losses are never significant, but what all have is the first lead
+        losers = {equation_of(record): record for record in lost}
+        others = {equation_of(record): record for record in kept}
+        spared = [record for equation, record in others.items() if equation not in losers]
+        sentences = _shared_by_all("equations", list(losers.values()), spared, _law_facts)
+    return [*sentences, *_shared_by_all("cases", lost, kept, _case_facts)]
 
 
-def _loss_sentence(effect: TraitEffect) -> str:
-    having, lacking = effect.having, effect.lacking
-    return (
-        f"Laws with {effect.trait} lost {having.total - having.successes} of the "
-        f"{counted(having.total, 'case')} that passed before; other laws lost "
-        f"{lacking.total - lacking.successes} of {lacking.total}."
-    )
-
-
-def _traits(record: Record) -> set[str]:
+def _law_facts(record: Record) -> set[str]:
     return {f"have {trait}" for trait in law_traits(record)}
 
 
-def _circumstances(record: Record) -> set[str]:
-    found = {f"are under the condition {condition_name(record)}"}
+def _case_facts(record: Record) -> set[str]:
+    found = {f"are under {_condition_name(record.condition)}"}
     return found if record.status == "ok" else {*found, f"have the status {record.status}"}
 
 
 def _shared_by_all(
-    lost: Sequence[Record],
-    kept: Sequence[Record],
-    describe: Callable[[Record], set[str]],
-    by_equation: bool,
+    noun: str, lost: Sequence[Record], kept: Sequence[Record], facts: Callable[[Record], set[str]]
 ) -> list[str]:
     """What holds for every loss, and for at most half of what was kept; the rarest first."""
-    noun = "equations" if by_equation else "cases"
-    if by_equation:
-        losers = {equation_of(record): record for record in lost}
-        kept = list({equation_of(r): r for r in kept if equation_of(r) not in losers}.values())
-        lost = list(losers.values())
     if len(lost) < 2 or not kept:
         return []
-    elsewhere = Counter(fact for record in kept for fact in describe(record))
-    shared = sorted(set.intersection(*map(describe, lost)), key=lambda it: (elsewhere[it], it))
+    elsewhere = Counter(fact for record in kept for fact in facts(record))
+    shared = sorted(set.intersection(*map(facts, lost)), key=lambda it: (elsewhere[it], it))
     return [
         f"All {len(lost):,} lost {noun} {fact}, against {elsewhere[fact]:,} of the "
         f"{len(kept):,} that still pass."

@@ -1,4 +1,5 @@
 import random
+import re
 from functools import cache
 
 import pytest
@@ -6,11 +7,11 @@ import sympy
 
 from pytest_erbench import parse
 from pytest_erbench.analysis import misses
-from pytest_erbench.analysis.diagnosis import diagnose
+from pytest_erbench.analysis.diagnosis import diagnose, lost_in_common
 from pytest_erbench.analysis.pairing import pair_records
 from pytest_erbench.analysis.traits import traits_of
-from pytest_erbench.reports.diagnosis_text import lost_in_common, miss_sentences
-from support.records import make_record
+from support.records import make_record, make_results
+from support.reporting import closing_lines, report, words
 from support.shipped_runs import records_on, suite_of
 
 
@@ -38,17 +39,22 @@ def on_feynman(recovers):
 
 
 def causes(recovers):
-    return [effect.trait for effect in diagnose(on_feynman(recovers)) if effect.is_cause]
+    found = diagnose(on_feynman(recovers))
+    return [cause.name.removeprefix("Laws with ") for cause in found if cause.is_established]
+
+
+def said(records):
+    return words(" ".join(closing_lines(make_results(records)))).partition("What defeats method")[2]
 
 
 @pytest.mark.parametrize("gap", GAPS)
-def test_a_planted_gap_is_named_first(gap):
+def test_a_planted_gap_is_named(gap):
     def can_write(equation):
         return not GAPS[gap](in_sympy(equation.truth))
 
     luck = random.Random(0)
     assert causes(can_write) == [gap]
-    assert causes(lambda e: can_write(e) and luck.random() > e.complexity / 40)[0] == gap
+    assert gap in causes(lambda e: can_write(e) and luck.random() > e.complexity / 40)
 
 
 def test_two_gaps_are_both_named_and_their_companions_are_not():
@@ -59,23 +65,86 @@ def test_two_gaps_are_both_named_and_their_companions_are_not():
 
 
 @pytest.mark.parametrize(
-    "recovers",
+    ("recovers", "named"),
     [
-        lambda equation: True,
-        lambda equation: False,
-        lambda equation: equation.complexity <= 4,
-        lambda equation: equation.complexity <= 9,
-        lambda equation: len(equation.variables) <= 3,
+        (lambda equation: True, ""),
+        (lambda equation: False, ""),
+        (lambda equation: equation.complexity <= 4, r"\d+ or more operators"),
+        (lambda equation: equation.complexity <= 9, r"\d+ or more operators"),
+        (lambda equation: len(equation.variables) <= 3, "4 or more variables"),
     ],
 )
-def test_size_alone_is_no_cause(recovers):
-    assert causes(recovers) == []
+def test_size_is_named_as_itself_and_not_as_a_trait(recovers, named):
+    assert re.fullmatch(named, "; ".join(causes(recovers)))
 
 
 def test_luck_is_rarely_taken_for_a_cause():
-    luck = random.Random(0)
-    named = [causes(lambda e: luck.random() > e.complexity / 15) for _ in range(20)]
-    assert sum(map(bool, named)) <= 1
+    luck, named = random.Random(0), 0
+    for _ in range(20):
+        records = [
+            record
+            for condition in ({}, {"noise": 0.01}, {"samples": 20})
+            for record in under(condition, lambda e: luck.random() > e.complexity / 15)
+        ]
+        found = (cause.name for cause in diagnose(records) if cause.is_established)
+        named += any("or more" not in name for name in found)
+    assert named <= 1
+
+
+def under(condition, recovers, count=None):
+    return records_on(suite_of("feynman").equations[:count], recovers, condition=condition)
+
+
+def has_no_exp(equation):
+    return "exp" not in equation.formula
+
+
+def test_the_largest_cause_comes_first_whatever_its_kind():
+    noisy = [*under({"noise": 0.001}, has_no_exp), *under({"noise": 0.1}, lambda e: False)]
+    text = said([*under({}, has_no_exp), *noisy])
+    assert "noise=0.1: recovered 0/120 = 0.0%, against 111/120 = 92.5% for the same laws" in text
+    assert text.index("noise=0.1") < text.index("Laws with exp")
+    assert "noise=0.001" not in text
+
+
+def test_the_harmful_levels_of_an_axis_are_one_cause():
+    records = [r for n in (0.01, 0.1) for r in under({"noise": n}, lambda e: False, 12)]
+    assert "noise=0.01,0.1: recovered 0/24" in said([*under({}, bool, 12), *records])
+
+
+def test_a_condition_that_other_laws_were_under_is_not_blamed():
+    clean, noisy = under({}, bool), under({"noise": 0.1}, lambda e: False)
+    assert "noise" not in said([*clean[::2], *noisy[1::2]])
+
+
+def test_a_drop_in_a_few_laws_may_be_chance():
+    text = said([*under({}, bool, 3), *under({"noise": 0.1}, lambda e: False, 3)])
+    assert "noise=0.1: recovered 0/3" in text
+    assert "may be chance" in text
+
+
+def test_faults_are_not_blamed_on_the_laws_that_they_hit():
+    laws = suite_of("feynman").equations
+    sums = [equation for equation in laws if in_sympy(equation.truth).has(sympy.Add)]
+    raised = records_on(sums, bool, status="error", reason="IndexError: too far\nTraceback")
+    text = said([*raised, *records_on([law for law in laws if law not in sums], bool)])
+    assert "Errors: 65 of the 65 misses, such as: IndexError: too far." in text
+    assert "sum" not in text
+
+
+def test_faults_may_share_a_condition():
+    crashed = [make_record(name, condition={"dimension": 2}, status="crash") for name in "ab"]
+    assert "all under dimension=2" in said([*map(make_record, "ab"), *crashed])
+
+
+def test_rates_are_counted_and_an_estimate_is_called_one():
+    records = on_feynman(lambda e: has_no_exp(e) and e.complexity < 12)
+    others = [record for record in records if "exp" not in record.truth]
+    counted = f"against {sum(record.recovered for record in others)}/{len(others)} = "
+    assert re.search(
+        rf"exp: recovered 0/9 = 0.0%, {counted}\S+ for other laws \(an estimated", said(records)
+    )
+    assert "Every cause that was tried" in report("html", make_results(records))
 
 
 @pytest.mark.parametrize(
@@ -103,10 +172,9 @@ def test_misses_are_described_over_the_laws_own_variables(monkeypatch):
         make_record("d", True, truth="cos(x0)*x1", formula="cos(x0)*x1"),
         make_record("e", status="crash"),
     ]
-    assert list(miss_sentences(misses.miss_patterns(records))) == [
-        "In laws that it missed, but in none of its formulas: exp (1 law).",
-        "Of 3 formulas that missed, 1 has a missing variable and 1 has an irrelevant variable.",
-    ]
+    text = said(records)
+    assert "in none of its formulas: exp (1 law)." in text
+    assert "Of 3 formulas that missed, 1 has a missing variable and 1 has an irrelevant" in text
     monkeypatch.setattr(misses, "MOST_READ", 1)
     sampled = misses.miss_patterns(records)
     assert (sampled.read, sampled.misses, sampled.never_produced) == (1, 3, {"exp": 1})
@@ -140,6 +208,6 @@ def test_lost_cases_may_share_a_condition_or_a_status():
         for r in before
     ]
     assert lost_in_common(pair_records(before, after).cases) == [
-        "All 3 lost cases are under the condition noise-0.1, against 0 of the 3 that still pass.",
+        "All 3 lost cases are under noise=0.1, against 0 of the 3 that still pass.",
         "All 3 lost cases have the status timeout, against 0 of the 3 that still pass.",
     ]

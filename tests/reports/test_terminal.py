@@ -8,7 +8,6 @@ from pytest_erbench.analysis.wording import percent
 from pytest_erbench.running.specs import resolve_regressors
 from support.records import make_record, make_records, make_results
 from support.reporting import closing_lines, words
-from support.shipped_runs import records_on, suite_of
 
 
 def summary_of(records, verbose=False, **settings):
@@ -148,11 +147,6 @@ def test_an_ordinary_run_does_not_import_scipy(request):
         "summary_lines(make_results(make_records([[1, 0]]))); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=request.path.parents[1]).returncode == 0
-
-
-def test_the_worst_causes_close_the_run():
-    text = summary_of(records_on(suite_of("feynman").equations, lambda e: "exp" not in e.formula))
-    assert "\nWhat defeats method:\nLaws with exp: recovered 0/9 = 0.0%, against " in text
 
 
 def test_a_sweep_keeps_its_order_and_is_tested_against_its_first_value_only():
