@@ -211,15 +211,19 @@ def needed_to_settle(gain: Difference) -> Needed:
     z = normal.inv_cdf(1 - SIGNIFICANT / 2 / gain.factor) + normal.inv_cdf(_POWER)
     allowed = (total / z) ** 2
 
+    # Luck shows between seeds. With one seed, it is at most the scatter between conditions.
+    seeds = len({pair.after.seed for pair in gain.pairs})
     repeats: dict[object, list[int]] = {}
     for pair in gain.pairs:
-        problem = equation_of(pair.after), frozenset(pair.after.condition.items())
-        repeats.setdefault(problem, []).append(pair.change("recovered"))
-    luck = squares - total**2 / len(nets)  # one seed cannot show that any of the scatter lasts
+        condition = frozenset(pair.after.condition.items()) if seeds > 1 else None
+        repeats.setdefault((equation_of(pair.after), condition), []).append(
+            pair.change("recovered")
+        )
+    luck = squares - total**2 / len(nets)
     if repeated := [own for own in repeats.values() if len(own) > 1]:
         luck = min(luck, sum(len(own) * variance(own) for own in repeated))
 
-    seeds, room = len({pair.after.seed for pair in gain.pairs}), allowed - (squares - luck)
+    room = allowed - (squares - luck)
     return Needed(
         max(math.ceil(seeds * (luck / room - 1)), 1) if room > 0 else None,
         max(math.ceil(len(nets) * (squares / allowed - 1)), 1),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from msgspec import structs
@@ -54,7 +54,7 @@ class Entry:
         return Span(f"{self.short_label} {version}".strip(), regressor=self.place)
 
     @property
-    def described(self) -> str:
+    def described(self) -> list[Span]:
         """With all that a claim about it depends on: its version, settings and cost."""
         facts = ["our own floor"] if self.is_floor else []
         if self.spec and not self.run.results.environment.graded_from:
@@ -64,8 +64,8 @@ class Entry:
             facts.append(f"{amount(self.seconds)} {'CPU ' if self.has_cpu_time else ''}s a fit")
         if stopped := self.totals.stopped_by_clock:
             facts.append(f"cut off in {stopped:,} of {self.totals.recovered.total:,}")
-        name = f"{self.short_label} {self._version}".strip()
-        return f"{name} ({'; '.join(facts)})" if facts else name
+        name = Span(f"{self.short_label} {self._version}".strip(), regressor=self.place)
+        return [name, Span(f" ({'; '.join(facts)})" if facts else "", "faint")]
 
     def cases(self, words: str, /, **filters: object) -> Span:
         """Words that lead to the cases of this regressor that pass the filters."""
@@ -96,7 +96,10 @@ class Entry:
 
     @property
     def side(self) -> Side:
-        return Side(self.label, self.records, self.run.results.settings)
+        settings = self.run.results.settings
+        if self.run.is_reference:  # its limits are not the user's choice
+            settings = replace(settings, reference=True)
+        return Side(self.label, self.records, settings)
 
     @property
     def change(self) -> StoredChange | None:

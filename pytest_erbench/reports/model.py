@@ -52,6 +52,7 @@ class Span:
 
 Line: TypeAlias = str | Span | Sequence[str | Span]
 Tone: TypeAlias = Literal["plain", "aside", "good", "warning", "bad"]
+Look: TypeAlias = Literal["open", "folded", "card"]
 
 
 def spans(line: Line) -> list[Span]:
@@ -70,8 +71,8 @@ def plain(line: Line) -> str:
     return "".join(span.text for span in spans(line)).strip()
 
 
-def joined(parts: Iterable[str | Span], separator: str = ", ") -> list[str | Span]:
-    return [each for part in parts for each in (separator, part)][1:]
+def joined(lines: Iterable[Line], separator: str = ", ") -> list[Span]:
+    return [span for line in lines for span in (Span(separator), *spans(line))][1:]
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Table:
     """What the columns mean. It stands under the table, and in LaTeX in the caption."""
     labels: int = 1
     """How many columns, from the left, hold words. The others hold numbers, and the parts of
-    their cells line up, such as a rate and its interval."""
+    their cells line up, such as a rate and its interval. A strong number is the best."""
     title: str = ""
     """What it shows, as a phrase. It stands above the table, and opens the caption."""
 
@@ -179,7 +180,7 @@ class Chart:
 class Group:
     title: Line
     blocks: Sequence[Block]
-    look: Literal["open", "folded", "card"] = "open"
+    look: Look = "open"
     """Where a format can fold or frame it."""
 
 

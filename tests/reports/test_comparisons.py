@@ -6,7 +6,9 @@ import re
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
+from pytest_erbench.engine.reference import shipped_reference
 from pytest_erbench.gate.baseline import update_baseline
 from pytest_erbench.results.environment import Environment
 from pytest_erbench.running.specs import RegressorSpec
@@ -167,12 +169,15 @@ def test_the_seeds_that_are_said_to_settle_a_gain_do_so():
     assert sum("is significantly above old" in text for text in trials) >= 7
 
 
-def test_more_seeds_are_not_advised_where_every_seed_ends_alike():
+@pytest.mark.parametrize(
+    "repeats", [[{"seed": n} for n in range(3)], [{"condition": {"noise": n}} for n in (1, 2, 3)]]
+)
+def test_more_seeds_are_not_advised_where_an_equations_cases_end_alike(repeats):
     old, new = (
         make_results(
-            make_record(f"eq{n}", n < solved, regressor=label, seed=seed)
+            make_record(f"eq{n}", n < solved, regressor=label, **repeat)
             for n in range(20)
-            for seed in range(3)
+            for repeat in repeats
         )
         for label, solved in (("old", 5), ("new", 8))
     )
@@ -258,3 +263,15 @@ def test_an_axis_whose_levels_hold_different_equations_is_not_shown_as_an_effect
     assert list(json.loads(path.read_text())["summary"]["regressors"]["method"]["by_axis"]) == [
         "domain"
     ]
+
+
+def test_two_methods_beside_the_reference_keep_their_own_pair():
+    cases = next(iter(shipped_reference().by_regressor().values()))
+    records = [
+        structs.replace(r, regressor=label, id=f"{r.case}[{label}]", recovered=wins, stopped=None)
+        for label, wins in (("good", True), ("bad", False))
+        for r in cases[:12]
+    ]
+    text = compared(make_results(records), options=["--reference"])
+    assert text.count("good bad A is better 12 12 0") == 1
+    assert re.search(r"operon \d\S* \([^)]* s a fit", text)

@@ -43,7 +43,7 @@ def draw_latex(sections: Sequence[Section]) -> str:
     for section in sections:
         for block in flattened([*section.notices, *section.blocks]):
             if isinstance(block, Table):
-                caption = plain(f"{block.title or section.title}. {block.note}") + f" {terms}"
+                caption = _caption(block, section, terms)
                 parts += [_float(body, caption, next(numbers)) for body in _bodies(block, caption)]
             else:
                 lines = (
@@ -53,6 +53,12 @@ def draw_latex(sections: Sequence[Section]) -> str:
     if next(numbers) == 1:
         parts.append(_escape(terms))
     return "\n".join(parts) + "\n"
+
+
+def _caption(table: Table, section: Section, terms: str) -> str:
+    numbers = (span for row in table.parts() for cell in row[table.labels :] for span in cell)
+    bold = "The best of a column is bold." if any(s.style == "strong" for s in numbers) else ""
+    return f"{plain(f'{table.title or section.title}. {table.note} {bold}')} {terms}"
 
 
 def _float(body: str, caption: str, number: int) -> str:
@@ -103,7 +109,9 @@ def _tabular(table: Table) -> str:
         + [_span(span, is_number=True) for cell in row[labels:] for span in cell]
         for row in rows
     )
-    columns = "l" * labels + "".join("@{}".join("r" * size) for size in sizes)
+    columns = "l" * labels + "".join(
+        "@{}".join("r" * (size - 1) + ("l" if size > 1 else "r")) for size in sizes
+    )
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", _row(head), r"\midrule"]
     return "\n".join([*lines, *map(_row, body), r"\bottomrule", r"\end{tabular}"])
 
@@ -123,7 +131,7 @@ def _span(span: Span, is_number: bool = False) -> str:
     text = _escape(span.text.replace("-", "−") if is_number else span.text)
     if is_number:
         text = re.sub("^ ", r"\\,", text).replace(_ESCAPES["~"], r"$\sim$")
-    looks = {"strong": rf"\textbf{{{text}}}", "faint": rf"{{\scriptsize {text}}}"}
+    looks = {"strong": rf"\textbf{{{text}}}", "faint": rf"{{\scriptsize{{}}{text}}}"}
     return text and looks.get(span.style, text)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...text import counted, printable
-from ..model import Block, Bullets, Fields, Group, Line, Section, Table, Text, Verbatim, spans
+from ..model import Block, Bullets, Fields, Group, Line, Look, Section, Table, Text, Verbatim, spans
 from .terminal import block_lines
 
 _SECTION_LENGTH = 3000
@@ -26,9 +26,12 @@ def draw_markdown(sections: Sequence[Section]) -> str:
     parts = ["## Equation recovery"]
     parts += [_notice(text) for section in sections for text in section.notices]
     for section in sections:
-        if body := _bounded(section.blocks):
-            parts += [f"### {_line(section.title)}", body] if section.title else [body]
-    return "\n\n".join(parts) + "\n"
+        if not section.title:
+            parts.append(_bounded(section.blocks))
+        elif section.blocks:  # only what has a notice is worth a reader's scrolling
+            look: Look = "open" if section.notices else "folded"
+            parts += _parts(Group(section.title, section.blocks, look))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _notice(text: Text) -> str:
@@ -66,7 +69,7 @@ def _parts(block: Block) -> Iterator[str]:
                 yield f"<details><summary>{_MENTION.sub(_as_code, text)}</summary>"
                 yield from (body, "</details>")
         case Group(title, blocks):
-            yield from filter(None, [f"#### {_line(title)}", _bounded(blocks)])
+            yield from filter(None, [f"### {_line(title)}", _bounded(blocks)])
 
 
 def _table(table: Table) -> Iterator[str]:

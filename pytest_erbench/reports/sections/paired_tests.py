@@ -30,7 +30,7 @@ def section(overview: Overview, detail: Detail) -> Section:
     if detail is Detail.BRIEF or not overview.duels or overview.is_chosen_by_gate:
         return Section("tests", "")
     blocks: list[Block] = [_outcomes(overview, outcome) for outcome in overview.outcomes]
-    if remarks := [*_absent_gains(overview), *_open_gains(overview)]:
+    if remarks := [*_absent_gains(overview), *_open_gains(overview), *_cut_off(overview)]:
         blocks.append(Bullets(remarks))
     if errors := compare_errors(overview.duels):
         blocks.append(_errors(overview, errors))
@@ -90,10 +90,7 @@ def _table(
     note = f"A is the one that is ahead, and is better if p < {SIGNIFICANT}"
     note += ", after Holm's correction." if len(tests) > 1 else "."
     if any(test.verdict == "cut off" for test in tests):
-        note += (
-            " Where B was cut off, the fits that it could not finish could overturn the "
-            "difference. Give both one budget with --erbench-seconds, or let B run to its end."
-        )
+        note += " Where B was cut off, the fits that it could not finish could overturn that."
     return Table(["A", "B", "verdict", *head, "p"], rows, note, labels=3, title=title)
 
 
@@ -137,6 +134,14 @@ def _open_gains(overview: Overview) -> Iterator[Line]:
                 *_gain_of(overview, test),
                 f" ({test.points():+.1f} points) is open. If it is as large as it looks, {advice}.",
             ]
+
+
+def _cut_off(overview: Overview) -> Iterator[Line]:
+    if any(test.verdict == "cut off" for test in overview.tests["recovered"]):
+        yield (
+            "To compare with a method that was cut off, raise --erbench-timeout until it ends by "
+            "itself, or give both one budget with --erbench-seconds."
+        )
 
 
 def _gain_of(overview: Overview, test: Difference) -> list[str | Span]:

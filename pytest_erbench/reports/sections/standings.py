@@ -22,12 +22,12 @@ from ..overview import Overview
 ORDER = 200
 BELOW, ABOVE = "†", "‡"
 _RELATIONS = {
-    ("better", False): " is significantly below {}.",
-    ("better", True): " is significantly above {}.",
-    ("open", False): " cannot be told apart from {}.",
-    ("open", True): " cannot be told apart from {}.",
-    ("cut off", False): " was cut off too often to be compared with {}.",
-    ("cut off", True): " cannot be compared with a method that was cut off: {}.",
+    ("better", False): " is significantly below ",
+    ("better", True): " is significantly above ",
+    ("open", False): " cannot be told apart from ",
+    ("open", True): " cannot be told apart from ",
+    ("cut off", False): " was cut off too often to be compared with ",
+    ("cut off", True): " cannot be compared with a method that was cut off: ",
 }
 """By a test's verdict, and whether the regressor is the one that is ahead."""
 _Filter: TypeAlias = Callable[[Record], bool]
@@ -54,7 +54,7 @@ def section(overview: Overview, detail: Detail) -> Section:
         blocks.append(_erbench_table(overview))
     if overview.duels:
         blocks += comparison_charts(overview)
-    return Section("comparison", "Side by side" if overview.duels else "In one row", blocks)
+    return Section("comparison", "Side by side" if overview.duels else "For a paper", blocks)
 
 
 def _table(overview: Overview, title: str, columns: Sequence[_Column], closing: str) -> Table:
@@ -222,7 +222,7 @@ def _costs(overview: Overview) -> Iterator[_Column]:
     entries = overview.graded
     unit = "CPU s" if all(entry.has_cpu_time for entry in entries) else "seconds"
     seconds = {entry: amount(entry.seconds) for entry in entries}
-    yield _Column(unit, seconds, "The time is the median of a fit.")
+    yield _Column(unit, seconds, "The time is that of the median fit.")
     if any(entry.totals.stopped_by_clock for entry in entries):
         yield _Column(
             "cut off",
@@ -273,22 +273,22 @@ def _verdicts(overview: Overview) -> Iterator[Text]:
 
     untold = [test for test in overview.tests["recovered"] if test.pairs]
     for entry in sorted(overview.graded, key=precedence):
-        rivals: dict[str, list[str]] = {}
+        rivals: dict[str, list[Line]] = {}
         for test in untold:
             if entry.label in (test.first, test.second):
                 is_ahead = test.first == entry.label
                 rival = overview.by_label[test.second if is_ahead else test.first]
                 rivals.setdefault(_RELATIONS[test.verdict, is_ahead], []).append(rival.described)
         untold = [test for test in untold if entry.label not in (test.first, test.second)]
-        claims = [
-            relation.format(", ".join(rivals[relation]))
+        claims: list[Line] = [
+            [relation, *joined(rivals[relation]), "."]
             for relation in dict.fromkeys(_RELATIONS.values())
             if relation in rivals
         ]
         if overview.reference is not None and not entry.run.is_reference:
             claims.insert(0, f" {_place(overview, entry)}.")
         if claims:
-            yield Text([entry.described, *joined(claims, " It")])
+            yield Text([*entry.described, *joined(claims, " It")])
 
 
 def _place(overview: Overview, entry: Entry) -> str:

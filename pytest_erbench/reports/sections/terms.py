@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from importlib import metadata
 
 from ...analysis import breakdown
 from ...analysis.lineup import joint_caveats, reference_caveats
@@ -39,20 +40,27 @@ def _data(overview: Overview) -> Iterator[str]:
         named = {counted(len(named), "suite"): [r for own in suites.values() for r in own]}
     protocols = {run.results.settings.protocol for run in overview.runs}
     protocol = " and ".join(sorted(filter(None, protocols)))
-    parts = (f"{one_line(name, 80)}: {_cases(records)}" for name, records in named.items())
-    yield f"{f'Protocol {protocol}, on' if protocol else 'On'} {'; '.join(parts)}."
+    if protocol:
+        yield f"Protocol {protocol}."
+    yield from (f"Data: {one_line(name, 80)}, {_cases(own)}." for name, own in named.items())
 
 
 def _cases(records: Sequence[Record]) -> str:
     rows = list(map(training_rows, records))
     size = f"{min(rows):,}" if min(rows) == max(rows) else f"{min(rows):,} to {max(rows):,}"
-    axes = one_line(", ".join(moved_axes(records)), 120)
+    axes = one_line(", ".join(_levels(records, axis) for axis in moved_axes(records)))
     return (
         f"{counted(len({record.case for record in records}), 'case')} of "
         f"{counted(len(set(map(equation_of, records))), 'equation')} with "
         f"{counted(len({record.seed for record in records}), 'seed')}, {size} training rows, "
-        + (f"varied in {axes}" if axes else "no noise added")
+        + (f"varied in {axes}" if axes else "with no noise added")
     )
+
+
+def _levels(records: Sequence[Record], axis: str) -> str:
+    levels = {record.condition[axis] for record in records if axis in record.condition}
+    ordered = sorted(levels, key=lambda level: (isinstance(level, str), level))
+    return f"{axis} ({', '.join(map(str, ordered))})"
 
 
 def _limits(overview: Overview) -> Iterator[str]:
@@ -63,6 +71,8 @@ def _limits(overview: Overview) -> Iterator[str]:
     for budget, names in runs.items():
         whose = "" if len(names) == len(overview.runs) else f" in {', '.join(names)}"
         yield f"Budget{whose}: {budget}."
+    if machines := {run.results.environment.cpu or "" for run in overview.runs} - {""}:
+        yield f"Machine: {', '.join(sorted(machines))}."
 
 
 def _budget(results: Results) -> str:
@@ -78,6 +88,6 @@ def _budget(results: Results) -> str:
 def _measure(overview: Overview) -> str:
     judges = " or ".join(sorted({run.results.settings.judge for run in overview.runs}))
     return (
-        f"A formula counts if it is the law, up to a factor or an offset, by pytest-erbench's "
-        f"{judges} judge; a failed fit is a miss."
+        f"A formula counts if it is the law, up to a factor or an offset, by the {judges} judge "
+        f"of pytest-erbench {metadata.version('pytest-erbench')}; a failed fit is a miss."
     )
