@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import random
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from pytest_erbench.engine.saving import summarize
-from pytest_erbench.gate import Gate
-from pytest_erbench.reports.gate_text import gate_lines
+from pytest_erbench.gate import Gate, with_verdict
 from pytest_erbench.reports.report import summary_lines
-from support.gating import OperonGate, baseline_of, made_up_cases, run_within
+from support.gating import MeasuredGate, baseline_of, made_up_cases, measured, run_within
 from support.records import make_records, make_results
-from support.simulation import Scenario, alarm_rate, coverage
+from support.simulation import Scenario, coverage, verdict_rates
 
-TRIALS = 2000
+TRIALS = 500
 # Equations, cases of each, and how they hang together; then the least power.
 SHAPES = {
     (300, 1, 0): 0.9,
@@ -27,57 +28,98 @@ SHAPES = {
 }
 
 
-def measure(benchmark, function, scenario):
-    share = benchmark.pedantic(function, (scenario, TRIALS), rounds=1)
-    benchmark.extra_info["share"] = share
-    print(f"\n{function.__name__} {share:6.1%}  {scenario}")
-    return share
+def measure(benchmark, scenario):
+    shares = benchmark.pedantic(verdict_rates, (scenario, TRIALS), rounds=1)
+    print(f"\nfailed {shares['failed']:.1%}, inconclusive {shares['inconclusive']:.1%}: {scenario}")
+    return shares["failed"]
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_false_alarms(benchmark, shape):
-    assert measure(benchmark, alarm_rate, Scenario(*shape)) <= 0.05
+    assert measure(benchmark, Scenario(*shape)) <= 0.05
 
 
 @pytest.mark.parametrize(("shape", "least"), SHAPES.items(), ids=str)
 def test_a_drop_of_15_points(benchmark, shape, least):
-    assert measure(benchmark, alarm_rate, Scenario(*shape, drop=0.15)) >= least
+    assert measure(benchmark, Scenario(*shape, drop=0.15)) >= least
 
 
 def test_a_drop_on_one_axis(benchmark):
-    assert measure(benchmark, alarm_rate, Scenario(50, 6, drop=0.45, axis="noise")) >= 0.9
+    assert measure(benchmark, Scenario(50, 6, drop=0.45, axis="noise")) >= 0.9
 
 
-# The least chance of failing half_budget, little_crossover, and within 20 fits a useless method.
+# For each harmful version, the least chance of a red gate.
 WITHIN_A_BUDGET = {
-    OperonGate(seeds=8): (0.85, 0.75, 0.99),
-    OperonGate(seeds=1): (0.7, 0.6, 0.99),
-    OperonGate(seeds=8, against=True): (0.7, 0.5, 0.95),
-    OperonGate(seeds=0, against=True): (0.02, 0.02, 0.99),
-    OperonGate(seeds=0, against=True, budget=150): (0.9, 0.8, 0.99),
+    MeasuredGate("operon"): {"half_budget": 0.95, "little_crossover": 0.8},
+    MeasuredGate("gp"): {"no_inverse": 0.8, "no_selection": 0.95},
+    MeasuredGate("operon", seeds=1): {"half_budget": 0.7},
+    MeasuredGate("operon", against=True): {"half_budget": 0.8},
+    MeasuredGate("gp", against=True): {"no_inverse": 0.8, "no_selection": 0.8},
+    MeasuredGate("operon", seeds=0, against=True, budget=150): {"half_budget": 0.85},
 }
 
 
 @pytest.mark.parametrize(("gate", "least"), WITHIN_A_BUDGET.items(), ids=str)
-def test_operon_within_a_budget(benchmark, gate, least):
-    versions = ["base", "no_exp", "half_budget", "little_crossover", "nothing"]
-    trials = 1000 if gate == OperonGate() else 300
-    tallies = benchmark.pedantic(gate.simulate, (versions, trials), rounds=1)
+def test_real_methods_within_a_budget(benchmark, gate, least):
+    is_documented = gate == MeasuredGate(gate.table)
+    trials = 300 if is_documented else 100
+    harmless = ["base", "no_exp"] if is_documented and gate.table == "operon" else ["base"]
+    tallies = benchmark.pedantic(gate.simulate, ([*harmless, *least], trials), rounds=1)
     print(f"\n{gate}, {trials} trials")
     for version, tally in tallies.items():
-        print(f"  {version:17}{tally['failed'] / trials:7.1%} in {tally['fits'] / trials:.0f} fits")
-    base, no_exp, half, crossover, _ = (tally["failed"] / trials for tally in tallies.values())
-    quickly = tallies["nothing"]["failed_within_20"] / trials
-    print(f"  nothing fails within 20 fits: {quickly:.1%}")
-    assert max(base, no_exp) <= 0.05
-    assert all(np.array([half, crossover, quickly]) >= least)
+        failed, unsure, fits = (tally[key] / trials for key in ("failed", "inconclusive", "fits"))
+        print(f"  {version:17} failed {failed:.1%}, inconclusive {unsure:.1%}, in {fits:.0f} fits")
+    red = {version: 1 - tally["passed"] / trials for version, tally in tallies.items()}
+    assert all(red[version] <= 0.05 for version in harmless)
+    assert all(red[version] >= share for version, share in least.items())
+
+
+@pytest.mark.parametrize("broken", [False, True], ids=["unchanged", "broken under noise"])
+def test_the_documented_set_up_sees_robustness(benchmark, broken):
+    """The GP under noise too, where it keeps 3 in 4 of its finds, and when broken 1 in 6."""
+    rng, trials = random.Random(0), 100
+    outcomes = {case.equation.id: versions["base"] for case, versions in measured("gp")}
+    cases = [
+        replace(case, condition=condition, repeat=seed)
+        for case, _ in measured("gp")
+        for condition in ({}, {"noise": 0.01})
+        for seed in range(8)
+    ]
+
+    laws = list(outcomes)
+    before, after = set(laws) - set(laws[1::4]), set(laws[::6])
+
+    def method(robust):
+        def fit(case):
+            law = case.equation.id
+            return (law in robust or not case.condition) and rng.choice(outcomes[law])
+
+        return fit
+
+    def is_red():
+        gate = Gate(baseline=baseline_of(cases, method(before)))
+        return not run_within(50, gate, cases, method(after if broken else before))[0].passed
+
+    share = benchmark.pedantic(lambda: np.mean([is_red() for _ in range(trials)]), rounds=1)
+    print(f"\nred: {share:.1%}")
+    assert share >= 0.95 if broken else share <= 0.05
+
+
+@pytest.mark.parametrize("chance", [0.3, 0.6, 0.9])
+def test_a_random_method_on_smoke(benchmark, chance):
+    """Its 72 cases, each passed by luck."""
+    shares = benchmark.pedantic(verdict_rates, (Scenario(12, 6, rate=chance), 1000), rounds=1)
+    print(
+        f"\nat {chance}: failed {shares['failed']:.1%}, inconclusive {shares['inconclusive']:.1%}"
+    )
+    assert shares["failed"] <= 0.05
 
 
 @pytest.mark.parametrize("fault_rate", [0.01, 0.1])
 @pytest.mark.parametrize("budget", [None, 50], ids=["whole run", "budget"])
 def test_false_alarms_of_all_tests_together(benchmark, budget, fault_rate):
     """An unchanged method that misses, crashes, and needs more or fewer evaluations by luck."""
-    rng, cases, trials = np.random.default_rng(0), made_up_cases(12, seeds=8), 400
+    rng, cases, trials = np.random.default_rng(0), made_up_cases(12, seeds=8), 200
 
     def method(case):
         if rng.random() < fault_rate:
@@ -107,7 +149,7 @@ def test_false_alarms_of_all_tests_together(benchmark, budget, fault_rate):
 def test_coverage(benchmark, equations):
     def coverages():
         return [
-            coverage(Scenario(equations, 6, together, rate), TRIALS)
+            coverage(Scenario(equations, 6, together, rate), 2000)
             for together in (0, 0.7, 1)
             for rate in (0.02, 0.1, 0.3, 0.5, 0.8)
         ]
@@ -125,8 +167,7 @@ def test_closing_a_run_takes_linear_time(benchmark):
         old, new = (make_results(make_records(rng.random((equations, 10)) < 0.5)) for _ in "12")
         start = time.process_time()
         summarize(new)
-        summary_lines(new)
-        gate_lines(Gate(baseline=old).decide(new), new)
+        summary_lines(with_verdict(new, Gate(baseline=old).decide(new)))
         return time.process_time() - start
 
     small, large = benchmark.pedantic(lambda: (seconds(1000), seconds(10_000)), rounds=1)

@@ -23,7 +23,7 @@ from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
 from .engine.saving import write_results
 from .errors import UsageError, unknown_name
-from .finishing import conclude, renewal_lines, write_run_reports
+from .finishing import update_baseline, write_run_reports
 from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
@@ -66,12 +66,9 @@ def run(
         running.claim()
         _drive(running, workers, executor, progress)
         write_run_reports(running)
-    if progress and (lines := renewal_lines(running)):
+    if (lines := update_baseline(running.baseline_file, running.results)) and progress:
         print("\n".join(lines), file=sys.stderr)
-    verdict = stored_verdict(running.results)
-    for warning in verdict.warnings if verdict else ():
-        warnings.warn(warning, stacklevel=2)
-    return RunResults(running.results)
+    return RunResults(running.results, running.expects_misses)
 
 
 def _drive(running: Run, limit: int | None, executor: Any, progress: bool) -> None:
@@ -100,7 +97,7 @@ def _drive(running: Run, limit: int | None, executor: Any, progress: bool) -> No
                     if progress:
                         refresh()
         finally:
-            conclude(running)
+            running.finish()
             for note in running.save():
                 notify(note)
 
@@ -129,8 +126,9 @@ def load_datasets(
 class RunResults:
     """The results of a run. Printed, it is the table that closes a pytest run."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results, expects_misses: bool = False) -> None:
         self._results, self._verdict = results, stored_verdict(results)
+        self._expects_misses = expects_misses
 
     @property
     def regressors(self) -> list[str]:
@@ -175,12 +173,18 @@ class RunResults:
         return self._results.complete
 
     @property
+    def verdict(self) -> str | None:
+        """`passed`, `failed` or `inconclusive`; None if there was no gate."""
+        return None if self._verdict is None else self._verdict.verdict
+
+    @property
     def passed(self) -> bool:
         """What pytest would say: the gate's verdict or, with no gate, whether every case passed."""
         if self._verdict is not None:
             return self._verdict.passed
         graded = [record for record in self._results.records if record.is_graded]
-        return self.complete and bool(graded) and all(record.passed for record in graded)
+        has_no_miss = self._expects_misses or all(record.passed for record in graded)
+        return self.complete and bool(graded) and has_no_miss
 
     def __bool__(self) -> bool:
         # Otherwise `assert run(...)` could never fail.

@@ -1,28 +1,24 @@
-"""The end of a run: its verdict, and the reports that it is asked to write."""
+"""The end of a run: the baseline and the reports that it is asked to write."""
 
 from __future__ import annotations
 
 from .engine.run import Run
-from .reports.gate_lists import update_lines
-from .reports.gate_text import with_verdict
+from .gate import stored_verdict
+from .gate.baseline import BaselineFile
 from .reports.report import document
+from .reports.sections.gate import update_lines
+from .results.results import Results
 from .results.writing import write_whole
 
 
-def conclude(run: Run, is_fair_sample: bool = True) -> None:
-    """Finish the run, and keep the gate's verdict in its results."""
-    run.finish(is_fair_sample)
-    if run.outcome is not None:
-        run.results = with_verdict(run.results, run.outcome)
-
-
-def renewal_lines(run: Run) -> list[str]:
-    """What became of the baseline, once a run that was to update it has been saved."""
-    if (renewal := run.renewal) is None:
+def update_baseline(file: BaselineFile | None, results: Results) -> list[str]:
+    """Returns what became of it."""
+    if file is None:
         return []
-    if renewal.update is None:
-        return [f"{renewal.path} is unchanged, because the gate failed."]
-    return update_lines(renewal.update, str(renewal.path))
+    verdict = stored_verdict(results)
+    if not results.complete or (verdict is not None and not verdict.passed):
+        return [f"{file.path} is unchanged, because the run did not pass."]
+    return update_lines(file.write(results))
 
 
 def write_run_reports(run: Run) -> list[str]:

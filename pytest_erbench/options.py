@@ -207,6 +207,8 @@ class RunOptions:
     baseline: Path | None = _option(None, Path, "FILE", "Gate against an earlier results file.")
     update_baseline: bool = _option(
         False, bool, "", "Write the file of --erbench-baseline anew, and say what changed.")
+    force_update: bool = _option(
+        False, bool, "", "Update the baseline even though it would then guard much less.")
     gate: str | None = _option(
         None, str, "paired|strict",
         "Against a baseline: fail on a significant drop (paired, default) or on any lost case.",
@@ -222,6 +224,10 @@ class RunOptions:
         "Keep the cases that the --erbench-json file already has, and run the rest.")
     force_resume: bool = _option(
         False, bool, "", "Resume even though the regressor's code has changed.")
+
+    @property
+    def writes_baseline(self) -> bool:
+        return self.update_baseline or self.force_update
 # fmt: on
 
 

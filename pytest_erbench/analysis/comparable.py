@@ -1,9 +1,10 @@
-"""Whether a baseline can gate a run and, if it cannot, why."""
+"""Whether two runs can be compared, or mixed into one, and if not, why."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
 
 from ..errors import UsageError
 from ..judging.rules import read_rule
@@ -14,18 +15,58 @@ from ..running.specs import RegressorSpec
 NamedResults: TypeAlias = tuple[str, Results]
 """Results, after the name of their file."""
 
-TASK_SETTINGS = tuple(option.field for option in settings_with(Role.TASK))
-LIMIT_SETTINGS = tuple(option.field for option in settings_with(Role.LIMIT))
-_SELECTION_SETTINGS = tuple(option.field for option in settings_with(Role.SELECTS))
+Differences: TypeAlias = dict[str, tuple[str, str]]
+"""For each thing that differs, its name and its two values, in words."""
+
+TASK_SETTINGS, LIMIT_SETTINGS, SELECTION_SETTINGS, _SEARCH_SETTINGS = (
+    tuple(option.field for option in settings_with(role))
+    for role in (Role.TASK, Role.LIMIT, Role.SELECTS, Role.SEARCH)
+)
+_TERMS = (
+    *TASK_SETTINGS,
+    *LIMIT_SETTINGS,
+    "seed",
+    "budget",
+    "against",
+    "reference",
+    "perturb_replay",
+)
+"""The settings that shape a record. The others only choose cases."""
 _NAMES = {"require": "pass rule", "seed": "master seed"}
-_REWRITE = "write a new baseline with --erbench-update-baseline"
 
 
-def differing(
-    first: Settings, second: Settings, names: Iterable[str] | None = None
-) -> dict[str, tuple[str, str]]:
-    """For each of these settings that differs, its name and its two values, in words."""
-    found: dict[str, tuple[str, str]] = {}
+def obstacles(
+    first: Results, second: Results, use: Literal["compare", "resume", "merge"]
+) -> Differences:
+    """What keeps the records of two runs from being used together.
+
+    To be compared, by the gate or in a report, a pass must mean the same on both sides. A resumed
+    run must also have the same limits, and shards the same cases and code as well.
+    """
+    if use == "compare":
+        return differing(first.settings, second.settings, TASK_SETTINGS)
+    if use == "resume":
+        has_searches = any(record.is_search for record in first.records)
+        names = [name for name in _TERMS if has_searches or name not in _SEARCH_SETTINGS]
+        return differing(first.settings, second.settings, names)
+    found = differing(replace(first.settings, shard=None), replace(second.settings, shard=None))
+    for label, versions in changed_code(first, second).items():
+        found |= versions or {f"code of {label}": ("one", "another")}
+    return found
+
+
+def check_comparable(first: NamedResults, second: NamedResults, advice: str) -> None:
+    (first_name, one), (second_name, other) = first, second
+    if found := obstacles(one, other, "compare"):
+        raise UsageError(
+            f"{first_name} and {second_name} were graded in different ways, so they cannot be "
+            f"compared ({contrast(found, first_name, second_name)}). {advice}"
+        )
+
+
+def differing(first: Settings, second: Settings, names: Iterable[str] | None = None) -> Differences:
+    """Among these settings, or else among all."""
+    found: Differences = {}
     for name in vars(first) if names is None else names:
         ours, theirs = getattr(first, name), getattr(second, name)
         if name == "regressors":
@@ -37,7 +78,7 @@ def differing(
 
 def _differing_regressors(
     first: Sequence[RegressorSpec], second: Sequence[RegressorSpec]
-) -> dict[str, tuple[str, str]]:
+) -> Differences:
     ours, theirs = ([spec.label for spec in specs] for specs in (first, second))
     if ours != theirs:
         return {"regressors": (_shown(ours), _shown(theirs))}
@@ -54,14 +95,19 @@ def changed_sources(first: Results, second: Results) -> list[str]:
     return [name for name, code in ours.items() if code and theirs.get(name) not in (None, code)]
 
 
-def differing_versions(first: Results, second: Results) -> dict[str, tuple[str, str]]:
-    """Likewise for the regressors' versions, where both runs know them."""
-    ours, theirs = first.environment.regressors, second.environment.regressors
-    return {
-        f"version of {label}": (str(version), str(theirs[label]))
-        for label, version in ours.items()
-        if version and theirs.get(label) not in (None, "", version)
-    }
+def has_same_code(first: Results, second: Results, label: str) -> bool:
+    """False also if either run does not know this regressor's code."""
+    is_known = all(run.environment.sources.get(label) for run in (first, second))
+    return is_known and label not in changed_sources(first, second)
+
+
+def changed_code(first: Results, second: Results) -> dict[str, Differences]:
+    """The regressors whose code is known to differ, each with its versions if those differ too."""
+    found: dict[str, Differences] = {label: {} for label in changed_sources(first, second)}
+    for label, now in second.environment.regressors.items():
+        if now and (was := first.environment.regressors.get(label)) and was != now:
+            found[label] = {f"version of {label}": (was, now)}
+    return found
 
 
 def _rule(settings: Settings) -> str:
@@ -76,7 +122,7 @@ def _shown(value: Any) -> str:
     return "none" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def contrast(differences: Mapping[str, tuple[str, str]], first: str, second: str) -> str:
+def contrast(differences: Differences, first: str, second: str) -> str:
     """The differences as a clause; `first` and `second` say where each value is found."""
     return "; ".join(
         f"{name}: {one} in {first}, {other} in {second}"
@@ -84,55 +130,15 @@ def contrast(differences: Mapping[str, tuple[str, str]], first: str, second: str
     )
 
 
-def check_same_task(baseline: Results, settings: Settings) -> None:
-    if baseline.settings.budget is not None:
-        raise UsageError(
-            "the baseline has only the cases that a gate chose within its budget, so it would "
-            f"leave the others unguarded: {_REWRITE}."
-        )
-    if not baseline.complete:
-        raise UsageError(
-            "the baseline is of a run that did not finish, so it would leave cases unguarded. "
-            f"Finish that run with --erbench-resume, or {_REWRITE}."
-        )
-    if not any(record.is_graded for record in baseline.records):
-        raise UsageError(f"the baseline holds no graded case, so none can be paired: {_REWRITE}.")
-    if found := differing(baseline.settings, settings, TASK_SETTINGS):
-        raise UsageError(
-            "the baseline was graded in another way "
-            f"({contrast(found, 'the baseline', 'this run')}). "
-            f"Run with the baseline's settings, or {_REWRITE}."
-        )
-
-
-def match_labels(before: Collection[str], now: Sequence[str]) -> dict[str, str]:
-    """For each of a run's regressors that has one, its label in the baseline."""
-    if len(before) == len(now) == 1:
-        return dict(zip(now, before, strict=True))
-    if set(now) - set(before) and set(before) - set(now):  # a renamed one would go unguarded
-        raise UsageError(
-            f"the baseline has the regressors {', '.join(before)}, and this run has "
-            f"{', '.join(now)}. Several regressors are paired by their labels: give the "
-            f"baseline's with --regressor=LABEL=SPEC, or {_REWRITE}."
-        )
-    return {label: label for label in now if label in before}
-
-
-def nothing_pairs(baseline: Results, settings: Settings, cases: Collection[str]) -> UsageError:
-    why = why_apart(("the baseline", baseline), "this run", settings, cases)
-    return UsageError(
-        f"no case of this run can be paired with the baseline ({why}). "
-        f"Run the baseline's cases, or {_REWRITE}."
-    )
-
-
 def why_apart(first: NamedResults, name: str, settings: Settings, cases: Collection[str]) -> str:
     """Why the `cases` of the run called `name` pair with none of the first run's."""
     first_name, results = first
     shares_names = any(record.is_graded and record.case in cases for record in results.records)
-    suspects = ["seed"] if shares_names else _SELECTION_SETTINGS
+    suspects = ["seed"] if shares_names else SELECTION_SETTINGS
     if found := differing(results.settings, settings, suspects):
         return contrast(found, first_name, name)
     if shares_names:
         return "the fingerprints differ: the equations, their ranges or the sampler have changed"
+    if not any(record.is_graded for record in results.records):
+        return f"{first_name} has no graded case"
     return f"{first_name} has cases such as {results.records[0].case}, {name} such as {min(cases)}"

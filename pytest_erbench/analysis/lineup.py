@@ -10,7 +10,14 @@ from pathlib import PurePath
 from ..errors import UsageError, unknown_name
 from ..results.results import Results
 from .caveats import Caveat, caveats
-from .comparable import LIMIT_SETTINGS, TASK_SETTINGS, NamedResults, contrast, differing, why_apart
+from .comparable import (
+    LIMIT_SETTINGS,
+    NamedResults,
+    check_comparable,
+    contrast,
+    differing,
+    why_apart,
+)
 from .time_to_recovery import was_stopped_by_clock
 
 _LIKE_SPEEDS = 1.25
@@ -49,14 +56,9 @@ def _only(results: Results, suites: Sequence[str]) -> Results:
 
 
 def check_same_measure(files: Sequence[NamedResults]) -> None:
-    found = [name for name, results in files if results.settings.stop == "found"]
-    final = [name for name, results in files if results.settings.stop != "found"]
-    if found and final:
-        raise UsageError(
-            f"{found[0]} was run with --erbench-stop=found and {final[0]} was not. Laws found on "
-            "the way are another measure than final answers: report each by itself, or run "
-            "both in the same way."
-        )
+    advice = "Report each by itself, or run both in the same way."
+    for other in files[1:]:
+        check_comparable(files[0], other, advice)
 
 
 def check_overlap(files: Sequence[NamedResults]) -> None:
@@ -88,7 +90,7 @@ def joint_caveats(files: Sequence[NamedResults]) -> list[Caveat]:
         Caveat(tag, text if len(names) == len(files) else f"{', '.join(names)}: {text}")
         for (tag, text), names in holders.items()
     ]
-    terms = _unequal_terms(files, TASK_SETTINGS + LIMIT_SETTINGS)
+    terms = _unequal_terms(files)
     return [*own, *terms, *_unequal_speeds(files), *_unequal_cases(files)]
 
 
@@ -107,13 +109,13 @@ def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list
         if workers and cores and workers > cores:
             text += f" Its {workers} workers had only {cores} cores, so each fit got less than one."
         speeds.append(Caveat("machine speed", text))
-    return [*speeds, *_unequal_terms([("the reference", reference), *files], TASK_SETTINGS)]
+    return speeds
 
 
-def _unequal_terms(files: Sequence[NamedResults], names: Sequence[str]) -> Iterator[Caveat]:
+def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
     (first_name, first), *others = files
     for name, results in others:
-        if found := differing(first.settings, results.settings, names):
+        if found := differing(first.settings, results.settings, LIMIT_SETTINGS):
             text = f"The settings differ ({contrast(found, first_name, name)})."
             yield Caveat("unequal settings", text)
 

@@ -10,7 +10,7 @@ from ..errors import UsageError
 from ..results.environment import Environment, Regraded, Resumed
 from ..results.results import Results
 from ..results.settings import shard_numbers
-from .comparable import NamedResults, changed_sources, contrast, differing, differing_versions
+from .comparable import Differences, NamedResults, contrast, obstacles
 
 _MOST_NAMED = 20
 
@@ -70,15 +70,13 @@ def _foreign(shards: Sequence[NamedResults]) -> Iterator[str]:
             )
 
 
-def _differences(first: Results, second: Results) -> dict[str, tuple[str, str]]:
-    found = differing(replace(first.settings, shard=None), replace(second.settings, shard=None))
+def _differences(first: Results, second: Results) -> Differences:
     facts = {
         "number of shards": (_numbers(first)[1], _numbers(second)[1]),
         "cases in all shards": (first.planned, second.planned),
     }
     other_facts = {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
-    code = {f"code of {label}": ("one", "another") for label in changed_sources(first, second)}
-    return found or other_facts | differing_versions(first, second) or code
+    return obstacles(first, second, "merge") or other_facts
 
 
 def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:

@@ -5,25 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
-from ..analysis.statistics import rate
 from ..errors import UsageError
-from ..gate import Gate, Mode, earlier_label
-from ..gate.baseline import BaselineUpdate, slim_line, update_baseline
-from ..gate.budget import GateBudget, Spending, in_turn
+from ..gate import Gate, earlier_label
+from ..gate.baseline import BaselineFile
+from ..gate.budget import GateBudget, Spending
+from ..gate.planning import check_baseline, plan_spending
+from ..gate.sequential import in_turn
 from ..options import RunOptions, Settings
+from ..problems.case import Case
 from ..problems.conditions import Axis
-from ..results.file import file_lines, read_results
 from ..results.results import Results
-from ..results.writing import check_writable, write_whole
 from .earlier_code import EarlierCode
 from .plan import Job, Plan, cases_of
 from .regrade import read_current
 
 
 @dataclass(frozen=True)
-class Gating:
+class GatedPlan:
     """A gate may add regressors to the settings, choose other jobs, and steer the run."""
 
     settings: Settings
@@ -31,63 +30,73 @@ class Gating:
     gate: Gate | None = None
     spending: Spending | None = None
     earlier_code: EarlierCode | None = None
-    renewal: Renewal | None = None
 
 
-def prepare_gate(
-    settings: Settings, plan: Plan, options: RunOptions, axes: Mapping[str, Axis], directory: Path
-) -> Gating:
-    """`directory` is the one from which regressors are imported."""
-    _check_options(settings, plan, options)
-    if options.update_baseline and options.baseline is not None:
-        renewal = Renewal(options.baseline, gates_time=options.max_slowdown is not None)
-        return Gating(settings, plan, Gate(options.min_recovery or 0), renewal=renewal)
-    only_ranks = settings.reference and options.min_recovery is None and options.baseline is None
-    gate = Gate(
-        0 if only_ranks else options.min_recovery,
-        _read_baseline(options.baseline) if options.baseline else None,
-        cast(Mode, options.gate or "paired"),
-        options.max_slowdown,
-        baseline_name=options.baseline.name if options.baseline else None,
-        against=settings.against,
-    )
-    if not gate.is_set:
-        return Gating(settings, plan)
-    planned = ((job.regressor, job.case.id, job.case.fingerprint) for job in plan.jobs.values())
-    gate.check_comparable(settings, planned)
-
-    spending = None
-    if settings.budget is not None:
-        spending = _plan_spending(GateBudget.read(settings.budget), gate, settings, plan, axes)
-        plan = _with_jobs(plan, [Job(case, label) for label, case in spending.possible_fits()])
-    elif settings.against is not None:
-        plan = _with_both_sides(plan, settings.against)
-    if settings.against is None:
-        return Gating(settings, plan, gate, spending)
-    code = EarlierCode(settings.against, directory)
-    return Gating(_with_earlier_regressors(settings, code), plan, gate, spending, code)
-
-
-def _check_options(settings: Settings, plan: Plan, options: RunOptions) -> None:
-    budget, against = settings.budget is not None, settings.against is not None
+def read_gate(settings: Settings, options: RunOptions) -> Gate | None:
+    """None if the options ask nothing of the method."""
+    has_other_side = options.baseline is not None or settings.against is not None
     needs_other_side = {
-        "--erbench-gate": options.gate is not None,
-        "--erbench-max-slowdown": options.max_slowdown is not None,
-        "--erbench-budget": budget,
+        "--erbench-gate": options.gate,
+        "--erbench-max-slowdown": options.max_slowdown,
+        "--erbench-budget": settings.budget,
     }
-    for flag, is_given in needs_other_side.items():
-        if is_given and options.baseline is None and not against:
+    for flag, value in needs_other_side.items():
+        if value is not None and not has_other_side:
             raise UsageError(
                 f"{flag} compares with an earlier run: add --erbench-baseline=FILE or "
                 "--erbench-against=GIT_REF."
             )
+    path = None if options.writes_baseline else options.baseline
+    gate = Gate(
+        options.min_recovery,
+        _read_baseline(path) if path else None,
+        options.gate == "strict",
+        options.max_slowdown,
+        path,
+        settings.against,
+    )
+    return gate if gate.is_set else None
+
+
+def baseline_to_write(options: RunOptions) -> BaselineFile | None:
+    if not options.writes_baseline:
+        return None
+    if options.baseline is None:
+        raise UsageError(
+            "--erbench-update-baseline needs the file to write: add --erbench-baseline=FILE."
+        )
+    return BaselineFile(options.baseline, options.max_slowdown is not None, options.force_update)
+
+
+def prepare_gate(
+    settings: Settings, plan: Plan, options: RunOptions, axes: Mapping[str, Axis], directory: Path
+) -> GatedPlan:
+    """`directory` is the one from which regressors are imported."""
+    _check_options(settings, plan, options)
+    if (gate := read_gate(settings, options)) is None:
+        return GatedPlan(settings, plan)
+    planned = ((job.regressor, job.case.id, job.case.fingerprint) for job in plan.jobs.values())
+    check_baseline(gate, Results(settings=settings, records=[]), planned)
+
+    spending = None
+    if settings.budget is not None:
+        budget, labels = GateBudget.read(settings.budget), [s.label for s in settings.regressors]
+        spending = plan_spending(gate, budget, labels, _on_all_seeds(gate, settings, plan, axes))
+        plan = _with_jobs(plan, [Job(case, label) for label, case in spending.possible_fits()])
+    elif settings.against is not None:
+        plan = _with_both_sides(plan, settings.against)
+    if settings.against is None:
+        return GatedPlan(settings, plan, gate, spending)
+    code = EarlierCode(settings.against, directory)
+    return GatedPlan(_with_earlier_regressors(settings, code), plan, gate, spending, code)
+
+
+def _check_options(settings: Settings, plan: Plan, options: RunOptions) -> None:
+    budget, against = settings.budget is not None, settings.against is not None
     misuses = {
-        "--erbench-update-baseline needs the file to write: add --erbench-baseline=FILE.": (
-            options.update_baseline and options.baseline is None
-        ),
         "a baseline is one whole run of this code. With --erbench-update-baseline, leave out "
         "--erbench-budget, --erbench-against, --erbench-shard and node ids.": (
-            options.update_baseline and (budget or against or plan.is_part)
+            options.writes_baseline and (budget or against or plan.is_part)
         ),
         "a budget picks cases that the method solves, so their pass rate means nothing. Leave out "
         "--erbench-budget, or give --erbench-min-recovery=0.": budget and options.min_recovery,
@@ -114,9 +123,9 @@ def _read_baseline(path: Path) -> Results:
     return read_current(path)
 
 
-def _plan_spending(
-    budget: GateBudget, gate: Gate, settings: Settings, plan: Plan, axes: Mapping[str, Axis]
-) -> Spending:
+def _on_all_seeds(
+    gate: Gate, settings: Settings, plan: Plan, axes: Mapping[str, Axis]
+) -> list[Case]:
     """The baseline's seeds are used, whatever --erbench-seeds says."""
     seeds = max((r.seed + 1 for r in gate.baseline.records), default=1) if gate.baseline else 1
     wanted = {(job.case.suite, job.case.equation.id) for job in plan.jobs.values()}
@@ -124,14 +133,7 @@ def _plan_spending(
         replace(suite, equations=tuple(e for e in suite.equations if (suite.name, e.id) in wanted))
         for suite in plan.suites
     ]
-    cases = list(cases_of(suites, replace(settings, seeds=seeds), axes))
-    spending = gate.plan_spending(budget, [spec.label for spec in settings.regressors], cases)
-    if not all(trial.cases() for trial in spending.trials):
-        raise UsageError(
-            "the baseline passes none of this run's cases, so the strict gate has none to run. "
-            "Choose equations that the method solves."
-        )
-    return spending
+    return list(cases_of(suites, replace(settings, seeds=seeds), axes))
 
 
 def _with_jobs(plan: Plan, jobs: Sequence[Job]) -> Plan:
@@ -154,31 +156,3 @@ def _with_earlier_regressors(settings: Settings, code: EarlierCode) -> Settings:
         for spec in settings.regressors
     )
     return replace(settings, regressors=(*settings.regressors, *earlier))
-
-
-class Renewal:
-    """Writes a baseline anew. Whatever could go wrong with the file is found before any fit."""
-
-    def __init__(self, path: Path, gates_time: bool) -> None:
-        check_writable(path)
-        self.path, self._gates_time = path, gates_time
-        self.earlier = read_results(path) if path.exists() and path.stat().st_size else None
-        self.update: BaselineUpdate | None = None
-
-    def check_selection(self, left_out: set[str]) -> None:
-        if self.earlier and (lost := left_out & {record.id for record in self.earlier.records}):
-            raise UsageError(
-                f"-k, -m or --deselect would drop {len(lost):,} of the cases of {self.path}, such "
-                f"as {min(lost)}. Update the baseline without them, or delete it first."
-            )
-
-    def write(self, results: Results) -> BaselineUpdate:
-        self.update = update_baseline(results, self.earlier, self._gates_time)
-        if self.update.is_needed:
-            baseline = self.update.baseline
-            rates = {
-                label: {"passed": rate(records, "passed").to_json()}
-                for label, records in baseline.by_regressor().items()
-            }
-            write_whole(self.path, file_lines(baseline, {"regressors": rates}, slim_line))
-        return self.update

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 
-from ..analysis.comparable import changed_sources, differing
+from ..analysis.comparable import changed_code, differing, obstacles
 from ..errors import UsageError
-from ..options import Role, Settings, options_of
+from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..problems.sampling import Infeasible, draw
@@ -34,12 +34,15 @@ def resume(
     stored = read_results(source)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
-    if found := differing(earlier.settings, run.settings, _terms(earlier)):
+    if found := obstacles(earlier, run, "resume"):
         raise UsageError(
             f"cannot resume {source}, as it has other settings: {_listed(found)}. {_START_AGAIN}"
         )
     labels = earlier.by_regressor().keys() & {spec.label for spec in run.settings.regressors}
-    new_code = _new_code(earlier, run)
+    new_code = {
+        label: f"the code of {label} has changed" + (f" ({_listed(versions)})" if versions else "")
+        for label, versions in changed_code(earlier, run).items()
+    }
     changed = ({} if force else new_code) | _new_set_ups(earlier.settings, run.settings)
     refused = {label: why for label, why in changed.items() if label in labels}
     # The two sides of a git ref are one comparison, so they are kept or refused together.
@@ -99,26 +102,6 @@ def _is_of(record: Record, case: Case, axes: Mapping[str, Axis]) -> bool:
 def is_mostly_done(kept: Sized, jobs: Sized) -> bool:
     """Results describe the machine that made most of their fits."""
     return 2 * len(kept) > len(jobs)
-
-
-def _terms(earlier: Results) -> list[str]:
-    """The settings that shaped its records. The others only choose cases, and may add some."""
-    has_searches = any(record.is_search for record in earlier.records)
-    shaping = Role.TASK | Role.LIMIT | Role.SEARCH
-    return ["seed", "budget", "against", "reference", "perturb_replay"] + [
-        option.field
-        for option in options_of(Settings)
-        if option.role & shaping and (has_searches or Role.SEARCH not in option.role)
-    ]
-
-
-def _new_code(earlier: Results, run: Results) -> dict[str, str]:
-    """By label, how a regressor's code differs."""
-    found = {label: f"the code of {label} has changed" for label in changed_sources(earlier, run)}
-    for label, now in run.environment.regressors.items():
-        if now and (was := earlier.environment.regressors.get(label)) and was != now:
-            found[label] = _listed({f"the version of {label}": (was, now)})
-    return found
 
 
 def _new_set_ups(earlier: Settings, settings: Settings) -> dict[str, str]:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import UsageError
-from ..gate import GateOutcome, earlier_label
+from ..gate import earlier_label, with_verdict
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
 from ..progress import Progress
@@ -22,7 +22,7 @@ from ..running.launch import check_platform
 from ..running.runner import RegressorInfo
 from ..text import duration
 from .environment import Speedometer
-from .gating import prepare_gate
+from .gating import baseline_to_write, prepare_gate
 from .grading import unanswered
 from .node_ids import Pasted
 from .plan import Job, make_plan
@@ -60,11 +60,10 @@ class Run:
             raise UsageError(f"the reference has no {case}. Run it without --erbench-reference.")
         gating = prepare_gate(settings, plan, options, axes, regressor_folder or directory)
         self.settings, self.plan, self.gate = gating.settings, gating.plan, gating.gate
-        self.options, self.axes, self.renewal = options, axes, gating.renewal
+        self.options, self.axes, self.baseline_file = options, axes, baseline_to_write(options)
         self.spending, self._earlier_code = gating.spending, gating.earlier_code
         self.results = Results(settings=self.settings, records=[], planned=self.plan.planned)
         """Until the run is finished, this holds only the records that were resumed."""
-        self.outcome: GateOutcome | None = None
         self.records: dict[str, Record] = {}
         self.wanted: dict[str, Job] = dict(self.plan.jobs)
         """The selected jobs, in the order to run them. A gate within a budget picks among them."""
@@ -119,8 +118,9 @@ class Run:
 
     def begin(self) -> None:
         """Call it just before the first fit."""
-        if self.renewal is not None:
-            self.renewal.check_selection(self.plan.jobs.keys() - self.wanted.keys())
+        if self.baseline_file is not None:
+            cases = [job.case.id for job in self.wanted.values()]
+            self.baseline_file.check_cases(self.settings, cases, len(cases) < len(self.plan.jobs))
         if self.journal is not None:
             self.journal.open(self.results)
         if self.spending is not None:
@@ -202,21 +202,29 @@ class Run:
         if self._speedometer is not None:
             environment = replace(self.results.environment, speed=self._speedometer.speed)
             self.results = replace(self.results, environment=environment)
-        self.outcome = self.gate.decide(self.results, self.spending) if self.gate else None
+        if self.gate is not None:
+            self.results = with_verdict(self.results, self.gate.decide(self.results, self.spending))
         if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
             self.results = replace(self.results, complete=False)
         return self.results
+
+    @property
+    def expects_misses(self) -> bool:
+        """Whether a miss leaves the run green: a gate decides, or the run only reports."""
+        options = self.options
+        only_reports = (
+            options.min_recovery == 0 or options.writes_baseline or self.settings.reference
+        )
+        return self.gate is not None or only_reports
 
     @property
     def is_subset(self) -> bool:
         return self.spending is not None or len(self.records) < len(self.plan.jobs)
 
     def save(self) -> list[str]:
-        """Write the results file and the new baseline. Returns a line for each file touched."""
+        """Write the results file. Returns a line for each file touched."""
         if self.journal is not None:
             self.journal.save(self.results, self._ran_its_course)
-        if self.renewal is not None and self.outcome is not None and self.outcome.passed:
-            self.renewal.write(self.results)
         return self.journal.notes if self.journal else []
 
     def close(self) -> None:

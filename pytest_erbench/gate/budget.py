@@ -1,4 +1,4 @@
-"""Spend a budget of fits or of time on the trials of a run's regressors."""
+"""Spend a budget of fits or of time on the comparisons of a run's regressors."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..errors import UsageError
 from ..problems.case import Case
 from ..results.record import Record
-from .sequential import FAILING, SequentialTest
+from .sequential import SequentialTest
 
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
 _MOST_FITS_IN_TIME = 2000
@@ -57,12 +57,10 @@ class Spending:
     def __init__(
         self,
         budget: GateBudget,
-        trials: Sequence[SequentialTest],
-        equations: int,
+        sequences: Sequence[SequentialTest],
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        """`equations` is how many there were to choose from."""
-        self.budget, self.trials, self.equations = budget, trials, equations
+        self.budget, self.sequences = budget, sequences
         self._clock, self._start = clock, clock()
         self._done: set[tuple[str, str]] = set()
         self._recent_seconds: deque[float] = deque([0.0], maxlen=_RECENT_FITS)
@@ -81,7 +79,7 @@ class Spending:
     def is_finished(self) -> bool:
         """False if something else ended the run, such as an interrupt.
 
-        Retries may be left: workers that had no other case to wait for have gone home.
+        Retries may be left: xdist has shut down idle workers.
         """
         return next(self._affordable(SequentialTest.steps_left, ()), None) is None
 
@@ -89,18 +87,18 @@ class Spending:
         return [fit for step in self._in_turns(SequentialTest.cases) for fit in step]
 
     def keep_only(self, keys: Collection[tuple[str, str]]) -> None:
-        for trial in self.trials:
-            steps = (_step(trial, case) for case in trial.cases())
-            trial.keep_only({s[0].case.id for s in steps if all(fit.key in keys for fit in s)})
+        for sequence in self.sequences:
+            steps = (_step(sequence, case) for case in sequence.cases())
+            sequence.keep_only({s[0].case.id for s in steps if all(fit.key in keys for fit in s)})
 
     def add(self, record: Record) -> None:
         self._done.add((record.regressor, record.case))
         self._recent_seconds.append(record.fit_seconds or 0)
-        for trial in self.trials:
-            if record.regressor == trial.label or (
-                trial.fits_both and record.regressor == trial.baseline_label
+        for sequence in self.sequences:
+            if record.regressor == sequence.label or (
+                sequence.fits_both and record.regressor == sequence.baseline_label
             ):
-                trial.add(record)
+                sequence.add(record)
 
     def next_fits(self, running: Collection[tuple[str, str]] = ()) -> Iterator[PlannedFit]:
         """In order, and no more than the budget has room for. `running` has the keys of fits."""
@@ -111,7 +109,7 @@ class Spending:
         cases_of: Callable[[SequentialTest], Iterable[Case]],
         running: Collection[tuple[str, str]],
     ) -> Iterator[PlannedFit]:
-        if any(trial.ending in FAILING for trial in self.trials):
+        if any(sequence.has_failed for sequence in self.sequences):
             return
         started = self._done.union(running)
         room = self.budget.fits - len(started)
@@ -133,19 +131,13 @@ class Spending:
     def _in_turns(
         self, cases_of: Callable[[SequentialTest], Iterable[Case]]
     ) -> Iterator[list[PlannedFit]]:
-        """The trial that has had the fewest fits goes first."""
-        trials = sorted(self.trials, key=lambda trial: len(trial.after))
-        for turn in itertools.zip_longest(*map(cases_of, trials)):
-            for trial, case in zip(trials, turn, strict=True):
+        """The sequence that has had the fewest fits goes first."""
+        sequences = sorted(self.sequences, key=lambda sequence: len(sequence.after))
+        for turn in itertools.zip_longest(*map(cases_of, sequences)):
+            for sequence, case in zip(sequences, turn, strict=True):
                 if case is not None:
-                    yield _step(trial, case)
+                    yield _step(sequence, case)
 
 
-def _step(trial: SequentialTest, case: Case) -> list[PlannedFit]:
-    labels = in_turn(trial.baseline_label, trial.label, case) if trial.fits_both else [trial.label]
-    return [PlannedFit(label, case) for label in labels]
-
-
-def in_turn(old: str, new: str, case: Case) -> list[str]:
-    """Each side goes first in half of the cases, so that a drifting machine favours neither."""
-    return [old, new] if case.random_state % 2 else [new, old]
+def _step(sequence: SequentialTest, case: Case) -> list[PlannedFit]:
+    return [PlannedFit(label, case) for label in sequence.labels_for(case)]

@@ -6,36 +6,22 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 
 from ..analysis.pairing import Pair
 from ..analysis.statistics import sign_flip_p
+from ..analysis.wording import p_text
 from ..results.record import Record
-from .chance import Chance
-from .flips import equation_and_seed
+from .evidence import Evidence
+from .recovery import equation_and_seed
 
 SHORTEST_FIT = 0.05
 """Seconds. Quicker fits count as this long, since their timings are mostly noise."""
-LEAST_SLOWER = 1.25
+_LEAST_SLOWER = 1.25
 """Needing fewer times as many evaluations than this is no regression, however sure it is."""
 _FULL_WEIGHT = math.log(4)
 """A law that takes over four times the evaluations weighs no more, so no outlier decides."""
 _LEVELS = 20
 """The exact test needs whole numbers, so weights are rounded to this many levels."""
-
-
-@dataclass(frozen=True)
-class Effort:
-    """The evaluations that were needed on the cases that both sides recovered."""
-
-    cases: int
-    ratio: float
-    """The geometric mean."""
-    chance: Chance
-
-    @property
-    def is_slower(self) -> bool:
-        return self.chance.is_significant and self.ratio >= LEAST_SLOWER
 
 
 def slowdown(pairs: Iterable[Pair]) -> float | None:
@@ -52,23 +38,19 @@ def _full_time(record: Record) -> float | None:
     return max(record.fit_seconds, SHORTEST_FIT)
 
 
-def find_effort(pairs: Sequence[Pair], threshold: float) -> Effort | None:
-    """None unless both sides counted evaluations up to a candidate that was the law."""
+def slower_finding(pairs: Sequence[Pair], threshold: float) -> Evidence:
+    """On the cases where both sides counted evaluations up to a candidate that was the law."""
+    topic = "evaluations to the law"
     logs = _log_ratios(pairs)
-    if not logs:
-        return None
     by_seed: Counter[Hashable] = Counter()
     for record, log in logs:
         by_seed[equation_and_seed(record)] += round(_LEVELS * _saving(log))
-    can_fail = 0.5 ** sum(map(bool, by_seed.values())) <= threshold
-    chance = Chance(sign_flip_p(by_seed.values()), threshold, threshold if can_fail else 0)
-    return Effort(len(logs), math.exp(statistics.fmean(log for _, log in logs)), chance)
-
-
-def latest_saving(pairs: Sequence[Pair]) -> float:
-    """The last pair's evidence, from -1 for far more evaluations to 1 for far fewer."""
-    logs = _log_ratios(pairs) if _needed(pairs[-1].after) is not None else []
-    return _saving(logs[-1][1]) if logs and logs[-1][0] is pairs[-1].after else 0.0
+    if 0.5 ** sum(map(bool, by_seed.values())) > threshold:  # It could not fail.
+        return Evidence(topic)
+    ratio = math.exp(statistics.fmean(log for _, log in logs))
+    p = sign_flip_p(by_seed.values()) if ratio >= _LEAST_SLOWER else 1
+    harm = f"needs {ratio:.2f} times as many evaluations to find the same laws (p {p_text(p)})"
+    return Evidence(topic, harm, p, threshold, threshold)
 
 
 def _log_ratios(pairs: Sequence[Pair]) -> list[tuple[Record, float]]:

@@ -8,63 +8,73 @@ from __future__ import annotations
 
 import itertools
 import math
-import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from ..problems.case import Case
 from ..problems.conditions import label
 from ..problems.equation import stable_hash
 from ..results.record import Record
 
-Cell: TypeAlias = tuple[str, str, str]
-"""A suite, an equation and a condition: the cases that differ only in their seed."""
 Basis: TypeAlias = Literal["other seeds", "other conditions", "baseline", "passes", "simplicity"]
 _Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
-_OPENING = 8
-"""So many sure cases come first, which is enough to catch a method that has lost everything."""
+_EASY_SHARE = 0.01
+"""A law is easy if it always took at most this share of the evaluations that the hardest took."""
+_FIRST = 8
+"""So many sure laws open the run, which is enough to catch a method that has lost everything. Easy
+laws say nothing about the search, so only as many of each condition are in the first round."""
+_EASY_DELAY, _RARE_DELAY = 2, 1
+"""The rounds that the other easy laws wait, and those that are solved under half of the time."""
 _MOST_ROUNDS = 16
 _MOST_FRESH_CASES = 1000
 """Every case that may be needed is planned in advance, which takes time and memory."""
+
+
+class Cell(NamedTuple):
+    """The cases that differ only in their seed."""
+
+    suite: str
+    equation: str
+    condition: str
 
 
 @dataclass(frozen=True)
 class Schedule:
     basis: Basis
     """What the cases were chosen by."""
-    first_round: list[Case]
-    """Each chosen equation once under each of its chosen conditions, the most telling first."""
-    later: list[Case]
-    """The same again, on other seeds."""
-    cells: int
-    """How many there were to choose from."""
+    cases: list[Case]
+    """In rounds, each on another seed, and within a round the most telling first."""
+    cells: set[Cell]
+    """All that there were to choose from."""
     unused_seed: int
     """No case of the baseline or of this schedule has this seed, or a higher one."""
 
 
 def cell_of(case: Case) -> Cell:
-    return case.suite, case.equation.id, label(case.condition)
+    return Cell(case.suite, case.equation.id, label(case.condition))
 
 
 def cell_of_record(record: Record) -> Cell:
-    return record.suite, record.equation, label(record.condition)
+    return Cell(record.suite, record.equation, label(record.condition))
 
 
 def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Schedule:
     """Half of the baseline guides the choice, and the other half is compared with.
 
-    `baseline` has a record for each of the cases, by case id.
+    `baseline` has records by case id. The cases that it lacks are left out.
     """
-    cells = _grouped(cases, cell_of)
+    known = [case for case in cases if case.id in baseline]
+    cells = _grouped(known, cell_of)
     if any(len(seeds) > 1 for seeds in cells.values()):
         basis: Basis = "other seeds"
         groups = [sorted(seeds, key=lambda case: case.repeat) for seeds in cells.values()]
     else:
         basis = "other conditions"
-        by_equation = _grouped(cases, _equation_of).values()
+        by_equation = _grouped(known, _equation_of).values()
         groups = [sorted(group, key=lambda case: case.fingerprint) for group in by_equation]
     guides: dict[Cell, list[Record]] = {}
     held_out: list[Case] = []
@@ -78,23 +88,21 @@ def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Sch
 
 def against_fresh(cases: Sequence[Case], guide: Mapping[str, Record], most_cases: int) -> Schedule:
     """Both sides are fitted anew, on seeds that the guide does not have, so all of it can guide."""
-    seed = max((record.seed + 1 for record in guide.values()), default=0)
+    first = max((record.seed + 1 for record in guide.values()), default=0)
     cells = _grouped(cases, cell_of)
     guides = {
         cell: [guide[case.id] for case in known if case.id in guide]
         for cell, known in cells.items()
     }
-    fresh = {cell: [replace(known[0], repeat=seed)] for cell, known in cells.items()}
-    schedule = _schedule("baseline", fresh, guides, cases)
-    chosen = schedule.first_round[:most_cases]
-    seeds = range(seed + 1, seed + min(_MOST_ROUNDS, _MOST_FRESH_CASES // len(chosen) + 1))
-    later = [replace(case, repeat=each) for each in seeds for case in chosen]
-    return replace(schedule, later=later, unused_seed=seeds.stop)
+    delays = dict(itertools.islice(_chosen(cells, guides).items(), most_cases))
+    seeds = range(first, first + min(_MOST_ROUNDS, _MOST_FRESH_CASES // len(delays) + 1))
+    fresh = {cell: [replace(cells[cell][0], repeat=seed) for seed in seeds] for cell in delays}
+    return _schedule("baseline", fresh, guides, cases)
 
 
 def passed_before(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Schedule:
     """For the strict gate. A deterministic method has no luck, so its passes may choose."""
-    passed = _grouped((case for case in cases if baseline[case.id].passed), cell_of)
+    passed = _grouped((c for c in cases if c.id in baseline and baseline[c.id].passed), cell_of)
     guides = {cell: [baseline[case.id] for case in own] for cell, own in passed.items()}
     return _schedule("passes", passed, guides, cases)
 
@@ -105,38 +113,46 @@ def _schedule(
     guides: Mapping[Cell, list[Record]],
     cases: Sequence[Case],
 ) -> Schedule:
-    solved = [cell for cell in usable if any(record.passed for record in guides[cell])]
-    unknown = sorted(
-        (cell for cell in usable if not guides[cell]), key=lambda c: _ease(usable[c][0])
-    )
-    if not solved and not unknown:  # The guide shows nothing, but the rest of the baseline may.
-        unknown = sorted(usable, key=lambda cell: _ease(usable[cell][0]))
-    order = _equations_in_turn(_most_telling(solved, guides) + unknown)
-    rounds = list(itertools.zip_longest(*(usable[cell] for cell in order))) or [()]
+    delays = _chosen(usable, guides)
+    turns = [(delays[cell] + n, case) for cell in delays for n, case in enumerate(usable[cell])]
+    is_guided = any(record.passed for cell in delays for record in guides[cell])
     seeds = (case.repeat for case in itertools.chain(cases, *usable.values()))
     return Schedule(
-        basis=basis if solved else "simplicity",
-        first_round=list(rounds[0]),
-        later=[case for each in rounds[1:] for case in each if case is not None],
-        cells=len(set(map(cell_of, cases))),
+        basis=basis if is_guided else "simplicity",
+        cases=[case for _, case in sorted(turns, key=lambda turn: turn[0])],
+        cells=set(map(cell_of, cases)),
         unused_seed=max(seeds, default=0) + 1,
     )
 
 
-def _most_telling(cells: Sequence[Cell], guides: Mapping[Cell, list[Record]]) -> list[Cell]:
-    """What is often solved, but not always, is lost first. What is rarely solved is noisy."""
-    rates = {cell: statistics.fmean(record.passed for record in guides[cell]) for cell in cells}
+def _chosen(
+    usable: Mapping[Cell, list[Case]], guides: Mapping[Cell, list[Record]]
+) -> dict[Cell, int]:
+    """The cells that are worth a fit, in order, each with the number of rounds that it waits."""
+    delays = _solved({cell: guides[cell] for cell in usable})
+    unknown = [cell for cell in usable if not guides[cell]]
+    if not delays and not unknown:  # The guide shows nothing, but the rest of the baseline may.
+        unknown = list(usable)
+    delays |= dict.fromkeys(sorted(unknown, key=lambda cell: _ease(usable[cell][0])), 0)
+    return {
+        cell: delays[cell] for cell in sorted(_equations_in_turn(delays), key=delays.__getitem__)
+    }
 
-    def rank(cell: Cell) -> tuple[float, float, str]:
-        # Among equals, a law that was found late is nearer to being lost.
-        needed = statistics.fmean(record.found_evaluations or 0 for record in guides[cell])
-        return -rates[cell], -needed, stable_hash(*cell)
 
-    ranked = sorted(cells, key=rank)
-    sure = [cell for cell in ranked if rates[cell] == 1]
+def _solved(guides: Mapping[Cell, list[Record]]) -> dict[Cell, int]:
+    """What is found late, or often but not always, is lost first. Rare passes are noisy."""
+    passes = {cell: [record for record in own if record.passed] for cell, own in guides.items()}
+    rates = {cell: len(own) / len(guides[cell]) for cell, own in passes.items() if own}
+    needed = {cell: max(each.found_evaluations or 0 for each in passes[cell]) for cell in rates}
+    ranked = sorted(rates, key=lambda cell: (-rates[cell], -needed[cell], stable_hash(*cell)))
+    little = _EASY_SHARE * max(needed.values(), default=0)
+    easy = [cell for cell in ranked if rates[cell] == 1 and 0 < needed[cell] <= little]
+    sure = [cell for cell in ranked if rates[cell] == 1 and not 0 < needed[cell] <= little]
     often = [cell for cell in ranked if 0.5 <= rates[cell] < 1]
-    rare = [cell for cell in ranked if rates[cell] < 0.5]
-    return sure[:_OPENING] + often + sure[_OPENING:] + rare
+    delays = dict.fromkeys([*sure[:_FIRST], *often, *sure[_FIRST:]], 0)
+    for own in _grouped(easy, lambda cell: cell.condition).values():
+        delays |= {cell: 0 if n < _FIRST else _EASY_DELAY for n, cell in enumerate(own)}
+    return delays | {cell: _RARE_DELAY for cell in ranked if rates[cell] < 0.5}
 
 
 def _ease(case: Case) -> tuple[float, str]:
@@ -160,8 +176,8 @@ def _equation_of(case: Case) -> tuple[str, str]:
     return case.suite, case.equation.id
 
 
-def _grouped(cases: Iterable[Case], key: Callable[[Case], _Key]) -> dict[_Key, list[Case]]:
-    groups: dict[_Key, list[Case]] = {}
-    for case in cases:
-        groups.setdefault(key(case), []).append(case)
+def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups

@@ -1,4 +1,4 @@
-"""One regressor's gate within a budget: which case comes next, and when the answer is clear.
+"""One regressor's comparison within a budget: which case comes next, and when the answer is clear.
 
 Outcomes count in the planned order. The order in which workers finish depends on the outcomes.
 """
@@ -8,26 +8,27 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
-from ..analysis.pairing import Pair
-from ..analysis.statistics import sign_flip_p
+from ..analysis.pairing import Pair, Pairing, pair_records
 from ..problems.case import Case
 from ..results.record import Record
-from . import chance, flips
-from .chance import Chance, OddsOfDrop
-from .collapse import Retries
-from .effort import find_effort, latest_saving
-from .faults import Faults, find_faults, is_new_fault
+from .effort import slower_finding
+from .evidence import COLLAPSE_SHARE, FAULT_SHARE, SLOWER_SHARE, Evidence, left_over
+from .faults import is_new_fault, new_faults
+from .recovery import drop_within_cells, loss_ruled_out
+from .retries import Retries
 from .schedule import Cell, Schedule, cell_of
 
-Ending: TypeAlias = Literal["drop", "slower", "faults", "collapse", "no drop", "no more cases"]
-FAILING: tuple[Ending, ...] = ("drop", "slower", "faults", "collapse")
-
-MARGIN = 0.1
-"""The gate passes early once it rules out losing this share of the cases that the method solves."""
+_EARLY_LOOK = 0.04
+"""The share of the false alarms at which the tests are read after each loss or fault."""
+_LAST_LOOK = 0.85
+"""The share at which they are read in the end. The rest pays for the early looks."""
+_MARGIN = 0.1
+"""The gate passes early once it rules out losing this share of what the method solves."""
 _SUSPICIOUS_P = 0.2
 """It does not pass early while any test is this near to failing."""
+_OPENING = 10
+"""Retries wait for this many cases, which show whether all is lost."""
 _UNSOLVED_IN_A_ROW = 15
 """With no guide: after so many equations that neither side solves, harder ones are not tried."""
 _FAULTS_TO_STOP = 5
@@ -44,96 +45,99 @@ class SequentialTest:
     false_alarms: float
     most_cases: int
     is_strict: bool = False
-    unusable: int = 0
-    """How many of the baseline's cases this run does not have, or has as other problems."""
 
     def __post_init__(self) -> None:
         self.before = dict(self.stored or {})
         self.after: dict[str, Record] = {}
-        self.pairs: list[Pair] = []
-        """Those that count, in the planned order."""
-        self.ending: Ending | None = None
+        self.pairing = Pairing()
+        """The cases that count, in the planned order."""
+        self.has_failed = self.is_harmless = False
 
-        first = self.schedule.first_round
-        self._first_round = min(len(first), self.most_cases)
-        self._steps = [*first[: self._first_round], *self.schedule.later]
-        if not self._explores:  # Otherwise some are passed over, which leaves room for others.
-            del self._steps[self.most_cases :]
+        cases = self.schedule.cases
+        # A run that explores passes some cases over, which leaves room for others.
+        self._steps = list(cases if self._explores else cases[: self.most_cases])
         self._taken = 0
-        threshold = chance.EARLY_COLLAPSE_SHARE * self.false_alarms
-        spare = 0 if self.is_strict else self.most_cases - len(first)
-        self.retries = Retries(self.schedule, self.before.values(), threshold, spare)
-
-        self._drop, self._slower = OddsOfDrop(), OddsOfDrop()
+        self._is_cut = len(self._steps) < len(cases)
+        self._earlier: dict[Cell, list[bool]] = {}
+        for case in cases if self.stored else ():
+            self._earlier.setdefault(cell_of(case), []).append(self.before[case.id].passed)
+        self._retries = Retries(
+            self.schedule,
+            () if self.is_strict else self._steps,
+            self.before.values(),
+            COLLAPSE_SHARE * self.false_alarms,
+        )
         self._solved: dict[Cell, bool] = {}
         self._tried: set[tuple[str, str]] = set()
         self._unsolved_in_a_row = 0
-        self._has_new_fault = False
 
     @property
     def fits_both(self) -> bool:
         return self.stored is None
 
+    @property
+    def is_out_of_budget(self) -> bool:
+        """Whether there were more cases to run, and no clear answer."""
+        has_more = self._is_cut or self._taken < len(self._steps)
+        return has_more and not (self.has_failed or self.is_harmless)
+
     def cases(self) -> list[Case]:
-        """Every case that the trial may ask for."""
-        return [*self._steps, *self.retries.cases()]
+        """Every case that may be asked for."""
+        return [*self._steps, *self._retries.cases()]
+
+    def labels_for(self, case: Case) -> list[str]:
+        """Who fits it. Most suspects are soon cleared, so the earlier code is retried last."""
+        if self.fits_both and not self._retries.may_be_cleared(case, self.after):
+            return in_turn(self.baseline_label, self.label, case)
+        return [self.label]
 
     def keep_only(self, case_ids: Collection[str]) -> None:
         """Leave out the waiting cases that the user's selection does not have."""
         is_kept = [n < self._taken or case.id in case_ids for n, case in enumerate(self._steps)]
-        self._first_round = sum(is_kept[: self._first_round])
         self._steps = list(itertools.compress(self._steps, is_kept))
-        self.retries.keep_only(case_ids)
+        self._retries.keep_only(case_ids)
         self._advance()
 
     def wanted(self) -> Iterator[Case]:
         """The cases to run, most urgent first. Some may be running already."""
-        rest = max(self._first_round, self._taken)
-        urgent = [*self._steps[self._taken : rest], *self.retries.wanted()]
-        return self._still_open([*urgent, *self._steps[rest:]])
+        opening, rest = self._steps[self._taken : _OPENING], max(self._taken, _OPENING)
+        return self._still_open([*opening, *self._retries.wanted(), *self._steps[rest:]])
 
     def steps_left(self) -> Iterator[Case]:
         """The same, without the retries."""
         return self._still_open(self._steps[self._taken :])
 
     def _still_open(self, cases: list[Case]) -> Iterator[Case]:
-        if self.ending is None:
+        if not (self.has_failed or self.is_harmless):
             yield from (c for c in cases if not (self._is_hopeless(c) or self._is_done(c)))
 
     def add(self, record: Record) -> None:
         (self.after if record.regressor == self.label else self.before)[record.case] = record
         self._advance()
 
+    def evidence(self) -> list[Evidence]:
+        collapse = self._retries.evidence()
+        return [*self._evidence(left_over(_LAST_LOOK * self.false_alarms, [collapse])), collapse]
+
+    def _evidence(self, false_alarms: float, least_proof: int = 1) -> list[Evidence]:
+        pairs = self.pairing.cases
+        others = [
+            new_faults(pairs, self.before.values(), FAULT_SHARE * false_alarms, least_proof),
+            slower_finding(pairs, SLOWER_SHARE * false_alarms),
+        ]
+        return [drop_within_cells(pairs, self._earlier, left_over(false_alarms, others)), *others]
+
     def _advance(self) -> None:
-        while self.ending is None and self._taken < len(self._steps):
+        while self._taken < len(self._steps) and not (self.has_failed or self.is_harmless):
             case = self._steps[self._taken]
-            if self._is_hopeless(case):
-                self._taken += 1
-            elif self._is_done(case):
-                self._taken += 1
-                self._count(case)
-                self.ending = self._clear_answer()
-            else:
+            is_wanted = not self._is_hopeless(case)
+            if is_wanted and not self._is_done(case):
                 break
-        self.retries.follow(self.before, self.after)
-        if self.ending is None and self.retries.found:
-            self.ending = "collapse"
-        elif self.ending is None and self._taken == len(self._steps) and not self.retries.suspects:
-            self.ending = "no more cases"
-
-    def drop_chance(self) -> Chance:
-        return self._drop.chance(chance.EARLY_DROP_SHARE * self.false_alarms)
-
-    def slower_chance(self) -> Chance:
-        return self._slower.chance(chance.EARLY_SLOWER_SHARE * self.false_alarms)
-
-    def faults(self) -> Faults:
-        return find_faults(self.pairs, self.before.values(), chance.FAULT_SHARE * self.false_alarms)
-
-    def drop_ruled_out(self) -> float | None:
-        """As a share of the cases that either side solved, so that hopeless ones dilute nothing."""
-        solved = [pair for pair in self.pairs if pair.before.passed or pair.after.passed]
-        return chance.drop_ruled_out([pair.change() for pair in solved])
+            self._taken += 1
+            if is_wanted:
+                self._count(case)
+        self._retries.follow(self.before, self.after)
+        self.has_failed |= bool(self._retries.collapsed)
 
     @property
     def _explores(self) -> bool:
@@ -152,42 +156,43 @@ class SequentialTest:
         return self._unsolved_in_a_row >= _UNSOLVED_IN_A_ROW and cell[:2] not in self._tried
 
     def _count(self, case: Case) -> None:
-        pair = Pair(self.before[case.id], self.after[case.id])
-        if pair.before.is_graded and pair.after.is_graded:
-            self.pairs.append(pair)
-            self._drop.add(pair.change())
-            self._slower.add(latest_saving(self.pairs))
-            self._has_new_fault |= is_new_fault(pair)
-            if self._taken <= self._first_round and pair.change() < 0:
-                self.retries.suspect(cell_of(case))
-        cell, is_solved = cell_of(case), pair.before.passed or pair.after.passed
+        before, after, cell = self.before[case.id], self.after[case.id], cell_of(case)
+        is_first, is_solved = cell not in self._solved, before.passed or after.passed
         self._solved.setdefault(cell, is_solved)
         if cell[:2] not in self._tried:
             self._tried.add(cell[:2])
             self._unsolved_in_a_row = 0 if is_solved else self._unsolved_in_a_row + 1
+        pairing = pair_records([before], [after])
+        self.pairing.changed += pairing.changed
+        for pair in pairing.cases:
+            self.pairing.cases.append(pair)
+            if self.fits_both:
+                self._earlier.setdefault(cell, []).append(before.passed)
+            if is_first and pair.change() < 0:
+                self._retries.suspect(cell)
+            self._look(pair)
 
-    def _clear_answer(self) -> Ending | None:
-        if self._has_new_fault:
-            faults = self.faults()
-            enough = _FAULTS_TO_STOP if self.fits_both else 1
-            if self.is_strict or (faults.proof and faults.count >= enough):
-                return "faults"
+    def _look(self, latest: Pair) -> None:
+        """Only a loss or a fault can fail most tests, so they are not read after every fit."""
+        is_worse = latest.change() < 0 or is_new_fault(latest)
         if self.is_strict:
-            return "drop" if self.pairs and self.pairs[-1].change() < 0 else None
-        if self.drop_chance().is_significant:
-            return "drop"
-        if self.slower_chance().is_significant and self._is_slower(1):
-            return "slower"
-        return "no drop" if self._taken >= self._first_round and self._is_harmless() else None
+            self.has_failed = is_worse
+        elif is_worse or len(self.pairing.cases) % _OPENING == 0:
+            least_proof = _FAULTS_TO_STOP if self.fits_both else 1
+            evidence = self._evidence(_EARLY_LOOK * self.false_alarms, least_proof)
+            self.has_failed = any(each.is_significant for each in evidence)
+            self.is_harmless = not (self.has_failed or is_worse) and self._rules_out_harm()
 
-    def _is_harmless(self) -> bool:
-        if self.retries.suspects or self.retries.found or (self.drop_ruled_out() or 1) > MARGIN:
-            return False
-        if self._has_new_fault and (faults := self.faults()).after > faults.before:
-            return False
-        p = sign_flip_p(flips.nets(self.pairs, flips.equation_and_seed))
-        return p > _SUSPICIOUS_P and not self._is_slower(_SUSPICIOUS_P)
+    def _rules_out_harm(self) -> bool:
+        untried = (c for c in self._steps[self._taken :] if cell_of(c) not in self._solved)
+        return (
+            not self._retries.suspects
+            and all(map(self._is_hopeless, untried))
+            and loss_ruled_out(self.pairing.cases) <= _MARGIN
+            and all(each.p > _SUSPICIOUS_P for each in self._evidence(1))
+        )
 
-    def _is_slower(self, threshold: float) -> bool:
-        effort = find_effort(self.pairs, threshold)
-        return effort is not None and effort.is_slower
+
+def in_turn(old: str, new: str, case: Case) -> list[str]:
+    """Each side goes first in half of the cases, so that a drifting machine favours neither."""
+    return [old, new] if case.random_state % 2 else [new, old]

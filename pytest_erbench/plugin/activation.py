@@ -62,7 +62,7 @@ def start_controller(config: pytest.Config) -> None:
         harness.close()
         config.pluginmanager.register(Workers(config, controller, directory), "erbench-workers")
     else:
-        executor = Executor(list(run.plan.jobs.values()), harness, run.results, bool(run.gate))
+        executor = Executor(list(run.plan.jobs.values()), harness, run.results, run.expects_misses)
         config.pluginmanager.register(executor, "erbench-executor")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Generator, Iterable
 from typing import Any
 
@@ -13,11 +12,12 @@ from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
 from ..engine.run import Run
 from ..errors import UsageError
-from ..finishing import conclude, renewal_lines, write_run_reports
+from ..finishing import update_baseline, write_run_reports
 from ..gate import stored_verdict
 from ..problems.case import ID_ROOT
 from ..reports.report import summary_lines
 from ..reports.run_text import header_lines
+from ..reports.sections.gate import verdict_lines
 from ..reports.text import printable
 from ..results.record import Record
 from ..results.soundness import as_record
@@ -127,7 +127,6 @@ class Controller:
             self._display.hide()
         if self._has_begun:
             self._finish()
-            self._warn()
             failure = self._failure()
             if failure is not None or self.run.gate is not None:
                 self._report_gate(session, failure)
@@ -137,34 +136,21 @@ class Controller:
         if not self._is_finished:
             self._is_finished = True
             picks_failures = any(self._config.getoption(name, False) for name in _PICK_FAILURES)
-            conclude(self.run, is_fair_sample=not (picks_failures and self.run.is_subset))
-
-    def _warn(self) -> None:
-        verdict = stored_verdict(self.run.results)
-        for text in verdict.warnings if verdict else ():
-            message = warnings.WarningMessage(
-                pytest.PytestWarning(text), pytest.PytestWarning, ID_ROOT, 0
-            )
-            self._config.hook.pytest_warning_recorded.call_historic(
-                kwargs={
-                    "warning_message": message,
-                    "when": "runtest",
-                    "nodeid": GATE_ID,
-                    "location": None,
-                }
-            )
+            self.run.finish(is_fair_sample=not (picks_failures and self.run.is_subset))
 
     def _failure(self) -> str | None:
         """Why the run as a whole fails, whatever became of its single cases."""
         run = self.run
         if (verdict := stored_verdict(run.results)) is not None:
-            return None if verdict.passed else "\n".join(verdict.lines)
+            return None if verdict.passed else "\n".join(verdict_lines(verdict, run.results))
         if not any(record.is_graded for record in run.results.records):
             is_empty = self._config.getoption("lf", False) and not run.records
             why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
             return f"{_NOTHING_GRADED} {why}"
         if run.waiting:
             return f"{len(run.waiting):,} of the cases were never run, so the run cannot pass."
+        if run.expects_misses and not run.results.complete:
+            return "This cannot pass, as the run is incomplete."
         return None
 
     def _report_gate(self, session: pytest.Session, failure: str | None) -> None:
@@ -186,7 +172,8 @@ class Controller:
         self._finish()
         try:
             self._notes += self.run.save()
-            self._notes += write_run_reports(self.run) + renewal_lines(self.run)
+            self._notes += write_run_reports(self.run)
+            self._notes += update_baseline(self.run.baseline_file, self.run.results)
         except UsageError as error:
             self._errors.append(str(error))
             session.exitstatus = pytest.ExitCode.USAGE_ERROR

@@ -53,7 +53,7 @@ class Workers:
             "settings": settings_to_json(run.settings, with_secrets=True),
             "environment": run.results.environment.to_json(),
             "jobs": jobs_to_json(jobs.values()),
-            "gated": run.gate is not None,
+            "gated": run.expects_misses,
             "done": [record.to_json() for record in run.results.records],
         }
         return json.dumps(sent)

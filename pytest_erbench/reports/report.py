@@ -11,7 +11,8 @@ from ..analysis.comparable import NamedResults
 from ..analysis.lineup import check_overlap, check_same_measure, restricted
 from ..engine.regrade import read_current
 from ..errors import UsageError
-from ..gate import Gate
+from ..gate import Gate, StoredVerdict, stored_verdict, with_verdict
+from ..gate.planning import check_baseline
 from ..results.results import Results
 from ..results.writing import check_writable, write_whole
 from ..text import one_line
@@ -20,7 +21,6 @@ from .formats.figures import write_figures
 from .formats.latex import draw_latex
 from .formats.markdown import draw_markdown
 from .formats.terminal import section_lines
-from .gate_text import with_verdict
 from .model import Detail
 from .overview import Overview
 from .sections import sections_of
@@ -107,13 +107,27 @@ def write_reports(
 
 
 def _read(inputs: Sequence[Path], baseline: Path | None) -> list[NamedResults]:
-    """With a baseline, a new verdict takes the place of the one that a file has stored."""
     paths = list({path.resolve(): path for path in inputs}.values())
     runs = list(map(read_current, paths))
     if baseline is not None:
-        gate = Gate(baseline=read_current(baseline), baseline_name=str(baseline))
-        runs = [with_verdict(results, gate.decide(results)) for results in runs]
+        gate = Gate(baseline=read_current(baseline), baseline_path=baseline)
+        runs = [_gated(results, gate) for results in runs]
     return list(zip(map(str, paths), runs, strict=True))
+
+
+def _gated(results: Results, gate: Gate) -> Results:
+    """A run keeps its stored verdict, unless it is a whole run and this baseline is another."""
+    stored = stored_verdict(results)
+    if stored and (results.settings.budget or results.settings.against):
+        return results
+    check_baseline(gate, results)
+    fresh = gate.decide(results)
+    is_same = stored and stored.changes and _swings(stored) == _swings(fresh)
+    return results if is_same else with_verdict(results, fresh)
+
+
+def _swings(verdict: StoredVerdict) -> list[object]:
+    return [(each.baseline_rate, each.lost, each.gained) for each in verdict.changes.values()]
 
 
 def _check(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:

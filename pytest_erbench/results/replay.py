@@ -1,10 +1,21 @@
-"""The command that runs one recorded case again."""
+"""The commands that run one recorded case again, or a whole run."""
 
 from __future__ import annotations
 
 import shlex
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from ..options import DEFAULT_SUITES, Role, Settings, default_timeout, settings_with
+from ..options import (
+    DEFAULT_SUITES,
+    OPTIONS,
+    Option,
+    Role,
+    Settings,
+    default_timeout,
+    settings_with,
+)
+from ..running.specs import arguments_for
 from .record import Record
 from .results import Results
 
@@ -23,12 +34,32 @@ def replay_prefix(results: Results, record: Record) -> list[str]:
     overridden = results.environment.overridden  # where the ini has another default
     if settings.suites != DEFAULT_SUITES or "suite" in overridden:
         words.append(f"--erbench-suite={suite}")
-    defaults = Settings(timeout=default_timeout(settings.seconds))
-    for option in settings_with(Role.REPLAY | Role.SEARCH if record.is_search else Role.REPLAY):
-        value = getattr(settings, option.field)
-        is_default = value == getattr(defaults, option.field) and option.name not in overridden
-        if value is None or value is False or is_default:
-            continue
-        text = ",".join(value) if isinstance(value, tuple) else str(value).removesuffix(".0")
-        words.append(option.flag if value is True else f"{option.flag}={text}")
+    options = settings_with(Role.REPLAY | Role.SEARCH if record.is_search else Role.REPLAY)
+    return words + _flags(options, vars(settings), overridden)
+
+
+def run_command(results: Results, labels: Collection[str], changes: Mapping[str, Any]) -> str:
+    """The run of these regressors again. `changes` has values by the options' fields."""
+    specs = [spec for spec in results.settings.regressors if spec.label in labels]
+    values = {**vars(results.settings), **changes}
+    flags = _flags(OPTIONS.values(), values, [*results.environment.overridden, *changes])
+    return shlex.join(["pytest", "--erbench", *arguments_for(specs), *flags])
+
+
+def _flags(
+    options: Iterable[Option], values: Mapping[str, Any], typed: Collection[str]
+) -> list[str]:
+    """A default value is left out, unless it must be `typed` to override the ini file."""
+    defaults = vars(Settings(timeout=default_timeout(values["seconds"])))
+    words = []
+    for option in options:
+        value = values.get(option.field)
+        is_default = value == defaults.get(option.field) and option.name not in typed
+        if value is True:
+            words.append(option.flag)
+        elif not (value is None or value is False or is_default):
+            texts = value if isinstance(value, tuple) else [str(value).removesuffix(".0")]
+            words += [
+                f"{option.flag}={text}" for text in ([",".join(texts)] if option.commas else texts)
+            ]
     return words

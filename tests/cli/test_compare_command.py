@@ -64,10 +64,10 @@ def test_suites_can_be_chosen_or_split(compare):
 
 
 def test_unequal_terms_are_stated(compare):
-    other = solving("b", hints=True, timeout=5.0, complete=False)
+    other = solving("b", timeout=5.0, complete=False)
     _, text = compare({"a.json": solving("a"), "b.json": other})
     assert "b: This run is incomplete" in text
-    assert "hints: off in a, on in b; timeout: 60 in a, 5 in b" in text
+    assert "timeout: 60 in a, 5 in b" in text
 
 
 def test_cases_that_only_one_side_has_are_pointed_out(compare):
@@ -88,9 +88,10 @@ def test_a_file_with_nothing_graded_is_refused(compare):
     assert (status, "b.json has no graded case" in text) == (4, True)
 
 
-def test_laws_found_are_never_paired_with_final_answers(compare):
-    status, text = compare({"a.json": solving("a"), "b.json": solving("b", stop="found")})
-    assert (status, "b.json was run with --erbench-stop=found and a.json" in text) == (4, True)
+@pytest.mark.parametrize("other", [{"stop": "found"}, {"hints": True}, {"judge": "sympy"}])
+def test_runs_of_different_tasks_are_never_paired(compare, other):
+    status, text = compare({"a.json": solving("a"), "b.json": solving("b", **other)})
+    assert (status, f"cannot be compared ({next(iter(other))}: " in text) == (4, True)
     assert main(["report", "a.json", "b.json"]) == 4
     _, text = compare({"a.json": solving("a", stop="found"), "b.json": solving("b", stop="found")})
     assert "a: found 0/16" in text

@@ -105,7 +105,7 @@ def test_misuse_is_exit_4(extra):
 
 def test_shards_can_renew_the_baseline(capsys):
     assert main(["merge", *SHARDS, "--baseline=better.json", "--update-baseline"]) == 0
-    assert "Lost (9):" in capsys.readouterr().out
+    assert "Lost (9)" in capsys.readouterr().out
     assert main(["merge", *SHARDS, "--baseline=better.json", "--gate=strict"]) == 0
 
 

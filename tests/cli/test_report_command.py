@@ -51,7 +51,7 @@ def test_several_files_stand_side_by_side_under_their_names():
 
 def test_a_baseline_shows_what_was_lost():
     assert main(["report", "new.json", "--baseline=old.json", "--markdown=a.md"]) == 0
-    assert "Lost (1):\n  erbench::smoke::eq1 (1 of " in Path("a.md").read_text("utf-8")
+    assert "erbench::smoke::eq1: base-seed0" in Path("a.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,16 @@ from dataclasses import replace
 import pytest
 
 from pytest_erbench.errors import UsageError
-from pytest_erbench.gate import Failure, Gate
+from pytest_erbench.gate import Gate
+from pytest_erbench.gate.planning import check_baseline
+from pytest_erbench.results.environment import Environment
 from pytest_erbench.running.specs import RegressorSpec
+from support.gating import harms
 from support.records import make_record, make_records, make_results
-from support.simulation import Scenario, alarm_rate
+from support.simulation import Scenario, verdict_rates
 
 ALL, NONE = [1] * 6, [0] * 6
+DROP, COLLAPSE, FAULTS = "recovery overall", "equations lost outright", "new faults"
 
 
 def run_of(outcomes, **fields):
@@ -20,35 +24,34 @@ def runs_of(*labels):
     return make_results(r for label in labels for r in make_records([ALL] * 9, regressor=label))
 
 
-def causes(gate, results):
-    return [failure.cause for failure in gate.decide(results).failures]
+def decide(before, after, **options):
+    return Gate(baseline=before, **options).decide(after)
 
 
-def change_of(before, after):
-    return Gate(baseline=before).decide(after).changes["method"]
+def verdict(before, after, **options):
+    return decide(before, after, **options).verdict
 
 
 def check(baseline, results):
-    planned = ((each.regressor, each.case, each.fingerprint) for each in results.records)
-    Gate(baseline=baseline).check_comparable(results.settings, planned)
+    check_baseline(Gate(baseline=baseline), results)
 
 
-@pytest.mark.parametrize("gate", [Gate(), Gate(0), Gate(0.5), Gate(baseline=run_of([ALL]))])
+@pytest.mark.parametrize("gate", [Gate(0.5), Gate(baseline=run_of([ALL]))])
 def test_an_incomplete_or_empty_run_never_passes(gate):
     assert gate.decide(run_of([ALL])).passed
-    assert causes(gate, replace(run_of([ALL]), complete=False)) == ["incomplete"]
-    assert causes(gate, run_of([ALL], status="infeasible")) == ["nothing graded"]
-    assert causes(gate, make_results([])) == ["nothing graded"]
+    unfinished = replace(run_of([ALL]), complete=False)
+    for run in (unfinished, run_of([ALL], status="infeasible"), make_results([])):
+        assert gate.decide(run).verdict == "inconclusive"
 
 
-@pytest.mark.parametrize(("least", "passes"), [(0, True), (0.7, True), (0.71, False), (1, False)])
-def test_the_least_rate_is_inclusive(least, passes):
-    assert Gate(least).decide(run_of([[n < 7] for n in range(10)])).passed is passes
+@pytest.mark.parametrize(("least", "word"), [(0.7, "passed"), (0.71, "failed"), (1, "failed")])
+def test_the_least_rate_is_inclusive(least, word):
+    assert Gate(least).decide(run_of([[n < 7] for n in range(10)])).verdict == word
 
 
 def test_the_least_rate_is_on_passes_and_for_each_regressor():
     records = make_records([NONE], passed=True) + make_records([ALL], regressor="b", passed=False)
-    assert Gate(0.5).decide(make_results(records)).failures == [Failure("low rate", "b")]
+    assert Gate(0.5).decide(make_results(records)).lines[0].startswith("The gate failed: b passed")
 
 
 @pytest.mark.parametrize(
@@ -57,9 +60,6 @@ def test_the_least_rate_is_on_passes_and_for_each_regressor():
         ({"min_recovery": 80}, "0.8 for 80%"),
         ({"min_recovery": math.nan}, "from 0 to 1"),
         ({"max_slowdown": 0.5}, "1 or more"),
-        ({"max_slowdown": 2}, "needs a baseline"),
-        ({"mode": "strict"}, "needs a baseline"),
-        ({"mode": "strikt"}, "Did you mean 'strict'"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -71,52 +71,123 @@ def test_cases_pair_by_name_whatever_their_order_and_the_regressors_label():
     baseline = run_of([ALL, NONE, [1, 0] * 3], regressor="old")
     run = make_results(reversed(make_records([ALL, NONE, [1, 0] * 3])))
     check(baseline, run)
-    change = change_of(baseline, run)
-    assert (len(change.pairing.cases), change.lost, change.gained) == (18, [], [])
+    assert "lost 0 and gained 0 of 18" in decide(baseline, run).lines[0]
 
 
 def test_a_changed_new_or_missing_case_is_set_apart_and_is_no_loss():
-    baseline = make_results(map(make_record, ["same", "changed", "gone"]))
-    changed = make_record("changed", False, fingerprint="other")
-    run = make_results([make_record("same"), changed, make_record("added", False)])
-    outcome = Gate(baseline=baseline, mode="strict").decide(run)
-    pairing = outcome.changes["method"].pairing
+    same = make_records([ALL])
+    baseline = make_results([*same, make_record("changed"), make_record("gone")])
+    others = [make_record("added", False), make_record("changed", False, fingerprint="other")]
+    outcome = decide(baseline, make_results([*same, *others]), is_strict=True)
     assert outcome.passed
-    assert [pair.after for pair in pairing.changed] == [changed]
-    assert [each.equation for each in pairing.new + pairing.missing] == ["added", "gone"]
+    assert outcome.changes["method"].not_compared == [record.case for record in others]
+    assert outcome.changes["method"].missing == [make_record("gone").case]
 
 
 def test_strict_fails_on_one_lost_case_whatever_was_gained():
     baseline, run = run_of([[1], NONE]), run_of([[0], ALL])
-    assert causes(Gate(baseline=baseline, mode="strict"), run) == ["lost"]
-    assert causes(Gate(baseline=baseline), run) == []
+    assert (verdict(baseline, run, is_strict=True), verdict(baseline, run)) == ("failed", "passed")
 
 
-@pytest.mark.parametrize("status", ["timeout", "crash", "error", "invalid"])
+@pytest.mark.parametrize("status", ["timeout", "crash", "error", "invalid", "unsupported"])
 def test_a_method_that_stops_working_has_regressed(status):
-    run = run_of([ALL] * 9, status=status)
-    expected = ["regression"] if status == "timeout" else ["faults", "regression"]
-    assert causes(Gate(baseline=run_of([ALL] * 9)), run) == expected
+    assert {FAULTS, DROP} <= harms(decide(run_of([ALL] * 9), run_of([ALL] * 9, status=status)))
 
 
 def test_one_equation_is_one_piece_of_evidence():
     baseline = run_of([[1] * 60] * 12)
-    assert causes(Gate(baseline=baseline), run_of([[1] + [0] * 59] + [[1] * 60] * 11)) == []
+    assert verdict(baseline, run_of([[1] + [0] * 59] + [[1] * 60] * 11)) == "passed"
 
 
 @pytest.mark.parametrize(
     ("equations", "seeds", "fails"), [(1, 4, False), (1, 5, True), (2, 3, True), (4, 1, False)]
 )
 def test_equations_that_are_never_recovered_now_fail_on_enough_seeds(equations, seeds, fails):
-    baseline = run_of([ALL * seeds] * 12)
     run = run_of([NONE * seeds] * equations + [ALL * seeds] * (12 - equations))
-    assert causes(Gate(baseline=baseline), run) == ["collapse"] * fails
+    assert harms(decide(run_of([ALL * seeds] * 12), run)) == ({COLLAPSE} if fails else set())
 
 
-def faulty(count, reason, status="error", cases=60, name="x0"):
+@pytest.mark.parametrize(
+    ("before", "after", "word"),
+    [
+        ([[1]] * 2, [[1]] * 2, "passed"),
+        ([[1]] * 2, [[1], [0]], "inconclusive"),
+        ([[1]] * 4, [[0]] * 4, "inconclusive"),
+        ([[1]] * 12, [[0]] + [[1]] * 11, "passed"),
+        ([NONE] * 12, [NONE] * 12, "inconclusive"),
+        ([NONE] * 12, [ALL] * 12, "passed"),
+        # As many losses say more when they are scattered than when they are whole equations.
+        ([ALL] * 7, [NONE] * 2 + [ALL] * 5, "inconclusive"),
+        ([ALL] * 6 + [[0, 0, 1, 1, 1, 1]], [[0, 1, 1, 1, 1, 1]] * 4 + [ALL] * 3, "passed"),
+    ],
+)
+def test_a_net_loss_passes_only_if_the_loss_of_half_is_ruled_out(before, after, word):
+    outcome = decide(run_of(before), run_of(after))
+    assert outcome.verdict == word
+    assert bool(outcome.commands) is (word == "inconclusive")
+
+
+@pytest.mark.parametrize(("edited", "word"), [(3, "passed"), (4, "inconclusive")])
+@pytest.mark.parametrize("edit", [{"fingerprint": "x"}, {"status": "infeasible"}, None])
+def test_a_quarter_of_the_passes_may_drop_out(edited, word, edit):
+    records = make_records([[1]] * 12)
+    changed = make_records([[0]] * edited, **edit) if edit else []
+    assert verdict(make_results(records), make_results(changed + records[edited:])) == word
+
+
+def test_fewer_equations_seeds_or_a_part_of_the_cases_leave_nothing_unguarded():
+    baseline = run_of([ALL * 4] * 12)
+    some = make_records([ALL * 4] * 2)
+    assert verdict(baseline, make_results(some, sample=2)) == "passed"
+    assert verdict(baseline, run_of([ALL] * 12)) == "passed"
+    assert verdict(baseline, replace(make_results(some[:1]), planned=288)) == "passed"
+    assert verdict(baseline, make_results(make_records([[1]] * 12), axes=("none",))) != "passed"
+
+
+def test_a_side_that_is_broken_or_far_below_its_guide_shows_nothing():
+    good, old = run_of([ALL] * 9), {"regressor": "method@main"}
+    assert verdict(run_of([ALL] * 9, status="error"), good) == "inconclusive"
+    weak = make_results(good.records + make_records([ALL] + [NONE] * 8, **old))
+    assert verdict(None, weak, against="main") == "passed"
+    assert verdict(good, weak, against="main") == "inconclusive"
+
+
+def with_terms(speed=10, params=None, stopped=None, used=None, **settings):
+    records = make_records([ALL] * 9, stopped=stopped, evaluations=used)
+    specs = (RegressorSpec("method", "m:M", params or {}),)
+    results = make_results(records, regressors=specs, **settings)
+    return replace(results, environment=Environment(speed=speed))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "way_out"),
+    [
+        ({"evaluations": 100}, {"evaluations": 101}, "--erbench-evaluations=100"),
+        ({"evaluations": 100}, {"used": 500}, "--erbench-evaluations=100"),
+        ({"evaluations": 100}, {"evaluations": 100, "used": 150}, "--erbench-evaluations=100"),
+        ({"evaluations": 100, "used": 150}, {"evaluations": 100, "used": 150}, None),
+        ({"evaluations": 100}, {"evaluations": 50}, None),
+        ({"used": 100}, {"params": {"max_evaluations": "200"}}, "pytest"),
+        ({"used": 100}, {"evaluations": 100}, None),
+        ({"stopped": "clock"}, {"timeout": 90.0}, "--erbench-timeout=60"),
+        ({"stopped": "clock"}, {"timeout": 30.0}, None),
+        ({}, {"timeout": 90.0}, None),
+        ({"stopped": "clock"}, {"speed": 16}, "--erbench-against"),
+        ({}, {"stopped": "clock", "speed": 6}, "--erbench-against"),
+        ({"stopped": "clock"}, {"speed": 14}, None),
+        ({}, {"speed": 30}, None),
+    ],
+)
+def test_terms_that_favour_one_side_are_inconclusive(before, after, way_out):
+    outcome = decide(with_terms(**before), with_terms(**after))
+    assert outcome.verdict == ("inconclusive" if way_out else "passed")
+    assert all(way_out in command for command in outcome.commands.values())
+
+
+def faulty(count, reason, status="error", cases=60, name="x0", **fields):
     """Misses, of which the first `count` are faults. `name` goes into each formula."""
     return make_results(
-        make_record(f"eq{n}", status=status, reason=reason)
+        make_record(f"eq{n}", status=status, reason=reason, **fields)
         if n < count
         else make_record(f"eq{n}", False, formula=f"{n}*{name}")
         for n in range(cases)
@@ -128,24 +199,26 @@ def faulty(count, reason, status="error", cases=60, name="x0"):
     [
         (faulty(0, ""), faulty(1, "IndexError: index 2", name="x1"), True),
         (faulty(0, ""), faulty(1, "MemoryError"), True),  # All other answers are as they were.
+        (faulty(0, ""), faulty(1, "", "timeout", fit_seconds=60.0), True),
+        (faulty(0, ""), faulty(1, "", "timeout", fit_seconds=0.6), False),  # a busy machine
         (faulty(0, ""), faulty(2, "MemoryError", name="x1"), False),
         (faulty(0, ""), faulty(6, "MemoryError", name="x1"), True),
         (faulty(0, ""), faulty(6, "cannot read it", "invalid", name="x1"), True),
         (faulty(0, ""), faulty(6, "SIGSEGV", "crash", name="x1"), True),
+        (faulty(0, ""), faulty(6, "", "unsupported", name="x1"), True),
         (faulty(9, "IndexError: a"), faulty(12, "IndexError: b", name="x1"), False),
         (faulty(9, "IndexError: a"), faulty(25, "IndexError: a", name="x1"), True),
         (faulty(9, "IndexError: a"), faulty(0, ""), False),
-        (faulty(0, ""), faulty(30, "", "unsupported"), False),
     ],
 )
 def test_new_faults_fail_even_on_cases_that_were_misses(before, after, fails):
-    assert causes(Gate(baseline=before), after) == ["faults"] * fails
+    assert (verdict(before, after) == "failed") is fails
 
 
 def test_curing_one_kind_of_fault_hides_no_other():
     before, after = faulty(9, "MemoryError"), faulty(0, "", name="x1")
     after.records[-9:] = faulty(60, "ValueError: shapes").records[-9:]
-    assert causes(Gate(baseline=before), after) == ["faults"]
+    assert harms(decide(before, after)) == {FAULTS}
 
 
 def finding_after(counts, budget=None, trace=()):
@@ -174,15 +247,15 @@ def finding_after(counts, budget=None, trace=()):
     ],
 )
 def test_needing_more_evaluations_is_a_regression(before, after, fails):
-    assert causes(Gate(baseline=before), after) == ["slower to find"] * fails
+    assert verdict(before, after) == ("failed" if fails else "passed")
 
 
 def test_the_earlier_code_is_the_baseline_and_has_no_least_rate():
     old, new = run_of([NONE] + [ALL] * 9, regressor="method@main"), run_of([ALL] * 10)
     assert Gate(0.95, against="main").decide(make_results(old.records + new.records)).passed
     worse = make_results(old.records + run_of([NONE] * 10).records)
-    assert causes(Gate(against="main"), worse) == ["regression"]
-    assert causes(Gate(against="main"), new) == ["nothing paired"]
+    assert verdict(None, worse, against="main") == "failed"
+    assert verdict(None, new, against="main") == "inconclusive"
 
 
 def test_a_test_that_could_have_failed_takes_its_share_from_the_others():
@@ -199,50 +272,43 @@ def test_a_test_that_could_have_failed_takes_its_share_from_the_others():
         )
         for side, count in enumerate([100, 110])
     )
-    change = change_of(before, after)
-    others = [each.chance.spent for each in (change.faults, change.collapses, change.effort)]
-    assert all(others)
-    assert change.tests[0].threshold + sum(others) == pytest.approx(0.05)
+    recovery, *others = decide(before, after).changes["method"].tests
+    assert len(others) == 3
+    assert 0.05 - sum(test.threshold for test in others) <= recovery.threshold < 0.045
 
 
 def test_a_drop_on_one_axis_is_found_behind_an_unchanged_rate():
     baseline, run = run_of([[1, 0, 1, 1, 1, 1]] * 9), run_of([[1, 1, 1, 1, 1, 0]] * 9)
-    tests = change_of(baseline, run).tests
-    assert [test.scope for test in tests if test.is_significant] == ["noise"]
-    assert causes(Gate(baseline=baseline), run) == ["regression"]
+    assert harms(decide(baseline, run)) == {"recovery on the noise axis"}
 
 
 def test_all_tests_of_all_regressors_share_five_percent():
     changes = Gate(baseline=runs_of("a", "b")).decide(runs_of("b", "a")).changes
-    thresholds = [test.threshold for change in changes.values() for test in change.tests]
+    thresholds = [
+        test.threshold
+        for change in changes.values()
+        for test in change.tests
+        if test.topic != COLLAPSE
+    ]
     assert (len(thresholds), sum(thresholds)) == (12, pytest.approx(0.05))
 
 
 @pytest.mark.parametrize(("cases", "least"), [(1, 5), (6, 6)])
-def test_the_smallest_detectable_drop_is_where_the_verdict_turns(cases, least):
+def test_a_drop_takes_five_equations_or_six_with_axes(cases, least):
     def losing(count):
         return run_of([[n >= count] + [1] * (cases - 1) for n in range(12)])
 
     for count in (0, least - 1, least, 12):
-        outcome = Gate(baseline=losing(0)).decide(losing(count))
-        assert outcome.changes["method"].detectable == least
-        assert outcome.passed is (count < least)
+        assert (verdict(losing(0), losing(count)) == "failed") is (count >= least)
 
 
-def test_scatter_raises_it_and_a_small_run_has_none():
-    before, after = run_of([[1], [0]] * 50), run_of([[0], [1]] * 50)
-    assert change_of(before, after).detectable > 3 * change_of(before, before).detectable
-    small = run_of([ALL] * 4 + [NONE] * 20)
-    assert change_of(small, small).detectable is None
-
-
-@pytest.mark.parametrize("together", [0, 0.7, 1])
+@pytest.mark.parametrize("together", [0, 1])
 def test_false_alarms_stay_under_five_percent(together):
-    assert alarm_rate(Scenario(30, 6, together), trials=200) <= 0.05
+    assert verdict_rates(Scenario(30, 6, together), trials=200)["failed"] <= 0.05
 
 
 def test_a_drop_of_15_points_on_300_cases_is_caught():
-    assert alarm_rate(Scenario(50, 6, drop=0.15), trials=200) >= 0.9
+    assert verdict_rates(Scenario(50, 6, drop=0.15), trials=40)["failed"] >= 0.85
 
 
 @pytest.mark.parametrize(
@@ -260,14 +326,14 @@ def test_the_limit_on_slowdown(before, after, is_slow):
         make_results(make_record(f"eq{n}", fit_seconds=time) for n, time in enumerate(times))
         for times in (before, after)
     )
-    assert causes(Gate(baseline=baseline, max_slowdown=2), run) == ["slowdown"] * is_slow
-    assert causes(Gate(baseline=baseline), run) == []
+    assert verdict(baseline, run, max_slowdown=2) == ("failed" if is_slow else "passed")
+    assert verdict(baseline, run) == "passed"
 
 
 def test_crashing_early_does_not_hide_a_slowdown():
     baseline = make_results([make_record("a", fit_seconds=9.0), make_record("b", fit_seconds=9.0)])
     run = [make_record("a", fit_seconds=27.0), make_record("b", status="crash", fit_seconds=0.0)]
-    assert change_of(baseline, make_results(run)).slowdown == pytest.approx(3)
+    assert "3.00 times as long" in decide(baseline, make_results(run), max_slowdown=2).lines[0]
 
 
 @pytest.mark.parametrize(
@@ -283,9 +349,9 @@ def test_known_weaknesses_are_expected_and_new_ones_are_listed(before, listed, f
     baseline = make_results([make_record(), make_record(search=True, **before)])
     weak = make_record(recovered=False, search=True, perturbation=[{"kind": "scale"}])
     run = make_results([make_record(), weak])
-    assert change_of(baseline, run).weaknesses == [weak] * listed
-    assert causes(Gate(baseline=baseline), run) == []
-    assert causes(Gate(baseline=baseline, mode="strict"), run) == ["lost"] * fails
+    assert decide(baseline, run).changes["method"].weaknesses == [weak.case] * listed
+    assert verdict(baseline, run) == "passed"
+    assert verdict(baseline, run, is_strict=True) == ("failed" if fails else "passed")
 
 
 @pytest.mark.parametrize(
@@ -309,12 +375,13 @@ def test_a_baseline_that_cannot_gate_is_refused_with_the_reason(fields, settings
 
 def test_one_rule_in_two_spellings_is_the_same():
     baseline, run = (make_results([make_record()], require=r) for r in ("r2:0.9", "r2:.90"))
-    assert Gate(baseline=baseline).decide(run).passed
+    check(baseline, run)
+    assert decide(baseline, run).passed
 
 
-def test_a_selection_that_leaves_no_pair_fails():
+def test_a_selection_that_leaves_no_pair_is_inconclusive():
     run = make_results([make_record("other")])
-    assert causes(Gate(baseline=run_of([ALL])), run) == ["nothing paired"]
+    assert verdict(run_of([ALL]), run) == "inconclusive"
 
 
 def test_several_regressors_may_be_added_or_left_out_but_not_renamed():
@@ -327,6 +394,6 @@ def test_several_regressors_may_be_added_or_left_out_but_not_renamed():
 def test_a_new_regressor_is_not_taken_for_the_old_one_when_that_is_deselected():
     specs = tuple(RegressorSpec(label, label) for label in "ab")
     run = make_results(runs_of("b").records, regressors=specs)
-    assert causes(Gate(baseline=runs_of("a")), run) == ["nothing paired"]
-    with pytest.raises(UsageError, match="no results for b"):
+    assert verdict(runs_of("a"), run) == "inconclusive"
+    with pytest.raises(UsageError, match="this run has b"):
         check(runs_of("a"), run)

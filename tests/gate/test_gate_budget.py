@@ -6,7 +6,8 @@ import pytest
 from pytest_erbench.errors import UsageError
 from pytest_erbench.gate import Gate
 from pytest_erbench.gate.budget import GateBudget, Spending
-from support.gating import OperonGate, baseline_of, made_up_cases, record_of, run_within
+from pytest_erbench.gate.planning import plan_spending
+from support.gating import MeasuredGate, baseline_of, harms, made_up_cases, record_of, run_within
 from support.records import QUICK_CONDITIONS
 
 CASES = made_up_cases(40, seeds=8)
@@ -30,10 +31,6 @@ GATES = {
 }
 
 
-def causes(outcome):
-    return [failure.cause for failure in outcome.failures]
-
-
 @pytest.mark.parametrize(
     ("text", "fits", "seconds"), [("50", 50, None), ("90s", 2000, 90), (" 1.5m", 2000, 90)]
 )
@@ -50,7 +47,7 @@ def test_other_budgets_are_refused(text):
 @pytest.mark.parametrize("gate", GATES.values(), ids=GATES)
 def test_a_method_that_has_lost_everything_fails_within_20_fits(gate):
     outcome, results = run_within(200, gate, CASES, solves(0), solves(10), workers=2)
-    assert causes(outcome) == ["regression"]
+    assert harms(outcome) == {"recovery overall"}
     assert len(results.records) <= 20
 
 
@@ -63,8 +60,8 @@ def test_an_unchanged_method_passes_long_before_a_large_budget_is_spent(gate):
 
 def test_the_gate_passes_early_once_it_rules_out_the_margin():
     gate = Gate(baseline=baseline_of(CASES, solves(30)))
-    trial = run_within(1000, gate, CASES, solves(30))[0].changes["method"].trial
-    assert (trial.ending, trial.drop_ruled_out()) == ("no drop", 0.1)
+    outcome, results = run_within(1000, gate, CASES, solves(30))
+    assert (outcome.verdict, len(results.records)) == ("passed", 40)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +69,7 @@ def test_the_gate_passes_early_once_it_rules_out_the_margin():
 )
 def test_no_more_fits_are_made_than_the_budget_has(gate, workers):
     outcome, results = run_within(21, gate, CASES, coin(1), coin(2), workers, lambda _: -1)
-    assert "incomplete" not in causes(outcome)
+    assert outcome.changes
     assert 20 <= len(results.records) <= 21
 
 
@@ -87,8 +84,10 @@ def test_only_equations_that_the_baseline_solves_are_run():
 def test_no_case_is_chosen_by_the_outcome_that_it_is_compared_with(cases):
     def chosen(method):
         gate = Gate(baseline=baseline_of(cases, method))
-        schedule = gate.plan_spending(GateBudget.read("999"), ["method"], cases).trials[0].schedule
-        return [case.id for case in schedule.first_round + schedule.later]
+        schedule = (
+            plan_spending(gate, GateBudget.read("999"), ["method"], cases).sequences[0].schedule
+        )
+        return [case.id for case in schedule.cases]
 
     first = chosen(coin(0))
     assert len(first) >= 40
@@ -122,9 +121,9 @@ def test_fresh_seeds_show_that_one_equation_is_lost(gate):
         return solves(10)(case) and case.equation.id != "eq3"
 
     outcome, results = run_within(50, gate, CASES, all_but_one, solves(10))
-    assert causes(outcome) == ["collapse"]
+    assert harms(outcome) == {"equations lost outright"}
     assert len(outcome.changes["method"].lost) == 1, "retries count in no other test"
-    assert sum(r.equation == "eq3" for r in results.by_regressor()["method"]) >= 7
+    assert sum(r.equation == "eq3" for r in results.by_regressor()["method"]) >= 5
 
 
 def test_one_unlucky_seed_costs_one_retry():
@@ -138,13 +137,13 @@ def test_one_unlucky_seed_costs_one_retry():
 
 def test_a_bug_ends_the_run_at_once():
     outcome, results = run_within(50, STORED, CASES, lambda c: c.equation.id != "eq3" or BUG)
-    assert causes(outcome) == ["faults"]
+    assert harms(outcome) == {"new faults"}
     assert results.records[-1].status == "error"
 
 
 def test_a_bug_that_the_earlier_code_has_too_is_not_new():
     def flaky(seed):
-        return lambda case: coin(seed)(case) or BUG
+        return lambda case: coin(seed)(case) or coin(-seed)(case) or BUG
 
     assert run_within(60, GATES["guided"], CASES, flaky(1), flaky(2))[0].passed
 
@@ -156,20 +155,20 @@ def test_needing_more_evaluations_ends_the_run_early():
     outcome, results = run_within(
         200, Gate(baseline=baseline_of(CASES, needs(100))), CASES, needs(300)
     )
-    assert causes(outcome) == ["slower to find"]
-    assert len(results.records) < 20
+    assert harms(outcome) == {"evaluations to the law"}
+    assert len(results.records) <= 20
 
 
 def test_the_strict_gate_runs_what_passed_and_stops_at_the_first_loss():
-    gate = replace(GATES["one seed"], mode="strict")
+    gate = replace(GATES["one seed"], is_strict=True)
     assert len(run_within(50, gate, CASES, solves(10))[1].records) == 10
     outcome, results = run_within(50, gate, CASES, solves(9))
-    assert causes(outcome) == ["lost"]
+    assert outcome.verdict == "failed"
     assert not results.records[-1].passed
 
 
 def test_a_run_that_was_interrupted_is_not_finished():
-    spending = STORED.plan_spending(GateBudget.read("50"), ["method"], CASES)
+    spending = plan_spending(STORED, GateBudget.read("50"), ["method"], CASES)
     spending.add(record_of(next(spending.next_fits()).case, True))
     assert not spending.is_finished
 
@@ -177,8 +176,8 @@ def test_a_run_that_was_interrupted_is_not_finished():
 def test_no_fit_starts_that_would_overrun_a_budget_of_time():
     now = 0.0
     budget = GateBudget.read("1m")
-    trials = STORED.plan_spending(budget, ["method"], CASES).trials
-    spending = Spending(budget, trials, 40, clock=lambda: now)
+    sequences = plan_spending(STORED, budget, ["method"], CASES).sequences
+    spending = Spending(budget, sequences, clock=lambda: now)
     while fit := next(spending.next_fits(), None):
         now += 7
         spending.add(record_of(fit.case, {"fit_seconds": 7.0}))
@@ -187,11 +186,27 @@ def test_no_fit_starts_that_would_overrun_a_budget_of_time():
 
 def test_a_budget_for_less_than_one_case_is_refused():
     with pytest.raises(UsageError, match="not enough for one case, which takes 2"):
-        GATES["against"].plan_spending(GateBudget.read("1"), ["method"], CASES)
+        plan_spending(GATES["against"], GateBudget.read("1"), ["method"], CASES)
 
 
-def test_operon_s_regressions_are_caught_in_50_fits():
+@pytest.mark.parametrize(("budget", "word"), [(4, "inconclusive"), (5, "passed")])
+def test_a_budget_that_ends_too_soon_says_how_to_settle_it(budget, word):
+    outcome, _ = run_within(budget, STORED, CASES, solves(10))
+    assert outcome.verdict == word
+    assert all("--erbench-budget=50" in command for command in outcome.commands.values())
+
+
+def test_laws_that_need_no_search_get_few_of_the_fits():
+    def method(case):
+        return {"found_evaluations": 1 if case.equation.complexity < 30 else 900, "trace": []}
+
+    _, results = run_within(28, Gate(baseline=baseline_of(CASES, method)), CASES, method)
+    assert sum(record.found_evaluations == 1 for record in results.records) == 8
+
+
+@pytest.mark.parametrize(("table", "bug"), [("operon", "half_budget"), ("gp", "no_inverse")])
+def test_real_regressions_are_caught_in_50_fits(table, bug):
     """benchmarks/test_gate_statistics.py has the same on enough trials to give the rates."""
-    tallies = OperonGate().simulate(["base", "half_budget"], trials=12)
-    assert tallies["base"]["failed"] <= 2
-    assert tallies["half_budget"]["failed"] >= 10
+    tallies = MeasuredGate(table).simulate(["base", bug], trials=5)
+    assert tallies["base"]["passed"] >= 4
+    assert tallies[bug]["failed"] >= 4

@@ -1,5 +1,6 @@
 """A gate within a budget, and a baseline that is written anew, as a user runs them."""
 
+import shlex
 import shutil
 import sys
 
@@ -65,15 +66,63 @@ def test_a_budget_stops_at_a_regression(gated, workers):
     options = GATE if workers else QUICKLY
     done = gated.pytest(*options, *workers, "--erbench-budget=50", "--erbench-json=results.json")
     assert done.status == 1, done.output
-    assert "always to never recovering" in done.output or "regressed overall" in done.output
-    assert len(gated.cases()) <= 12
+    gate = gated.results()["gate"]
+    # One worker may run far ahead of another, but outcomes count in the planned order.
+    assert (gate["verdict"], len(gate["changes"]["mine:method"]["lost"]) <= 6) == ("failed", True)
+    assert workers or len(gated.cases()) <= 6
 
 
-def test_a_budget_keeps_to_the_selection_and_warns_if_that_is_too_small(gated):
+def test_a_budget_keeps_to_the_selection(gated):
     done = gated.pytest(*QUICKLY, "--erbench-budget=50", "-k", "sum")
     assert done.status == 0, done.output
-    assert "lost 0 and gained 0 of 4 chosen cases, in a run too small" in done.output
-    assert "PytestWarning: This gate is too small to fail" in done.output
+    assert "lost 0 and gained 0 of 4 chosen cases" in done.output
+
+
+def test_the_command_of_an_inconclusive_gate_settles_it(gated):
+    done = gated.pytest(*QUICKLY, "--erbench-budget=3", "--erbench-json=results.json")
+    gate = gated.results()["gate"]
+    assert (done.status, gate["verdict"], gate["passed"]) == (1, "inconclusive", False)
+    (command,) = gate["commands"].values()
+    assert command in done.output
+    assert gated.pytest(*shlex.split(command)[1:]).status == 0
+
+
+def test_a_report_shows_the_verdict_that_was_stored(gated, monkeypatch):
+    monkeypatch.chdir(gated.path)
+    report = ["report", "results.json", "--baseline=baseline.json", "--markdown=out.md"]
+    gated.pytest(*QUICKLY, "--erbench-budget=6", "--erbench-json=results.json")
+    assert main(report) == 0
+    assert "The gate passed" in (gated.path / "out.md").read_text()
+    works(gated, '"+" in formula')
+    gated.pytest(*QUICKLY, "--erbench-gate=strict", "--erbench-json=results.json")
+    assert main(report) == 0
+    assert "The gate failed" in (gated.path / "out.md").read_text()
+
+
+def test_a_run_that_only_reports_announces_no_gate(project):
+    done = project.grade("methods:product", "--erbench-min-recovery=0", "--erbench-in-process")
+    assert (done.status, "gate" in project.results()) == (0, False)
+    assert "1 passed, 2 xfailed" in done.last_line
+    assert "The gate" not in done.output
+
+
+@pytest.mark.parametrize(
+    ("condition", "options"),
+    [
+        ("1 / 0", []),
+        ("False", []),
+        ("True", ["--erbench-sample=2"]),
+        ("True", ["--erbench-seeds=1"]),
+    ],
+)
+def test_an_update_that_would_guard_much_less_takes_force(gated, condition, options):
+    before = (gated.path / "baseline.json").read_text()
+    works(gated, condition)
+    refused = update(gated, *options)
+    assert (refused.status, "--erbench-force-update" in refused.output) == (4, True)
+    assert (gated.path / "baseline.json").read_text() == before
+    assert update(gated, *options, "--erbench-force-update").status == 0
+    assert (gated.path / "baseline.json").read_text() != before
 
 
 def test_a_budget_that_is_cut_short_never_passes(gated):
@@ -92,7 +141,7 @@ def test_run_takes_a_budget_too(gated, monkeypatch):
     monkeypatch.chdir(gated.path)
     options = {"suite": "tiny.toml", "axis": "none", "baseline": "baseline.json", "budget": 5}
     results = erbench.run("mine:method", workers=2, progress=False, **options)
-    assert (results.passed, len(results.rows())) == (True, 5)
+    assert (results.verdict, results.passed, len(results.rows())) == ("passed", True, 5)
     with pytest.raises(UsageError, match="chose these cases"):
         _ = results.recovery
 
@@ -108,7 +157,7 @@ def test_an_update_changes_only_the_lines_of_cases_that_changed(gated):
     assert baseline.read_text() == before
     done = update(gated)
     assert "8 of 24 cases changed" in done.output
-    assert "Gained (8):\n  erbench::tiny::I.1 (8 of 8)" in done.output
+    assert "Gained (8)" in done.output
     changed = set(baseline.read_text().splitlines()) - set(before.splitlines())
     assert {"::I.1::" in line for line in changed if '"fingerprint"' in line} == {True}
 

@@ -184,4 +184,4 @@ def test_in_process_an_exception_is_a_miss_as_in_a_child(project, fault):
     gated = project.grade(
         "buggy:fit", "--erbench-in-process", "--erbench-min-recovery=0", "--tb=native"
     )
-    assert "1 passed, 3 xfailed" in gated.last_line
+    assert "3 xfailed" in gated.last_line

@@ -9,7 +9,7 @@ import pytest
 from msgspec import structs
 
 from pytest_erbench.engine.reference import shipped_reference
-from pytest_erbench.gate.baseline import update_baseline
+from pytest_erbench.gate.baseline import BaselineFile
 from pytest_erbench.results.environment import Environment
 from pytest_erbench.running.specs import RegressorSpec
 from support.awkward_runs import Page
@@ -87,10 +87,11 @@ def test_rounding_errors_and_common_failures_are_ties(ours, theirs):
     assert re.fullmatch(r"b a open 20 \S+ \S+ 1", error_row(text))
 
 
-def test_a_run_does_not_differ_from_its_own_baseline():
+def test_a_run_does_not_differ_from_its_own_baseline(tmp_path):
     run = solving("method", 20, of=40)
     run.records.append(make_record("broken", status="crash"))
-    baseline = update_baseline(run, None, gates_time=False).baseline
+    file = BaselineFile(tmp_path / "baseline.json", gates_time=False, is_forced=False)
+    baseline = file.write(run).baseline
     text = compared(run, baseline)
     assert "cannot be told apart" in text
     assert not re.search("A is better|[0-9][†‡]|infinite", text)

@@ -32,7 +32,7 @@ def page():
     first = make_records([[1] * 6, [1, 1, 1, 0, 0, 0]], regressor="first")
     second = make_records([[0] * 6, [1, 0, 0, 0, 0, 0]], regressor="second")
     earlier = make_records([[1] * 6] * 2, regressor="first")
-    results = gated(make_results(first + second), baseline=make_results(earlier), mode="strict")
+    results = gated(make_results(first + second), baseline=make_results(earlier), is_strict=True)
     return Page(report("html", results))
 
 

@@ -9,8 +9,7 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from typing import Any
 
-from pytest_erbench.gate import Gate
-from pytest_erbench.reports.gate_text import with_verdict
+from pytest_erbench.gate import Gate, with_verdict
 from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.record import STATUSES
 from pytest_erbench.results.results import Results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,14 +26,14 @@ class Scenario:
     """The only axis on which the rate drops."""
 
 
-def alarm_rate(scenario: Scenario, trials: int, seed: int = 0) -> float:
-    """How often the paired gate fails, with a new baseline and a new run each time."""
+def verdict_rates(scenario: Scenario, trials: int, seed: int = 0) -> Counter:
+    """How often the paired gate gives each verdict, with a new baseline and a new run each time."""
     rng = np.random.default_rng(seed)
     shape = (scenario.equations, scenario.cases)
     baseline, run = (make_results(make_records(np.ones(shape))) for _ in range(2))
     is_hit = [scenario.axis in (None, *record.condition) for record in run.records]
     sides = [(baseline, scenario.rate), (run, scenario.rate - scenario.drop * np.array(is_hit))]
-    gate, alarms = Gate(baseline=baseline), 0
+    gate, verdicts = Gate(baseline=baseline), Counter()
     for _ in range(trials):
         for results, rates in sides:
             passes = _luck(rng, shape, scenario.together).ravel() < rates
@@ -40,8 +41,8 @@ def alarm_rate(scenario: Scenario, trials: int, seed: int = 0) -> float:
                 replace(record, passed=passed)
                 for record, passed in zip(results.records, passes.tolist(), strict=True)
             ]
-        alarms += not gate.decide(run).passed
-    return alarms / trials
+        verdicts[gate.decide(run).verdict] += 1
+    return Counter({word: count / trials for word, count in verdicts.items()})
 
 
 def coverage(scenario: Scenario, trials: int, seed: int = 0) -> float:
