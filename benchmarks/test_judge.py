@@ -198,6 +198,8 @@ MONSTERS = {
     "many switches": "x0" + "".join(f" + 1e-12*Min(x0, {1 + k / 500}*x1)" for k in range(2000)),
     "many factors": "x0" + "".join(f"*(1.0000001 + {k}e-9*x1)" for k in range(600)),
     "many faint terms": "x0" + "".join(f" + 1e-12*sin({1 + k / 500}*x1)" for k in range(2700)),
+    "many params": " + ".join(f"params[{k % 20}]*x0**params[{20 + k % 19}]" for k in range(900))
+    + " + x1",
     "huge arguments": " + ".join(f"sin(exp({k}*x0))" for k in range(1000, 4000)),
 }
 

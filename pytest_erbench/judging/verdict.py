@@ -56,14 +56,17 @@ class Verdict:
         # Otherwise `assert judge(...)` could never fail.
         return self._recovered
 
+    def _arguments(self) -> tuple[Match, str, bool]:
+        return (*self._settled(), self._recovered)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Verdict) and self.__reduce__() == other.__reduce__()
+        return isinstance(other, Verdict) and self._arguments() == other._arguments()
 
     def __hash__(self) -> int:
-        return hash(self._settled())
+        return hash(self._arguments())
 
     def __reduce__(self) -> tuple[type[Verdict], tuple[Match, str, bool]]:
-        return Verdict, (*self._settled(), self._recovered)
+        return Verdict, self._arguments()
 
     def __repr__(self) -> str:
         return f"Verdict(recovered={self.recovered}, match={self.match!r}, reason={self.reason!r})"
