@@ -1,1 +1,1 @@
-"""The secret challenge: hidden equations, bundles of data, and their grading."""
+"""The secret challenge: hidden equations, entries by file or by server, and their grading."""

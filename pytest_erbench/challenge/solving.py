@@ -1,4 +1,4 @@
-"""Run a regressor on a bundle, with several warm children at once."""
+"""Run a regressor on a challenge's problems, with several warm children at once."""
 
 from __future__ import annotations
 
@@ -11,62 +11,67 @@ from ..engine.dispatch import HarnessPool, local_workers
 from ..errors import FormulaError, UsageError
 from ..formula.parser import parse
 from ..options import Settings
+from ..problems.domain import Array
 from ..problems.equation import stable_hash
 from ..running.runner import FitRequest, FitResult
-from .files import Answers, Bundle, read_answers, write_answers
+from ..text import counted
+from .files import Answers, Tasks, read_answers, write_answers
+from .sympify_text import sympify_text
 
 _SAVE_SECONDS = 1.0
 
 
-def earlier_answers(bundle: Bundle, output: Path, resume: bool) -> Answers:
-    if not output.exists():
-        return Answers(bundle.request)
-    if not resume:
+def earlier_answers(output: Path, resume: bool) -> Answers | None:
+    if output.exists() and not resume:
         raise UsageError(f"{output} exists. Add --resume to go on with it, or name a new file.")
-    answers = read_answers(output)
-    if answers.request != bundle.request:
-        raise UsageError(f"{output} holds the answers to another bundle. Name a new file.")
-    return answers
+    return read_answers(output) if output.exists() else None
 
 
 def solve(
-    bundle: Bundle, answers: Answers, output: Path, settings: Settings, workers: int
+    tasks: Tasks, answers: Answers, output: Path, settings: Settings, workers: int
 ) -> Generator[str | None, None, None]:
     """Fit the problems that have no formula yet. Yields what went wrong with each, or None."""
     (regressor,) = settings.regressors
 
     def fit(pool: HarnessPool, name: str) -> tuple[str, FitResult]:
-        X, y = bundle.problems[name]
-        seed = int(stable_hash(bundle.request, name), 16) % 2**31
+        X, y = tasks.problems[name]
+        seed = int(stable_hash(tasks.request, name), 16) % 2**31
         with pool.borrow() as harness:
             return name, harness.fit(regressor.label, FitRequest(X, y, seed, probe=X[:0]))
 
-    names = [name for name in bundle.problems if answers.formulas.get(name) is None]
-    saved = time.monotonic()
+    names = [name for name in tasks.problems if answers.formulas.get(name) is None]
+    saved, postponed = time.monotonic(), 0
     try:
         with local_workers(HarnessPool(settings, {}, Path.cwd()), workers) as (pool, threads):
             for future in as_completed([threads.submit(fit, pool, name) for name in names]):
-                name, answer = future.result()
-                answers.formulas[name], fault = _answer(answer, bundle.problems[name].X.shape[1])
-                if time.monotonic() - saved > _SAVE_SECONDS and answers.answered:
-                    write_answers(answers, output)
+                name, result = future.result()
+                postponed += result.status in ("ungraded", "interrupted")
+                answers.formulas[name], fault = _answer(result, tasks, tasks.problems[name].X)
+                if time.monotonic() - saved > _SAVE_SECONDS and answers.given:
+                    write_answers(answers, tasks, output)
                     saved = time.monotonic()
                 yield fault and f"problem {name}: {fault}"
     finally:
-        if answers.answered:
-            write_answers(answers, output)
-    if not answers.answered:
+        if answers.given:
+            write_answers(answers, tasks, output)
+    if not answers.given:
         raise UsageError(
             f"{regressor.label} gave no formula for any problem, so no answers were written. "
             "Mend the faults above; `erbench check` helps to find them."
         )
+    if postponed:
+        raise UsageError(
+            f"{counted(postponed, 'problem')} could not be fitted, through no fault of "
+            f"{regressor.label}. The other answers are saved: run the same command with --resume."
+        )
 
 
-def _answer(fit: FitResult, columns: int) -> tuple[str | None, str | None]:
-    """The formula in the default dialect, or else what went wrong."""
+def _answer(fit: FitResult, tasks: Tasks, X: Array) -> tuple[str | None, str | None]:
+    """The formula as the tasks' organiser reads it, or else what went wrong."""
     if fit.status != "ok" or fit.formula is None:
         return None, f"{fit.status}: {fit.message or 'the regressor has no formula'}"
     try:
-        return parse(fit.formula, n_features=columns, dialect=fit.dialect).text(), None
+        formula = parse(fit.formula, n_features=X.shape[1], dialect=fit.dialect)
+        return formula.text() if tasks.is_bundle else sympify_text(formula, X), None
     except FormulaError as error:
         return None, f"invalid: {error}"

@@ -1,4 +1,4 @@
-"""The organiser's folder: the key, the hidden equations with their data, and the requests.
+"""The organiser's folder: the key, and the hidden equations with their data.
 
 The data are stored, not drawn again, so that a challenge outlives any change to the sampler.
 """
@@ -10,6 +10,7 @@ import random
 import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,6 @@ from ..running.runner import FitResult
 from ..suites.formats.toml_writer import suite_text
 from .files import document, reading, write_document
 
-NO_ANSWER = FitResult("error")
 _INDEX = "challenge.json"
 _DATA = "data.npz"
 _EQUATIONS = "equations.toml"
@@ -50,11 +50,11 @@ class Vault:
         sets = (problem.data.train for problem in self.problems)
         return any(len(y) != ROWS_PER_COLUMN * X.shape[1] for X, y in sets)
 
-    def request_file(self, request: str) -> Path:
-        return self.folder / "requests" / f"{request}.json"
-
-    def score_file(self, request: str) -> Path:
-        return self.folder / "scores" / f"{request}.json"
+    @cached_property
+    def halves(self) -> dict[str, list[int]]:
+        """The numbers of the problems that score before the deadline, and after it."""
+        order = sorted(range(len(self.problems)), key=lambda n: secret_seed(self.key, f"half {n}"))
+        return {"public": order[: len(order) // 2], "final": order[len(order) // 2 :]}
 
 
 def new_key() -> str:
@@ -88,7 +88,9 @@ def create_vault(folder: Path, key: str, equations: Iterable[Equation]) -> tuple
     kept = [equation for equation, problem in drawn if problem is not None]
     numbered = (replace(equation, id=f"{n}-{equation.id}") for n, equation in enumerate(kept))
     write_whole(folder / _EQUATIONS, [suite_text(numbered, "The hidden equations")])
-    records = [grade(problem, NO_ANSWER, Settings()).to_json() for problem in vault.problems]
+    records = [
+        grade(problem, FitResult("error"), Settings()).to_json() for problem in vault.problems
+    ]
     write_document(folder / _INDEX, {"key": key, "problems": records})
     return vault, [equation.id for equation, problem in drawn if problem is None]
 

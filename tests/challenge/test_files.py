@@ -7,40 +7,18 @@ from pathlib import Path
 import pytest
 
 from pytest_erbench import parse
-from pytest_erbench.challenge.files import read_bundle
-from pytest_erbench.challenge.vault import new_key, open_vault
-from pytest_erbench.cli.main import main
+from pytest_erbench.challenge.entries import Challenge
+from pytest_erbench.challenge.files import read_tasks
+from pytest_erbench.challenge.vault import new_key
 from pytest_erbench.judging.metrics.accuracy import r_squared
+from support.challenge import true_answers
 
 STORED = Path(__file__).with_name("format-1")
 
 
-@pytest.fixture
-def challenge(project, monkeypatch, capsys):
-    monkeypatch.chdir(project.path)
-    monkeypatch.setattr("pytest_erbench.cli.challenge.new_key", lambda: "5eed" * 16)
-
-    def step(*arguments, status=0):
-        assert main(["challenge", *arguments]) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return step
-
-
 def answer(formulas, bundle="bundle.zip", **more):
-    request = read_bundle(Path(bundle)).request
+    request = read_tasks(Path(bundle)).request
     Path("answers.json").write_text(json.dumps({"request": request, "answers": formulas} | more))
-
-
-def true_answers():
-    """What only the organiser could write."""
-    vault, request = open_vault(Path("secret")), read_bundle(Path("bundle.zip")).request
-    formulas = {}
-    for name, place in json.loads(vault.request_file(request).read_text())["problems"].items():
-        problem = vault.problems[place["problem"]].with_columns(place["columns"])
-        formulas[name] = problem.case.equation.truth.text(problem.data.column_names)
-    return formulas
 
 
 def test_from_new_to_grade_with_a_real_regressor(challenge):
@@ -48,15 +26,17 @@ def test_from_new_to_grade_with_a_real_regressor(challenge):
     challenge("issue", "secret")
     solved = challenge("solve", "bundle.zip", "--regressor=sparse", "-n", "2")
     assert "3 of 3 problems" in solved
-    assert challenge("grade", "secret", "answers.json").startswith("recovered 3/3")
+    for _ in "12":
+        assert challenge("grade", "secret", "answers.json").startswith("recovered 3/3")
+    answer({"0001": "x0"})
     assert "has been used" in challenge("grade", "secret", "answers.json", status=4)
 
 
 def test_the_truth_scores_all_and_a_missing_answer_is_a_miss(challenge):
     challenge("new", "secret", "--count=20")
     challenge("issue", "secret")
-    formulas = true_answers()
-    for name, (X, y) in read_bundle(Path("bundle.zip")).problems.items():
+    formulas = true_answers(Challenge(Path("secret")), read_tasks(Path("bundle.zip")).request)
+    for name, (X, y) in read_tasks(Path("bundle.zip")).problems.items():
         assert r_squared(y, parse(formulas[name]).evaluate(X)) > 0.5
     del formulas["0001"]
     answer(formulas | {"0002": None, "0003": "cub(x0)"})
@@ -75,7 +55,7 @@ def test_bundles_hold_numbers_only_and_each_is_permuted_anew(challenge):
         for name in set(archive.namelist()) - {"manifest.json"}:
             assert re.fullmatch(r"(x\d+,)+y\n[-+.,e\d\n]+", archive.read(name).decode())
     a, b = (
-        {tuple(sorted(y)): (X, y) for X, y in read_bundle(Path(name)).problems.values()}
+        {tuple(sorted(y)): (X, y) for X, y in read_tasks(Path(name)).problems.values()}
         for name in ("a.zip", "b.zip")
     )
     assert set(a) == set(b)
@@ -103,9 +83,11 @@ def test_a_foreign_id_is_refused_and_a_bad_file_does_not_use_up_the_id(challenge
     answer({}, dialect="operan")
     assert "'operon'" in challenge(*grade, status=4)
     answer({}, request="../challenge")
-    assert "not the id" in challenge(*grade, status=4)
-    answer({}, dialect="dso")
-    assert "3 missing" in challenge(*grade)
+    assert "was not issued" in challenge(*grade, status=4)
+    answer({})
+    assert "id is still unused" in challenge(*grade, status=4)
+    answer({"0001": "add,x1,x1"}, dialect="dso")
+    assert "2 missing" in challenge(*grade)
 
 
 def test_nothing_is_overwritten_and_solve_resumes(challenge):
@@ -119,7 +101,7 @@ def test_nothing_is_overwritten_and_solve_resumes(challenge):
     challenge(*solve, "--resume")
     formulas = json.loads(Path("answers.json").read_text())["answers"]
     assert formulas == {"0001": "kept", "0002": "x0*x1", "0003": "x0*x1"}
-    assert "not a bundle" in challenge("solve", "tiny.toml", "--regressor=linear", status=4)
+    assert "not a bundle" in challenge("solve", "tiny.toml", *solve[2:], "--resume", status=4)
 
 
 def test_a_regressor_with_no_answer_is_an_error_and_another_fits_what_it_left(challenge):
@@ -171,6 +153,27 @@ def test_a_bundle_that_cannot_be_finished_is_not_left_behind(challenge, monkeypa
 
 def test_a_challenge_of_format_1_can_still_be_graded_and_issued(challenge):
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
-    assert list(read_bundle(Path("bundle.zip")).problems) == ["0001"]
+    assert list(read_tasks(Path("bundle.zip")).problems) == ["0001"]
     assert challenge("grade", "secret", "answers.json").startswith("recovered 1/1")
     challenge("issue", "secret", "--output=next.zip")
+
+
+def test_a_challenge_of_the_last_release_keeps_its_used_and_open_ids(challenge):
+    shutil.copytree(STORED.with_name("format-1-graded"), ".", dirs_exist_ok=True)
+    assert "used, and recovered 3/4" in challenge("grade", "secret", "used.json", status=4)
+    assert challenge("grade", "secret", "open.json").startswith("recovered 3/4")
+
+
+def test_an_outage_is_not_handed_in_as_a_miss(challenge, project):
+    shutil.copytree(STORED.with_name("format-1-graded") / "secret", "secret")
+    challenge("issue", "secret")
+    answer({"0001": "x0"})
+    project.write(
+        "down.py",
+        """
+        from pytest_erbench.adapting import Unavailable
+        def fit(X, y): raise Unavailable("the server is down")
+        """,
+    )
+    solve = ("solve", "bundle.zip", "--regressor=down:fit", "-n", "1", "--resume")
+    assert "3 problems could not be fitted" in challenge(*solve, status=4)
