@@ -8,8 +8,8 @@ from collections import Counter
 from ..errors import UsageError
 from ..problems.equation import Suite
 from ..progress import tracked
-from ..reports.columns import counted
 from ..suites.audit import HEAVY_TAIL, AuditFinding, audit
+from ..text import counted
 from .arguments import add_selection_arguments, named_suites, selected_suites
 
 

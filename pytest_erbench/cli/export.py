@@ -8,8 +8,8 @@ from pathlib import Path
 from ..engine.export import INDEX, export
 from ..engine.plan import make_plan
 from ..problems.conditions import BUILT_IN_AXES
-from ..reports.columns import counted
 from ..running.specs import RegressorSpec
+from ..text import counted
 from .arguments import (
     add_options,
     add_selection_arguments,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 
+from ..reports.formats.terminal import block_lines
+from ..reports.model import Table
 from ..suites import official
 from .arguments import print_warnings
-from .columns import print_columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +24,9 @@ def run(args: argparse.Namespace) -> int:
     print(f"{official.CREDIT}\n{official.PAGE}\nStored in {path}")
     print("" if mismatch else "Its SHA-256 is the one that is reported for this revision.\n")
     collections = sorted(official.by_collection(file.equations).items())
-    print_columns(
-        [
-            ("suite", "equations", "licence"),
-            (official.NAME, len(file.equations), "that of each collection"),
-            *((name, len(equations), official.licence(name)) for name, equations in collections),
-        ]
-    )
+    rows = [(official.NAME, str(len(file.equations)), "that of each collection")]
+    rows += [(name, str(len(own)), official.licence(name)) for name, own in collections]
+    print(*block_lines([Table(["suite", "equations", "licence"], rows, labels=3)]), sep="\n")
     print(f"\n{official.STROGATZ_NOTE}")
     print(f"Select any of these by name, as in --erbench-suite={official.NAME}")
     return 0

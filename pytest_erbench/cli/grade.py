@@ -19,8 +19,7 @@ from ..formula.parser import parse
 from ..judging.rules import read_rule
 from ..options import OPTIONS
 from ..progress import tracked
-from ..reports.table_text import table_lines
-from ..reports.terminal import summary_lines
+from ..reports.report import summary_lines
 from ..results.environment import GradedFrom
 from ..results.writing import check_writable
 from ..tables.answer_tables import AnswerTable, Layout, read_exported
@@ -72,8 +71,6 @@ def run(args: argparse.Namespace) -> int:
     origin = GradedFrom(table=args.table.name, export=args.export is not None)
     results = grade_table(table, origin, dialects, partial(tracked, noun="formula"))
     notes = write_results(results, args.output) if args.output else []
-    if lines := list(table_lines(results)):
-        print(*lines, "", sep="\n")
     print(*summary_lines(results), *notes, sep="\n")
     return 0 if results.complete else 1
 

@@ -10,14 +10,17 @@ from ..problems.conditions import AXES, QUICK
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
-from ..reports.columns import counted
+from ..reports.formats.terminal import block_lines
+from ..reports.model import Group, Table
 from ..running.specs import registered_regressors
 from ..suites.catalog import available_suites
+from ..text import counted
 from .arguments import FILTERS, add_selection_arguments, named_suites, selected_suites
-from .columns import print_columns
 
 _MOST_COUNTED = 500
 """SymPy needs a minute for the official set, so a long list shows only stated complexities."""
+_UNBROKEN = 10_000
+"""A width at which each equation stays on one line, so that the list can be searched."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,32 +38,35 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print_choices() -> None:
-    suites = [(name, count or "", about) for name, count, about in available_suites()]
+    suites = [(name, str(count or ""), about) for name, count, about in available_suites()]
     axes = [
         (name, ", ".join(f"{v}*" if QUICK.get(name) == v else str(v) for v in axis.levels))
         for name, axis in AXES.items()
     ]
-    sections: dict[str, Sequence[Sequence[object]]] = {
+    sections: dict[str, Sequence[Sequence[str]]] = {
         "Suites (--erbench-suite=NAME; `erbench list NAME` shows the equations)": suites,
         "Axes (--erbench-axis=AXIS[=LEVEL,...]; the default, quick, runs those with a *)": axes,
         "Protocols (--erbench-protocol=NAME)": [(name,) for name in PROTOCOLS],
         "Regressors (--regressor=NAME)": sorted(registered_regressors().items()),
     }
-    for index, (heading, rows) in enumerate(sections.items()):
-        print(f"\n{heading}" if index else heading)
-        print_columns(rows, indent="  ")
+    groups = (
+        Group(heading, [Table([""] * len(rows[0]), rows, labels=len(rows[0]))])
+        for heading, rows in sections.items()
+    )
+    print(*block_lines(groups), sep="\n")
 
 
 def _print_equations(suites: list[Suite]) -> None:
-    for index, suite in enumerate(suites):
-        if index:
-            print()
-        print(f"{suite.name}: {counted(len(suite.equations), 'equation')}")
+    groups = []
+    for suite in suites:
         uncounted = sum(equation.stated_complexity is None for equation in suite.equations)
         rows = [_row(equation, uncounted <= _MOST_COUNTED) for equation in suite.equations]
         header = ("id", "complexity", "field", "formula", "variables", "measured", "flaws")
-        columns = zip(header, *rows, strict=True)
-        print_columns(list(zip(*(c for c in columns if any(c[1:])), strict=True)), indent="  ")
+        filled = (column for column in zip(header, *rows, strict=True) if any(column[1:]))
+        head, *rows = zip(*filled, strict=True)
+        title = f"{suite.name}: {counted(len(suite.equations), 'equation')}"
+        groups.append(Group(title, [Table(head, rows, labels=len(head))]))
+    print(*block_lines(groups, _UNBROKEN), sep="\n")
 
 
 def _row(equation: Equation, count_operators: bool) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from importlib import import_module, metadata
 from typing import NoReturn
 
 from ..errors import ErbenchError, UsageError, unknown_name
-from ..reports.text import printable
+from ..text import printable
 
 EXIT_INTERRUPTED = 2
 EXIT_MISUSE = 4

@@ -58,8 +58,12 @@ Look: TypeAlias = Literal["open", "folded", "card"]
 def spans(line: Line) -> list[Span]:
     """The line's parts, each printable and on one line."""
     parts = [line] if isinstance(line, str | Span) else line
-    found = (Span(part) if isinstance(part, str) else part for part in parts)
-    return [replace(span, text=_within_a_line(span.text)) for span in found]
+    return [
+        Span(_within_a_line(part))
+        if isinstance(part, str)
+        else replace(part, text=_within_a_line(part.text))
+        for part in parts
+    ]
 
 
 def _within_a_line(text: str) -> str:

@@ -6,12 +6,16 @@ import shutil
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from rich.cells import cell_len
+
 from ...text import printable
 from ..model import Block, Bullets, Fields, Group, Section, Table, Text, Verbatim, plain
 
 _NARROWEST, _WIDEST = 60, 100
 _INDENT = "  "
 _GAP = 2
+_MOST_ROWS = 200
+"""Rich needs seconds for a suite's list, so a longer table that fits is printed as padded."""
 
 
 def section_lines(sections: Iterable[Section], width: int | None = None) -> list[str]:
@@ -90,42 +94,42 @@ def _field_lines(fields: Fields, width: int) -> Iterator[str]:
 
 def _table_lines(table: Table, width: int) -> list[str]:
     """Numbers that pass the width go on in a part below. Labels wrap past three quarters of it."""
-    from rich.cells import cell_len  # Rich is slow to import, and most commands draw no table
-
-    widths = [_GAP + max(map(cell_len, column)) for column in _columns(table)]
-    labels = sum(widths[: table.labels])
-    room = width + _GAP + max(labels - width * 3 // 4, 0)
-    lines = _spaced(_laid_out(part, width) for part in table.folded(widths, room))
+    columns = list(_columns(table))
+    widths = [_GAP + cell_len(column[0]) for column in columns]
+    room = width + _GAP + max(sum(widths[: table.labels]) - width * 3 // 4, 0)
+    if len(table.rows) > _MOST_ROWS and sum(widths) <= width:
+        lines = [(" " * _GAP).join(row).rstrip() for row in zip(*columns, strict=True)]
+    else:
+        lines = _spaced(_laid_out(part, width) for part in table.folded(widths, room))
     title = _wrapped(plain(table.title) + ":", width) if table.title else []
     return title + lines + _wrapped(plain(table.note), width, rest="")
 
 
 def _columns(table: Table) -> Iterator[list[str]]:
-    """Each with its head first."""
+    """Each has its head first, and is padded to one width. The parts of numbers line up."""
     rows = table.parts()
     for index, head in enumerate(table.head):
-        cells = [[span.text for span in row[index]] for row in rows]
-        if index >= table.labels:
-            sizes = [max(map(len, part)) for part in zip(*cells, strict=True)]
-            cells = [list(map(str.rjust, cell, sizes)) for cell in cells]
-        yield [plain(head), *map("".join, cells)]
+        is_label = index < table.labels
+        parts = [[span.text for span in row[index]] for row in rows]
+        if not is_label:
+            sizes = [max(map(len, part)) for part in zip(*parts, strict=True)]
+            parts = [list(map(str.rjust, cell, sizes)) for cell in parts]
+        cells = [plain(head), *map("".join, parts)]
+        size = max(map(cell_len, cells))
+        gaps = ((cell, " " * (size - cell_len(cell))) for cell in cells)
+        yield [cell + gap if is_label else gap + cell for cell, gap in gaps]
 
 
 def _laid_out(table: Table, width: int) -> list[str]:
-    from rich import cells, console, text
+    from rich import console, text  # slow to import, and a worker draws no table
     from rich import table as layout
 
-    columns = list(_columns(table))
     grid = layout.Table.grid(padding=(0, _GAP))
-    for index, column in enumerate(columns):
-        if index < table.labels:
-            grid.add_column(overflow="fold")
-        else:  # padded here, since Rich would drop the room of a cell's empty last part
-            size = max(map(cells.cell_len, column))
-            column[:] = [" " * (size - cells.cell_len(cell)) + cell for cell in column]
-            grid.add_column(no_wrap=True)
-    for row in zip(*columns, strict=True):
+    for index in range(len(table.head)):
+        grid.add_column(overflow="fold", no_wrap=index >= table.labels)
+    for row in zip(*_columns(table), strict=True):
         if "".join(row).strip():
-            grid.add_row(*map(text.Text, row))
+            labels, numbers = map(str.rstrip, row[: table.labels]), row[table.labels :]
+            grid.add_row(*map(text.Text, [*labels, *numbers]))
     drawn = console.Console(width=width, height=1).render_lines(grid, pad=False)
     return ["".join(segment.text for segment in line).rstrip() for line in drawn]

@@ -10,7 +10,6 @@ from ...analysis.statistics import Outcome, Rate
 from ...analysis.subset import Estimate
 from ...analysis.wording import interval, share_text
 from ...problems.conditions import BASE
-from ...problems.sampling import ROWS_PER_COLUMN
 from ...text import abbreviations, short_name
 from ..charts.heat_map import heat_chart
 from ..charts.rates import erbench_chart, rate_charts
@@ -20,12 +19,13 @@ from ..overview import Breakdown, Overview, rates_by_row
 
 ORDER = 300
 _MEANINGS = {
-    BASE: f"The base has {ROWS_PER_COLUMN} clean rows a variable, and each axis changes one thing.",
+    BASE: "The base is the plain problem, and an axis changes one thing about it.",
     "dimension": "Dimension adds irrelevant columns.",
     "samples": "Samples is the number of training rows.",
     "distribution": "Distribution is how the inputs are drawn.",
     "domain": "Domain is the part of the range that is trained on.",
     "noise": "Noise is a share of the RMS of y.",
+    "twin": "A twin is the law with a small change.",
     "complexity": "Complexity counts the law's operators.",
 }
 

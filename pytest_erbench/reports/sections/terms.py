@@ -42,19 +42,26 @@ def _data(overview: Overview) -> Iterator[str]:
     protocol = " and ".join(sorted(filter(None, protocols)))
     if protocol:
         yield f"Protocol {protocol}."
-    yield from (f"Data: {one_line(name, 80)}, {_cases(own)}." for name, own in named.items())
+    tables = (run.results.environment.graded_from for run in overview.runs)
+    is_our_data = all(table is None or table.export for table in tables)
+    for name, records in named.items():
+        data = f", {_training_data(records)}" if is_our_data else ""
+        yield f"Data: {one_line(name, 80)}, {_cases(records)}{data}."
 
 
 def _cases(records: Sequence[Record]) -> str:
-    rows = list(map(training_rows, records))
-    size = f"{min(rows):,}" if min(rows) == max(rows) else f"{min(rows):,} to {max(rows):,}"
-    axes = one_line(", ".join(_levels(records, axis) for axis in moved_axes(records)))
     return (
         f"{counted(len({record.case for record in records}), 'case')} of "
         f"{counted(len(set(map(equation_of, records))), 'equation')} with "
-        f"{counted(len({record.seed for record in records}), 'seed')}, {size} training rows, "
-        + (f"varied in {axes}" if axes else "with no noise added")
+        f"{counted(len({record.seed for record in records}), 'seed')}"
     )
+
+
+def _training_data(records: Sequence[Record]) -> str:
+    rows = list(map(training_rows, records))
+    size = f"{min(rows):,}" if min(rows) == max(rows) else f"{min(rows):,} to {max(rows):,}"
+    axes = one_line(", ".join(_levels(records, axis) for axis in moved_axes(records)))
+    return f"{size} training rows, {f'varied in {axes}' if axes else 'with no noise added'}"
 
 
 def _levels(records: Sequence[Record], axis: str) -> str:

@@ -1,4 +1,4 @@
-"""What `erbench grade` says about a table, beside the usual summary."""
+"""Where our verdicts on a table of formulas differ from its own, and what it lacks."""
 
 from __future__ import annotations
 
@@ -6,29 +6,33 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..analysis.wording import percent
-from ..results.reading import truth_of
-from ..results.record import Record
-from ..results.results import Results
-from ..text import counted, one_line
-from .formats.terminal import block_lines
-from .model import Text
+from ...analysis.wording import percent
+from ...results.reading import truth_of
+from ...results.record import Record
+from ...text import counted, one_line
+from ..model import Block, Detail, Fields, Group, Section, Text
+from ..overview import Overview
 
+ORDER = 50
 # A formula that fits so much worse than its authors say may be read with the wrong columns.
 _CLAIMED_R2 = 0.99
 _POOR_R2 = 0.5
 
 
-def table_lines(results: Results) -> Iterator[str]:
-    """Each verdict that differs from the table's own, then a few lines for each regressor."""
-    by_regressor = results.by_regressor()
-    for records in by_regressor.values():
-        for record in sorted(_judged_twice(records), key=lambda each: _cell(each, "line")):
-            if record.recovered != _cell(record, "symbolic_solution"):
-                yield from _difference(record)
-    for label, records in by_regressor.items():
-        for fact in _facts([record for record in records if record.counts]):
-            yield from block_lines([Text(f"{label}: {fact}")])
+def section(overview: Overview, detail: Detail) -> Section:
+    """A comparison has no room for single rows."""
+    entries = [entry for entry in overview.own if entry.run.results.environment.graded_from]
+    differing = [
+        _difference(record)
+        for entry in entries
+        for record in sorted(_judged_twice(entry.records), key=lambda each: _cell(each, "line"))
+        if record.recovered != _cell(record, "symbolic_solution") and detail is not Detail.FULL
+    ]
+    blocks: list[Block] = [Group("Verdicts that differ", differing, "folded")] if differing else []
+    for entry in entries:
+        facts = _facts([record for record in entry.records if record.counts])
+        blocks += [Text([entry.name, f": {fact}"]) for fact in facts]
+    return Section("table-rows", "", blocks)
 
 
 def _cell(record: Record, column: str) -> Any:
@@ -39,18 +43,18 @@ def _judged_twice(records: Sequence[Record]) -> list[Record]:
     return [r for r in records if r.counts and _cell(r, "symbolic_solution") is not None]
 
 
-def _difference(record: Record) -> Iterator[str]:
+def _difference(record: Record) -> Fields:
     who = "only we count" if record.recovered else "only the table counts"
-    yield f"line {_cell(record, 'line')}: {who} {one_line(record.id)}"
-    law = truth_of(record).text(record.names)
-    yield f"  truth:    {one_line(law)}"
-    yield f"  formula:  {one_line(record.formula or 'none')}"
     reason = record.reason
     # The judge numbers the variables of the point that it reports.
     if record.status == "ok" and (names := record.names):
         reason = re.sub(r"\bx(\d+) = ", lambda found: f"{names[int(found[1])]} = ", reason)
-    yield f"  reason:   {one_line(reason)}"
-    yield ""
+    values = {
+        "truth": one_line(truth_of(record).text(record.names)),
+        "formula": one_line(record.formula or "none"),
+        "reason": one_line(reason),
+    }
+    return Fields(f"line {_cell(record, 'line')}: {who} {record.id}", values)
 
 
 def _facts(records: Sequence[Record]) -> Iterator[str]:
