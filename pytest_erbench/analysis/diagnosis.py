@@ -19,7 +19,8 @@ from ..problems.conditions import TWIN, Level, label
 from ..results.record import Record
 from ..text import counted, one_line
 from .breakdown import grouped
-from .pairing import Pair, net_changes
+from .pairing import Pair, net_changes, pairs_by_level
+from .recall import recall_of
 from .statistics import Outcome, Rate, equation_of, rate, sign_flip_p
 from .traits import law_traits
 
@@ -79,7 +80,12 @@ def diagnose(records: Iterable[Record]) -> list[Cause]:
     answered = [record for record in cases if record.status == "ok"]
     # A twin is another law, and not a condition or a further case of its own law.
     of_laws = [record for record in answered if TWIN not in record.condition]
-    causes = [*_faults(cases), *_conditions(of_laws), *_traits(of_laws, "recovered")]
+    causes = [
+        *_faults(cases),
+        *_recall(cases),
+        *_conditions(of_laws),
+        *_traits(of_laws, "recovered"),
+    ]
     return sorted(causes, key=lambda cause: (not cause.is_established, -cause.misses, cause.name))
 
 
@@ -106,7 +112,7 @@ def _faults(cases: Sequence[Record]) -> Iterator[Cause]:
 
 def _conditions(answered: Sequence[Record]) -> Iterator[Cause]:
     """The levels of an axis that do harm are one cause. Each other level stands alone."""
-    axes = _pairs_by_level(answered)
+    axes = pairs_by_level(answered)
     tried = sum(map(len, axes.values()))
 
     def p_of(pairs: list[Pair]) -> float:
@@ -132,15 +138,18 @@ def _conditions(answered: Sequence[Record]) -> Iterator[Cause]:
             )
 
 
-def _pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
-    """Each case after the one that differs from it only by leaving an axis at its base."""
-    cases = {(equation_of(r), r.seed, frozenset(r.condition.items())): r for r in records}
-    axes: dict[str, dict[Level, list[Pair]]] = {}
-    for (equation, seed, condition), record in cases.items():
-        for axis, level in condition:
-            if base := cases.get((equation, seed, condition - {(axis, level)})):
-                axes.setdefault(axis, {}).setdefault(level, []).append(Pair(base, record))
-    return axes
+def _recall(cases: Sequence[Record]) -> Iterator[Cause]:
+    recall = recall_of(cases)
+    if recall is not None and recall.is_real:
+        missed, of_laws = (it.total - it.successes for it in (recall.twins, recall.laws))
+        twins = counted(recall.twins.total, "twin")
+        yield Cause(
+            name="Recall in place of discovery",
+            filters={"level": f"{TWIN} {min(r.condition[TWIN] for r in cases if r.twin_of)}"},
+            misses=missed - of_laws,
+            is_established=True,
+            evidence=f"it missed {missed:,} of {twins}, against {of_laws:,} of their laws",
+        )
 
 
 def _condition_name(condition: Mapping[str, Level]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..problems.conditions import Level
 from ..results.record import Record
 from .statistics import Outcome, equation_of
 
@@ -45,6 +46,17 @@ def pair_records(before: Iterable[Record], after: Iterable[Record]) -> Pairing:
             (pairing.searches if record.is_search else pairing.cases).append(Pair(partner, record))
     pairing.missing = [earlier[case] for case in sorted(earlier)]
     return pairing
+
+
+def pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
+    """Each case after the one that differs from it only by leaving an axis at its base."""
+    cases = {(equation_of(r), r.seed, frozenset(r.condition.items())): r for r in records}
+    axes: dict[str, dict[Level, list[Pair]]] = {}
+    for (equation, seed, condition), record in cases.items():
+        for axis, level in condition:
+            if base := cases.get((equation, seed, condition - {(axis, level)})):
+                axes.setdefault(axis, {}).setdefault(level, []).append(Pair(base, record))
+    return axes
 
 
 def net_changes(pairs: Sequence[Pair], outcome: Outcome = "passed") -> list[int]:

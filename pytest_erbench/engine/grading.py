@@ -105,6 +105,7 @@ def _case_fields(case: Case, settings: Settings, regressor: str, noise: float) -
         "domain": [list(ends) for ends in bounds(equation.variables)],
         "columns": list(range(len(equation.variables))),
         "fingerprint": case.fingerprint,
+        "twin_of": equation.original_law,
         "complexity": equation.complexity,
         "rule": rule_for(case, settings),
         "tolerance": tolerance_for(noise),

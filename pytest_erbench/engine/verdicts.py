@@ -42,6 +42,10 @@ def with_verdicts(record: Record, judge: str, rescaling: Rescaling = _UNCHANGED)
     ]
     fields["trace"] = _thinned(trace) or None
     fields["found_seconds"], fields["found_evaluations"] = _first_found(record, trace)
+    if record.twin_of is not None and record.formula is not None:
+        of_law = CaseJudge(replace(record, truth=record.twin_of), judge, rescaling)
+        # The record's R² is against the twin, so it must not count against the law.
+        fields["recalled"] = not record.recovered and of_law.recovers(record.formula, r2=1.0)
     fields["passed"] = record.status == "ok" and read_rule(record.rule).passes(
         record.match, record.recovered, record.r2, record.r2_extrapolation
     )
