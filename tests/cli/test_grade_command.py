@@ -213,6 +213,14 @@ def test_programs_with_their_params_in_json_lines(grade):
     assert [case["match"] for case in load_results("again.json")] == ["exact", "scale", "form"]
 
 
+def test_programs_without_params_can_only_have_the_form(grade):
+    programs = [DECAY, DECAY.replace("exp", "sin"), DECAY.replace("* P", "* P.mean()")]
+    table = llm_srbench(*[{"discovered_program": program} for program in programs])
+    cases, said = grade(table, "--suite=mine.toml", name="a.jsonl")
+    assert [case["match"] for case in cases.values()] == ["form", "none", None]
+    assert "line 2 of the program" in said
+
+
 @pytest.mark.parametrize("line", ['{"equation_id": "BP', "[1, 2]"])
 def test_a_broken_line_of_json_is_named(grade, line):
     said = grade(llm_srbench({"discovered_program": DECAY}) + line, name="a.jsonl", status=4)[1]
