@@ -5,6 +5,7 @@ The file commands and the server both work through `Challenge`.
 
 from __future__ import annotations
 
+import logging
 import secrets
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -35,6 +36,8 @@ _MOST_UNREADABLE = 0.8
 """Of the answers that were given."""
 _REASONS_SHOWN = 5
 
+log = logging.getLogger(__package__)
+
 
 class Refusal(UsageError):
     """Entrants read the message, so it says nothing of the laws or the secret folder."""
@@ -57,7 +60,11 @@ Judge: TypeAlias = Callable[[Problem, str, Any], Outcome]
 
 
 def outcome_of(problem: Problem, formula: str, dialect: Any) -> Outcome:
-    record = grade(problem, FitResult("ok", formula, dialect), Settings())
+    try:
+        record = grade(problem, FitResult("ok", formula, dialect), Settings())
+    except Exception as error:  # its message or traceback could quote the law
+        log.error("the judge failed on an answer (%s). Please report it.", type(error).__name__)
+        return Outcome("undecided")
     if record.status == "invalid":
         return Outcome("invalid")
     miss = "undecided" if record.match == "undecided" else "missed"

@@ -96,7 +96,7 @@ def _request_id(data: Mapping[str, Any]) -> str | int:
 
 
 def read_tasks(path: Path) -> Tasks:
-    with reading(path, "a bundle or a task file"):
+    with reading(path, "a bundle, a task file or an http:// address"):
         raw = path.read_bytes()
         if not raw.startswith(b"PK"):
             return _tasks_from_json(raw, path)

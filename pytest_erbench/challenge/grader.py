@@ -6,7 +6,6 @@ thread writes scores, and only for whole entries, so a restart grades whatever w
 
 from __future__ import annotations
 
-import logging
 import multiprocessing
 import signal
 import threading
@@ -16,14 +15,12 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ..problems.problem import Problem
-from .entries import Challenge, Outcome, outcome_of
+from .entries import Challenge, Outcome, log, outcome_of
 
 _LONGEST_JUDGING = 60.0
 """Seconds for one answer. The judge's own limit, in steps, comes long before this."""
 _POLL_SECONDS = 0.2
 _PAUSE_AFTER_FAULT = 5.0
-
-log = logging.getLogger(__package__)
 
 
 @contextmanager
@@ -91,7 +88,4 @@ def _judge_answers(pipe: Connection) -> None:
     with suppress(EOFError, OSError):
         pipe.send("ready")
         while True:
-            question, outcome = pipe.recv(), Outcome("undecided")
-            with suppress(Exception):  # a traceback in the log could quote the law
-                outcome = outcome_of(*question)
-            pipe.send(outcome)
+            pipe.send(outcome_of(*pipe.recv()))

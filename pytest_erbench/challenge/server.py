@@ -22,9 +22,9 @@ from ..errors import UsageError
 from ..results.writing import write_whole
 from ..suites.formats.text_file import read_text
 from ..text import counted, printable
-from .entries import Challenge, Refusal, checked_name
+from .entries import Challenge, Refusal, checked_name, log
 from .files import Answers, answers_from_json, document, reading, tasks_as_json
-from .grader import grading, log
+from .grader import grading
 from .leaderboard import render_page
 from .register import RegisterError, Rules, entrant_of
 
@@ -206,14 +206,16 @@ class _Site:
 
 
 async def _body(request: Request, most: int) -> bytes:
+    """A body that is too long is read to its end all the same, or its sender would miss why."""
     body = bytearray()
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise Refusal(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-                f"the body is over {most:,} bytes. Leave out the longest answers.",
-            )
+        if len(body) <= most:
+            body += chunk
+    if len(body) > most:
+        raise Refusal(
+            HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+            f"the body is over {most:,} bytes. Leave out the longest answers.",
+        )
     return bytes(body)
 
 

@@ -90,7 +90,7 @@ def test_accidents_are_refused_with_reasons_and_cost_nothing(server, secret):
         assert (reply.status_code, reason in reply.json()["detail"]) == (422, True)
     for body in ("", "{", "[" * 50_000, '{"answers": {}}'):
         assert server.http.post("/api/submissions", content=body).status_code == 422
-    assert server.send(request, right | {"0": "1+" * 300_000}).status_code == 413
+    assert server.send(request, right | {"0": "1+" * 3_000_000}).status_code == 413
     assert server.send("0" * 32, right).status_code == 404
     checked = server.send(request, right | {"3": "x_7"}, "checks").json()
     assert list(checked["unreadable"]) == ["3"]
