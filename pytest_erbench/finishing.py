@@ -5,7 +5,7 @@ from __future__ import annotations
 from .engine.run import Run
 from .gate import stored_verdict
 from .gate.baseline import BaselineFile
-from .reports.report import document
+from .reports.report import report_text
 from .reports.sections.gate import update_lines
 from .results.results import Results
 from .results.writing import write_whole
@@ -26,5 +26,5 @@ def write_run_reports(run: Run) -> list[str]:
     paths = {"markdown": run.options.markdown, "html": run.options.html}
     wanted = {kind: path for kind, path in paths.items() if path is not None and run.records}
     for kind, path in wanted.items():
-        write_whole(path, [document(run.results, kind)])
+        write_whole(path, [report_text(run.results, kind)])
     return [f"report: {path}" for path in wanted.values()]

@@ -1,14 +1,20 @@
-"""What a reader must know about a run before reading its rates. Every format shows this list."""
+"""What a reader must know about runs before reading its rates. Every format shows this list."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..results.results import Results
+from ..text import counted
+from .comparable import LIMIT_SETTINGS, NamedResults, contrast, differing
 from .statistics import has_other_rule
 from .subset import selection_flags, subsets
+from .time_to_recovery import was_stopped_by_clock
+
+_LIKE_SPEEDS = 1.25
+"""Machines count as alike up to this ratio, since the measure of speed is itself noisy."""
 
 
 class Caveat(NamedTuple):
@@ -57,8 +63,8 @@ def _extent(results: Results) -> Iterator[Caveat]:
     if ungraded := statuses["ungraded"]:
         yield Caveat(
             "ungraded",
-            f"A fault in pytest-erbench, not in the regressor, left {_cases(ungraded)} ungraded "
-            "and out of the rates. The results file has the reasons.",
+            f"A fault in pytest-erbench, not in the regressor, left {counted(ungraded, 'case')} "
+            "ungraded and out of the rates. The results file has the reasons.",
         )
     if settings.budget is not None:
         yield Caveat(
@@ -66,7 +72,7 @@ def _extent(results: Results) -> Iterator[Caveat]:
             "A gate within a budget chose these cases, so the rate is not the regressor's rate.",
         )
     elif not results.complete:
-        covered = _cases(cases - ungraded)
+        covered = counted(cases - ungraded, "case")
         yield Caveat("incomplete", f"This run is incomplete: it covers only {covered}.")
     if settings.shard:
         text = f"This is shard {settings.shard}; erbench merge joins the shards."
@@ -91,7 +97,7 @@ def _history(results: Results) -> Iterator[Caveat]:
             "Each R² is measured on fresh points of the law.",
         )
     if resumed := results.environment.resumed:
-        text = f"This run was resumed, with {_cases(resumed.cases)} kept from earlier."
+        text = f"This run was resumed, with {counted(resumed.cases, 'case')} kept from earlier."
         if changed := resumed.changed:
             text += f" The source of {', '.join(changed)} changed in between."
         elif resumed.unchecked:
@@ -100,10 +106,73 @@ def _history(results: Results) -> Iterator[Caveat]:
     if (regraded := results.environment.regraded) and regraded.cases:
         yield Caveat(
             "judged again",
-            f"The stored formulas of {_cases(regraded.cases)} were judged again, "
+            f"The stored formulas of {counted(regraded.cases, 'case')} were judged again, "
             f"and {regraded.changed:,} of the verdicts changed.",
         )
 
 
-def _cases(number: int) -> str:
-    return "1 case" if number == 1 else f"{number:,} cases"
+def joint_caveats(files: Sequence[NamedResults]) -> list[Caveat]:
+    """Each file's caveats, with its name unless they hold for all; then how the files differ."""
+    holders: dict[Caveat, list[str]] = {}
+    for name, results in files:
+        for caveat in caveats(results):
+            holders.setdefault(caveat, []).append(name)
+    own = [
+        Caveat(tag, text if len(names) == len(files) else f"{', '.join(names)}: {text}")
+        for (tag, text), names in holders.items()
+    ]
+    return [*own, *_unequal_terms(files), *_unequal_speeds(files), *_unequal_cases(files)]
+
+
+def reference_caveats(files: Sequence[NamedResults], reference: Results) -> list[Caveat]:
+    """How the machines differ. Each method's budget is stated beside its rate."""
+    theirs = reference.environment
+    speeds = []
+    for name, results in files:
+        machine = "This run's machine" if len(files) == 1 else f"The machine of {name}"
+        ours = results.environment
+        ratio = "an unknown share of the"
+        if ours.speed and theirs.speed:
+            ratio = f"{ours.speed / theirs.speed:.2f} times the"
+        text = f"{machine} had {ratio} speed of the reference's ({theirs.cpu})."
+        workers, cores = ours.workers, ours.cores
+        if workers and cores and workers > cores:
+            text += f" Its {workers} workers had only {cores} cores, so each fit got less than one."
+        speeds.append(Caveat("machine speed", text))
+    return speeds
+
+
+def _unequal_terms(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+    (first_name, first), *others = files
+    for name, results in others:
+        if found := differing(first.settings, results.settings, LIMIT_SETTINGS):
+            text = f"The settings differ ({contrast(found, first_name, name)})."
+            yield Caveat("unequal settings", text)
+
+
+def _unequal_speeds(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+    known = [(results.environment.speed, name) for name, results in files]
+    speeds = sorted((speed, name) for speed, name in known if speed)
+    if not speeds or speeds[-1][0] <= _LIKE_SPEEDS * speeds[0][0]:
+        return
+    (least, slowest), (most, fastest) = speeds[0], speeds[-1]
+    if any(was_stopped_by_clock(record) for _, results in files for record in results.records):
+        yield Caveat(
+            "unequal machines",
+            f"The clock stopped fits, and the machine of {fastest} was {most / least:.1f} times as "
+            f"fast as that of {slowest}. Use one machine, or --erbench-evaluations.",
+        )
+
+
+def _unequal_cases(files: Sequence[NamedResults]) -> Iterator[Caveat]:
+    given = {
+        frozenset((record.case, record.fingerprint) for record in records if record.counts)
+        for _, results in files
+        for records in results.by_regressor().values()
+    }
+    if len(given - {frozenset()}) > 1:
+        yield Caveat(
+            "unequal cases",
+            "The regressors do not all have the same cases. Each rate covers a regressor's own, "
+            "and each test only those that its two share.",
+        )

@@ -27,16 +27,18 @@ SIGNIFICANT = 0.05
 _POWER = 0.8
 """The chance with which the seeds that are said to settle a gain would show it."""
 _MOST_EXACT = 50
+_SAME_ERROR = 0.01
+"""Errors this close are a tie: another machine or a rounded file changes their last digits."""
 _ERROR_RANGE = (1e-12, 1e300)
 """Smaller errors are alike, or two methods that are both right could differ significantly."""
 
 
-class Side(NamedTuple):
+class Competitor(NamedTuple):
     label: str
     records: Sequence[Record]
     settings: Settings
 
-    def at_best(self, rival: Side) -> Sequence[Record]:
+    def at_best(self, rival: Competitor) -> Sequence[Record]:
         """Its records, had it recovered each case in which it was cut off and the rival was not.
 
         Only a limit that the user set for both is fair. The default timeout is no budget.
@@ -66,7 +68,7 @@ def _recovered(record: Record) -> Record:
     return structs.replace(record, recovered=True, passed=True, **best)
 
 
-Duel: TypeAlias = tuple[Side, Side]
+Duel: TypeAlias = tuple[Competitor, Competitor]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +125,7 @@ def compare_errors(duels: Iterable[Duel]) -> list[Difference]:
     return _adjusted([each for each in found if errors_by_equation(each.pairs)[0]])
 
 
-def _difference(first: Side, second: Side, test: _Test) -> Difference:
+def _difference(first: Competitor, second: Competitor, test: _Test) -> Difference:
     pairs = pair_records(second.records, first.records).cases
     lead, p = test(pairs)
     if lead < 0:
@@ -172,7 +174,8 @@ def _rank_test(pairs: Sequence[Pair]) -> tuple[float, float]:
     before, after = (
         [min(max(error, least), most) for error in side] for side in errors_by_equation(pairs)
     )
-    gains = [old - new for old, new in zip(before, after, strict=True) if old != new]
+    sides = zip(before, after, strict=True)
+    gains = [old - new for old, new in sides if not math.isclose(old, new, rel_tol=_SAME_ERROR)]
     if not gains:
         return 0, 1.0
     if follows_hypatiax(pairs):
@@ -230,7 +233,7 @@ def needed_to_settle(gain: Difference) -> Needed:
     )
 
 
-def mean_ranks(sides: Sequence[Side]) -> dict[str, float]:
+def mean_ranks(sides: Sequence[Competitor]) -> dict[str, float]:
     """The best first. On each equation that all were given, the most recoveries rank 1."""
     counted = [[record for record in side.records if record.counts] for side in sides]
     shared = set.intersection(*({(r.case, r.fingerprint) for r in own} for own in counted))

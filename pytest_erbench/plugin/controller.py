@@ -18,9 +18,9 @@ from ..problems.case import ID_ROOT
 from ..reports.report import summary_lines
 from ..reports.run_text import header_lines
 from ..reports.sections.gate import verdict_lines
-from ..reports.text import printable
 from ..results.record import Record
 from ..results.soundness import as_record
+from ..text import printable
 from .configuration import as_pytest_errors
 from .executor import MISUSE_ATTRIBUTE, RECORD_ATTRIBUTE
 from .progress import ProgressDisplay

@@ -11,11 +11,11 @@ from ..engine.node_ids import from_root, is_node_id
 from ..engine.plan import Job
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
-from ..reports.case_text import failure_fields, headline
+from ..reports.case_text import failure_fields, miss_summary
 from ..reports.formats.terminal import block_lines
-from ..reports.text import printable
 from ..results.record import Record
 from ..results.results import Results
+from ..text import printable
 from .items import CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"
@@ -95,10 +95,10 @@ class Executor:
 
     def _set_outcome(self, report: pytest.TestReport, record: Record, debugs: bool) -> None:
         if record.status in ("infeasible", "skipped"):
-            report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, headline(record))
+            report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, miss_summary(record))
         elif record.passed or record.status == "ungraded":
             return
         elif self._gated and not (debugs and report.failed):
-            report.outcome, report.wasxfail = "skipped", headline(record)
+            report.outcome, report.wasxfail = "skipped", miss_summary(record)
         elif report.skipped:  # an in-process regressor cannot excuse itself with pytest.skip
-            report.outcome, report.longrepr = "failed", headline(record)
+            report.outcome, report.longrepr = "failed", miss_summary(record)

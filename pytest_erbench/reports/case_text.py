@@ -22,7 +22,7 @@ _MATCHES = {
 }
 
 
-def headline(record: Record) -> str:
+def miss_summary(record: Record) -> str:
     """Why the case did not pass, in one line."""
     if not record.is_graded:
         return one_line(f"{record.status}: {record.reason}")
@@ -41,7 +41,7 @@ def headline(record: Record) -> str:
 
 def failure_fields(results: Results, record: Record) -> Fields:
     """For a failed test, in the terminal and in JUnit."""
-    title, values = headline(record), _miss_values(record)
+    title, values = miss_summary(record), _miss_values(record)
     if record.is_search:
         title, values = record.reason, finding_values(record)
     return Fields(title, values | {"replay": finding_command(results, record)})

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec import structs
 
-from ..analysis.compare import Side
+from ..analysis.compare import Competitor
 from ..analysis.summary import Totals, median, totals
 from ..analysis.time_to_recovery import UNITS, RecoveryCurve, Unit, recovery_curve
 from ..analysis.wording import amount
@@ -95,11 +95,11 @@ class Entry:
         return one_line(self.run.results.environment.regressors.get(self.label_in_run) or "", 24)
 
     @property
-    def side(self) -> Side:
+    def competitor(self) -> Competitor:
         settings = self.run.results.settings
         if self.run.is_reference:  # its limits are not the user's choice
             settings = replace(settings, reference=True)
-        return Side(self.label, self.records, settings)
+        return Competitor(self.label, self.records, settings)
 
     @property
     def change(self) -> StoredChange | None:

@@ -14,7 +14,7 @@ from msgspec import structs
 from ..analysis import breakdown
 from ..analysis.comparable import NamedResults
 from ..analysis.compare import Difference, Duel, compare_outcomes, mean_ranks
-from ..analysis.lineup import check_same_measure, short_names
+from ..analysis.lineup import check_same_measure, file_labels
 from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.subset import estimates, suite_names
@@ -71,7 +71,7 @@ class Overview:
         with_reference: bool | None = None,
     ) -> Overview:
         """By default, the reference stands beside files that were all run for that."""
-        names = short_names([path for path, _ in files])
+        names = file_labels([path for path, _ in files])
         runs = list(map(ReportedRun, (results for _, results in files), names))
         if with_reference is None:
             with_reference = all(results.settings.reference for _, results in files)
@@ -125,7 +125,7 @@ class Overview:
             couples = itertools.combinations(self.contenders, 2)  # the reference's come last
             pairs = [(b.label, a.label) for a, b in couples if not a.run.is_reference]
             pairs += self.first_values.items()
-        return [(self.by_label[a].side, self.by_label[b].side) for a, b in pairs]
+        return [(self.by_label[a].competitor, self.by_label[b].competitor) for a, b in pairs]
 
     @cached_property
     def tests(self) -> dict[Outcome, list[Difference]]:
@@ -134,7 +134,7 @@ class Overview:
     def tests_on(self, is_kept: Callable[[Record], bool]) -> list[Difference]:
         """Of recovery, on some of the cases."""
         sides = {
-            entry.label: entry.side._replace(records=list(filter(is_kept, entry.records)))
+            entry.label: entry.competitor._replace(records=list(filter(is_kept, entry.records)))
             for entry in self.graded
         }
         return compare_outcomes((sides[a.label], sides[b.label]) for a, b in self.duels)
@@ -147,7 +147,9 @@ class Overview:
     @cached_property
     def ranks(self) -> dict[str, float]:
         """Two regressors need none."""
-        return mean_ranks([e.side for e in self.contenders]) if len(self.contenders) > 2 else {}
+        return (
+            mean_ranks([e.competitor for e in self.contenders]) if len(self.contenders) > 2 else {}
+        )
 
     @cached_property
     def suite_names(self) -> dict[str, str]:

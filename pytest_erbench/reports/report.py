@@ -39,10 +39,11 @@ _DOCUMENTS: dict[str, Callable[[Overview], str]] = {
     "latex": lambda overview: draw_latex(sections_of(overview, Detail.FULL)),
 }
 FORMATS = (*_DOCUMENTS, "figures")
+_CONCLUSIONS = ("comparison", "tests", "gate")
 _NO_FIGURES = "wrote no figures, since no case was graded"
 
 
-def document(results: Results, kind: str) -> str:
+def report_text(results: Results, kind: str) -> str:
     """One run as `html`, `markdown`, `csv` or `latex`."""
     return _DOCUMENTS[kind](Overview.of_run(results))
 
@@ -55,7 +56,12 @@ def notebook_html(results: Results) -> str:
 
 def summary_lines(results: Results, verbose: bool = False, told: Collection[str] = ()) -> list[str]:
     """What closes a run. Sections that were `told` in full further up keep only their notices."""
-    sections = sections_of(Overview.of_run(results), Detail.FULL if verbose else Detail.BRIEF)
+    return _terminal_lines(Overview.of_run(results), Detail.FULL if verbose else Detail.BRIEF, told)
+
+
+def _terminal_lines(overview: Overview, detail: Detail, told: Collection[str] = ()) -> list[str]:
+    """A terminal is read from its end, so the conclusions go there."""
+    sections = sorted(sections_of(overview, detail), key=lambda each: each.name in _CONCLUSIONS)
     return section_lines(replace(s, blocks=()) if s.name in told else s for s in sections)
 
 
@@ -73,14 +79,14 @@ def comparison_lines(
     check_overlap(files)
     overview = Overview.of_files(files, against, with_reference)
     if not by_suite:
-        return section_lines(sections_of(overview, Detail.FULL))
+        return _terminal_lines(overview, Detail.FULL)
     lines = []
     for suite in breakdown.by_suite(overview.records):
         own = Overview.of_files(restricted(files, [suite]), None, with_reference)
         if against in own.by_label:
             own = Overview(own.runs, against)
         lines += ["", f" {one_line(overview.suite_names[suite])} ".center(60, "-")]
-        lines += section_lines(sections_of(own, Detail.FULL))
+        lines += _terminal_lines(own, Detail.FULL)
     return lines[1:]
 
 

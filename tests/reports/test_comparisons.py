@@ -81,7 +81,7 @@ def test_repeats_of_an_equation_are_one_value():
     assert error_row(compared(*sides)) == "a b open 3 1 2 0.25"
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(1e-16, 4e-16), (None, None)])
+@pytest.mark.parametrize(("ours", "theirs"), [(1e-16, 4e-16), (0.12345, 0.123), (None, None)])
 def test_rounding_errors_and_common_failures_are_ties(ours, theirs):
     text = compared(with_errors("a", [ours] * 20), with_errors("b", [theirs] * 20))
     assert re.fullmatch(r"b a open 20 \S+ \S+ 1", error_row(text))

@@ -75,6 +75,12 @@ def test_the_simplest_misses_are_shown_with_law_formula_and_reason():
     ]
     text = summary_of(misses)
     assert re.findall(r"(eq\d): wrong", text) == ["eq1", "eq2", "eq8"]
+    near = make_record("near", False, complexity=30, r2=0.99999)
+    assert re.findall(r"(\w+): (?:wrong|close)", summary_of([*misses, near])) == [
+        "eq1",
+        "eq2",
+        "near",
+    ]
     assert "eq1: wrong\nlaw: x0*x1\nformula: 0.142857*x0\nreason: far" in text
 
 

@@ -30,7 +30,7 @@ def section(overview: Overview, detail: Detail) -> Section:
         misses = sorted((r for r in entry.records if r.counts and not r.passed), key=_simplicity)
         unread = _first_of_each([r for r in misses if r.status == "invalid"], _first_line)
         others = _first_of_each([r for r in misses if r.status != "invalid"], _lesson)
-        shown = [*([] if entry.change else others[:most]), *unread[:_MOST_SHOWN]]
+        shown = [*([] if entry.change else _varied(others, most)), *unread[:_MOST_SHOWN]]
         blocks += [_fields(overview, entry, record) for record in shown]
         if rest := len(unread[_MOST_SHOWN:]):
             words = f"Formulas were unreadable for {counted(rest, 'more reason')}."
@@ -51,6 +51,12 @@ def _first_line(record: Record) -> str:
 def _lesson(record: Record) -> Hashable:
     """A fault is shown once, however many laws it cost."""
     return equation_of(record) if record.status == "ok" else _first_line(record)
+
+
+def _varied(misses: Sequence[Record], most: int) -> list[Record]:
+    """The simplest of each kind of miss, and then the next simplest."""
+    chosen = _first_of_each([*_first_of_each(misses, miss_kind), *misses[:most]], id)
+    return sorted(chosen[:most], key=_simplicity)
 
 
 def _first_of_each(records: Sequence[Record], key: Callable[[Record], Hashable]) -> list[Record]:

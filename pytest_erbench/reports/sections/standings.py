@@ -89,7 +89,7 @@ def _best(overview: Overview, value: _Value) -> set[Entry]:
         entry
         for entry in values
         if entry not in rivals
-        and all((value(r.side.at_best(entry.side)) or 0) < top for r in rivals)
+        and all((value(r.competitor.at_best(entry.competitor)) or 0) < top for r in rivals)
     }
 
 
@@ -294,9 +294,10 @@ def _verdicts(overview: Overview) -> Iterator[Text]:
 def _place(overview: Overview, entry: Entry) -> str:
     own, rivals = entry.totals.recovered.value, [e for e in overview.graded if e is not entry]
     best = 1 + sum(
-        r.totals.recovered.value > rate(entry.side.at_best(r.side)).value for r in rivals
+        r.totals.recovered.value > rate(entry.competitor.at_best(r.competitor)).value
+        for r in rivals
     )
-    worst = 1 + sum(rate(r.side.at_best(entry.side)).value > own for r in rivals)
+    worst = 1 + sum(rate(r.competitor.at_best(entry.competitor)).value > own for r in rivals)
     if best < worst:
         return (
             f"could take any place from {best} to {worst} of {len(rivals) + 1}: fits were cut off"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from importlib import metadata
 
 from ...analysis import breakdown
-from ...analysis.lineup import joint_caveats, reference_caveats
+from ...analysis.caveats import joint_caveats, reference_caveats
 from ...analysis.rows import moved_axes, training_rows
 from ...analysis.statistics import equation_of
 from ...results.record import Record
