@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from .errors import ErbenchError, UsageError
 from .formula.expression import Expression
-from .running.child.failures import InvalidAnswer, Unavailable
-from .running.child.parameters import check_names
-from .running.child.project import project_path
-from .running.child.regressors import Regressor
+from .running.loaders.answers import InvalidAnswer, Unavailable
+from .running.loaders.parameters import check_names
+from .running.loaders.project import project_path
+from .running.loaders.regressors import Regressor
 
 __all__ = [
     "ErbenchError",

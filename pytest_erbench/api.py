@@ -16,10 +16,15 @@ from .analysis.statistics import Rate, rate
 from .analysis.time_to_recovery import recovery_curve
 from .engine.choice import choose_cases
 from .engine.cluster import workers_of
-from .engine.configuration import checked_value, read_group, read_settings
+from .engine.configuration import (
+    checked_value,
+    read_axes,
+    read_group,
+    read_regressors,
+    read_settings,
+)
 from .engine.dataset import Dataset
 from .engine.dispatch import HarnessPool, Workers, describe, dispatch, local_workers
-from .engine.keywords import read_axes, regressor_specs
 from .engine.run import Run
 from .engine.saving import write_results
 from .errors import UsageError, unknown_name
@@ -57,7 +62,7 @@ def run(
         if name not in OPTIONS:
             raise unknown_name("keyword", name, [*OPTIONS, "workers", "executor", "progress"])
     axes, options = read_axes(options)
-    settings = read_settings(options, regressor_specs(regressor, options))
+    settings = read_settings(options, read_regressors(options | {"regressor": regressor}))
     if workers is not None:
         workers = checked_value(_WORKERS, workers)
     if settings.in_process and (executor is not None or (workers or 1) > 1):
@@ -88,7 +93,7 @@ def _drive(running: Run, limit: int | None, executor: Any, progress: bool) -> No
             )
         else:
             workers = cleanup.enter_context(workers_of(executor, pool))
-        running.prepare(*describe(workers), notify, fits_here=executor is None)
+        running.prepare(describe(workers), notify, fits_here=executor is None)
         running.begin()
         allow_bar = progress and not running.settings.in_process  # it would overwrite a debugger
         try:

@@ -91,14 +91,15 @@ def _differing_regressors(
 
 def changed_sources(first: Results, second: Results) -> list[str]:
     """The regressors whose own code differs, where both runs know it."""
-    ours, theirs = first.environment.sources, second.environment.sources
-    return [name for name, code in ours.items() if code and theirs.get(name) not in (None, code)]
+    return sorted(first.environment.changed_files(second.environment))
 
 
 def has_same_code(first: Results, second: Results, label: str) -> bool:
     """False also if either run does not know this regressor's code."""
-    is_known = all(run.environment.sources.get(label) for run in (first, second))
-    return is_known and label not in changed_sources(first, second)
+    ours, theirs = (run.environment.files.get(label) for run in (first, second))
+    return bool(ours and theirs and ours.items() & theirs.items()) and label not in changed_sources(
+        first, second
+    )
 
 
 def changed_code(first: Results, second: Results) -> dict[str, Differences]:

@@ -31,8 +31,16 @@ def merge_shards(shards: Sequence[NamedResults]) -> Results:
 
 
 def _environment(shards: Sequence[Environment]) -> Environment:
-    """The first shard's, with their median speed, and what any had resumed or judged again."""
-    merged = shards[0]
+    """The first shard's, with their median speed, and what any had used, resumed or regraded."""
+    files: dict[str, dict[str, str]] = {}
+    shared: dict[str, list[str]] = {}
+    for shard in shards:
+        files |= {label: files.get(label, {}) | each for label, each in shard.files.items()}
+        shared |= {
+            label: sorted({*shared.get(label, ()), *each})
+            for label, each in shard.shared_files.items()
+        }
+    merged = replace(shards[0], files=files, shared_files=shared)
     if speeds := [shard.speed for shard in shards if shard.speed]:
         merged = replace(merged, speed=round(statistics.median(speeds), 2))
     if resumes := [shard.resumed for shard in shards if shard.resumed]:

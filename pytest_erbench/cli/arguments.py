@@ -10,12 +10,12 @@ from typing import Any
 
 from ..engine.configuration import read_regressors, read_settings
 from ..engine.plan import chosen_equations
+from ..engine.pytest_ini import pytest_pythonpath
 from ..options import OPTIONS, Settings
 from ..problems.equation import Suite
 from ..running.specs import RegressorSpec
 from ..suites.catalog import open_suites
 from ..text import printable
-from .pytest_path import pytest_pythonpath
 
 FILTERS = ("complexity", "variables", "columns", "field", "operators", "sample")
 REGRESSOR_OPTIONS = ("regressor_param", "regressor_python", "regressor_dialect")

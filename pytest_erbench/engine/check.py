@@ -168,7 +168,7 @@ def _agrees(fits: list[_Fit]) -> Outcome:
 def _optional_methods_work(fits: list[_Fit]) -> Outcome:
     name = "the optional methods work"
     for fit in fits:
-        if "() failed: " in fit.result.message:
+        if fit.result.optional_failed:
             fix = "Mend the method, or remove it: a run would go on without its answer."
             return Outcome(name, "fail", f"on {fit.name}, {fit.result.message}", fix)
     return Outcome(name, "pass") if fits else _no_answer(name)
@@ -249,26 +249,33 @@ def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
 
 
 def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
+    """The last try is in a new process, as it would be on another worker or on another day."""
     name, limit = "the same seed repeats", runner.limits.time_limit
     if not fits:
         return _no_answer(name)
-    spent, repeats = 0.0, 0
-    while repeats < _MOST_REPEATS and spent < limit:
-        fit = fits[repeats % len(fits)]
-        again = runner.fit(fit.request)
-        spent, repeats = spent + again.seconds, repeats + 1
-        if _same_model(fit, again):
-            continue
-        is_long = min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit
-        if is_long or fit.result.stopped or again.stopped:
-            return Outcome(name, "skip", "two fits differ, but the clock may have stopped them")
-        found = f"on {fit.name}, it gave {_summary(fit.result)} and then {_summary(again)}"
-        fix = (
-            "Name `random_state` in the constructor, draw every random number from it, and keep "
-            "no state between fits."
-        )
-        return Outcome(name, "fail", found, fix)
+    spent, repeats, is_new_process = 0.0, 0, False
+    while not is_new_process:
+        if is_new_process := repeats == _MOST_REPEATS or spent >= limit:
+            runner.close()
+        for fit in fits if is_new_process else [fits[repeats % len(fits)]]:
+            again = runner.fit(fit.request)
+            spent, repeats = spent + again.seconds, repeats + 1
+            if not _same_model(fit, again):
+                return _differs(name, fit, again, limit, is_new_process)
     return Outcome(name, "pass")
+
+
+def _differs(name: str, fit: _Fit, again: FitResult, limit: float, is_new_process: bool) -> Outcome:
+    is_long = min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit
+    if is_long or fit.result.stopped or again.stopped:
+        return Outcome(name, "skip", "two fits differ, but the clock may have stopped them")
+    then = "then, in a new process," if is_new_process else "then"
+    found = f"on {fit.name}, it gave {_summary(fit.result)} and {then} {_summary(again)}"
+    fix = (
+        "Name `random_state` in the constructor, draw every random number from it, and keep no "
+        "state between fits. Draw none when your module is imported."
+    )
+    return Outcome(name, "fail", found, fix)
 
 
 def _same_model(fit: _Fit, again: FitResult) -> bool:

@@ -15,11 +15,13 @@ from ..errors import UsageError, unknown_name
 from ..judging.rules import read_rule
 from ..options import PROTOCOL_RULE, Option, RegressorOptions, Settings, default_timeout, options_of
 from ..perturb.search import check_search_options
+from ..problems.conditions import Axis, with_user_axes
 from ..problems.protocols import PROTOCOLS
 from ..results.settings import shard_numbers
 from ..running.specs import RegressorSpec, resolve_regressors
 
 _Group = TypeVar("_Group")
+_MAY_BE_DICTS = ("regressor_param", "regressor_sweep")
 
 REFERENCE_TIMEOUT = 12.5
 """With this timeout, a method is told that it has 10 seconds."""
@@ -46,7 +48,14 @@ def read_group(group: type[_Group], values: Mapping[str, Any], **fields: Any) ->
 def read_regressors(
     values: Mapping[str, Any], registered: Mapping[str, str] | None = None
 ) -> list[RegressorSpec]:
-    typed = read_group(RegressorOptions, values)
+    """`run` also takes objects as regressors, and dicts of parameters and sweeps."""
+    objects = {
+        name: value
+        for name, value in values.items()
+        if name == "regressor" or (name in _MAY_BE_DICTS and isinstance(value, Mapping))
+    }
+    texts = {name: value for name, value in values.items() if name not in objects}
+    typed = replace(read_group(RegressorOptions, texts), **objects)
     return resolve_regressors(
         typed.regressor,
         typed.regressor_param,
@@ -55,6 +64,15 @@ def read_regressors(
         dialects=typed.regressor_dialect,
         sweeps=typed.regressor_sweep,
     )
+
+
+def read_axes(keywords: Mapping[str, Any]) -> tuple[dict[str, Axis], dict[str, Any]]:
+    """All axes, and the keywords with its name in place of each `Axis` among `axis`."""
+    given = keywords.get("axis")
+    listed = given if isinstance(given, list | tuple) else [given]
+    own = [each for each in listed if isinstance(each, Axis)]
+    names = [each.name if isinstance(each, Axis) else each for each in listed]
+    return with_user_axes(own), {**keywords, "axis": names if own else given}
 
 
 def read_settings(values: Mapping[str, Any], regressors: Sequence[RegressorSpec] = ()) -> Settings:

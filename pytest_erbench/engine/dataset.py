@@ -16,8 +16,8 @@ from ..problems.domain import Array
 from ..problems.equation import Equation
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible, Sample
-from ..running.child.importing import add_to_path
-from ..running.child.regressors import Regressor
+from ..running.loaders.project import add_to_path
+from ..running.loaders.regressors import Regressor
 from ..running.runner import FitResult, Limits
 from .grading import grade, verdict_on
 

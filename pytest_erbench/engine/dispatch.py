@@ -15,7 +15,6 @@ from ..options import Settings
 from ..problems.conditions import Axis
 from ..results.environment import Environment
 from ..results.record import Record
-from ..running.runner import RegressorInfo
 from .environment import describe_machine, usable_cores
 from .harness import Harness
 from .plan import Job
@@ -54,10 +53,10 @@ class HarnessPool:
             self._lent.discard(harness)
         self._idle.append(harness)
 
-    def describe(self) -> tuple[Environment, dict[str, RegressorInfo]]:
+    def describe(self) -> Environment:
         with self.borrow() as harness:
             regressors = harness.load()
-        return describe_machine(regressors, self.directory), regressors
+        return describe_machine(regressors, self.directory)
 
     def run(self, job: Job) -> Record:
         with self.borrow() as harness:
@@ -107,17 +106,17 @@ def local_workers(
         pool.close_idle()
 
 
-def describe(workers: Workers) -> tuple[Environment, dict[str, RegressorInfo]]:
+def describe(workers: Workers) -> Environment:
     """Load the regressors on one of the workers."""
     for _ in range(1 + TRIES_AFTER_LOSS):
         try:
-            machine, regressors = workers.submit(HarnessPool.describe).result()
+            machine: Environment = workers.submit(HarnessPool.describe).result()
         except UsageError:
             raise
         except Exception as error:
             cause = error
         else:
-            return machine, regressors
+            return machine
     raise UsageError(
         f"the executor cannot load the regressor: {cause!r}. It must be running, and each of its "
         "workers needs pytest-erbench."

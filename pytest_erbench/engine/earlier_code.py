@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import filecmp
-import json
+import itertools
 import os
 import re
+import shutil
+import signal
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from importlib import metadata
-from pathlib import Path, PurePath
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from ..errors import UsageError, did_you_mean
-from ..running.child.checkout import is_installed
+from ..running.loaders.checkout import INSTALL_FOLDERS
+from ..running.used_files import installed_from
 
 _SUBMODULE = "160000"
-_COMPILED = (".c", ".cc", ".cpp", ".cu", ".f", ".f90", ".h", ".hpp", ".pyx", ".rs")
+_MOST_COPIED_FILES, _MOST_COPIED_BYTES = 2000, 100 * 2**20
+_MACHINE_CODE = (b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+# Nothing says which files a build was made from, so any but these may be among them.
+_NO_BUILD_SOURCE = re.compile(
+    r"(?!.*(?:setup\.py|CMakeLists\.txt)$)(?:(?:.*/)?(?:\.\w.*|[A-Z]+|pyproject\.toml|pytest\.toml)"
+    r"|.*\.(?:py[ic]?|ipynb|md|rst|txt|html|pdf|png|jpg|svg|cff|csv|json|ya?ml|ini|cfg|lock))"
+)
 
 
 class EarlierCode:
@@ -26,91 +34,145 @@ class EarlierCode:
         self.ref = ref
         self.root = _work_tree(directory)
         self.commit = _commit(self.root, ref)
-        self._home = tempfile.TemporaryDirectory(prefix="erbench-against-")
-        # Code may find its own files through the name of its folder.
-        self.copy = Path(self._home.name).resolve() / "tree" / self.root.name
-        try:
+        self.ahead = int(_git(self.root, "rev-list", "--count", f"HEAD..{self.commit}"))
+        self._names: list[str] = []
+        self._borrowed: list[Path] = []
+        with ExitStack() as cleanup:
+            home = tempfile.TemporaryDirectory(
+                prefix="erbench-against-", ignore_cleanup_errors=True
+            )
+            self._home = Path(cleanup.enter_context(home)).resolve()
+            self._close_when_terminated(cleanup)
+            # Code may find its own files through the name of its folder.
+            self.copy = self._home / "tree" / self.root.name
             self._export(self.root, self.commit, self.copy)
-        except BaseException:
-            self.close()
-            raise
+            self._cleanup = cleanup.pop_all()
 
     def close(self) -> None:
-        self._home.cleanup()
+        self._cleanup.close()
 
-    def check_apart(
-        self, label: str, old_files: Collection[str], new_files: Collection[str]
-    ) -> None:
-        """Refuse to compare code with itself, since such a gate could never fail."""
-        old, new = ({Path(file).resolve() for file in files} for files in (old_files, new_files))
-        if not old:
-            raise UsageError(
-                f"--erbench-against cannot see which files {label} loads, so it cannot tell the "
-                "two sides apart. It needs workers on this machine, and a regressor whose code is "
-                "in the repository. Otherwise gate with --erbench-baseline=FILE."
+    def shared(self, old_files: Iterable[Path], is_same_set_up: bool) -> list[str]:
+        """The files that the change touches, and that the old side used as they are now.
+
+        It may have used one itself, an installed copy of it, or a build of it.
+        """
+        used = {file.resolve() for file in old_files}
+        apart = {self.root / f.relative_to(self.copy) for f in used if self._is_committed(f)}
+        if not apart and is_same_set_up:  # whatever it ran, the ref had no part in it
+            return sorted(self._touched())
+        common = [f for f in used if not self._is_committed(f) and self._is_from_repository(f)]
+        has_build = any(map(_is_machine_code, common))
+        return sorted(
+            name
+            for name in (self._touched() if common else ())
+            if any(_is_version_of(self.root / name, file) for file in common)
+            or (
+                has_build and self.root / name not in apart and not _NO_BUILD_SOURCE.fullmatch(name)
             )
+        )
+
+    def check_apart(self, label: str, old_files: Collection[Path], must_use_copy: bool) -> None:
+        """Before any fit, refuse to compare code with itself, since that could never fail."""
         refusal = f"--erbench-against would compare {label} with itself"
-        if leaked := sorted(file for file in old if self._is_in_work_tree(file)):
+        if must_use_copy and not any(self._is_committed(file.resolve()) for file in old_files):
             raise UsageError(
-                f"{refusal}: the side of {self.ref} loads {leaked[0]} from the work tree. Import "
-                "that module by its name, and do not load it by a full path."
+                f"{refusal}, as it loads no code from the repository {self.root}. Install the "
+                "method from there with `pip install -e .`, or gate with --erbench-baseline=FILE."
             )
-        if not any(file.is_relative_to(self.copy) for file in old):
-            shared = f"both sides load {min(old & new)}" if old & new else f"it loads {min(old)}"
+        if shared := self.shared(old_files, is_same_set_up=False):
             raise UsageError(
-                f"{refusal}, as it loads no code from the repository {self.root}: {shared}. "
-                "Install the method from that repository with `pip install -e .`, or gate with "
-                "--erbench-baseline=FILE."
+                f"{refusal}: {shared[0]} has changed since {self.ref}, but both sides would use "
+                "the new one, or one copy or build of it. Find files relative to your module, and "
+                "install with `pip install -e .`. Gate compiled code with --erbench-baseline=FILE."
             )
-        own = (file.relative_to(self.copy) for file in old if file.is_relative_to(self.copy))
-        loaded = {part.removesuffix(".py") for file in own for part in file.parts}
-        for name, files, is_editable in self._installed_from_here():
-            modules = {file.parts[0].removesuffix(".py") for file in files}
-            if not (is_editable or modules & loaded):
-                raise UsageError(
-                    f"{refusal}: {name} was installed from {self.root} as a copy, which both "
-                    "sides would load. Install it with `pip install -e .` instead."
-                )
-            if any(file.suffix == ".so" for file in files) and (source := self._changed_source()):
-                raise UsageError(
-                    f"{refusal}: {source} has changed since {self.ref}, but both sides would load "
-                    f"the one build of {name}. Gate compiled code with --erbench-baseline=FILE."
-                )
 
-    def _is_in_work_tree(self, file: Path) -> bool:
-        """An environment inside the work tree holds libraries, which both sides rightly share."""
-        is_apart = is_installed(str(file)) or file.is_relative_to(self.copy)
-        return file.is_relative_to(self.root) and not is_apart
+    def _is_committed(self, file: Path) -> bool:
+        return file.is_relative_to(self.copy) and not any(map(file.is_relative_to, self._borrowed))
 
-    def _installed_from_here(self) -> Iterator[tuple[str, Sequence[PurePath], bool]]:
-        """Each distribution built from this repository: name, files, and whether it is editable."""
-        for each in metadata.distributions():
-            origin = json.loads(each.read_text("direct_url.json") or "{}")
-            folder = Path(url2pathname(urlsplit(origin.get("url", "")).path))
-            if "dir_info" in origin and folder.resolve().is_relative_to(self.root):
-                yield each.name, each.files or (), bool(origin["dir_info"].get("editable"))
+    def _is_from_repository(self, file: Path) -> bool:
+        origin = installed_from(str(file)) or file
+        return origin.is_relative_to(self.root) or origin.is_relative_to(self.copy)
 
-    def _changed_source(self) -> Path | None:
-        """A file that a build compiles, and that is not as it was."""
-        for old in self.copy.rglob("*"):
-            name = old.relative_to(self.copy)
-            if old.suffix.lower() in _COMPILED and old.is_file():
-                now = self.root / name
-                if not (now.is_file() and filecmp.cmp(old, now, shallow=False)):
-                    return name
-        return None
+    def _touched(self) -> Iterator[str]:
+        """`git diff` would write to the repository's index."""
+        now = _git(self.root, "ls-files", "-z")
+        for name in {*filter(None, now.split("\0")), *self._names}:
+            old, new = self.copy / name, self.root / name
+            is_added_or_gone = old.is_file() != new.is_file()
+            if is_added_or_gone or (new.is_file() and not filecmp.cmp(old, new, shallow=False)):
+                yield name
+
+    def _close_when_terminated(self, cleanup: ExitStack) -> None:
+        def end(number: int, _: object) -> None:
+            shutil.rmtree(self._home, ignore_errors=True)
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+        if threading.current_thread() is threading.main_thread():
+            for number in signal.Signals:
+                if (
+                    number.name in ("SIGTERM", "SIGHUP")
+                    and signal.getsignal(number) == signal.SIG_DFL
+                ):
+                    cleanup.callback(signal.signal, number, signal.signal(number, end))
 
     def _export(self, repository: Path, commit: str, target: Path) -> None:
         """Through an index of our own. `git archive` would leave out what is export-ignored."""
-        index = {"GIT_INDEX_FILE": str(Path(self._home.name) / "index")}
+        index = {"GIT_INDEX_FILE": str(self._home / "index")}
         target.mkdir(parents=True, exist_ok=True)
         _git(repository, "-c", "core.splitIndex=false", "read-tree", commit, **index)
-        _git(repository, "checkout-index", "--all", "--force", f"--prefix={target}/", **index)
-        for entry in _git(repository, "ls-tree", "-rz", commit).split("\0"):
-            if entry.startswith(_SUBMODULE):
-                facts, _, path = entry.partition("\t")
-                if (repository / path / ".git").exists():
-                    self._export(repository / path, facts.split()[2], target / path)
+        # With the copy as its work tree, git follows that commit's filters, such as LFS.
+        _git(repository, f"--work-tree={target}", "checkout-index", "--all", "--force", **index)
+        for entry in filter(None, _git(repository, "ls-tree", "-rz", commit).split("\0")):
+            facts, _, path = entry.partition("\t")
+            self._names.append((target / path).relative_to(self.copy).as_posix())
+            if entry.startswith(_SUBMODULE) and (repository / path / ".git").exists():
+                self._export(repository / path, facts.split()[2], target / path)
+        ignored = _git(repository, "ls-files", "-zoi", "--exclude-standard", "--directory")
+        for name in filter(None, ignored.split("\0")):
+            self._borrow(repository / name, target / name)
+
+    def _borrow(self, source: Path, target: Path) -> None:
+        """No commit has what git ignores, such as weights or a build, so both sides get the same.
+
+        A copy keeps the two sides' caches apart. Only what is large is linked.
+        """
+        if source.name == "__pycache__" or self._home.is_relative_to(source):
+            return
+        with suppress(OSError):  # the old side then faults, which the gate sees
+            if source.is_dir() and target.is_dir():
+                for each in source.iterdir():
+                    self._borrow(each, target / each.name)
+            elif not os.path.lexists(target):
+                self._borrowed.append(target)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if _is_large(source):
+                    target.symlink_to(source, source.is_dir())
+                elif source.is_dir():
+                    shutil.copytree(source, target, symlinks=True)
+                else:
+                    shutil.copy2(source, target)
+
+
+def _is_large(path: Path) -> bool:
+    found = [path, *itertools.islice(path.rglob("*"), _MOST_COPIED_FILES)]
+    size = sum(each.lstat().st_size for each in found)
+    return len(found) > _MOST_COPIED_FILES or size > _MOST_COPIED_BYTES
+
+
+def _is_machine_code(file: Path) -> bool:
+    with suppress(OSError), file.open("rb") as contents:
+        return file.suffix == ".jar" or contents.read(4).startswith(_MACHINE_CODE)
+    return False
+
+
+def _is_version_of(source: Path, file: Path) -> bool:
+    """Whether the file is the source, or that module as it was installed or compiled."""
+    is_same_kind = file.suffix == source.suffix or (
+        source.suffix == ".py" and _is_machine_code(file)
+    )
+    is_same_place = file.parent.name in (source.parent.name, *INSTALL_FOLDERS)
+    return is_same_place and file.name.split(".")[0] == source.name.split(".")[0] and is_same_kind
 
 
 def _work_tree(directory: Path) -> Path:

@@ -43,7 +43,9 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
         packages=package_versions(),
         commit=_commit(directory),
         regressors={label: info.version for label, info in regressors.items()},
-        sources={label: info.source for label, info in regressors.items()},
+        files={
+            label: dict(info.files) for label, info in regressors.items() if info.files is not None
+        },
     )
 
 

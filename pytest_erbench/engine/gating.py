@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ..options import RunOptions, Settings
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..results.results import Results
+from ..running.specs import RegressorSpec
 from .earlier_code import EarlierCode
 from .plan import Job, Plan, cases_of
 from .regrade import read_current
@@ -69,7 +70,12 @@ def baseline_to_write(options: RunOptions) -> BaselineFile | None:
 
 
 def prepare_gate(
-    settings: Settings, plan: Plan, options: RunOptions, axes: Mapping[str, Axis], directory: Path
+    settings: Settings,
+    plan: Plan,
+    options: RunOptions,
+    axes: Mapping[str, Axis],
+    directory: Path,
+    earlier_regressors: Callable[[EarlierCode], list[RegressorSpec]],
 ) -> GatedPlan:
     """`directory` is the one from which regressors are imported."""
     _check_options(settings, plan, options)
@@ -88,7 +94,9 @@ def prepare_gate(
     if settings.against is None:
         return GatedPlan(settings, plan, gate, spending)
     code = EarlierCode(settings.against, directory)
-    return GatedPlan(_with_earlier_regressors(settings, code), plan, gate, spending, code)
+    return GatedPlan(
+        _with_earlier_regressors(settings, code, earlier_regressors), plan, gate, spending, code
+    )
 
 
 def _check_options(settings: Settings, plan: Plan, options: RunOptions) -> None:
@@ -149,10 +157,20 @@ def _with_both_sides(plan: Plan, ref: str) -> Plan:
     return replace(_with_jobs(plan, jobs), planned=2 * plan.planned)
 
 
-def _with_earlier_regressors(settings: Settings, code: EarlierCode) -> Settings:
-    checkout = (code.root, code.copy)
+def _with_earlier_regressors(
+    settings: Settings, code: EarlierCode, read: Callable[[EarlierCode], list[RegressorSpec]]
+) -> Settings:
+    """Several regressors pair by label. One that the ref does not name is set up as it is now."""
+    old = {spec.label: spec for spec in read(code)}
+    if len(old) == len(settings.regressors) == 1:
+        old = {settings.regressors[0].label: old.popitem()[1]}
     earlier = (
-        replace(spec, label=earlier_label(spec.label, code.ref), sweep=None, checkout=checkout)
+        replace(
+            old.get(spec.label, spec),
+            label=earlier_label(spec.label, code.ref),
+            sweep=None,
+            checkout=(code.root, code.copy),
+        )
         for spec in settings.regressors
     )
     return replace(settings, regressors=(*settings.regressors, *earlier))

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ..errors import UsageError, unknown_name
 from ..judging.rules import read_rule
 from ..options import Settings
@@ -78,6 +80,12 @@ class Harness:
 
     def run(self, job: Job) -> Graded:
         """Whatever goes wrong becomes a record. Only misuse and Ctrl-C are raised."""
+        graded = self._run(job)
+        if files := self.runners[job.regressor].files.take_new():
+            return graded._replace(record=msgspec.structs.replace(graded.record, used_files=files))
+        return graded
+
+    def _run(self, job: Job) -> Graded:
         try:
             if job.case.is_search:
                 return Graded(*run_search(self, job.case, job.regressor, job.id))
@@ -91,7 +99,7 @@ class Harness:
             return Graded(self._unanswered(job, "infeasible", str(why)))
         except _RaisedInProcess as fault:
             cause = fault.__cause__
-            reason = f"{type(cause).__name__}: {cause}"
+            reason = self.runners[job.regressor].secrets.hide(f"{type(cause).__name__}: {cause}")
             return Graded(self._unanswered(job, "error", reason), raised=cause)
         except NotGraded as why:
             return Graded(self._unanswered(job, "ungraded", str(why)))

@@ -16,6 +16,7 @@ from ..results.environment import Resumed
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.results import Results
+from .method_files import gathered, with_earlier_files
 from .plan import Job
 from .regrade import regrade
 
@@ -27,11 +28,13 @@ def resume(
     run: Results,
     jobs: Mapping[str, Job],
     axes: Mapping[str, Axis],
+    directory: Path,
     force: bool,
     notify: Callable[[str], None],
 ) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
-    stored = read_results(source)
+    stored = gathered(read_results(source))
+    run = with_earlier_files(run, stored, directory)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
     if found := obstacles(earlier, run, "resume"):
@@ -39,8 +42,10 @@ def resume(
             f"cannot resume {source}, as it has other settings: {_listed(found)}. {_START_AGAIN}"
         )
     labels = earlier.by_regressor().keys() & {spec.label for spec in run.settings.regressors}
+    files = earlier.environment.changed_files(run.environment)
     new_code = {
-        label: f"the code of {label} has changed" + (f" ({_listed(versions)})" if versions else "")
+        label: f"the code of {label} has changed"
+        + (f" ({how})" if (how := _listed(versions) or ", ".join(files[label][:3])) else "")
         for label, versions in changed_code(earlier, run).items()
     }
     changed = ({} if force else new_code) | _new_set_ups(earlier.settings, run.settings)
@@ -81,7 +86,7 @@ def resume(
         cases=len(kept),
         at=now.started,
         changed=sorted(labels & {*new_code, *(then.resumed.changed if then.resumed else ())}),
-        unchecked=not all(each.sources.get(label) for each in (then, now) for label in labels),
+        unchecked=not all(label in each.files for each in (then, now) for label in labels),
     )
     now = replace(now, started=then.started, regraded=then.regraded, resumed=resumed)
     if is_mostly_done(kept, jobs):

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import UsageError
-from ..gate import earlier_label, with_verdict
+from ..gate import with_verdict
 from ..options import RunOptions, Settings, options_of
 from ..problems.conditions import Axis
 from ..progress import Progress
@@ -18,12 +18,13 @@ from ..results.environment import Environment
 from ..results.record import Record, Status
 from ..results.results import Results
 from ..results.writing import check_writable
-from ..running.launch import check_platform
-from ..running.runner import RegressorInfo
+from ..running.specs import RegressorSpec
 from ..text import duration
+from .earlier_code import EarlierCode
 from .environment import Speedometer
 from .gating import baseline_to_write, prepare_gate
 from .grading import unanswered
+from .method_files import check_apart, gathered, with_shared_files
 from .node_ids import Pasted
 from .plan import Job, make_plan
 from .reference import outside_reference
@@ -51,14 +52,16 @@ class Run:
         directory: Path,
         pasted: Sequence[Pasted] = (),
         regressor_folder: Path | None = None,
+        earlier_regressors: Callable[[EarlierCode], list[RegressorSpec]] = lambda _: [],
     ) -> None:
-        check_platform()
+        """`earlier_regressors` are those of a git ref's ini file."""
         _check_files(options)
         plan = make_plan(settings, axes, directory, pasted)
         problems = ((job.case.id, job.case.fingerprint) for job in plan.jobs.values())
         if settings.reference and (case := outside_reference(problems)):
             raise UsageError(f"the reference has no {case}. Run it without --erbench-reference.")
-        gating = prepare_gate(settings, plan, options, axes, regressor_folder or directory)
+        self._folder = regressor_folder or directory
+        gating = prepare_gate(settings, plan, options, axes, self._folder, earlier_regressors)
         self.settings, self.plan, self.gate = gating.settings, gating.plan, gating.gate
         self.options, self.axes, self.baseline_file = options, axes, baseline_to_write(options)
         self.spending, self._earlier_code = gating.spending, gating.earlier_code
@@ -83,28 +86,28 @@ class Run:
     def prepare(
         self,
         machine: Environment,
-        regressors: Mapping[str, RegressorInfo],
         notify: Callable[[str], None],
         fits_here: bool = True,
     ) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
         code = self._earlier_code
-        if code is not None:
-            for label, info in regressors.items():
-                if earlier := regressors.get(earlier_label(label, code.ref)):
-                    code.check_apart(label, earlier.files, info.files)
         environment = replace(
             machine,
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             against=None if code is None else code.commit,
+            against_ahead=0 if code is None else code.ahead,
             suites={suite.name: suite.spec for suite in self.plan.suites},
             coverage=self.plan.coverage,
             left_out=[warning for suite in self.plan.suites for warning in suite.warnings],
         )
         self.results = replace(self.results, environment=environment)
+        if code is not None:
+            check_apart(self.results, code, self._folder)
         force = self.options.force_resume
         if self.journal and (self.options.resume or force) and (source := self.journal.latest()):
-            self.results = resume(source, self.results, self.plan.jobs, self.axes, force, notify)
+            self.results = resume(
+                source, self.results, self.plan.jobs, self.axes, self._folder, force, notify
+            )
             self.records = {record.id: record for record in self.results.records}
         self._describes_machine = not is_mostly_done(self.records, self.plan.jobs)
         if fits_here and machine.speed and self._describes_machine:
@@ -198,7 +201,11 @@ class Run:
         is_graded = all(record.status != "ungraded" for record in records)
         is_done = self.spending.is_finished if self.spending else not self.waiting
         self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
-        self.results = replace(self.results, records=records, complete=self._ran_its_course)
+        self.results = gathered(
+            replace(self.results, records=records, complete=self._ran_its_course)
+        )
+        if self._earlier_code is not None:
+            self.results = with_shared_files(self.results, self._earlier_code, self._folder)
         if self._speedometer is not None:
             environment = replace(self.results.environment, speed=self._speedometer.speed)
             self.results = replace(self.results, environment=environment)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,13 @@ from ..results.results import Results
 from ..results.settings import settings_from_json
 from ..results.soundness import as_record
 from ..running.runner import RegressorInfo
-from .configuration import read_axes, regressor_folder, run_options_of, settings_of
+from .configuration import (
+    earlier_regressors,
+    read_axes,
+    regressor_folder,
+    run_options_of,
+    settings_of,
+)
 from .controller import Controller
 from .executor import Executor
 from .flags import overridden
@@ -41,7 +48,15 @@ def start_controller(config: pytest.Config) -> None:
     is_replay = bool(pasted) and all(each.case for each in pasted)
     settings, options = settings_of(config, pasted, is_replay), run_options_of(config, is_replay)
     directory = regressor_folder(config, is_replay)
-    run = Run(settings, options, read_axes(config), config.invocation_params.dir, pasted, directory)
+    run = Run(
+        settings,
+        options,
+        read_axes(config),
+        config.invocation_params.dir,
+        pasted,
+        directory,
+        partial(earlier_regressors, config),
+    )
     config.add_cleanup(run.close)
     if not any(config.getoption(name, False) for name in ("collectonly", "setuponly")):
         run.claim()
@@ -54,7 +69,7 @@ def start_controller(config: pytest.Config) -> None:
     if not all(are_local):  # these would describe the wrong machine
         machine = replace(machine, cpu=None, cores=None, speed=None)
     machine = replace(machine, workers=len(workers) or 1, overridden=overridden(config))
-    run.prepare(machine, regressors, notifier(config), fits_here=all(are_local))
+    run.prepare(machine, notifier(config), fits_here=all(are_local))
 
     controller = Controller(config, run, sum(info.warms_up for info in regressors.values()))
     config.pluginmanager.register(controller, "erbench-controller")
@@ -71,7 +86,7 @@ def _known_from_afar(harness: Harness) -> dict[str, RegressorInfo]:
     known = dict.fromkeys(harness.runners, RegressorInfo(None))
     for label, runner in harness.runners.items():
         with suppress(UsageError):
-            known[label] = RegressorInfo(None, source=runner.load().source)
+            known[label] = RegressorInfo(None, files=runner.load().files)
     return known
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +21,15 @@ from ..engine.configuration import (
     read_regressors,
     read_settings,
 )
+from ..engine.earlier_code import EarlierCode
 from ..engine.node_ids import Pasted
+from ..engine.pytest_ini import pytest_settings, words_of
 from ..errors import UsageError
 from ..options import OPTIONS, RunOptions, Settings, options_of
 from ..problems.conditions import Axis, with_user_axes
 from ..reports.text import printable
 from ..running.specs import RegressorSpec, without_others
-from .flags import in_ini, on_command_line, value_of
+from .flags import flag_of, in_ini, ini_names, on_command_line, value_of
 
 _LABEL_MARKS = {
     "regressor_param": ".",
@@ -94,6 +98,46 @@ def _suites(config: pytest.Config) -> list[str]:
 
 
 def _regressors(config: pytest.Config) -> list[RegressorSpec]:
+    return _read_regressors(config, partial(on_command_line, config), partial(in_ini, config))
+
+
+def earlier_regressors(config: pytest.Config, code: EarlierCode) -> list[RegressorSpec]:
+    """What this command would run with the ini file of a git ref. Empty if that names none."""
+    start = (config.inipath.parent if config.inipath else config.invocation_params.dir).resolve()
+    if not start.is_relative_to(code.root):
+        return []
+    inner = start.relative_to(code.root)
+    folders = [code.copy / folder for folder in (inner, *inner.parents)]
+    _, old = pytest_settings(folders, *([config.inipath.name] if config.inipath else []))
+    overrides = (text.split("=", 1) for text in config.getoption("override_ini") or ())
+    old = {**old, **dict(overrides)}
+
+    def given(name: str) -> list[str] | None:
+        """pytest takes `addopts` for part of the command line."""
+        now, then = (
+            re.findall(rf"\0{flag_of(name)}[=\0]([^\0]*)", "\0".join(["", *words]))
+            for words in (config.getini("addopts"), words_of(old, "addopts"))
+        )
+        return (
+            then + [text for text in on_command_line(config, name) or () if text not in now] or None
+        )
+
+    def in_old_ini(name: str) -> list[str]:
+        value = next(filter(None, map(old.get, ini_names(name))), "")
+        lines = value.splitlines() if isinstance(value, str) else map(str, value)
+        return list(filter(None, map(str.strip, lines)))
+
+    if not (given("regressor") or in_old_ini("regressor")):
+        return []
+    try:
+        return _read_regressors(config, given, in_old_ini)
+    except UsageError as error:
+        raise UsageError(f"with the ini file of {code.ref}: {error}") from None
+
+
+def _read_regressors(
+    config: pytest.Config, given: Callable[[str], Any], from_ini: Callable[[str], Any]
+) -> list[RegressorSpec]:
     registered: dict[str, str] = {}
     for names in config.hook.pytest_erbench_regressors(config=config):
         if not isinstance(names, dict) or not all(isinstance(s, str) for s in names.values()):
@@ -102,15 +146,15 @@ def _regressors(config: pytest.Config) -> list[RegressorSpec]:
                 'such as {"mine": "mymodule:MySR"}.'
             )
         registered |= names
-    if not (specs := value_of(config, "regressor")):
+    if not (specs := given("regressor") or from_ini("regressor")):
         raise UsageError(
             "--erbench needs a method to grade: add --regressor=mymodule:MySR, or try the "
             "built-in --regressor=sparse."
         )
-    values, known = {"regressor": specs}, in_ini(config, "regressor") or []
+    values, known = {"regressor": specs}, from_ini("regressor") or []
     for name, mark in _LABEL_MARKS.items():
-        defaults = without_others(in_ini(config, name) or [], mark, specs, known)
-        values[name] = on_command_line(config, name) or defaults or None
+        defaults = without_others(from_ini(name) or [], mark, specs, known)
+        values[name] = given(name) or defaults or None
     return read_regressors(values, registered)
 
 

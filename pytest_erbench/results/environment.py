@@ -63,12 +63,16 @@ class Environment:
     commit: str | None = None
     against: str | None = None
     """The commit of `--erbench-against`."""
+    against_ahead: int = 0
+    """How many commits that one has which the checked-out commit lacks."""
     shared_files: dict[str, list[str]] = field(default_factory=dict)
     """By label, the files that both sides of `against` used although the change touches them."""
     regressors: dict[str, str | None] = field(default_factory=dict)
     """Each one's version, by label."""
     sources: dict[str, str | None] = field(default_factory=dict)
-    """A digest of each one's code, by label."""
+    """One digest of all the `files` of each."""
+    files: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The digest of each of its own files that it used, by label. Older releases kept none."""
 
     # The cases.
     suites: dict[str, str] = field(default_factory=dict)
@@ -82,6 +86,18 @@ class Environment:
     resumed: Resumed | None = None
     regraded: Regraded | None = None
     graded_from: GradedFrom | None = None
+
+    def changed_files(self, other: Environment) -> dict[str, list[str]]:
+        """The regressors whose code or data is known to differ, and the files that show it."""
+        found = {}
+        for label in self.files.keys() & other.files.keys():
+            ours, theirs = self.files[label], other.files[label]
+            if names := [name for name in ours if theirs.get(name, ours[name]) != ours[name]]:
+                found[label] = names
+        for label in self.sources.keys() - self.files.keys() - other.files.keys():
+            if self.sources[label] and other.sources.get(label) not in (None, self.sources[label]):
+                found[label] = []
+        return found
 
     def to_json(self) -> dict[str, Any]:
         return {k: v for k, v in asdict(self).items() if v is not None or k in _WRITTEN_AS_NULL}

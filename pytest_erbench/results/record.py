@@ -91,6 +91,8 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     front: list[str] | None = None
     trace: list[TracePoint] | None = None
     details: dict[str, Any] | None = None
+    used_files: dict[str, str] | None = None
+    """Only in a journal: the method's files that this fit was the first to use, with digests."""
 
     # Its accuracy, which needs the data.
     r2: float | None = None

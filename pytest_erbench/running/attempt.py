@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import math
 import signal
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from .child.candidates import ALWAYS_KEPT, CANDIDATES_FILE
 from .child.fitting import Reply
-from .child.interrupts import StopFlag
+from .child.interrupts import REPEAT_SECONDS, StopFlag
 from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits
-from .in_process import ThisProcess
-from .process import ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, OverMemory
-from .trace import Trace
+from .process import (
+    ChildLost,
+    ChildProcess,
+    ChildTimeout,
+    EndedFromOutside,
+    OverMemory,
+    ThisProcess,
+)
 
-_REPEAT_SECONDS = 1.0  # between interrupts, since a bare `except:` may swallow one
+_STEPS_PER_DECADE = 20
 _POLITE_ENDINGS = (-signal.SIGTERM, -signal.SIGINT)
 
 
@@ -30,9 +39,11 @@ class Attempt:
         self.was_over_memory = False
         self.was_terminated = False
         """Whether it died of a signal that may have come from outside, or from the method."""
+        self.variables: dict[str, str] = {}
+        """The environment variables that the fit set."""
         self._host, self._limits, self._dialect = host, limits, dialect
         latest_second = limits.timeout if isinstance(host, ChildProcess) else math.inf
-        self._trace = Trace(host.folder, dialect, latest_second)
+        self._trace = _Trace(host.folder, dialect, latest_second)
         self._flag = StopFlag(str(host.folder))
         self._flag.clear()
         self._reply: Reply = {"status": "timeout", "was_interrupted": True}, []
@@ -56,18 +67,20 @@ class Attempt:
         try:
             if isinstance(self._host, ThisProcess):
                 watch = None if is_law is None else lambda: self._judge_all(is_law)
-                self._reply = self._host.ask(message, data, watch=watch)
+                self._reply = self._host.ask(message, math.inf, data, watch)
             else:
-                self._host.send(message, data, self._limits.timeout)
+                self._host.send(message, data)
                 self._wait(self._host, is_law)
         except ChildLost as loss:
             self._note_loss(loss)
+        self._trace.read()
         self._reply[0].setdefault("seconds", time.perf_counter() - started)
         if is_law is not None:  # so the result does not depend on how quickly we judged
             self._judge_all(is_law)
         return self._result()
 
     def _judge_all(self, is_law: IsLaw) -> None:
+        self._trace.read()
         while self._trace.judge_next(is_law):
             pass
         if self._trace.found is not None:
@@ -105,9 +118,11 @@ class Attempt:
                 raise ChildTimeout
             elif now >= interrupt_at:
                 self._interrupt(child)
-                interrupt_at = time.monotonic() + _REPEAT_SECONDS
+                interrupt_at = time.monotonic() + REPEAT_SECONDS
                 kill_at = min(kill_at, time.monotonic() + limits.grace)
             elif is_law is not None and kill_at == math.inf:
+                if not is_behind:
+                    self._trace.read()
                 is_behind = self._trace.judge_next(is_law)
                 if self._trace.found is not None:
                     self._flag.set("found")
@@ -139,7 +154,7 @@ class Attempt:
             self._reply = {"status": "interrupted", "message": what}, []
         elif reply["status"] == "ok" and (reply["formula"] is not None or self._reply[1]):
             notes = [reply["message"], f"{reply['next_step']}() failed: {what}"]
-            reply["message"] = "\n".join(filter(None, notes))
+            reply.update(message="\n".join(filter(None, notes)), optional_failed=True)
         elif reply["status"] in ("ok", "timeout"):  # any other status is an earlier failure
             if is_stopping or isinstance(loss, ChildTimeout):
                 self._reply = {"status": "timeout", "was_interrupted": True}, []
@@ -150,6 +165,7 @@ class Attempt:
         reply, arrays = self._reply
         if reply.pop("exit_code", None) in _POLITE_ENDINGS:  # of a `cmd:` program
             self.was_terminated = True
+        self.variables = reply.pop("variables", {})
         was_interrupted = reply.pop("was_interrupted", False)
         fields: dict[str, Any] = {
             k: v for k, v in reply.items() if k not in ("next_step", "is_busy")
@@ -160,7 +176,7 @@ class Attempt:
             result = replace(result, stopped="clock")
         if was_interrupted and self._is_late:  # the child's clock started a little after ours
             result = replace(result, seconds=max(result.seconds, self._limits.timeout))
-        if candidates := self._trace.candidates():
+        if candidates := self._trace.candidates:
             result = self._with_candidates(result, candidates)
         if result.status == "timeout":
             headline = f"no answer within {self._limits.timeout:g} s (--erbench-timeout)"
@@ -183,3 +199,53 @@ class Attempt:
             if is_found or result.status == "timeout":
                 result = replace(result, status="ok", formula=last.formula)
         return result
+
+
+class _Trace:
+    """Reads the candidates that the child writes, and looks for the law among them.
+
+    After the first ones, it keeps the last of each step on a log scale of time and of evaluations.
+    """
+
+    def __init__(self, folder: Path, dialect: str | None, latest_second: float) -> None:
+        """`dialect` overrides the method's. Candidates after `latest_second` do not count."""
+        self.dialect: Any = dialect
+        self.took_names = False
+        self.found: Candidate | None = None
+        self.candidates: list[Candidate] = []
+        """Once the law is found, they end with it."""
+        self._path, self._latest_second = folder / CANDIDATES_FILE, latest_second
+        self._offset = self._judged = 0
+        self._path.unlink(missing_ok=True)
+
+    def read(self) -> None:
+        with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
+            file.seek(self._offset)
+            while self.found is None and (line := file.readline()).endswith(b"\n"):
+                self._offset += len(line)
+                if isinstance(entry := json.loads(line), dict):
+                    self.dialect = self.dialect or entry["dialect"]
+                    self.took_names = entry["took_names"]
+                elif (candidate := Candidate(*entry)).seconds <= self._latest_second:
+                    self._keep(candidate)
+
+    def judge_next(self, is_law: IsLaw) -> bool:
+        """Judge one more candidate. True if others are waiting, and none has been the law."""
+        if self._judged < len(self.candidates):
+            candidate = self.candidates[self._judged]
+            self._judged += 1
+            if is_law(candidate.formula, self.dialect, self.took_names):
+                self.found = candidate
+                del self.candidates[self._judged :]
+        return self._judged < len(self.candidates)
+
+    def _keep(self, candidate: Candidate) -> None:
+        if len(self.candidates) > ALWAYS_KEPT and _step(self.candidates[-1]) == _step(candidate):
+            self.candidates.pop()
+            self._judged = min(self._judged, len(self.candidates))
+        self.candidates.append(candidate)
+
+
+def _step(candidate: Candidate) -> list[int]:
+    amounts = (1000 * candidate.seconds, candidate.evaluations or 0)
+    return [math.floor(_STEPS_PER_DECADE * math.log10(max(amount, 1))) for amount in amounts]

@@ -11,7 +11,7 @@ from ..problems.domain import Array
 _TOLD_SHARE = 0.8
 
 FitStatus: TypeAlias = Literal[
-    "ok", "invalid", "error", "crash", "timeout", "unsupported", "interrupted"
+    "ok", "invalid", "error", "crash", "timeout", "unsupported", "ungraded", "interrupted", "misuse"
 ]
 IsLaw: TypeAlias = Callable[[str, Any, bool], bool]
 """Whether a formula is the law, given its dialect and whether the method took the hinted names."""
@@ -39,10 +39,8 @@ class Limits:
 @dataclass(frozen=True, slots=True)
 class RegressorInfo:
     version: str | None
-    source: str | None = None
-    """A digest of the method's own code, which does not depend on where that is kept."""
-    files: tuple[str, ...] = ()
-    """The real paths of that code's files."""
+    files: Mapping[str, str] | None = None
+    """The digest of each of its own files that it used while it was loaded, if it was."""
     warms_up: bool = False
     takes_evaluations: bool = False
 
@@ -74,7 +72,7 @@ class FitResult:
     """The first line of `message` sums the result up. With `ok`, the message is a warning.
 
     The status `interrupted` means that something outside ended the fit, so it says nothing about
-    the method.
+    the method. `misuse` is raised as a UsageError, and so never returned.
     """
 
     status: FitStatus
@@ -87,6 +85,8 @@ class FitResult:
     output: str = ""
     seconds: float = 0.0
     cpu_seconds: float | None = None
+    optional_failed: bool = False
+    """Whether the message tells of a fault in `on_candidate`, or in a method after the formula."""
     changed_inputs: bool = False
     took_names: bool = False
     trace: tuple[Candidate, ...] | None = None

@@ -1,17 +1,20 @@
-"""What a child is started with: its folder, its command line and its environment."""
+"""Starting a child: its folder, its command line, its environment and its output."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
+import subprocess
 import sys
 import tempfile
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import UsageError
-from .child import checkout
-from .child.command import split_command
+from .loaders import checkout
+from .loaders.command import split_command
+from .regressor_spec import RegressorSpec
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -27,44 +30,75 @@ _THREAD_VARIABLES = (
     "PYTHON_JULIACALL_THREADS",
 )
 _LONGEST_TEMP_PATH = 70  # the path of a socket must fit in about 100 bytes
+_HEAD, _TAIL = 2_000, 6_000  # bytes of output that are kept
+# What Python's report of a fatal signal says about the harness, and not about the regressor.
+_HARNESS_LINES = re.compile(
+    r'^  File ".*(?:pytest_erbench.running.|erbench_child.py|importlib).*", line \d+ in .*\n'
+    r"|^Extension modules: .*\n",
+    re.MULTILINE,
+)
+
 _START = """\
-import os, sys
+import importlib, importlib.util, os, sys
 if sys.version_info < (3, 8):
     sys.exit("Python 3.8 or later is needed, not " + sys.version)
 if __name__ == "__main__":
-    home = os.path.dirname(__file__)
-    sys.path.insert(0, home)
-    from pytest_erbench.running.child.supervisor import main
-    main(home)
+    if not importlib.util.find_spec("numpy"):
+        sys.exit("NumPy is not installed for " + sys.executable + ". Install it there.")
+    sys.path.insert(0, os.path.dirname(__file__))
+    role = importlib.import_module("pytest_erbench.running.child." + sys.argv[1])
+    role.main(__file__, sys.argv.pop())
+"""
+_PACKAGE = """\
+import importlib.util, sys
+spec = importlib.util.spec_from_file_location(__name__, {origin!a})
+sys.modules[__name__] = package = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+"""
+_SITECUSTOMIZE = """\
+import os, sys
+if sys.version_info >= (3, 8):
+    from pytest_erbench.running.loaders.watching import watch_subprocess
+    watch_subprocess(os.path.dirname(__file__))
 """
 
 
-def check_platform() -> None:
-    if sys.platform == "win32":
-        raise UsageError(
-            "regressors cannot be run on Windows, since their limits need POSIX processes and "
-            "signals. Use WSL, Linux or macOS. Judging formulas and building reports work here."
-        )
+def make_home() -> tuple[Path, str]:
+    """A private folder, and the address at which its child will call.
 
-
-def make_home() -> Path:
-    """A private folder with links to our two packages, and none to the rest of our environment."""
-    fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
+    The folder leads to our two packages, and to nothing else of our environment.
+    """
+    fits = os.name == "nt" or len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
     home = Path(tempfile.mkdtemp(prefix="erbench-", dir=None if fits else "/tmp"))
     for name in ("pytest_erbench", "erbench_adapters"):
-        spec = find_spec(name)
-        if spec is not None and spec.origin is not None:
-            (home / name).symlink_to(Path(spec.origin).parent)
+        if (spec := find_spec(name)) is not None:
+            (home / f"{name}.py").write_text(_PACKAGE.format(origin=spec.origin))
     (home / "erbench_child.py").write_text(_START)
-    return home
+    (home / "sitecustomize.py").write_text(_SITECUSTOMIZE)
+    return home, rf"\\.\pipe\{home.name}" if os.name == "nt" else str(home / "socket")
 
 
-def command_line(python: str | None, home: Path) -> list[str]:
-    interpreter = [sys.executable] if python is None else split_command(python)
-    return [*interpreter, "-u", str(home / "erbench_child.py")]
+def start(
+    spec: RegressorSpec, home: Path, address: str, directory: Path, threads: int, output: int
+) -> subprocess.Popen[bytes]:
+    interpreter = [sys.executable] if spec.python is None else split_command(spec.python)
+    variables = _environment(threads)
+    if spec.checkout is not None:
+        variables[checkout.VARIABLE] = json.dumps(list(map(os.path.realpath, spec.checkout)))
+    return subprocess.Popen(
+        [*interpreter, "-u", str(home / "erbench_child.py"), "supervisor", address],
+        cwd=directory,  # where a launcher such as `uv run` looks for its environment
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        # Each system's way to keep Ctrl-C from it.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
 
 
-def environment(threads: int) -> dict[str, str]:
+def _environment(threads: int) -> dict[str, str]:
     variables = dict(os.environ)
     variables.pop("PYTEST_CURRENT_TEST", None)  # it names the equation
     variables.setdefault("PYTHONHASHSEED", "0")  # or the order of sets differs between children
@@ -76,12 +110,45 @@ def environment(threads: int) -> dict[str, str]:
     return variables
 
 
-def loading_from(work_tree: str | Path, copy: str | Path, home: Path) -> dict[str, str]:
-    """The variables that make the child, and each Python that it starts, load from the copy."""
-    site = home / "site"
-    site.mkdir()
-    (site / "sitecustomize.py").symlink_to(checkout.__file__)
-    return {
-        checkout.VARIABLE: json.dumps([os.path.realpath(work_tree), os.path.realpath(copy)]),
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")])),
-    }
+class Output:
+    """A pipe for a child to print to. Only the two ends of the text are kept."""
+
+    def __init__(self) -> None:
+        source, self.pipe = os.pipe()
+        self._kept, self._dropped = bytearray(), 0
+        self._lock, self._caught_up = threading.Lock(), threading.Event()
+        self._is_open = True
+        threading.Thread(target=self._read, args=[source], daemon=True).start()
+
+    def take(self) -> str:
+        """The text so far, which is then forgotten."""
+        self._catch_up()
+        with self._lock:
+            kept, dropped = self._kept, self._dropped
+            self._kept, self._dropped = bytearray(), 0
+        if dropped:
+            kept[_HEAD:_HEAD] = f"\n[... {dropped:,} bytes left out ...]\n".encode()
+        return _HARNESS_LINES.sub("", kept.decode("utf-8", "replace").replace(os.linesep, "\n"))
+
+    def close(self) -> None:
+        self._catch_up()
+        self._is_open = False
+        os.close(self.pipe)
+
+    def _catch_up(self) -> None:
+        """Once a mark of ours has come through the pipe, so has all that was printed before it."""
+        if self._is_open:
+            self._caught_up.clear()
+            os.write(self.pipe, b"\0")
+            self._caught_up.wait()
+
+    def _read(self, source: int) -> None:
+        while chunk := os.read(source, 1 << 16):
+            with self._lock:
+                self._kept += chunk.replace(b"\0", b"")
+                excess = max(0, len(self._kept) - _HEAD - _TAIL)
+                del self._kept[_HEAD : _HEAD + excess]
+                self._dropped += excess
+            if b"\0" in chunk:
+                self._caught_up.set()
+        os.close(source)

@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import hashlib
 import inspect
 import pickle
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import PurePath
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from ..errors import UsageError
+from .loaders.parameters import dropped_by_copies
+from .used_files import is_library
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _LONGEST_TEXT = 500
+_LARGEST_SETTING = 2**20  # bytes; anything larger is data that the import loads
+_SCALAR = str | int | float | complex | None
+_COPYABLE = PurePath | np.ndarray | np.generic | FunctionType | type
 # Python and pickle keep these on a class for themselves, and they vary with the process.
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__slotnames__", "__firstlineno__", "_abc_impl"),
-    *("__doc__", "__dataclass_fields__", "__dataclass_params__"),
+    *("__doc__", "__annotations__", "__dataclass_fields__", "__dataclass_params__"),
 }
 _PICKLING = threading.Lock()  # cloudpickle's list of modules to send whole is global
 
@@ -35,13 +45,6 @@ def text_of(value: Any) -> str:
         return "{" + ", ".join(sorted(map(text_of, value))) + "}"
     text = _ADDRESS.sub("", repr(value))
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} ..."
-
-
-class ObjectCode(NamedTuple):
-    digest: str
-    """Of the object's state, and of the code that is in no importable module."""
-    modules: list[str]
-    """The modules that hold the rest of its code."""
 
 
 class HeldObject:
@@ -60,68 +63,100 @@ class HeldObject:
     def __reduce__(self) -> tuple[Any, ...]:
         return HeldObject.from_bytes, (self.to_bytes(),)
 
-    def with_parameter(self, key: str, value: Any) -> HeldObject:
-        regressor, params = self.contents()
-        return HeldObject(regressor, {**params, key: value})
-
     def contents(self) -> tuple[Any, dict[str, Any]]:
         if self._contents is None:
-            self._contents = pickle.loads(self.pickled())
+            self._contents = pickle.loads(self.pickled())[:2]
         return self._contents
 
     def pickled(self) -> bytes:
         """The contents, for a child."""
         return bytes(pickle.loads(self.to_bytes())[0])
 
-    def code(self) -> ObjectCode:
+    def digest(self) -> str:
+        """Of what no file holds: the object's state, and code from a notebook or a script."""
         if self._bytes is not None:
-            return ObjectCode(*pickle.loads(self._bytes)[1])
-        return _CodeWalk(self._contents).code()
+            return str(pickle.loads(self._bytes)[1])
+        return _Walk(self._contents).digest
 
     def to_bytes(self) -> bytes:
-        """The digest travels with the pickle, since the source text does not."""
         if self._bytes is None:
-            walk = _CodeWalk(self._contents)
-            self._bytes = pickle.dumps(
-                (_pickle(self._contents, walk.unimportable), (*walk.code(),))
-            )
+            regressor, params = self.contents()
+            walk = _Walk((regressor, params))
+            with _pickling_whole(walk.unimportable) as dumps:
+                settings = list(_settings(walk.imported, dumps))
+                try:
+                    data = dumps((regressor, params, dropped_by_copies(regressor), settings))
+                except Exception as error:
+                    raise UsageError(
+                        f"cannot send {name_of(regressor)} to another process ({error}). Create "
+                        "what cannot be pickled inside `fit` or `warm_up`, or pass in_process=True."
+                    ) from None
+            self._bytes = pickle.dumps((data, walk.digest))
         return self._bytes
 
 
-def _pickle(contents: Any, whole_modules: set[str]) -> bytes:
+@contextlib.contextmanager
+def _pickling_whole(names: set[str]) -> Iterator[Callable[[Any], bytes]]:
+    """A way to pickle that sends these modules' code along."""
     import cloudpickle
 
-    with _PICKLING:
-        names = whole_modules - cloudpickle.list_registry_pickle_by_value()
-        modules = [sys.modules[name] for name in names if name in sys.modules]
-        try:
-            for module in modules:
-                cloudpickle.register_pickle_by_value(module)
-            return bytes(cloudpickle.dumps(contents))
-        except Exception as error:
-            raise UsageError(
-                f"cannot send {name_of(contents[0])} to another process ({error}). Create what "
-                "cannot be pickled inside `fit` or `warm_up`, or pass in_process=True."
-            ) from None
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
+    with _PICKLING, contextlib.ExitStack() as undo:
+        for name in (names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        yield functools.partial(cloudpickle.dumps, protocol=4)
 
 
-class _CodeWalk:
+def _settings(
+    imported: list[Any], dumps: Callable[[Any], bytes]
+) -> Iterator[tuple[Any, str, bytes]]:
+    """What these classes, and the user's modules behind them, hold in this process.
+
+    A child imports them afresh, and so would miss an assignment such as `mymodule.MySR.depth = 3`.
+    """
+    waiting, seen = list(imported), set()
+    while waiting:
+        owner = waiting.pop()
+        if id(owner) in seen or not (isinstance(owner, type) or _is_users(owner)):
+            continue
+        seen.add(id(owner))
+        waiting += [inspect.getmodule(owner), *getattr(owner, "__bases__", ())]
+        for name, value in list(vars(owner).items()):
+            if isinstance(value, ModuleType | type | FunctionType) and _is_users(value):
+                waiting.append(value)
+            with contextlib.suppress(Exception):
+                is_wanted = _is_setting(value) and (_is_users(owner) or not callable(value))
+                if is_wanted and name[0] != "_" and len(data := dumps(value)) <= _LARGEST_SETTING:
+                    yield owner, name, data
+
+
+def _is_users(value: Any) -> bool:
+    """Whether it is, or was defined in, a module that a child would load from the user's files."""
+    module = inspect.getmodule(value)
+    file, package = getattr(module, "__file__", None), getattr(module, "__name__", "").split(".")[0]
+    is_own = file and package not in ("__main__", "pytest_erbench") and not is_library(file)
+    return bool(is_own) and _is_found(package)
+
+
+def _is_setting(value: Any) -> bool:
+    """A copy must serve as well. One of `random.choice`, say, would no longer follow the seed."""
+    if type(value) in (list, tuple, set, frozenset, dict):
+        return all(map(_is_setting, value.items() if type(value) is dict else value))
+    return isinstance(value, _SCALAR | _COPYABLE) or _is_users(type(value))
+
+
+class _Walk:
     """Visits all that a pickle would hold. A pickle's own bytes hold paths, and vary by process."""
 
     def __init__(self, root: Any) -> None:
         self.unimportable: set[str] = set()
-        self._modules: set[str] = set()
+        self.imported: list[Any] = []
+        """The modules, classes and functions that a pickle would only name."""
         self._seen: dict[int, tuple[Any, str]] = {}
-        self._digest = self._visit(root)
-
-    def code(self) -> ObjectCode:
-        return ObjectCode(self._digest, sorted(self._modules))
+        self.digest = self._visit(root)[:16]
 
     def _visit(self, value: Any) -> str:
-        if value is None or isinstance(value, str | int | float | complex):
+        if isinstance(value, _SCALAR):
             return repr(value)
         if isinstance(value, bytes):
             return hashlib.sha256(value).hexdigest()
@@ -139,11 +174,12 @@ class _CodeWalk:
         if type(value) is dict:
             return list(value.items())
         if isinstance(value, ModuleType):
-            self._is_importable(value.__name__)
+            self._is_imported(value, value.__name__)
             return [value.__name__]
         if isinstance(value, FunctionType | type):
-            if self._is_importable(value.__module__) and "<" not in value.__qualname__:
-                return [name_of(value)]
+            if self._is_imported(value, value.__module__) and "<" not in value.__qualname__:
+                public = (item for item in vars(value).items() if item[0][0] != "_")
+                return [name_of(value), *(item for item in public if isinstance(item[1], _SCALAR))]
             return self._function_parts(value) if inspect.isfunction(value) else _class_parts(value)
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names]
@@ -161,31 +197,25 @@ class _CodeWalk:
 
     def _function_parts(self, function: FunctionType) -> list[Any]:
         names = sorted(set(_names_in(function.__code__)))
-        for name in names:  # a name may be that of a module which the function imports
-            if name not in function.__globals__ and name not in self._modules and _is_found(name):
-                self._modules.add(name)
-        cells = [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
+        cells = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
         used.pop("__file__", None)
         defaults = function.__defaults__, function.__kwdefaults__
         return [function.__code__, defaults, vars(function), cells, used]
 
-    def _is_importable(self, module: str | None) -> bool:
+    def _is_imported(self, value: Any, module: str | None) -> bool:
         if module in (None, "__main__"):
             return False
-        if module not in self._modules | self.unimportable:
-            found = _is_found(module.partition(".")[0])
-            (self._modules if found else self.unimportable).add(module)
-        return module in self._modules
+        if is_found := _is_found(module.partition(".")[0]):
+            self.imported.append(value)
+        else:
+            self.unimportable.add(module)
+        return is_found
 
 
 def _is_found(package: str) -> bool:
     """Whether a new process would find it. pytest, for one, imports modules that none would."""
     return any(finder.find_spec(package, None) for finder in sys.meta_path)
-
-
-def _is_filled(cell: CellType) -> bool:
-    return bool(cell != CellType())
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

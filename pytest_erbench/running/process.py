@@ -1,36 +1,41 @@
-"""The parent's side of one child: requests under a deadline, and the end of its process tree."""
+"""Where a regressor runs: in a child, whose whole process tree ends with it, or in this process."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import selectors
+import queue
 import shutil
 import signal
-import socket
 import subprocess
+import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
-from . import launch
-from .child import wire
-from .child.external_program import ending
-from .child.fitting import Reply
-from .child.supervisor import ENDED_FROM_OUTSIDE
-from .output import Output
+from .child import supervisor
+from .child.fitting import Reply, Surroundings
+from .child.worker import Session, pack, unpack
+from .launch import Output, make_home, start
+from .loaders.answers import CaseFailure
+from .loaders.command import ending
+from .loaders.project import PROJECT
+from .loaders.watching import watching
 from .regressor_spec import RegressorSpec
 
 GB = 2**30
 _TICK = 0.02  # seconds between looks at a busy child's candidates
 _MEMORY_TICK = 0.05
-_LONGEST_SOCKET_WAIT = 1e6
 _GRACE = 2.0  # seconds that a child gets to end by itself
-_CHUNK = 1 << 18
+_LONGEST_REPLY = 2**29
+# The working directory and the global generators are shared by all threads, so they take turns.
+_TURN = threading.RLock()
 
 
 class ChildLost(Exception):
@@ -54,94 +59,77 @@ class EndedFromOutside(ChildLost):
 
 
 class ChildProcess:
-    """A started child. It answers on a socket, so nothing that a regressor prints can interfere."""
+    """A started child: a supervisor, on the `lifeline`, and its worker, on the `channel`.
+
+    Both are apart from the output, so nothing that a regressor prints can interfere. A thread does
+    all that may block, so every wait here has a deadline.
+    """
 
     def __init__(
         self, spec: RegressorSpec, directory: Path, threads: int, aborted: threading.Event
     ) -> None:
         """Once `aborted` is set, any wait for an answer ends."""
-        self.output = Output()
         self._aborted = aborted
         self._family: list[psutil.Process] = []
-        self._sockets: list[socket.socket] = []
-        self._received = bytearray()
+        self._lifeline: Connection | None = None
+        self._channel: Connection | None = None
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
         with contextlib.ExitStack() as cleanup:
-            home = launch.make_home()
-            cleanup.callback(shutil.rmtree, home, ignore_errors=True)
-            self.folder = home
-            variables = launch.environment(threads)
-            if spec.checkout is not None:
-                variables |= launch.loading_from(*spec.checkout, home)
-            self._selector = cleanup.enter_context(selectors.DefaultSelector())
-            self._listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
-            self._listener.bind(str(home / "socket"))
-            self._listener.listen()
-            self._process = subprocess.Popen(
-                launch.command_line(spec.python, home),
-                cwd=directory,  # where a launcher such as `uv run` looks for its environment
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
+            self.folder, self._address = make_home()
+            cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            self._output = cleanup.enter_context(contextlib.closing(Output()))
+            listener = cleanup.enter_context(Listener(self._address))
+            self._process = start(
+                spec, self.folder, self._address, directory, threads, self._output.pipe
             )
-            assert self._process.stdout is not None
-            self._pipe = cleanup.enter_context(self._process.stdout).fileno()
-            os.set_blocking(self._pipe, False)
-            self._selector.register(self._pipe, selectors.EVENT_READ)
+            threading.Thread(target=self._converse, args=[listener], daemon=True).start()
             self._cleanup = cleanup.pop_all()
 
-    def is_idle(self) -> bool:
-        """False if it ended since its last answer. Between requests, no socket has any news."""
-        return not any(key.fileobj in self._sockets for key, _ in self._selector.select(0))
+    def take_output(self) -> str:
+        return self._output.take()
 
-    def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+    def is_idle(self) -> bool:
+        """False if it ended since its last answer. Between requests, neither process has news."""
+        return not (_has_news(self._channel) or _has_news(self._lifeline))
+
+    def ask(self, request: dict[str, Any], seconds: float) -> Reply:
         """The answer to a step of the start."""
         deadline = time.monotonic() + seconds
-        if not self._sockets:
-            self._connect(deadline)
-        self.send(request, (), seconds)
+        self.send(request)
         while True:
             is_late = time.monotonic() >= deadline
             if (reply := self.receive(deadline)) is not None:
                 self._family = self._tree()  # known from now on, even if the supervisor dies
-                return reply[0]
+                return reply
             if is_late:
                 raise ChildTimeout
 
-    def send(self, request: dict[str, Any], arrays: Sequence[Any], seconds: float) -> None:
+    def send(self, request: dict[str, Any], arrays: Sequence[Any] = ()) -> None:
         self._next_look = time.monotonic() + _MEMORY_TICK
-        try:
-            self._channel.settimeout(min(seconds, _LONGEST_SOCKET_WAIT))
-            self._channel.sendall(wire.pack(request, arrays))
-        except TimeoutError:
-            raise ChildTimeout from None
-        except OSError:
-            raise self._cause_of_death() from None
+        self._requests.put(pack(request, arrays))
 
     def receive(self, until: float, memory_gb: float | None = None) -> Reply | None:
         """The next message, or None if there is none after a tick, or by `until`."""
-        self._check_aborted()
+        if self._aborted.is_set():
+            raise EndedFromOutside("was ended with the run")
         if memory_gb is not None and time.monotonic() >= self._next_look:
             _check_memory(self.memory(memory_gb * GB), memory_gb)
             self._next_look = time.monotonic() + _MEMORY_TICK
         try:
-            if not self._read_message(until):
+            reply = self._replies.get(timeout=max(0, min(until - time.monotonic(), _TICK)))
+        except queue.Empty:
+            if not self._has_ended():
                 return None
-            data, self._received = self._received, bytearray()
-            reply, arrays = wire.unpack(data)
-        except OSError:
-            raise self._cause_of_death() from None
-        except ValueError:
-            raise ChildLost("wrote to the harness's own socket") from None
-        self._read_output()
-        _check_memory(reply.pop("peak_memory", 0), memory_gb)
-        return reply, arrays
+            reply = self._last_reply()
+        if reply is None:
+            raise self._cause_of_death()
+        _check_memory(reply[0].pop("peak_memory", 0), memory_gb)
+        return reply
 
     def interrupt(self) -> None:
         """Have the supervisor signal the worker, whose id may mean nothing outside its launcher."""
-        with contextlib.suppress(OSError):
-            self._lifeline.send(b"!")
+        self._order(supervisor.INTERRUPT)
 
     def has_new_processes(self) -> bool:
         """Whether any is running that was not there once the regressor had warmed up."""
@@ -159,104 +147,125 @@ class ChildProcess:
             total = sum(_resident(process, exact=True) for process in tree)
         return total
 
+    def mapped_files(self) -> list[str]:
+        """The libraries and data in its processes' memory. macOS does not tell."""
+        found = []
+        for process in self._family:
+            with contextlib.suppress(psutil.Error, AttributeError):
+                found += [region.path for region in process.memory_maps()]
+        return found
+
     def stop(self, gently: bool = False) -> None:
         """End the whole tree. Gently, the regressor first gets to run its exit handlers."""
         tree = self._tree() + self._family
         try:
-            for connection in self._sockets[::-1] if gently else self._sockets[:1]:
-                with contextlib.suppress(OSError):
-                    connection.shutdown(socket.SHUT_WR)
-                self._await_supervisor()
+            self._requests.put(b"")
+            if gently:
+                _has_news(self._lifeline, _GRACE)
+            self._order(supervisor.END)
             with contextlib.suppress(subprocess.TimeoutExpired):  # a launcher tidies up too
-                self._process.wait(_GRACE if self._sockets else 0)
+                self._process.wait(2 * _GRACE if self._lifeline else 0)
         finally:
             for process in tree:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
             self._process.wait()
-            self._read_output()
-            self._cleanup.close()
+            for connection in (self._lifeline, self._channel):
+                if connection is None:  # release the thread that waits for it
+                    with contextlib.suppress(OSError):
+                        Client(self._address).close()
+            with contextlib.suppress(FileNotFoundError):  # the supervisor removes the folder too
+                self._cleanup.close()
 
-    def _check_aborted(self) -> None:
-        if self._aborted.is_set():
-            raise EndedFromOutside("was ended with the run")
+    def _converse(self, listener: Listener) -> None:
+        with contextlib.suppress(OSError, EOFError, ValueError):
+            self._lifeline = listener.accept()
+            self._channel = channel = listener.accept()
+            while request := self._requests.get():
+                channel.send_bytes(request)
+                is_last = False
+                while not is_last:
+                    reply = unpack(channel.recv_bytes(_LONGEST_REPLY))
+                    is_last = "next_step" not in reply[0]
+                    self._replies.put(reply)
+            channel.send_bytes(b"")
+        self._replies.put(None)
 
-    def _connect(self, deadline: float) -> None:
-        self._selector.register(self._listener, selectors.EVENT_READ)
-        while len(self._sockets) < 2:
-            self._check_aborted()
-            if self._listener in self._wait(deadline):
-                self._sockets.append(self._cleanup.enter_context(self._listener.accept()[0]))
-            elif (code := self._process.poll()) == -signal.SIGTERM:  # before any regressor's code
-                raise EndedFromOutside(ending(code))
-            elif code is not None:
-                raise ChildLost(ending(code))
-            elif time.monotonic() >= deadline:
-                raise ChildTimeout
-        self._selector.unregister(self._listener)
-        self._lifeline, self._channel = self._sockets
-        for connection in self._sockets:
-            self._selector.register(connection, selectors.EVENT_READ)
+    def _order(self, order: bytes) -> None:
+        with contextlib.suppress(OSError):
+            if self._lifeline is not None:
+                self._lifeline.send_bytes(order)
 
-    def _read_message(self, until: float) -> bool:
-        """Read what has arrived of the next message, and say whether it is whole."""
-        while missing := wire.missing_bytes(self._received):
-            ready = self._wait(until)
-            if self._channel in ready:
-                chunk = self._channel.recv(min(missing, _CHUNK))
-                if not chunk:
-                    raise ConnectionError
-                self._received += chunk
-            elif self._lifeline in ready:
-                raise ConnectionError
-            else:
-                return False
-        return True
+    def _has_ended(self) -> bool:
+        if self._lifeline is None:
+            return self._process.poll() is not None
+        return _has_news(self._lifeline)
 
-    def _wait(self, until: float) -> list[Any]:
-        """The sockets that can be read, after a tick at most. Output is collected meanwhile."""
-        left = until - time.monotonic()
-        ready = [key.fileobj for key, _ in self._selector.select(min(left, _TICK))]
-        if self._pipe in ready:
-            ready.remove(self._pipe)
-            self._read_output()
-        return ready
-
-    def _read_output(self) -> None:
-        with contextlib.suppress(BlockingIOError, KeyError):
-            if chunk := os.read(self._pipe, _CHUNK):
-                self.output.add(chunk)
-            else:
-                self._selector.unregister(self._pipe)
-
-    def _await_supervisor(self) -> bool:
-        """Wait a little for its last word, which comes once the tree has ended."""
-        for channel in self._sockets[1:]:
-            with contextlib.suppress(KeyError):
-                self._selector.unregister(channel)
-        deadline = time.monotonic() + _GRACE
-        while self._sockets[0] not in self._wait(deadline):
-            if time.monotonic() >= deadline:
-                return False
-        return True
+    def _last_reply(self) -> Reply | None:
+        """What the worker sent just before it ended may still be on its way through our thread."""
+        with contextlib.suppress(queue.Empty):
+            return self._replies.get(timeout=_GRACE if self._channel else 0)
+        return None
 
     def _cause_of_death(self) -> ChildLost:
-        with contextlib.suppress(OSError, ValueError):
-            if self._await_supervisor():
-                last_word = self._lifeline.recv(16).decode()
-                if last_word == ENDED_FROM_OUTSIDE:
+        if self._lifeline is None:  # so none of the regressor's code has run
+            code = self._process.wait()
+            return (EndedFromOutside if code == -signal.SIGTERM else ChildLost)(ending(code))
+        with contextlib.suppress(OSError, EOFError):
+            if _has_news(self._lifeline, _GRACE):
+                if (last_word := self._lifeline.recv_bytes()) == supervisor.ENDED_FROM_OUTSIDE:
                     return EndedFromOutside("was ended from outside")
                 return ChildLost(ending(int(last_word)), int(last_word))
         return ChildLost("lost its connection to the harness")
 
     def _tree(self) -> list[psutil.Process]:
-        if self._process.returncode is not None:
-            return []
-        try:
-            root = psutil.Process(self._process.pid)
-            return [*root.children(recursive=True), root]
-        except psutil.Error:
-            return []
+        with contextlib.suppress(psutil.Error):
+            if self._process.returncode is None:
+                root = psutil.Process(self._process.pid)
+                return [*root.children(recursive=True), root]
+        return []
+
+
+class ThisProcess:
+    """A stand-in for the child that runs the regressor here, where a debugger can reach it."""
+
+    def __init__(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="erbench-"))
+        self._session = Session(str(self.folder))
+
+    def take_output(self) -> str:
+        """The caller's own capture sees the prints."""
+        return ""
+
+    def is_idle(self) -> bool:
+        return True
+
+    def ask(
+        self,
+        request: dict[str, Any],
+        seconds: float,
+        arrays: Sequence[Any] = (),
+        watch: Callable[[], None] | None = None,
+    ) -> Reply:
+        """Nothing here can enforce the `seconds`."""
+        copies = [np.array(array, dtype=np.float64, order="C") for array in arrays]
+        with _TURN, contextlib.chdir(os.curdir), watching(self._session.files):
+            project = vars(PROJECT).copy()
+            try:
+                return self._session.answer(request, copies, Surroundings(CaseFailure, None, watch))
+            finally:
+                vars(PROJECT).update(project)
+
+    def stop(self, gently: bool = False) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _has_news(connection: Connection | None, seconds: float = 0) -> bool:
+    """Whether it has a message, or has been closed."""
+    try:
+        return connection is not None and connection.poll(seconds)
+    except OSError:
+        return True
 
 
 def _resident(process: psutil.Process, exact: bool) -> int:

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import base64
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import UsageError
-from .child.parameters import read_value
-from .objects import HeldObject, name_of, text_of
-from .redaction import HIDDEN, hidden_digest, hides_value, looks_secret, redact, secrets_in
+from .loaders.parameters import read_value
+from .objects import HeldObject
+from .secrets import HIDDEN, hidden_digest, hides_value, looks_secret, redact, secrets_in
 
-_OBJECT_PREFIX = "object:"
+OBJECT_PREFIX = "object:"
 
 
 class Sweep(NamedTuple):
@@ -51,38 +50,26 @@ class RegressorSpec:
     @property
     def is_object(self) -> bool:
         """Whether it was given as an object, which no option can name."""
-        return self.spec.startswith(_OBJECT_PREFIX)
+        return self.spec.startswith(OBJECT_PREFIX)
 
-    def swept(
-        self, key: str, values: Sequence[Any], texts: Sequence[str] | None = None
-    ) -> list[RegressorSpec]:
-        """This regressor at each value of a parameter. `texts` are the values as typed."""
-        texts = texts or [text_of(value) for value in values]
-        if key in self.param_texts:
-            raise UsageError(f"the parameter {key} is both set and swept. Keep one of the two.")
-        if len({text_of(value) for value in values}) < len(values):
-            raise UsageError(f"the sweep of {key} has the same value twice. Give each once.")
-        if any(hides_value(key, value) for value in values) or any(map(secrets_in, texts)):
-            raise UsageError(
-                f"cannot sweep {key}: it looks like a secret, and a sweep's values are shown. "
-                "Give the regressor once for each value, under labels of your own."
-            )
-        return [
-            replace(
-                self,
-                label=f"{self.label}@{key}={text}",
-                param_texts={**self.param_texts, key: text},
-                sweep=Sweep(self.label, key, text),
-                held=self.held and self.held.with_parameter(key, value),
-            )
-            for value, text in zip(values, texts, strict=True)
-        ]
+    @property
+    def is_program(self) -> bool:
+        return self.registered.get(self.spec, self.spec).startswith("cmd:")
+
+    def project_folder(self, directory: Path) -> Path:
+        """Where its files are found, if the user's are in `directory`."""
+        if self.checkout is None:
+            return directory
+        return Path(self.checkout[1], directory.resolve().relative_to(self.checkout[0]))
 
     def secrets(self) -> list[str]:
         """The values that must not be shown or stored."""
         texts = [self.spec, self.python or "", *self.param_texts.values()]
         texts += self.registered.values()
-        named = [str(value) for key, value in self.params.items() if hides_value(key, value)]
+        hidden = [value for key, value in self.params.items() if hides_value(key, value)]
+        named = [
+            str(v) for each in hidden for v in (each if type(each) in (list, tuple) else [each])
+        ]
         return named + [secret for text in texts for secret in secrets_in(text)]
 
     def changes(self, other: RegressorSpec) -> dict[str, tuple[str | None, str | None]]:
@@ -150,7 +137,7 @@ class RegressorSpec:
         """
         shown, sweep = self._redacted(), self.sweep
         label = self.label if sweep is None else sweep.of
-        spec = shown.spec.removeprefix(_OBJECT_PREFIX)
+        spec = shown.spec.removeprefix(OBJECT_PREFIX)
         has_label = label not in (spec, shown.spec)
         dotted, named = (f"{label}.", f"{label}=") if has_label or scoped else ("", "")
         flags = [f"--regressor={label}={spec}" if has_label else f"--regressor={spec}"]
@@ -197,17 +184,3 @@ class RegressorSpec:
                 texts[f"parameter {key}"] = self.param_texts[key]
         fresh = {name: digest for name, text in texts.items() if (digest := hidden_digest(text))}
         return {**fresh, **self.stored_digests}
-
-
-def object_spec(
-    label: str | None, regressor: Any, params: Mapping[str, Any] | None = None
-) -> RegressorSpec:
-    """The spec of a class, factory, instance or function. Without a label, it gets its name."""
-    params = dict(params or {})
-    name = name_of(regressor)
-    return RegressorSpec(
-        label or name.rpartition(":")[2].rpartition(".")[2].strip("<>"),
-        _OBJECT_PREFIX + name,
-        {key: text_of(value) for key, value in params.items()},
-        held=HeldObject(regressor, params),
-    )

@@ -16,12 +16,11 @@ from typing import Any, Self
 from ..errors import UsageError
 from .attempt import Attempt
 from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits, RegressorInfo
-from .in_process import ThisProcess
-from .launch import check_platform
-from .process import GB, ChildLost, ChildProcess, ChildTimeout, EndedFromOutside
-from .redaction import redact, without_secrets
+from .process import GB, ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, ThisProcess
 from .regressor_spec import RegressorSpec
+from .secrets import Secrets
 from .specs import registered_regressors
+from .used_files import OBJECT, UsedFiles, inputs
 
 __all__ = ["Candidate", "FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]
 
@@ -49,7 +48,6 @@ class Runner:
         in_process: bool = False,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        check_platform()
         if in_process and (spec.python or spec.checkout):
             place, option = ("under another interpreter", "--regressor-python")
             if spec.checkout:
@@ -63,7 +61,10 @@ class Runner:
         """How long the present child took to start, import the regressor and warm it up."""
         self._directory = Path(directory).absolute()
         self._in_process, self._notify = in_process, notify
-        self._secrets = spec.secrets()
+        self.secrets = Secrets(spec.secrets(), spec.params.values())
+        """All that comes from the regressor passes through this."""
+        folder = spec.project_folder(self._directory)
+        self.files = UsedFiles(folder, Path(spec.checkout[1]) if spec.checkout else folder)
         self._lock, self._aborted = threading.RLock(), threading.Event()
         self._host: ChildProcess | ThisProcess | None = None
         self._info = RegressorInfo(None)
@@ -88,10 +89,10 @@ class Runner:
                 setup = self._setup()
                 self._host = self._launch()
                 self.warm_up_seconds, self._fits_in_child = 0.0, 0
-                reply = self._start_step("load", {**setup, "folder": str(self._host.folder)})
-                if setup["wants_source"]:
-                    info = reply["info"]
-                    self._info = RegressorInfo(**{**info, "files": tuple(info["files"])})
+                self.files.follow(self._host.folder)
+                info = self.secrets.hide(self._start_step("load", setup)["info"])
+                held = {OBJECT: self.spec.held.digest()} if self.spec.held else {}
+                self._info = RegressorInfo(**info, files=inputs(self.files.digests) | held)
             return self._info
 
     def start(self) -> RegressorInfo:
@@ -109,7 +110,7 @@ class Runner:
     def fit(self, request: FitRequest, is_law: IsLaw | None = None) -> FitResult:
         """Fit one case, ending at the first candidate that `is_law` accepts.
 
-        Raises UsageError only if no child can be started for it.
+        Raises UsageError if no child can be started for it, or if the regressor raises one.
         """
         with self._lock:
             try:
@@ -117,17 +118,17 @@ class Runner:
             except StartInterrupted as error:
                 result = FitResult("interrupted", message=str(error))
             seconds, self._unreported_seconds = self._unreported_seconds, 0.0
-        shown = {
-            name: without_secrets(getattr(result, name), self._secrets)
-            for name in ("message", "output", "details")
-        }
-        return replace(result, warm_up_seconds=seconds, **shown)
+        if result.status == "misuse":
+            raise UsageError(self._cannot("run", result.message))
+        shown: FitResult = self.secrets.hide(result)
+        return replace(shown, warm_up_seconds=seconds)
 
     def abort(self) -> None:
         """From another thread, make the child's present fit and all later ones `interrupted`."""
         self._aborted.set()
 
     def close(self) -> None:
+        """End the child. A later fit starts another."""
         self._stop(gently=True)
 
     def _fit_fairly(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
@@ -162,9 +163,13 @@ class Runner:
             if not self._in_process:  # Ctrl-C: the child is in the middle of a fit
                 self._stop()
             raise
+        self.secrets.add_variables(attempt.variables)
+        is_first = self._fits_in_child == 1
+        mapped = host.mapped_files() if is_first and isinstance(host, ChildProcess) else ()
+        self.files.read_log(after_fit=True, mapped=mapped)
         if not attempt.keeps_child:
             self._stop()
-        return attempt, replace(result, output=host.output.take())
+        return attempt, replace(result, output=host.take_output())
 
     def _stop(self, gently: bool = False) -> None:
         host, self._host, self._warm = self._host, None, False
@@ -178,7 +183,7 @@ class Runner:
             return ChildProcess(self.spec, self._directory, self.limits.threads, self._aborted)
         except OSError as error:
             hint = " Check --regressor-python." if self.spec.python else ""
-            raise self._fail("start", f"{error.strerror}: {error.filename!r}.{hint}") from None
+            raise self._fail("start", f"{error}.{hint}") from None
 
     def _setup(self) -> dict[str, Any]:
         spec = self.spec
@@ -186,7 +191,6 @@ class Runner:
             "spec": spec.spec,
             "params": dict(spec.param_texts),
             "dialect": spec.dialect,
-            "wants_source": self._info.source is None,  # reading a large package takes a while
             "registry": {**registered_regressors(), **spec.registered},
             "directory": str(self._directory),
             "path": [] if spec.python else [os.path.abspath(entry) for entry in sys.path],
@@ -199,19 +203,15 @@ class Runner:
                 raise self._fail("load", "a results file holds no objects. Pass it to `run` again.")
             return setup
         if self._in_process:
-            return {**setup, "object": spec.held.contents(), "object_code": spec.held.code()}
-        pickled = base64.b64encode(spec.held.pickled()).decode()
-        return {**setup, "object": pickled, "object_code": spec.held.code()}
+            return {**setup, "object": spec.held.contents()}
+        return {**setup, "object": base64.b64encode(spec.held.pickled()).decode()}
 
     def _start_step(self, step: str, request: dict[str, Any]) -> dict[str, Any]:
         host, seconds, verb = self._host, self.limits.startup, step.replace("_", " ")
         assert host is not None
         try:
             with self._timed("loading" if step == "load" else "warming up"):
-                if isinstance(host, ThisProcess):
-                    reply, _ = host.ask({"do": step, **request})
-                else:
-                    reply = host.ask({"do": step, **request}, seconds)
+                reply, _ = host.ask({"do": step, **request}, seconds)
         except ChildTimeout:
             reply = {"status": "timeout", "message": f"it was not ready after {seconds:g} s."}
         except ChildLost as loss:
@@ -222,13 +222,15 @@ class Runner:
         except BaseException:
             self._stop()
             raise
+        self.secrets.add_variables(reply.get("variables", {}))
         if reply["status"] != "ok":
             self._stop()
-            output = host.output.take().strip()
+            output = host.take_output().strip()
             raise self._fail(
                 verb, reply["message"] + (f"\nIts output:\n{output}" if output else "")
             )
-        host.output.take()
+        host.take_output()
+        self.files.read_log(after_fit=False)
         return reply
 
     @contextlib.contextmanager
@@ -269,6 +271,6 @@ class Runner:
         return UsageError(self._failure)
 
     def _cannot(self, verb: str, cause: str) -> str:
-        under = f" under `{redact(self.spec.python)}`" if self.spec.python else ""
+        under = f" under `{self.spec.python}`" if self.spec.python else ""
         message = f"cannot {verb} regressor {self.spec.label!r}{under}: {cause}"
-        return str(without_secrets(message, self._secrets))
+        return str(self.secrets.hide(message))

@@ -1,26 +1,28 @@
-"""The options that start with `--regressor`, read into specs."""
+"""The options that start with `--regressor`, and what `run` takes for them, read into specs."""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..errors import UsageError, unknown_name
 from ..formula import dialects as known_dialects
-from .child.command import split_command
-from .child.parameters import read_value
-from .child.project import installed_regressors
-from .child.regressors import SPEC_FORMS, resolve_name
-from .redaction import HIDDEN, looks_secret, redact
-from .regressor_spec import RegressorSpec, Sweep, object_spec
+from .loaders.command import split_command
+from .loaders.parameters import read_value
+from .loaders.project import installed_regressors
+from .loaders.regressors import SPEC_FORMS, resolve_name
+from .objects import HeldObject, name_of, text_of
+from .regressor_spec import OBJECT_PREFIX, RegressorSpec, Sweep
+from .secrets import HIDDEN, hides_value, looks_secret, redact, secrets_in
 
 __all__ = [
     "RegressorSpec",
-    "Sweep",
     "arguments_for",
-    "object_spec",
     "registered_regressors",
     "resolve_regressors",
     "without_others",
@@ -33,58 +35,50 @@ _OBJECT = re.compile(rf"(?:[\w-]+(?:\.[\w-]+)*|.+\.py):{_DOTTED_NAME}")
 _SWEEP_MARK = re.compile(r"""'[^']*'|"[^"]*"|[][(){},]""")
 
 
+class _Value(NamedTuple):
+    """Of a parameter. `typed` is its text, unless it was given as an object."""
+
+    value: Any
+    typed: str | None = None
+
+
 @functools.cache
-def _installed() -> dict[str, str]:
+def registered_regressors() -> Mapping[str, str]:
+    """The names in the `erbench.regressors` entry points, each with its `module:Object`."""
     return dict(sorted(installed_regressors().items()))
 
 
-def registered_regressors() -> dict[str, str]:
-    """The names in the `erbench.regressors` entry points, each with its `module:Object`."""
-    return dict(_installed())
-
-
 def resolve_regressors(
-    specs: Sequence[str],
-    params: Sequence[str] = (),
+    regressors: Any,
+    params: Sequence[str] | Mapping[str, Any] = (),
     pythons: Sequence[str] = (),
     registered: Mapping[str, str] | None = None,
     dialects: Sequence[str] = (),
-    sweeps: Sequence[str] = (),
+    sweeps: Sequence[str] | Mapping[str, Any] = (),
 ) -> list[RegressorSpec]:
-    """One spec for each regressor, or for each value of its sweep, in the order given."""
+    """One spec for each regressor, or for each value of its sweep, in the order given.
+
+    `regressors` is a spec or an object, or a list of them, or a dict of them by label.
+    """
     extra = _checked_registry(registered or {})
-    by_label: dict[str, str] = {}
-    for text in specs:
-        label, spec = _split_spec(text.strip())
-        _check_spec(spec, extra)
-        if label in by_label:
-            raise UsageError(
-                f"two regressors have the label {label!r}. "
-                f"Give each its own, as in --regressor=second={redact(spec)}"
-            )
-        by_label[label] = spec
-    if not by_label:
-        raise UsageError(
-            f"no regressor was given. Add --regressor=SPEC, with one of "
-            f"{', '.join({**_installed(), **extra})}; or {SPEC_FORMS}."
-        )
+    by_label = _by_label(regressors, extra)
     labels = list(by_label)
     values = _parameters(params, labels)
     commands = dict(_split_python(text.strip(), labels) for text in pythons)
     readings = dict(_split_dialect(text.strip(), labels) for text in dialects)
-    swept = [_split_param(text, labels, "--regressor-sweep", "V1,V2,...") for text in sweeps]
-    resolved = []
-    for label, spec in by_label.items():
-        regressor = RegressorSpec(
+    swept = list(_split_params(sweeps, labels, "--regressor-sweep", "V1,V2,..."))
+    resolved: list[RegressorSpec] = []
+    for label, regressor in by_label.items():
+        spec = RegressorSpec(
             label,
-            spec,
-            {**values.get(None, {}), **values.get(label, {})},
-            commands.get(label, commands.get(None)),
-            extra,
-            readings.get(label, readings.get(None)),
+            regressor if isinstance(regressor, str) else OBJECT_PREFIX + name_of(regressor),
+            python=commands.get(label, commands.get(None)),
+            registered=extra,
+            dialect=readings.get(label, readings.get(None)),
         )
-        own = [(key, text) for owner, key, text in swept if owner in (None, label)]
-        resolved += _sweep(regressor, own)
+        own = values.get(None, {}) | values.get(label, {})
+        own_sweeps = [(key, value) for owner, key, value in swept if owner in (None, label)]
+        resolved += _swept(spec, regressor, own, own_sweeps)
     return resolved
 
 
@@ -125,6 +119,35 @@ def _checked_registry(registered: Mapping[str, str]) -> dict[str, str]:
     return dict(registered)
 
 
+def _by_label(regressors: Any, extra: Mapping[str, str]) -> dict[str, Any]:
+    if isinstance(regressors, Mapping):
+        entries = list(regressors.items())
+    else:
+        several = regressors if isinstance(regressors, list | tuple) else [regressors]
+        entries = [(None, each) for each in several]
+    found: dict[str, Any] = {}
+    for label, each in entries:
+        if label is not None and not (isinstance(label, str) and re.fullmatch(r"[^:=/]+", label)):
+            raise UsageError(f"a label cannot be {label!r}. Give a text with none of : = /")
+        if isinstance(each, str):
+            label, each = _split_spec(each.strip() if label is None else f"{label}={each}")
+            _check_spec(each, extra)
+        else:
+            label = (label or "").strip() or re.split("[:.]", name_of(each))[-1].strip("<>")
+        if label in found:
+            raise UsageError(
+                f"two regressors have the label {label!r}. Give each its own, as in "
+                f"--regressor=second={redact(each) if isinstance(each, str) else name_of(each)}"
+            )
+        found[label] = each
+    if not found:
+        raise UsageError(
+            f"no regressor was given. Add --regressor=SPEC, with one of "
+            f"{', '.join({**registered_regressors(), **extra})}; or {SPEC_FORMS}."
+        )
+    return found
+
+
 def _split_spec(text: str) -> tuple[str, str]:
     labelled = _LABELLED.fullmatch(text)
     label, spec = (labelled["label"], labelled["rest"]) if labelled else (redact(text), text)
@@ -136,7 +159,7 @@ def _split_spec(text: str) -> tuple[str, str]:
 def _check_spec(spec: str, extra: Mapping[str, str]) -> None:
     if spec.endswith(".py") and ":" not in spec and spec not in extra:
         raise UsageError(f"{spec} does not say which object to use. Write {spec}:MySR.")
-    target = spec if ":" in spec else resolve_name(spec, {**_installed(), **extra})
+    target = spec if ":" in spec else resolve_name(spec, {**registered_regressors(), **extra})
     kind, _, rest = target.partition(":")
     if kind == "cmd":
         _check_command(rest, f"--regressor={redact(spec)}")
@@ -158,11 +181,12 @@ def _split_label(text: str, labels: Sequence[str], mark: str) -> tuple[str | Non
     return label, text if label is None else text[len(label + mark) :]
 
 
-def _parameters(params: Sequence[str], labels: Sequence[str]) -> dict[str | None, dict[str, str]]:
+def _parameters(
+    params: Sequence[str] | Mapping[str, Any], labels: Sequence[str]
+) -> dict[str | None, dict[str, _Value]]:
     """The values for each label, and under None those for every regressor."""
-    values: dict[str | None, dict[str, str]] = {}
-    for text in params:
-        label, key, value = _split_param(text, labels, "--regressor-param", "VALUE")
+    values: dict[str | None, dict[str, _Value]] = {}
+    for label, key, value in _split_params(params, labels, "--regressor-param", "VALUE"):
         if key in values.setdefault(label, {}):
             raise UsageError(
                 f"the parameter {key} is given twice. Keep one value, or compare them with "
@@ -172,19 +196,70 @@ def _parameters(params: Sequence[str], labels: Sequence[str]) -> dict[str | None
     return values
 
 
-def _sweep(regressor: RegressorSpec, sweeps: Sequence[tuple[str, str]]) -> list[RegressorSpec]:
+def _swept(
+    spec: RegressorSpec,
+    regressor: Any,
+    params: Mapping[str, _Value],
+    sweeps: Sequence[tuple[str, _Value]],
+) -> Iterator[RegressorSpec]:
     if not sweeps:
-        return [regressor]
-    (key, text), *others = sweeps
+        yield _with_params(spec, regressor, params)
+        return
+    (key, given), *others = sweeps
     if others:
         raise UsageError(
-            f"regressor {regressor.label!r} has two sweeps, of {key} and of {others[0][0]}. "
+            f"regressor {spec.label!r} has two sweeps, of {key} and of {others[0][0]}. "
             "Keep one, or give the regressor again under another label."
         )
-    texts = _split_values(text)
-    if not all(texts):
+    if key in params:
+        raise UsageError(f"the parameter {key} is both set and swept. Keep one of the two.")
+    for value in _sweep_values(key, given):
+        each = _with_params(spec, regressor, {**params, key: value})
+        text = each.param_texts[key]
+        if hides_value(key, value.value) or secrets_in(text):
+            raise UsageError(
+                f"cannot sweep {key}: it looks like a secret, and a sweep's values are shown. "
+                "Give the regressor once for each value, under labels of your own."
+            )
+        yield replace(each, label=f"{spec.label}@{key}={text}", sweep=Sweep(spec.label, key, text))
+
+
+def _with_params(
+    spec: RegressorSpec, regressor: Any, params: Mapping[str, _Value]
+) -> RegressorSpec:
+    if not spec.is_object:
+        return replace(spec, param_texts={key: _literal(key, each) for key, each in params.items()})
+    values = {key: each.value for key, each in params.items()}
+    texts = {key: text_of(value) for key, value in values.items()}
+    return replace(spec, param_texts=texts, held=HeldObject(regressor, values))
+
+
+def _literal(key: str, given: _Value) -> str:
+    """The text of a parameter for a regressor that is named by a spec."""
+    if given.typed is not None:
+        return given.typed
+    value = given.value.tolist() if isinstance(given.value, np.generic) else given.value
+    text = value if isinstance(value, str) and read_value(value) == value else repr(value)
+    if type(read_value(text)) is not type(value):
+        raise UsageError(
+            f"{key}={text} is no Python literal, so it cannot go to a regressor that is named by "
+            "text. Pass the regressor itself, as a class or a function."
+        )
+    return text
+
+
+def _sweep_values(key: str, given: _Value) -> list[_Value]:
+    if given.typed is not None:
+        values = [_Value(read_value(text), text) for text in _split_values(given.typed)]
+    elif isinstance(given.value, str) or not np.iterable(given.value):
+        raise UsageError(f"regressor_sweep takes one parameter and a list: {{{key!r}: [1, 2]}}.")
+    else:
+        values = list(map(_Value, given.value))
+    if not values or any(each.typed == "" for each in values):
         raise UsageError(f"the sweep of {key} has an empty value. Write {key}=V1,V2,...")
-    return regressor.swept(key, [read_value(text) for text in texts], texts)
+    if len({text_of(each.value) for each in values}) < len(values):
+        raise UsageError(f"the sweep of {key} has the same value twice. Give each once.")
+    return values
 
 
 def _split_values(text: str) -> list[str]:
@@ -208,6 +283,19 @@ def _split_dialect(text: str, labels: Sequence[str]) -> tuple[str | None, str]:
     if "=" in name:
         raise unknown_name("regressor label", text.rpartition("=")[0], labels)
     return label, known_dialects.resolve(name.strip()).name
+
+
+def _split_params(
+    given: Sequence[str] | Mapping[str, Any], labels: Sequence[str], option: str, form: str
+) -> Iterator[tuple[str | None, str, _Value]]:
+    """The label, key and value of each `[LABEL.]KEY=TEXT`, or of each entry of a dict."""
+    for each in given:
+        if isinstance(given, Mapping):
+            label, key, _ = _split_param(f"{each}=", labels, option, form)
+            yield label, key, _Value(given[each])
+        else:
+            label, key, text = _split_param(each, labels, option, form)
+            yield label, key, _Value(read_value(text), text)
 
 
 def _split_param(

@@ -1,14 +1,19 @@
 """`--erbench-against`, in real git repositories."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
+import sysconfig
+from contextlib import closing
 
 import pytest
 
 from pytest_erbench.engine.earlier_code import EarlierCode
 from pytest_erbench.errors import UsageError
 from support.project import BASE
+from support.running import eventually, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
@@ -77,33 +82,140 @@ def test_an_unknown_ref_or_no_repository_is_named(project):
             EarlierCode(ref, project.path)
 
 
+READS = """
+import pathlib
+HERE = pathlib.Path(__file__).parent
+def fit(X, y, weights=HERE / "weights.txt"):
+    import helper
+    with open(HERE / "calls.log", "a") as log:
+        log.write("fit")
+    return helper.search(X, y) if pathlib.Path(weights).read_text() == "good" else "x0"
+"""
+
+
+@pytest.fixture
+def reader(project):
+    project.write("reads.py", READS)
+    project.write("helper.py", "from methods import search")
+    project.write("weights.txt", "good")
+    project.write("bad.txt", "bad")
+    project.write("calls.log", "")
+    return project
+
+
+def against(project, *options):
+    """The exit code, and how many cases the old side and the new one recovered."""
+    gate = ("--erbench-against=main", "--erbench-seeds=2", "--erbench-json=results.json")
+    done = project.pytest(*BASE, *gate, *options)
+    assert done.status != 4, done.output
+    found = ["@main" in case["regressor"] for case in project.cases() if case["recovered"]]
+    return done.status, found.count(True), found.count(False)
+
+
+def test_the_old_side_gets_what_git_ignores(reader):
+    reader.write(".gitignore", "weights.txt\nhelper.py\n*.log")
+    commit(reader.path)
+    reader.write("reads.py", READS.replace("good", "better"))
+    assert against(reader, "--regressor=reads:fit") == (1, 6, 0)
+    assert (reader.path / "calls.log").read_text() == "fit" * 6
+
+
+def test_a_file_that_the_change_takes_out_of_a_filter_is_still_filtered(reader):
+    git(reader.path, "init", "-q", "-b", "main")
+    for way in ("clean", "smudge"):
+        git(reader.path, "config", f"filter.store.{way}", "tr a-z n-za-m")
+    reader.write(".gitattributes", "weights.txt filter=store")
+    commit(reader.path)
+    reader.write(".gitattributes", "")
+    with closing(EarlierCode("main", reader.path)) as code:
+        assert (code.copy / "weights.txt").read_text() == "good"
+
+
+def test_a_full_path_in_a_parameter_leads_to_the_old_file(reader):
+    commit(reader.path)
+    weights = reader.write("weights.txt", "bad")
+    assert against(reader, "--regressor=reads:fit", f"--regressor-param=weights={weights}") == (
+        1,
+        6,
+        0,
+    )
+
+
+def test_a_changed_file_that_both_sides_open_in_a_fit_is_named(reader):
+    reader.write(
+        "reads.py", READS.replace('HERE / "weights.txt"', repr(str(reader.path / "weights.txt")))
+    )
+    commit(reader.path)
+    reader.write("weights.txt", "bad")
+    against(reader, "--regressor=reads:fit")
+    assert reader.results()["environment"]["shared_files"] == {"reads:fit": ["weights.txt"]}
+
+
 @pytest.mark.parametrize(
-    ("editable", "installed", "message"),
-    [
-        (False, "mysr/__init__.py", "installed from .* as a copy"),
-        (True, "mysr/_core.so", "core.cpp has changed since main"),
-    ],
+    "setting", ["regressor_param = weights={}", "addopts = --regressor-param=weights={}"]
 )
-def test_an_installed_build_that_both_sides_would_share_is_refused(
-    project, monkeypatch, tmp_path_factory, editable, installed, message
-):
-    project.write("core.cpp", "old")
+def test_the_old_side_is_set_up_by_its_own_ini_file(reader, setting):
+    ini = "[pytest]\nregressor = reads:fit\n" + setting
+    reader.write("pytest.ini", ini.format(reader.path / "weights.txt"))
+    commit(reader.path)
+    reader.write("pytest.ini", ini.format(reader.path / "bad.txt"))
+    assert against(reader) == (1, 6, 0)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+def test_an_extension_that_is_built_in_place_serves_until_its_sources_change(project):
+    source = """
+        #include <Python.h>
+        static PyModuleDef module = {PyModuleDef_HEAD_INIT, "fast"};
+        PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
+        """
+    method = """
+        try:
+            import fast
+            from methods import search as fit
+        except ImportError:
+            from methods import product as fit
+        """
+    project.write("src/core.c", source)
+    project.write("src/limits.pxd", "")
+    project.write("built.py", method)
+    project.write(".gitignore", "*.so\nresults.json*\n")
+    build = ["cc", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), "-o", "fast.so"]
+    subprocess.run([*build, "src/core.c"], cwd=project.path, check=True)
     commit(project.path)
-    project.write("core.cpp", "new")
-    site = tmp_path_factory.mktemp("site")
-    origin = {"url": project.path.as_uri(), "dir_info": {"editable": editable}}
-    files = {"METADATA": "Name: mysr", "RECORD": installed, "direct_url.json": json.dumps(origin)}
-    for name, text in {
-        installed: "",
-        **{f"mysr-1.dist-info/{k}": v for k, v in files.items()},
-    }.items():
-        (site / name).parent.mkdir(exist_ok=True)
-        (site / name).write_text(text)
+    project.write("README.md", "Faster")
+    project.write("built.py", method + "# tidied")
+    assert against(project, "--regressor=built:fit") == (0, 6, 6)
+    project.write("src/limits.pxd", "changed")
+    done = project.grade("built:fit", "--erbench-against=main")
+    assert (done.status, "src/limits.pxd has changed since main" in done.output) == (4, True)
+
+
+def test_an_installed_copy_of_changed_code_is_refused(project, monkeypatch, tmp_path_factory):
+    project.write("src/mysr/__init__.py", "old")
+    project.write("wrapper.py", "from mysr import fit")
+    commit(project.path)
+    project.write("src/mysr/__init__.py", "new")
+    site = tmp_path_factory.mktemp("env") / "site-packages"
+    write(site / "mysr/__init__.py", "def fit(X, y): return 'x0'")
+    write(site / "mysr-1.dist-info/RECORD", "mysr/__init__.py,,")
+    write(site / "mysr-1.dist-info/direct_url.json", json.dumps({"url": project.path.as_uri()}))
     monkeypatch.syspath_prepend(site)
-    code = EarlierCode("main", project.path)
-    with pytest.raises(UsageError, match=message):
-        code.check_apart("method", [code.copy / "methods.py"], [project.path / "methods.py"])
-    code.close()
+    done = project.grade("wrapper:fit", "--erbench-against=main")
+    assert (done.status, "src/mysr/__init__.py has changed" in done.output) == (4, True)
+
+
+def test_sigterm_removes_the_copy(project, tmp_path_factory):
+    project.write("waits.py", "import time\ndef fit(X, y, mark): open(mark, 'w'); time.sleep(600)")
+    commit(project.path)
+    temporary = tmp_path_factory.mktemp("tmp")
+    options = ("--regressor=waits:fit", f"--regressor-param=mark={project.path / 'started'}")
+    variables = os.environ | {"TMPDIR": str(temporary)}
+    with project.spawn(*BASE, *options, "--erbench-against=main", env=variables) as process:
+        project.wait_for("started")
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert eventually(lambda: not list(temporary.iterdir()))
 
 
 def test_a_regressor_from_outside_the_repository_is_refused(project):

@@ -49,7 +49,7 @@ def test_old_results_are_not_merged_after_the_method_failed_to_load(project):
 def test_a_finished_run_keeps_its_machine_when_resumed_and_says_what_it_could_not_check(project):
     project.grade("methods:search")
     stored = project.results()
-    stored["environment"] |= {"speed": 123.0, "cpu": "another", "sources": {}}
+    stored["environment"] |= {"speed": 123.0, "cpu": "another", "files": {}}
     project.write("results.json", json.dumps(stored))
     run = project.grade("methods:search", "--erbench-resume")
     assert "could not be checked" in " ".join(run.output.split())

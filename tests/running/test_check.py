@@ -3,8 +3,8 @@
 import pytest
 
 from pytest_erbench.cli.main import main
-from pytest_erbench.cli.pytest_path import pytest_pythonpath
 from pytest_erbench.engine.check import check_regressor
+from pytest_erbench.engine.pytest_ini import pytest_pythonpath
 from support.running import runner_for, write
 
 PLANTED = """
@@ -21,6 +21,10 @@ PLANTED = """
             return f"{self.weight}*x{self.last}"
         def predict(self, X):
             return self.weight * X[:, -1]
+
+    class DrawsOnImport(Sound):
+        weight = np.random.default_rng().uniform(1, 2)
+        def __init__(self): ...
 
     class Unreadable(Sound):
         def expression(self):
@@ -122,6 +126,7 @@ def project(pytester):
         ("CountsFromOne", "the formula parses", "count from 1"),
         ("Unscaled", "the formula agrees with predict", "raw units"),
         ("FlipsACoin", "the same seed repeats", "random_state"),
+        ("DrawsOnImport", "the same seed repeats", "in a new process"),
         ("Centres", "the inputs are not changed", "copy"),
         ("NeedsTwo", "it fits one column", "IndexError"),
         ("SingleDigits", "it fits twelve columns", "X.shape[1]"),
@@ -134,7 +139,11 @@ def project(pytester):
     ],
 )
 def test_each_fault_fails_its_own_check_alone(project, name, check, words):
-    needs_child = name.startswith("Endless") or name in ("NeedsTwo", "SingleDigits")
+    needs_child = name.startswith("Endless") or name in (
+        "DrawsOnImport",
+        "NeedsTwo",
+        "SingleDigits",
+    )
     timeout = 0.3 if name.startswith("Endless") else 30
     with runner_for(
         f"planted:{name}", project, in_process=not needs_child, timeout=timeout

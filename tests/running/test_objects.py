@@ -1,8 +1,8 @@
 """Regressors that are given as objects, and estimators inside scikit-learn's containers."""
 
+import importlib
 import json
 import pickle
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,8 +12,8 @@ import pytest
 from pytest_erbench.adapting import Regressor
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running.runner import Limits, Runner
-from pytest_erbench.running.specs import RegressorSpec, object_spec
-from support.running import problem, values_of
+from pytest_erbench.running.specs import RegressorSpec, resolve_regressors
+from support.running import forget_imports, problem, values_of, write  # noqa: F401
 
 CELL = """
 import dataclasses
@@ -37,8 +37,12 @@ def from_notebook(cell=CELL, file="<cell 1>"):
     return names["Mine"]
 
 
+def object_spec(label, regressor, params=()):
+    return resolve_regressors({label: regressor}, params)[0]
+
+
 def digest(regressor, **params):
-    return object_spec(None, regressor, params).held.code().digest
+    return object_spec(None, regressor, params).held.digest()
 
 
 def test_an_object_travels_to_a_child_from_any_thread_and_is_never_stored(tmp_path):
@@ -46,10 +50,10 @@ def test_an_object_travels_to_a_child_from_any_thread_and_is_never_stored(tmp_pa
     sent = RegressorSpec.from_json(json.loads(json.dumps(spec.to_json(with_secrets=True))))
     with Runner(pickle.loads(pickle.dumps(sent)), Limits(), tmp_path) as runner:
         with ThreadPoolExecutor(1) as thread:
-            source = thread.submit(runner.start).result().source
+            source = thread.submit(runner.start).result().files["<object>"]
         assert runner.fit(problem()).formula == "6*x0**2"
     with Runner(spec, Limits(), tmp_path, in_process=True) as runner:
-        assert runner.load().source == source
+        assert runner.load().files["<object>"] == source
     stored = spec.to_json()
     assert stored == {
         "label": "Mine",
@@ -91,17 +95,59 @@ def test_the_digest_follows_an_objects_code_and_state():
 
 
 def test_an_object_can_be_swept(tmp_path):
-    specs = object_spec("m", from_notebook()).swept("weights", [np.ones(1), np.ones(2)])
+    specs = resolve_regressors(from_notebook(), sweeps={"weights": [np.ones(1), np.ones(2)]})
     formulas = [Runner(spec, Limits(), tmp_path, True).fit(problem()).formula for spec in specs]
     assert formulas == ["1.0*x0**2", "2.0*x0**2"]
 
 
-def test_windows_is_refused_plainly(tmp_path, monkeypatch):
-    spec = object_spec(None, constant)
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "win32")
-        with pytest.raises(UsageError, match="Use WSL"):
-            Runner(spec, Limits(), tmp_path)
+def test_the_child_gets_a_class_as_the_caller_has_it(tmp_path, monkeypatch):
+    source = """
+        from random import random
+        POWER = 1
+        class K:
+            cap = 9
+            def fit(self, X, y): pass
+            def expression(self): return f"{self.cap}*x0**{POWER} + {self.rest()}"
+            def rest(self): return 0
+            def details(self): return {"draw": random()}
+        """
+    write(tmp_path / "edited.py", source)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("edited")
+    before = digest(module.K)
+    module.K.cap, module.POWER, module.K.rest = 1, 2, lambda _: "x1"
+    with Runner(object_spec(None, module.K), Limits(), tmp_path) as runner:
+        first, again = runner.fit(problem()), runner.fit(problem())
+    assert first.formula == "1*x0**2 + x1"
+    assert first.details == again.details
+    assert digest(module.K) != before
+
+
+def test_what_pysr_drops_from_copies_is_kept_inside_containers(tmp_path):
+    pytest.importorskip("sklearn")
+    from sklearn.base import BaseEstimator
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import make_pipeline
+
+    class Forgetful(BaseEstimator):
+        def __init__(self, extra_sympy_mappings=None):
+            self.extra_sympy_mappings = extra_sympy_mappings
+
+        def __getstate__(self):
+            return {"extra_sympy_mappings": None}
+
+        def fit(self, X, y):
+            self.text_ = self.extra_sympy_mappings["inv"]("x0")
+
+        def score(self, X, y):
+            return 1
+
+        def expression(self):
+            return self.text_
+
+    search = GridSearchCV(make_pipeline(Forgetful({"inv": lambda x: f"1/{x}"})), {}, cv=2)
+    with Runner(object_spec(None, search), Limits(), tmp_path) as runner:
+        assert runner.fit(problem()).formula == "1/x0"
 
 
 @pytest.fixture

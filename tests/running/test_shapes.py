@@ -178,8 +178,8 @@ def test_a_third_party_registers_through_an_entry_point(project, monkeypatch, re
     points = "[erbench.regressors]\nacme = shapes:Named\n"
     write(project / "acme-1.0.dist-info" / "entry_points.txt", points)
     monkeypatch.syspath_prepend(project)
-    specs._installed.cache_clear()
-    request.addfinalizer(specs._installed.cache_clear)
+    specs.registered_regressors.cache_clear()
+    request.addfinalizer(specs.registered_regressors.cache_clear)
     assert formulas(project, "acme", in_process=False) == ["7 8.0 1 1"]
 
 

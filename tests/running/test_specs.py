@@ -113,6 +113,11 @@ def test_shipped_regressors_are_registered_like_any_other():
         ("linear", "headers=['Authorization: Bearer hunter2']", "python"),
         ("cmd:fit --api-key hunter2 {csv}", "n=1", "python"),
         ("cmd:fit --token='hunter2' {csv}", "n=1", "python"),
+        ("linear", "accessToken=hunter2", "python"),
+        ("linear", "api_keys=['hunter2', 'other']", "python"),
+        ("linear", "passphrase=hunter2", "python"),
+        ("linear", "pwd=hunter2", "python"),
+        ('cmd:curl -H "X-Api-Key: hunter2" {csv}', "n=1", "python"),
         ("linear", "n=1", "env MY_SECRET=hunter2 python"),
     ],
 )

@@ -10,7 +10,7 @@ import pytest
 
 from pytest_erbench import judge, parse
 from pytest_erbench.errors import UsageError
-from pytest_erbench.running.child.srbench_reading import FittedData, choose_reading
+from pytest_erbench.running.loaders.srbench_reading import FittedData, choose_reading
 from support.running import forget_imports, problem, runner_for, values_of, write  # noqa: F401
 
 BOX = [[1, 5]] * 2

@@ -6,54 +6,17 @@ import os
 import traceback
 
 from ...errors import ErbenchError
-from .project import PROJECT
+from ..loaders.answers import MAX_MESSAGE_LENGTH, printable
+from ..loaders.project import PROJECT
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _MAX_FRAMES = 12
-_MAX_LENGTH = 2000
-
-
-class CaseFailure(ErbenchError):
-    """A fault of the regressor that the harness found itself, so no traceback would help."""
-
-    status = "error"
-
-
-class InvalidAnswer(CaseFailure):
-    """The regressor returned something that the contract does not allow."""
-
-    status = "invalid"
-
-
-class Unavailable(CaseFailure):
-    """Something that the regressor depends on, such as a server, is down.
-
-    That says nothing about the method, so the case is `ungraded`, and a resumed run fits it again.
-    """
-
-    status = "ungraded"
-
-
-class ProgramCrash(CaseFailure):
-    """A `cmd:` program was ended by a signal."""
-
-    status = "crash"
-
-    def __init__(self, message: str, exit_code: int) -> None:
-        super().__init__(message)
-        self.exit_code = exit_code
-
-
-def printable(text: str, limit: int = _MAX_LENGTH) -> str:
-    """Text that is short enough, and that can be written as UTF-8."""
-    short = text if len(text) <= limit else text[:limit] + " ..."
-    return short.encode("utf-8", "backslashreplace").decode()
 
 
 def describe(error: BaseException) -> str:
     """One line that says what happened, then the traceback, if the regressor has a part in it."""
     if isinstance(error, ErbenchError):
-        return printable(str(error), 4 * _MAX_LENGTH)
+        return printable(str(error), 4 * MAX_MESSAGE_LENGTH)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -7,10 +7,12 @@ import threading
 import time
 from typing import Any, Callable, Dict, List, NamedTuple, Tuple
 
+from ...errors import UsageError
+from ..loaders.answers import CaseFailure, ProgramCrash
+from ..loaders.model import Model
 from .candidates import Reporter
-from .failures import CaseFailure, ProgramCrash, describe
+from .failures import describe
 from .interrupts import Interrupts
-from .model import Model
 
 Reply = Tuple[Dict[str, Any], List[Any]]
 
@@ -34,9 +36,11 @@ class Fit:
         self._interrupts, self._surroundings = interrupts, surroundings
         self._reporter = Reporter(folder, self._reading, interrupts, surroundings.watch)
         self._model: Model | None = None
+        self._has_fitted = False
         self._reply: dict[str, Any] = {"status": "ok"}
         self._arrays: list[Any] = []
-        self._notes: list[str] = []
+        self._note = ""
+        self._faults: list[str] = []
 
     def run(self, build: Callable[[], Model], data: list[Any], hints: dict[str, Any]) -> Reply:
         X, y, probe = data
@@ -48,20 +52,22 @@ class Fit:
         self._reply.update(seconds=seconds, changed_inputs=originals != (X.tobytes(), y.tobytes()))
         if self._interrupts.flag.reason():
             self._reply.update(status="timeout", formula=None, was_interrupted=True)
-            self._notes.clear()
+            self._note = ""
             self._reply["is_busy"] = threading.active_count() > threads and _is_busy()
             if model is not None and self._answers_all_the_same(model):
                 self._ask_late(model, probe)
-        elif model is not None:
+        elif model is not None and self._has_fitted:
             if model.ran_out_of_time(seconds):
                 self._reply["stopped"] = "clock"
             self._ask_extras(model, probe, self._interrupts.allow)
+        self._model = None  # the reporter leads back here, and a cycle is freed only late
         return self._answer()
 
     def _search(self, build: Callable[[], Model], X: Any, y: Any, hints: dict[str, Any]) -> None:
         def search() -> None:
             self._model = build()
             self._model.fit(X, y, on_candidate=self._reporter.report, **hints)
+            self._has_fitted = True
             self._reply.update(formula=self._model.formula(), **self._reading())
 
         try:
@@ -70,15 +76,18 @@ class Fit:
             # A library may turn the interrupt into an exception of its own.
             if not self._interrupts.flag.reason():
                 self._note_failure(error)
-                if not isinstance(error, (self._surroundings.caught, NotImplementedError)):
+                expected = (self._surroundings.caught, NotImplementedError, UsageError)
+                if not isinstance(error, expected):
                     raise
         finally:
             self._reporter.close()
 
     def _note_failure(self, error: BaseException) -> None:
-        self._notes.append(describe(error))
+        self._note = describe(error)
         if isinstance(error, NotImplementedError):
             self._reply["status"] = "unsupported"
+        elif isinstance(error, UsageError):
+            self._reply["status"] = "misuse"
         else:
             self._reply["status"] = error.status if isinstance(error, CaseFailure) else "error"
         if isinstance(error, ProgramCrash):
@@ -91,7 +100,7 @@ class Fit:
     def _ask_late(self, model: Model, probe: Any) -> None:
         """The interrupt has been spent, so only the parent's patience limits these calls."""
         formula = self._attempt("expression", model.formula)
-        if not self._notes:
+        if not self._faults:
             self._reply.update(status="ok", formula=formula, **self._reading())
             self._ask_extras(model, probe, lambda method: method())
 
@@ -103,10 +112,10 @@ class Fit:
             predicted = self._attempt("predict", lambda: call(lambda: model.predict(probe)))
             self._arrays = [] if predicted is None else [predicted]
         if reply["status"] == "ok" and reply["formula"] is None:
-            if self._notes:
+            if self._faults:
                 reply["status"] = "timeout" if self._interrupts.flag.reason() else "error"
             elif why := getattr(model.estimator, "why_no_formula", None):
-                self._notes.append(str(why))
+                self._note = str(why)
         if reply["status"] == "ok" and model.has("candidates"):
             reply["front"] = self._attempt("candidates", lambda: call(model.candidates))
         if model.has("details"):
@@ -122,17 +131,18 @@ class Fit:
         except self._surroundings.caught as error:
             reason = self._interrupts.flag.reason()
             if not reason or self._reply.get("was_interrupted"):
-                self._notes.append(f"{name}() failed: {describe(error)}")
+                self._faults.append(f"{name}() failed: {describe(error)}")
             elif not was_stopped and reason == "clock":
-                self._notes.append(f"{name}() failed: it was still running at the time limit")
+                self._faults.append(f"{name}() failed: it was still running at the time limit")
         return None
 
     def _answer(self) -> Reply:
         reply, reporter = dict(self._reply), self._reporter
         if reply.get("evaluations") is None:
             reply["evaluations"] = reporter.evaluations
-        notes = [*self._notes, reporter.fault] if reporter.fault else self._notes
-        return {**reply, "message": "\n".join(notes)}, self._arrays
+        faults = [*self._faults, reporter.fault] if reporter.fault else self._faults
+        message = "\n".join(filter(None, [self._note, *faults]))
+        return {**reply, "message": message, "optional_failed": bool(faults)}, self._arrays
 
     def _reading(self) -> dict[str, Any]:
         assert self._model is not None

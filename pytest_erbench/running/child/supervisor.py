@@ -1,4 +1,4 @@
-"""The child's entry point. It forks a worker for the regressor, and stays behind to clean up.
+"""The child's first process. It starts a worker for the regressor, and stays behind to clean up.
 
 The supervisor runs none of the regressor's code, so it can act when the worker is stuck in native
 code, and it sees how the worker really ended, which launchers such as `micromamba run` hide.
@@ -12,106 +12,117 @@ import glob
 import os
 import shutil
 import signal
-import socket
+import struct
+import subprocess
 import sys
 import threading
+from multiprocessing.connection import Client
 
-from .interrupts import interrupt_signal
+from .interrupts import SIGNAL
 
-ENDED_FROM_OUTSIDE = "outside"
-"""The last word of a supervisor that was told to end. It is not in the regressor's group."""
+INTERRUPT, END = b"interrupt", b"end"
+"""The parent's orders."""
+ENDED_FROM_OUTSIDE = b"outside"
+"""The last word of a supervisor that was signalled to end. Otherwise it is the exit code."""
 
-_PR_SET_CHILD_SUBREAPER = 36
 
+def main(script: str, address: str) -> None:
+    lifeline = Client(address)
+    flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
+    tree = _Tree([sys.executable, *flags, "-u", script, "worker", address])
+    signalled = threading.Event()
 
-def main(home: str) -> None:
-    lifeline, channel = _connect(home), _connect(home)
-    if sys.platform == "linux":  # orphans, daemons included, then become our children
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    worker = os.fork()
-    if worker == 0:
-        lifeline.close()
-        os.setpgid(0, 0)
-        from .worker import serve
+    def end(*_: object) -> None:
+        signalled.set()
+        tree.kill_worker()
 
-        serve(channel)
-        return
-    channel.close()
-    _Supervisor(lifeline, worker).supervise()
-    shutil.rmtree(home, ignore_errors=True)
+    def obey() -> None:
+        with contextlib.suppress(OSError, EOFError):  # the parent may have died
+            while lifeline.recv_bytes() == INTERRUPT:
+                tree.interrupt_worker()
+        tree.kill_worker()
+
+    for number in signal.Signals:
+        is_ending = number.name in ("SIGTERM", "SIGINT", "SIGHUP")
+        if is_ending and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, end)
+    listener = threading.Thread(target=obey)
+    listener.start()
+    code = tree.end_after_worker()
+    with contextlib.suppress(OSError):
+        lifeline.send_bytes(ENDED_FROM_OUTSIDE if signalled.is_set() else b"%d" % code)
+    listener.join()  # until then, the parent may still read the candidates
+    shutil.rmtree(os.path.dirname(script), ignore_errors=True)
     os._exit(0)
 
 
-class _Supervisor:
-    def __init__(self, lifeline: socket.socket, worker: int) -> None:
-        self._lifeline, self._worker = lifeline, worker
-        self._worker_lives = True
-        self._was_told_to_end = False
+if sys.platform == "win32":
+    _NO_CRASH_DIALOGS = 0x3
+    _EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000
 
-    def supervise(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, self._end)
-        listener = threading.Thread(target=self._obey_parent)
-        listener.start()
-        code = _wait_for(self._worker)
-        self._worker_lives = False
-        _end_tree(self._worker)
-        last_word = ENDED_FROM_OUTSIDE if self._was_told_to_end else str(code)
-        with contextlib.suppress(OSError):
-            self._lifeline.sendall(last_word.encode())
-        listener.join()  # until it hangs up, the parent may still read the candidates
+    class _Tree:
+        """A job object holds all that the worker starts, and ends it if we are killed."""
 
-    def _obey_parent(self) -> None:
-        """A byte asks for an interrupt. Hanging up, on purpose or by dying, ends the worker."""
-        with contextlib.suppress(OSError):
-            while self._lifeline.recv(1):
-                self._signal_worker(interrupt_signal())
-        self._signal_worker(signal.SIGKILL)
+        def __init__(self, command: list[str]) -> None:
+            self._system = system = ctypes.windll.kernel32
+            system.SetErrorMode(_NO_CRASH_DIALOGS)
+            self._job = system.CreateJobObjectW(None, None)
+            limits = struct.pack("qqINNINII6Q4N", 0, 0, _KILL_ON_JOB_CLOSE, *[0] * 16)
+            system.SetInformationJobObject(self._job, _EXTENDED_LIMITS, limits, len(limits))
+            self._worker = subprocess.Popen(command)
+            system.AssignProcessToJobObject(self._job, int(self._worker._handle))
 
-    def _end(self, *_: object) -> None:
-        self._was_told_to_end = True
-        self._signal_worker(signal.SIGKILL)
+        def interrupt_worker(self) -> None:
+            """The worker looks for the stop flag itself."""
 
-    def _signal_worker(self, number: int) -> None:
-        if self._worker_lives:  # or its id may be another process's by now
-            _signal(self._worker, number)
+        def kill_worker(self) -> None:
+            self._worker.kill()
 
+        def end_after_worker(self) -> int:
+            code = self._worker.wait()
+            self._system.TerminateJobObject(self._job, 1)
+            return code
 
-def _connect(home: str) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect(os.path.join(home, "socket"))
-    return connection
+else:
+    _PR_SET_CHILD_SUBREAPER = 36
 
+    class _Tree:
+        """A process group. On Linux, whatever leaves it becomes our child when it is orphaned."""
 
-def _signal(pid: int, number: int) -> None:
-    with contextlib.suppress(OSError):
-        os.kill(pid, number)
+        def __init__(self, command: list[str]) -> None:
+            if sys.platform == "linux":
+                ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            self._worker = subprocess.Popen(command, start_new_session=True)
+            self._has_ended = False
 
+        def interrupt_worker(self) -> None:
+            self._signal_worker(SIGNAL)
 
-def _wait_for(worker: int) -> int:
-    """The worker's exit code, or minus its signal."""
-    while True:
-        pid, status = os.wait()
-        if pid == worker:
+        def kill_worker(self) -> None:
+            self._signal_worker(signal.SIGKILL)
+
+        def end_after_worker(self) -> int:
+            """Returns the worker's exit code, or minus its signal."""
+            pid = 0
+            while pid != self._worker.pid:
+                pid, status = os.wait()
+            self._has_ended = True
+            with contextlib.suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)
+            with contextlib.suppress(ChildProcessError):
+                while True:
+                    if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                        self._kill_children()
+                        os.wait()
             return -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
+        def _signal_worker(self, number: int) -> None:
+            if not self._has_ended:  # or its id may be another process's by now
+                with contextlib.suppress(OSError):
+                    os.kill(self._worker.pid, number)
 
-def _end_tree(worker: int) -> None:
-    with contextlib.suppress(OSError):
-        os.killpg(worker, signal.SIGKILL)
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            if os.waitpid(-1, os.WNOHANG)[0] == 0:  # some left the worker's process group
-                for pid in _children():
-                    _signal(pid, signal.SIGKILL)
-                os.wait()
-
-
-def _children() -> list[int]:
-    children = []
-    for path in glob.glob("/proc/[0-9]*/stat"):
-        with contextlib.suppress(OSError, IndexError), open(path, "rb") as file:
-            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                children.append(int(path.split("/")[2]))
-    return children
+        def _kill_children(self) -> None:
+            for path in glob.glob("/proc/[0-9]*/stat"):
+                with contextlib.suppress(OSError, IndexError), open(path, "rb") as file:
+                    if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                        os.kill(int(path.split("/")[2]), signal.SIGKILL)

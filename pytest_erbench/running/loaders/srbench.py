@@ -8,40 +8,39 @@ import signal
 import sys
 from importlib import import_module
 from types import ModuleType
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 import numpy as np
 
 from ...errors import FormulaError, UsageError
 from ...formula.parser import parse
 from . import answers
-from .importing import import_file
 from .libraries import adapter_class
 from .parameters import Signature, copy_instance, set_parameters, shorter_limit
-from .project import PROJECT, working_in
+from .project import PROJECT, import_file, working_in
+from .shapes import Allowance, Factory
 from .srbench_reading import FittedData, choose_reading
 
 _TIME_LIMITS = ("max_time", "timeout_in_seconds", "timeout", "stop_time", "time_limit")
 _BUDGETS = ("max_evaluations", "max_evals", "max_fit_calls")
 
 
-def srbench_factory(folder: str, params: dict[str, Any]) -> Callable[..., Method]:
+def srbench_factory(folder: str, params: dict[str, Any], dialect: str | None) -> Factory:
+    """With a `dialect` of the user's, the text is left as the method printed it."""
     path = _regressor_file(folder)
     module = _import_method(path)
     if not hasattr(module, "est"):
         raise UsageError(f"{path} does not define `est`, the estimator instance.")
 
-    def build(
-        seed: int, time_limit: float, max_evaluations: int | None, max_seconds: float | None
-    ) -> Method:
+    def build(allowance: Allowance) -> Method:
         try:
             source, estimator = module, copy_instance(module.est)
         except Exception:  # SRBench never copies `est`, so it may hold a native handle.
             source = _import_method(path)
             estimator = source.est
-        return Method(source, estimator, params, seed, time_limit, max_evaluations, max_seconds)
+        return Method(source, estimator, params, allowance, dialect)
 
-    return build
+    return Factory(build, Allowance._fields)
 
 
 def _regressor_file(folder: str) -> str:
@@ -81,14 +80,10 @@ class Method:
         module: ModuleType,
         estimator: Any,
         params: dict[str, Any],
-        seed: int,
-        time_limit: float,
-        max_evaluations: int | None,
-        max_seconds: float | None,
+        allowance: Allowance,
+        dialect: str | None,
     ) -> None:
-        self._estimator, self._params, self._seed = estimator, params, seed
-        self._time_limit, self._max_evaluations = time_limit, max_evaluations
-        self._max_seconds = max_seconds
+        self._estimator, self._params, self._allowance = estimator, params, allowance
         self._model = getattr(module, "model", None)
         self._options = getattr(module, "eval_kwargs", None) or {}
         self._takes_frames = self._options.get("use_dataframe", True)
@@ -100,7 +95,7 @@ class Method:
                 f"{sys.executable}. Install it, or set `use_dataframe` to False in `eval_kwargs`."
             )
         self._details: dict[str, Any] = {}
-        self.dialect = getattr(module, "dialect", None)
+        self.dialect = dialect or getattr(module, "dialect", None)
         self._configure()
 
     def _configure(self) -> None:
@@ -109,15 +104,13 @@ class Method:
         self._adapter = None
         if adapter is not None:
             set_parameters(estimator, self._params)
-            seed = self._params.get("random_state", self._seed)
-            self._adapter = adapter.around(
-                estimator, seed, self._time_limit, self._max_evaluations, self._max_seconds
-            )
+            seed = self._params.get("random_state", self._allowance.random_state)
+            self._adapter = adapter.around(estimator, *self._allowance._replace(random_state=seed))
             return
         if hasattr(estimator, "random_state"):
-            estimator.random_state = self._seed
+            estimator.random_state = self._allowance.random_state
         self._set_time_limit()
-        if self._max_evaluations is not None:
+        if self._allowance.max_evaluations is not None:
             self._set_budget()
         set_parameters(estimator, self._params)
 
@@ -126,19 +119,21 @@ class Method:
         for name in _TIME_LIMITS:
             if hasattr(estimator, name):
                 own = getattr(estimator, name)
-                limit = self._max_seconds or shorter_limit(own, self._time_limit)
+                limit = self._allowance.max_seconds or shorter_limit(
+                    own, self._allowance.time_limit
+                )
                 # SRBench gives whole seconds, and native code often takes nothing else.
                 setattr(estimator, name, limit if isinstance(own, float) else max(1, int(limit)))
                 return
         for name in _TIME_LIMITS:  # An estimator may keep its parameters in a dict.
             if name in (self._options.get("test_params") or ()):
-                estimator.set_params(**{name: max(1, int(self._time_limit))})
+                estimator.set_params(**{name: max(1, int(self._allowance.time_limit))})
                 return
 
     def _set_budget(self) -> None:
         for name in _BUDGETS:
             if hasattr(self._estimator, name):
-                setattr(self._estimator, name, self._max_evaluations)
+                setattr(self._estimator, name, self._allowance.max_evaluations)
                 return
         raise UsageError(
             f"its `est` has none of the attributes {', '.join(_BUDGETS)}, so it cannot keep to a "
@@ -163,7 +158,9 @@ class Method:
     ) -> None:
         most = self._options.get("max_train_samples") or len(y)
         if 0 < most < len(y):
-            rows = np.random.default_rng(self._seed).choice(len(y), most, replace=False)
+            rows = np.random.default_rng(self._allowance.random_state).choice(
+                len(y), most, replace=False
+            )
             X, y = X[rows], y[rows]
         self._X, self._y, self._names = X.copy(), y.copy(), variable_names
         inputs = self._inputs(X)
@@ -239,10 +236,11 @@ def _pandas() -> ModuleType | None:
 @contextlib.contextmanager
 def _without_stray_alarm() -> Iterator[None]:
     """Cancel an alarm that the fit set and left, as SRBench does, or it would hit the next fit."""
-    handler = signal.getsignal(signal.SIGALRM)
+    alarm = getattr(signal, "SIGALRM", None)  # Windows has none
+    handler = alarm and signal.getsignal(alarm)
     try:
         yield
     finally:
-        if signal.getsignal(signal.SIGALRM) is not handler:
+        if alarm and signal.getsignal(alarm) is not handler:
             signal.alarm(0)
-            signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+            signal.signal(alarm, handler or signal.SIG_DFL)

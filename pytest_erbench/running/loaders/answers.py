@@ -1,4 +1,4 @@
-"""What a regressor returns, checked and turned into plain data."""
+"""What a regressor returns, checked and turned into plain data, and the ways in which it fails."""
 
 from __future__ import annotations
 
@@ -12,11 +12,49 @@ from typing import Any, Mapping
 
 import numpy as np
 
-from .failures import InvalidAnswer, printable
+from ...errors import ErbenchError, FormulaError
 
 MAX_FORMULA_LENGTH = 200_000
 MAX_DATA_LENGTH = 200_000
+MAX_MESSAGE_LENGTH = 2000
 _LARGEST_COUNT = 2**63
+
+
+class CaseFailure(ErbenchError):
+    """A fault of the regressor that the harness found itself, so no traceback would help."""
+
+    status = "error"
+
+
+class InvalidAnswer(CaseFailure):
+    """The regressor returned something that the contract does not allow."""
+
+    status = "invalid"
+
+
+class Unavailable(CaseFailure):
+    """Something that the regressor depends on, such as a server, is down.
+
+    That says nothing about the method, so the case is `ungraded`, and a resumed run fits it again.
+    """
+
+    status = "ungraded"
+
+
+class ProgramCrash(CaseFailure):
+    """A `cmd:` program was ended by a signal."""
+
+    status = "crash"
+
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+def printable(text: str, limit: int = MAX_MESSAGE_LENGTH) -> str:
+    """Text that is short enough, and that can be written as UTF-8."""
+    short = text if len(text) <= limit else text[:limit] + " ..."
+    return short.encode("utf-8", "backslashreplace").decode()
 
 
 def formula_text(formula: Any) -> str:
@@ -35,6 +73,13 @@ def formula_text(formula: Any) -> str:
 def _as_text(formula: Any) -> str:
     if isinstance(formula, str):
         return str(formula)
+    if isinstance(formula, tuple) and len(formula) == 2 and isinstance(formula[0], str):
+        from ...formula.parser import with_params  # the parser slows every start
+
+        try:
+            return with_params(*formula)
+        except FormulaError as error:
+            raise InvalidAnswer(str(error)) from None
     if hasattr(formula, "_sympy_"):  # SymEngine
         formula = formula._sympy_()
     sympy = sys.modules.get("sympy")

@@ -1,7 +1,6 @@
 """Loading a regressor from a copy of the user's work tree, such as an earlier commit.
 
-This file is also linked as `sitecustomize`, to reach every Python process that the regressor
-starts. So it imports only the standard library.
+It applies to each Python process that the method starts, so it imports only the standard library.
 """
 
 from __future__ import annotations
@@ -16,9 +15,19 @@ from typing import Any, Sequence
 VARIABLE = "ERBENCH_CHECKOUT"
 """Holds the real paths of the work tree and of its copy, as JSON."""
 
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_INSTALL_FOLDERS = ("site-packages", "dist-packages")
-GENERATED = ("_version.py", "__version__.py")  # a build writes these, so no commit has them
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "python.exe")
+_ENVIRONMENT_PARTS = (
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "share",
+    "Lib",
+    "Library",
+    "Scripts",
+    "DLLs",
+)
+INSTALL_FOLDERS = ("site-packages", "dist-packages")
 
 
 class NotInCopy(ModuleNotFoundError):
@@ -29,7 +38,9 @@ def is_installed(path: str) -> bool:
     """Whether this real path is part of an environment, and so not the user's own code."""
     folder = path
     while (parent := os.path.dirname(folder)) != folder:
-        if os.path.basename(folder) in _INSTALL_FOLDERS or _is_environment(folder, path):
+        if os.path.basename(folder) in INSTALL_FOLDERS or _is_environment(folder, path):
+            return True
+        if os.path.isdir(os.path.join(folder, "lib-dynload")):  # the standard library
             return True
         folder = parent
     return False
@@ -38,7 +49,7 @@ def is_installed(path: str) -> bool:
 def _is_environment(folder: str, path: str) -> bool:
     """A project may be its own environment's folder, so only the usual subfolders count."""
     first = path[len(folder) + 1 :].partition(os.sep)[0]
-    return first in ("bin", "lib", "lib64", "libexec", "share") and any(
+    return first in _ENVIRONMENT_PARTS and any(
         os.path.exists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS
     )
 
@@ -49,7 +60,7 @@ def in_copy(path: str) -> str:
         return path
     work_tree, copy = json.loads(os.environ[VARIABLE])
     real = os.path.realpath(path)
-    if not _is_under(real, work_tree) or _is_under(real, copy) or is_installed(real):
+    if not is_under(real, work_tree) or is_under(real, copy) or is_installed(real):
         return path
     return os.path.normpath(os.path.join(copy, os.path.relpath(real, work_tree)))
 
@@ -66,7 +77,7 @@ def install() -> None:
         sys.meta_path.insert(0, _Finder())
 
 
-def _is_under(path: str, folder: str) -> bool:
+def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
@@ -78,13 +89,12 @@ class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> Any:
         if name.partition(".")[0] == "pytest_erbench":
             return None
-        is_generated = name.rpartition(".")[2] + ".py" in GENERATED
         for finder in sys.meta_path:
             if finder is not self and hasattr(finder, "find_spec"):
                 spec = finder.find_spec(name, path, target)
                 if spec is not None:
                     return _moved(spec)
-        return _generated(name, path or ()) if is_generated else None
+        return None
 
 
 def _moved(spec: importlib.machinery.ModuleSpec) -> Any:
@@ -101,8 +111,6 @@ def _moved(spec: importlib.machinery.ModuleSpec) -> Any:
     for file in (origin, stem + ".py", os.path.join(stem, "__init__.py")):
         if os.path.isfile(file):
             return importlib.util.spec_from_file_location(spec.name, file)
-    if os.path.basename(origin) in GENERATED:
-        return spec
     raise NotInCopy(missing_from_copy(spec.origin), name=spec.name)
 
 
@@ -111,25 +119,3 @@ def missing_from_copy(path: str) -> str:
         f"{path} is in the work tree, but not in the version that it is compared with. "
         "Compare with a commit that has it, or with a baseline file."
     )
-
-
-def _generated(name: str, folders: Sequence[str]) -> Any:
-    """The work tree's file with the package's version number, which changes no result."""
-    work_tree, copy = json.loads(os.environ[VARIABLE])
-    for folder in folders:
-        file = os.path.join(work_tree, os.path.relpath(folder, copy), name.split(".")[-1] + ".py")
-        if _is_under(folder, copy) and os.path.isfile(file):
-            return importlib.util.spec_from_file_location(name, file)
-    return None
-
-
-def _run_hidden_sitecustomize() -> None:
-    others = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
-    spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
-    if spec is not None and spec.loader is not None:
-        spec.loader.exec_module(importlib.util.module_from_spec(spec))
-
-
-if __name__ == "sitecustomize":
-    _run_hidden_sitecustomize()
-    install()

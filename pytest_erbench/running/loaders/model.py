@@ -8,7 +8,7 @@ import itertools
 from typing import Any, Mapping
 
 from . import answers
-from .failures import InvalidAnswer
+from .answers import InvalidAnswer
 from .parameters import Signature
 
 _MOST_CANDIDATES = 1000

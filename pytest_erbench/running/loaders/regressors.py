@@ -8,12 +8,10 @@ from typing import Any, Callable, Collection, Mapping, Sequence
 
 from ...errors import UsageError, did_you_mean, unknown_name
 from .command import command_factory
-from .importing import import_object
-from .libraries import adapter_class
+from .libraries import Searched, adapter_class, wrapper_for
 from .model import Model, offers
 from .parameters import shorter_limit
-from .pipelines import Searched, wrapper_for
-from .project import PROJECT
+from .project import PROJECT, import_object
 from .shapes import Allowance, Factory, object_factory
 
 SPEC_FORMS = "module:Object, file.py:Object, srbench:DIR or cmd:COMMAND"
@@ -130,18 +128,8 @@ def _factory(spec: str, params: dict[str, Any], dialect: str | None) -> Factory:
     if kind == "srbench":
         from .srbench import srbench_factory  # It brings the parser, which slows every start.
 
-        return _srbench(srbench_factory(rest, params), dialect)
+        return srbench_factory(rest, params, dialect)
     return object_factory(import_object(spec), params)
-
-
-def _srbench(build_method: Callable[..., Any], dialect: str | None) -> Factory:
-    def build(allowance: Allowance) -> Any:
-        method = build_method(*allowance)
-        if dialect is not None:  # it then leaves its text as the method printed it
-            method.dialect = dialect
-        return method
-
-    return Factory(build, Allowance._fields)
 
 
 def _adapted(estimator: Any, allowance: Allowance, takes: Collection[str] | None = None) -> Model:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import inspect
 import warnings
@@ -14,6 +15,7 @@ SUPPLIED = (
     *("random_state", "time_limit", "max_evaluations", "max_seconds"),
     *("variable_names", "description", "units", "on_candidate"),
 )
+_DROPPED = "extra_sympy_mappings"
 
 
 def read_value(text: str) -> Any:
@@ -74,9 +76,26 @@ def copy_instance(original: Any) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         instance = copy.deepcopy(original)
-    if getattr(original, "extra_sympy_mappings", None):  # PySR drops these from every copy
-        instance.extra_sympy_mappings = dict(original.extra_sympy_mappings)
+    restore_dropped(instance, dropped_by_copies(original))
     return instance
+
+
+def dropped_by_copies(estimator: Any) -> dict[str, Any]:
+    """PySR leaves its `extra_sympy_mappings` out of every copy and pickle, however deep it is."""
+    found = {name: getattr(part, _DROPPED, None) for name, part in _parts(estimator).items()}
+    return {name: dict(mappings) for name, mappings in found.items() if mappings}
+
+
+def restore_dropped(estimator: Any, dropped: Mapping[str, Any]) -> None:
+    for name, mappings in dropped.items():
+        setattr(_parts(estimator)[name], _DROPPED, mappings)
+
+
+def _parts(estimator: Any) -> dict[str, Any]:
+    """The estimator and, by scikit-learn's names, all that it holds."""
+    with contextlib.suppress(AttributeError, TypeError):
+        return {"": estimator, **estimator.get_params()}
+    return {"": estimator}
 
 
 def set_parameters(instance: Any, params: Mapping[str, Any]) -> None:

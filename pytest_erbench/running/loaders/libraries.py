@@ -1,13 +1,13 @@
-"""An estimator inside scikit-learn's `Pipeline`, or inside a search such as `GridSearchCV`."""
+"""Estimators of known libraries, also inside a `Pipeline` or a search such as `GridSearchCV`."""
 
 from __future__ import annotations
 
 import time
+from importlib import import_module
 from typing import Any, Callable
 
 import numpy as np
 
-from .libraries import class_names
 from .model import Model, Relay
 from .parameters import copy_instance
 from .shapes import Allowance, give
@@ -16,9 +16,30 @@ Adapt = Callable[[Any, Allowance], Model]
 
 _LEAST_SHARE = 0.1  # of the time limit, for the last fit of a search that has used it up
 
+# By package and class name, so that no library is imported to find out.
+_ADAPTERS = {
+    ("pysr", "PySRRegressor"): ("erbench_adapters.libraries.pysr", "PySR"),
+    ("pyoperon", "SymbolicRegressor"): ("erbench_adapters.libraries.operon", "Operon"),
+    ("gplearn", "SymbolicRegressor"): ("erbench_adapters.libraries.gplearn", "Gplearn"),
+}
+
+
+def _class_names(estimator: Any) -> list[tuple[str, str]]:
+    """The package and the name of its class, and of each base class."""
+    return [(base.__module__.partition(".")[0], base.__name__) for base in type(estimator).__mro__]
+
+
+def adapter_class(estimator: Any) -> Any:
+    """The class of the shipped adapter whose `around` takes this estimator, or None."""
+    for name in _class_names(estimator):
+        if name in _ADAPTERS:
+            module, adapter = _ADAPTERS[name]
+            return getattr(import_module(module), adapter)
+    return None
+
 
 def wrapper_for(estimator: Any) -> type[Composite] | None:
-    names = class_names(estimator)
+    names = _class_names(estimator)
     if ("sklearn", "Pipeline") in names:
         return Piped
     if ("sklearn", "BaseSearchCV") in names:
