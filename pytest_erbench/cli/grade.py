@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from ..formula.dialects import DIALECTS
 from ..formula.parser import parse
 from ..judging.rules import read_rule
 from ..options import OPTIONS
-from ..progress import tracked
 from ..reports.report import summary_lines
 from ..results.environment import GradedFrom
 from ..results.writing import check_writable
@@ -69,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     dialects = _dialects(args.dialect, labels)
     print_warnings(table.warnings)
     origin = GradedFrom(table=args.table.name, export=args.export is not None)
-    results = grade_table(table, origin, dialects, partial(tracked, noun="formula"))
+    results = grade_table(table, origin, dialects)
     notes = write_results(results, args.output) if args.output else []
     print(*summary_lines(results), *notes, sep="\n")
     return 0 if results.complete else 1

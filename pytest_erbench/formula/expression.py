@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 import numpy as np
 
-from .operators import ARITY, CONSTANTS, FUNCTIONS, Node, apply, fold
+from .operators import CONSTANTS, Node, apply, fold
 from .printing import to_latex, to_text
 
 if TYPE_CHECKING:
@@ -67,23 +67,15 @@ class Expression:
 
     def evaluate_columns(self, columns: Any) -> Any:
         """The raw result for `columns[i]` that broadcast together. The caller silences warnings."""
-        # This is `fold` written out, since every candidate of every case is evaluated.
-        stack: list[Any] = []
-        for node in self._nodes:
-            op, value = node
-            arity = ARITY[op]
-            if op == "var":
-                stack.append(columns[value])
-            elif arity == 0:
-                stack.append(CONSTANTS[op] if value is None else float(value))
-            elif value is not None or arity == 3:
-                stack[-arity:] = (apply(node, *stack[-arity:]),)
-            elif arity == 1:
-                stack[-1] = FUNCTIONS[op](stack[-1])
-            else:
-                right = stack.pop()
-                stack[-1] = FUNCTIONS[op](stack[-1], right)
-        return stack[0]
+
+        def value(node: Node, *operands: Any) -> Any:
+            if operands:
+                return apply(node, *operands)
+            if node.op == "var":
+                return columns[node.value]
+            return CONSTANTS[node.op] if node.value is None else float(node.value)
+
+        return self.fold(value)
 
     def substitute(self, replacements: Mapping[int, Expression]) -> Expression:
         """Put expressions in place of columns, all at once."""

@@ -84,9 +84,8 @@ def read_published(layout: Layout, suite_specs: Sequence[str], skip_unknown: boo
 
 def _refuse_unread_conditions(table: CsvTable) -> None:
     """A column of methods or of noise levels must not pass for repeats because of its name."""
-    unread = {
-        i: name for i, name in enumerate(table.header.cells) if i not in table.columns.values()
-    }
+    read = table.columns.values()
+    unread = {i: name for i, name in enumerate(table.header.cells) if i not in read}
     suspects = []
     if not table.columns.keys() & _NOISE_AXES.keys():
         suspects += [name for name in unread.values() if "noise" in name.lower()]

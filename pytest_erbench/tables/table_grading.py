@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ..formula.parser import parse_open
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
+from ..progress import tracked
 from ..results.environment import Environment, GradedFrom
 from ..results.record import Record
 from ..results.results import Results
@@ -41,18 +42,13 @@ class _NamedProblem(Problem):
         return list(self.names)
 
 
-def grade_table(
-    table: AnswerTable,
-    origin: GradedFrom,
-    dialects: Mapping[str, Any],
-    progress: Callable[[list[Answer]], Iterable[Answer]] = iter,
-) -> Results:
+def grade_table(table: AnswerTable, origin: GradedFrom, dialects: Mapping[str, Any]) -> Results:
     """`dialects` has an entry for each regressor. `origin` is stored as `graded_from`."""
     selection = table.selection
     harness = Harness(selection.settings, BUILT_IN_AXES, Path())
     prefers_numbers = _prefer_numbers(table.answers, dialects)
     records = []
-    for answer in progress(table.answers):
+    for answer in tracked(table.answers, "formula"):
         dialect = dialects[answer.regressor]
         names = _names(answer, dialect, answer.regressor in prefers_numbers)
         records.append(_graded(harness, answer, dialect, names))
@@ -103,9 +99,8 @@ def _prefer_numbers(answers: Iterable[Answer], dialects: Mapping[str, Any]) -> s
     balance: Counter[str] = Counter()
     for answer in answers:
         if answer.namings:
-            balance[answer.regressor] += (
-                1 if _reads(answer, dialects[answer.regressor], None) else -1
-            )
+            is_numbered = _reads(answer, dialects[answer.regressor], None)
+            balance[answer.regressor] += 1 if is_numbered else -1
     return {regressor for regressor, lead in balance.items() if lead > 0}
 
 

@@ -14,7 +14,7 @@ from ..expression import Expression
 from ..operators import TESTS, Node
 from .program import is_program, read_program, with_params
 from .reader import Reader
-from .scope import FunctionBody, Scope
+from .scope import Scope
 from .sympy_import import sympy_tokens
 from .tokens import Tokens
 from .wrapping import tokens_of, unwrap
@@ -103,10 +103,9 @@ def _scope(n_features: int | None, names: tuple[str, ...], dialect: Dialect) -> 
 
 
 @lru_cache(maxsize=512)
-def _read_body(parameters: tuple[str, ...], body: str) -> FunctionBody:
+def _read_body(parameters: tuple[str, ...], body: str) -> tuple[Node, ...]:
     scope = _scope(len(parameters), parameters, DEFAULT)
-    tape = Reader(scope.tokenize(unwrap(body)), scope, numbers_as_conditions=True).read()
-    return FunctionBody.of(tape, len(parameters))
+    return tuple(Reader(scope.tokenize(unwrap(body)), scope, numbers_as_conditions=True).read())
 
 
 def _spell_number(number: numbers.Real) -> str:
@@ -141,8 +140,6 @@ _read_cached = lru_cache(maxsize=1024)(_read)
 def _refuse_exclusive_or(expression: Expression) -> None:
     """SymPy prints Xor with a caret, which must not pass for a power."""
     nodes = expression.nodes
-    if TESTS.isdisjoint([node.op for node in nodes]):
-        return
     for node, operands in zip(nodes, expression.operands):
         if node.op == "pow" and all(nodes[index].op in TESTS for index in operands):
             raise FormulaError("^ between two conditions is ambiguous; write Xor(a, b)")

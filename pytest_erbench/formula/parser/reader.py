@@ -61,7 +61,6 @@ PREFIX = {
     "∛": operator(SIGN, "cbrt"),
 }
 _OPEN = operator(BRACKET)
-_ARITHMETIC = {sign: INFIX[sign] for sign in "+-*/"}
 _CARETS = ("^", ".^")
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 _RAISED = frozenset("sin cos tan sec csc cot sinh cosh tanh sech ln log".split())  # noqa: SIM905
@@ -73,8 +72,6 @@ _TRUTH_VALUES = (Node("int", 0), Node("int", 1))
 
 class _Group:
     """An open bracket: what closes it, whose call it is, and where its items begin on the tape."""
-
-    __slots__ = ("bar_sides", "branch", "closer", "first", "function", "starts")
 
     def __init__(self, closer: str, function: str | None, first: int, start: int) -> None:
         self.closer = closer
@@ -99,47 +96,22 @@ class Reader:
         self._waiting = [_OPEN]  # The operators that still lack their last operand.
 
     def read(self) -> list[Node]:
-        """Brackets, arithmetic and plain leaves are most tokens, so they take a short way here."""
-        tokens, groups, tape, waiting = self._tokens, self._groups, self._tape, self._waiting
-        leaves = self._scope.leaves
-        operand_due, position = True, 0
-        while groups:
-            token = tokens[position]
-            position += 1
-            if operand_due:
-                if token == "(" and len(groups) <= MAX_DEPTH:
-                    groups.append(_Group(")", None, position, len(tape)))
-                    waiting.append(_OPEN)
-                    continue
-                if token in leaves and tokens[position] != "(":
-                    tape += leaves[token]
-                    operand_due = False
-                    continue
-                if is_number(token):
-                    tape.append(literal(token))
-                    operand_due = False
-                    continue
-            elif token in _ARITHMETIC and waiting[-1] is _OPEN:
-                waiting.append(_ARITHMETIC[token])
-                operand_due = True
-                continue
-            elif token == ")" == groups[-1].closer and groups[-1].function is None:
-                if SUM <= waiting[-1].precedence <= SIGN:
-                    tape += waiting.pop().nodes
-                if waiting[-1] is _OPEN and len(groups[-1].starts) == 1:
-                    del waiting[-1], groups[-1]
-                    continue
-            self._next = position
+        operand_due = True
+        while self._groups:
+            token = self._tokens[self._next]
+            self._next += 1
             operand_due = self._operand(token) if operand_due else self._operator(token)
-            position = self._next
-        check_cost(tape)
-        return tape
+        check_cost(self._tape)
+        return self._tape
 
     def _operand(self, token: str) -> bool:
         if token in _CLOSERS:
             return self._open(_CLOSERS[token], None)
         if token == END:
             raise self._error("the formula ends too early")
+        if is_number(token):
+            self._tape.append(literal(token))
+            return False
         following = self._tokens[self._next]
         if following == "(" and token != "not" and self._scope.is_function(token):
             self._next += 1
@@ -238,14 +210,12 @@ class Reader:
 
     def _is_or(self) -> bool:
         """Whether this bar joins two conditions, rather than opens an absolute value."""
-        if self._tokens[self._next] == "|" and self._waiting[-1].precedence == COMPARISON:
+        doubled, waiting = self._tokens[self._next] == "|", self._waiting[-1]
+        after_condition = self._tape[-1].op in TESTS or waiting == PREFIX["~"]
+        is_or = after_condition or (doubled and waiting.precedence == COMPARISON)
+        if is_or and doubled:
             self._next += 1
-            return True
-        if self._tape[-1].op not in TESTS and self._waiting[-1] != PREFIX["~"]:
-            return False
-        if self._tokens[self._next] == "|":
-            self._next += 1
-        return True
+        return is_or
 
     def _juxtapose(self, token: str) -> bool:
         """Read an operand that follows another as a product, unless it may be something else."""

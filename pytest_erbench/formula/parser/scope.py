@@ -32,10 +32,7 @@ def check_size(tape: Sized) -> None:
 
 def check_cost(tape: Sequence[Node]) -> None:
     check_size(tape)
-    if (
-        len(tape) > MAX_SERIES
-        and sum(op in ("binomial", "harmonic") for op, _ in tape) > MAX_SERIES
-    ):
+    if sum(op in ("binomial", "harmonic") for op, _ in tape) > MAX_SERIES:
         raise FormulaError(
             f"the formula is too large: it has more than {MAX_SERIES} of binomial and harmonic"
         )
@@ -81,7 +78,7 @@ class Scope:
         n_features: int | None,
         names: tuple[str, ...],
         dialect: Dialect,
-        read_body: Callable[[tuple[str, ...], str], FunctionBody],
+        read_body: Callable[[tuple[str, ...], str], tuple[Node, ...]],
     ) -> None:
         self.dialect = dialect
         self._read_body = read_body
@@ -94,10 +91,6 @@ class Scope:
         self._split = tokenizer(list(self.columns)).findall
         self.n_features = n_features
         self._definitions = self._with_own_definitions()
-        self.leaves: dict[str, tuple[Node, ...]] = {
-            name: (Node("var", column),) for name, column in self.columns.items()
-        }
-        """The variables and constants that are known so far."""
 
     def _with_own_definitions(self) -> dict[str, dict[int, _Definition]]:
         definitions = dict(_DEFAULTS)
@@ -136,7 +129,7 @@ class Scope:
         elif min(starts) < 0:
             raise FormulaError(f"the arguments of {word} are not pairs")
         elif count in overloads:
-            self._read_body(*overloads[count]).expand(tape, starts)
+            _expand(self._read_body(*overloads[count]), tape, starts)
         elif op in dialects.VARIADIC and count >= 2:
             tape += [Node(op)] * (count - 1)
         elif op is None or count != _arguments_of(op):
@@ -158,19 +151,18 @@ class Scope:
 
     def leaf(self, token: str, called: bool) -> tuple[Node, ...] | None:
         """The nodes of a variable or a constant; None if the token is not even a word."""
-        if token in self.leaves:
-            return self.leaves[token]
+        if token in self.columns:
+            return (Node("var", self.columns[token]),)
         if not self.is_word(token):
             return None
         nodes = self._constant(without_module(token)) or self._numbered(token)
         if nodes is None:
             raise FormulaError(self.explain(token, called))
-        self.leaves[token] = nodes
         return nodes
 
     def _constant(self, word: str) -> tuple[Node, ...] | None:
         if 0 in self._definitions.get(word, ()):
-            return self._read_body(*self._definitions[word][0]).nodes
+            return self._read_body(*self._definitions[word][0])
         if word in dialects.PRIMITIVE_CONSTANTS:
             return (Node(dialects.PRIMITIVE_CONSTANTS[word]),)
         return None
@@ -229,30 +221,12 @@ def _arguments_of(op: str) -> int:
     return ARITY[op] + 2 if op in _WITH_GUARD else ARITY[op]
 
 
-class FunctionBody(NamedTuple):
-    """A function's body, in which the variables stand for its arguments."""
-
-    nodes: tuple[Node, ...]
-    suffix: tuple[Node, ...] | None
-    """What to append, if the body begins with each argument in turn and uses none again.
-
-    Such a call copies no argument, so deeply nested ones stay cheap.
-    """
-
-    @classmethod
-    def of(cls, nodes: Sequence[Node], arity: int) -> FunctionBody:
-        in_turn = list(nodes[:arity]) == [Node("var", index) for index in range(arity)]
-        rest = tuple(nodes[arity:])
-        return cls(tuple(nodes), rest if in_turn and all(n.op != "var" for n in rest) else None)
-
-    def expand(self, tape: list[Node], starts: list[int]) -> None:
-        if self.suffix is not None:
-            tape += self.suffix
-            return
-        arguments = _take(tape, starts)
-        for node in self.nodes:
-            tape += arguments[node.value] if node.op == "var" else (node,)
-            check_size(tape)
+def _expand(body: Sequence[Node], tape: list[Node], starts: list[int]) -> None:
+    """Apply a definition, in whose body the variables stand for the arguments."""
+    arguments = _take(tape, starts)
+    for node in body:
+        tape += arguments[node.value] if node.op == "var" else (node,)
+        check_size(tape)
 
 
 def _take(tape: list[Node], starts: list[int]) -> list[list[Node]]:

@@ -255,12 +255,8 @@ class Arithmetic:
         """`zeros(len(x))`, `full_like(x, 2.5)` and the like."""
         kind, _, like = name.partition("_")
         values = [number(_FILLS[kind]), *fill] if kind in _FILLS else fill
-        if (
-            len(values) == 1
-            and like == "like"
-            and self.term(rows).per_row
-            and not rows.is_condition
-        ):
+        is_array = like == "like" and self.term(rows).per_row and not rows.is_condition
+        if len(values) == 1 and is_array:
             return replace(rows, nodes=self.term(values[0]).nodes)  # type: ignore[no-any-return]
         if len(values) == 1 and not like and rows in (ROW_COUNT, (ROW_COUNT,)):
             return replace(self.term(values[0]), per_row=True)
