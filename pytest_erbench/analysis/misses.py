@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import ErbenchError
@@ -46,15 +47,14 @@ def miss_patterns(records: Iterable[Record]) -> MissPatterns:
         is_sampled = number < min(len(misses), MOST_READ)
         if not (is_sampled or unseen):  # only "never" needs every formula
             break
-        try:
-            formula = reading.mapped_back(record, reading.as_written(record, record.formula or ""))
+        text = record.formula or ""
+        with suppress(ErbenchError):
+            for trait in traits_of(reading.with_open_params(record, text)) if unseen else ():
+                del unseen[trait]
             if is_sampled:
+                formula = reading.mapped_back(record, reading.as_written(record, text))
                 flaws.update(flaws_of(reading.truth_of(record), formula))
                 read += 1
-        except ErbenchError:
-            continue
-        for trait in traits_of(formula) if unseen else ():
-            del unseen[trait]
     never = dict(sorted(unseen.items(), key=lambda each: (-each[1], each[0])))
     return MissPatterns(
         misses=len(misses),

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from ..errors import FormulaError
 from ..formula.expression import Expression
-from ..formula.parser import parse_open
 from ..judging.definition import LOWEST_R2, noise_behind
 from ..judging.judge import has_params, judge_on, without_negligible_terms
 from ..judging.measured import MeasuredLaw
@@ -19,7 +18,7 @@ from ..judging.numeric.law import NowhereDefined
 from ..judging.rules import read_rule
 from ..judging.verdict import Match, Verdict
 from ..problems.rescaling import Rescaling
-from ..results.reading import judged_variables, mapped_back, truth_of
+from ..results.reading import judged_variables, mapped_back, truth_of, with_open_params
 from ..results.record import Record, TracePoint
 
 _TRACE_LENGTH = 12
@@ -113,9 +112,7 @@ class CaseJudge:
         }
 
     def _read(self, text: Any) -> Expression:
-        record = self._record
-        written = parse_open(text, len(record.columns), record.names, record.dialect)
-        return mapped_back(record, written)
+        return mapped_back(self._record, with_open_params(self._record, text))
 
     def _in_own_units(self, formula: Expression) -> Expression:
         """What is left of a shift in the law's own units is a term like any other, so the 3000.9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import FormulaError
 from ..perturb.findings import finding_command
-from ..results.reading import as_written, over_columns
+from ..results.reading import over_columns, with_open_params
 from ..results.record import Record
 from ..results.results import Results
 from ..results.search_record import Course, SearchRecord, finding_of
@@ -71,9 +71,12 @@ def column_legend(record: Record) -> str:
 def formula_as_read(record: Record) -> str | None:
     """In the law's notation, where the regressor may have written `X1` for x0, or a program."""
     try:
-        return as_written(record, record.formula or "").text()
+        formula = with_open_params(record, record.formula or "")
     except FormulaError:
         return None
+    width = len(record.columns)
+    columns = range(1 + max(formula.variables, default=0))
+    return formula.text([f"x{c}" if c < width else f"params[{c - width}]" for c in columns])
 
 
 def reason_text(record: Record) -> str:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ..formula.expression import Expression
-from ..formula.parser import parse
+from ..formula.parser import parse, parse_open
 from ..problems.domain import Variable, bounds
 from .record import Record
 
@@ -18,6 +18,11 @@ def truth_of(record: Record) -> Expression:
 def as_written(record: Record, text: str) -> Expression:
     """The method's text, over the data's columns. Raises FormulaError."""
     return parse(text, n_features=len(record.columns), names=record.names, dialect=record.dialect)
+
+
+def with_open_params(record: Record, text: str) -> Expression:
+    """Like `as_written`, but params without values are further columns."""
+    return parse_open(text, len(record.columns), record.names, record.dialect)
 
 
 def mapped_back(record: Record, expression: Expression) -> Expression:

@@ -219,6 +219,7 @@ def test_programs_without_params_can_only_have_the_form(grade):
     cases, said = grade(table, "--suite=mine.toml", name="a.jsonl")
     assert [case["match"] for case in cases.values()] == ["form", "none", None]
     assert "line 2 of the program" in said
+    assert "params[0]*x1*exp(" in said
 
 
 @pytest.mark.parametrize("line", ['{"equation_id": "BP', "[1, 2]"])
