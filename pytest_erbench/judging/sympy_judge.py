@@ -10,14 +10,14 @@ import selectors
 import subprocess
 import sys
 import threading
-from typing import Any
 
-from ..errors import ErbenchError, UsageError
-from ..formula.parser import parse
+from ..errors import ErbenchError
+from ..formula.expression import Expression
 from .verdict import Verdict
 
+_SECONDS = 5.0
+"""The limit for one pair, without the start of the process."""
 _START_SECONDS = 120.0
-_LONGEST_LIMIT = 86_400
 
 
 class _Worker:
@@ -99,8 +99,5 @@ def _worker() -> _Worker:
 atexit.register(lambda: _worker().stop())
 
 
-def sympy_judge(truth: Any, formula: Any, seconds: float = 5.0) -> Verdict:
-    """Judge two Expressions, or whatever `parse` reads. Start-up is not charged to `seconds`."""
-    if not 0 < seconds <= _LONGEST_LIMIT:
-        raise UsageError(f"the limit must be between 0 and {_LONGEST_LIMIT} seconds, not {seconds}")
-    return _worker().judge(parse(truth).text(), parse(formula).text(), seconds)
+def sympy_judge(truth: Expression, formula: Expression) -> Verdict:
+    return _worker().judge(truth.text(), formula.text(), _SECONDS)

@@ -53,6 +53,7 @@ def test_guards_that_never_fire_change_nothing(body):
         ("2*P", "p[0]*P*(1 - P/p[1])", "form"),  # with a huge p[1], the second term is negligible
         ("6.6e-34*P/t", "p[0]*P/t + p[1]", "form"),
         ("P*sin(2.9*t + 1)", "p[0]*P*np.cos(p[1]*t) + p[2]*P*np.sin(p[1]*t)", "form"),
+        ("max(2.5*P - 40, 0)", "np.maximum(p[0]*P - p[1], 0)", "form"),
         (DECAY, "P*np.exp(-p[0]*t)", "none"),  # no param can give the factor
         (DECAY, "p[0]*P*np.exp(-p[1]*t) + t", "none"),
         (DECAY, "p[0]*P*np.exp(-np.clip(p[1], 0.1, 1)*t)", "none"),

@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
-from pytest_erbench.errors import UsageError
-from pytest_erbench.judging.sympy_judge import sympy_judge
+from pytest_erbench import judge
+from pytest_erbench.judging import sympy_judge
 from pytest_erbench.judging.sympy_rule import apply_rule
 
 
@@ -35,17 +35,18 @@ def test_the_rule(truth, formula, match):
     assert apply_rule(truth, formula)[0] == match
 
 
-def test_a_timeout_is_undecided_and_costs_only_that_pair():
-    stalled = sympy_judge("x0", "x0 + 9**9**9", seconds=0.2)
+def by_sympy(truth, formula):
+    return judge(truth, formula, [[1, 5], [1, 5]], by="sympy")
+
+
+def test_a_timeout_is_undecided_and_costs_only_that_pair(monkeypatch):
+    monkeypatch.setattr(sympy_judge, "_SECONDS", 0.2)
+    stalled = by_sympy("x0", "x0 + 9**9**9")
     assert (stalled.match, stalled.recovered) == ("undecided", False)
     assert "timed out after 0.2 s" in stalled.reason
-    assert sympy_judge("x0", "2*x0", seconds=60).match == "scale"
-    assert "ZeroDivisionError" in sympy_judge("x0", "Mod(1, 0)", seconds=60).reason
-
-
-def test_the_limit_is_checked():
-    with pytest.raises(UsageError, match="limit"):
-        sympy_judge("x0", "x0", seconds=0)
+    monkeypatch.setattr(sympy_judge, "_SECONDS", 60)
+    assert by_sympy("x0", "2*x0").match == "scale"
+    assert "ZeroDivisionError" in by_sympy("x0", "Mod(1, 0)").reason
 
 
 def wait_until(condition):
@@ -65,8 +66,10 @@ def has_ended(process):
 @pytest.mark.slow
 def test_a_busy_process_ends_with_a_parent_that_is_killed():
     script = (
-        "from pytest_erbench.judging.sympy_judge import sympy_judge\n"
-        "sympy_judge(1, 1); print(flush=True); sympy_judge('x0', '9**9**9', seconds=600)"
+        "from pytest_erbench import judge; from pytest_erbench.judging import sympy_judge\n"
+        "sympy_judge._SECONDS = 600\n"
+        "for formula in 'x0', '9**9**9':\n"
+        "    judge('x0', formula, [[1, 5]], by='sympy'); print(flush=True)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         try:
@@ -81,14 +84,13 @@ def test_a_busy_process_ends_with_a_parent_that_is_killed():
 
 @pytest.mark.slow
 def test_a_process_that_is_killed_during_a_pair_costs_no_verdict(monkeypatch):
-    module = sys.modules[sympy_judge.__module__]
-    sympy_judge("x0", "x0")
-    read_line = module._read_line
+    assert by_sympy("x0", "x0")
+    read_line = sympy_judge._read_line
 
     def killed_once(process, seconds):
-        monkeypatch.setattr(module, "_read_line", read_line)
+        monkeypatch.setattr(sympy_judge, "_read_line", read_line)
         process.kill()
         return b""
 
-    monkeypatch.setattr(module, "_read_line", killed_once)
-    assert sympy_judge("x0*x1", "x1*x0").recovered
+    monkeypatch.setattr(sympy_judge, "_read_line", killed_once)
+    assert by_sympy("x0*x1", "x1*x0").recovered

@@ -17,12 +17,13 @@ from ...formula.expression import Expression
 from ...formula.operators import Node
 from ...problems.domain import Array
 from ..numeric import points
+from ..numeric.graph import Graph
 from ..numeric.law import Law
 from ..numeric.limits import WorkLimit
 from .rough_fit import SOLVED, levenberg_marquardt
 
 MOST_PARAMS = 40
-_STEPS = 2_000_000
+_STEPS = 2_500_000
 _RESTARTS_PER_PARAM = 4
 _ROWS = 48
 _RANDOM_STARTS = 64
@@ -51,7 +52,8 @@ def close_params(law: Law, formula: Expression, limit: float) -> Iterator[dict[i
         draws = points.uniform(len(columns) * (_RANDOM_STARTS + 1), restart)
         order, *starts = draws.reshape(-1, len(columns))
         shuffled = [columns[index] for index in np.argsort(order)]
-        linear = _linear_params(formula, shuffled, through_guards=restart % 4 != 2)
+        through_guards = restart % 4 != 2  # Most guards never fire, but a law may have them too.
+        linear = _linear_params(formula, shuffled, through_guards)
         fit = _ProjectedFit(law, formula, rows, columns, linear, work)
         with np.errstate(all="ignore"):
             values, error = fit.search(np.array(starts), suggested)
@@ -60,7 +62,7 @@ def close_params(law: Law, formula: Expression, limit: float) -> Iterator[dict[i
             seen.add(tuple(values))
             limit = max(error * _PROGRESS, SOLVED)
             yield dict(zip(columns, values.tolist(), strict=True))
-        elif not fit.others:
+        elif not fit.others and not through_guards:
             return  # With linear params alone, every restart ends at the same values.
 
 
@@ -117,6 +119,7 @@ class _ProjectedFit:
         work: WorkLimit,
     ) -> None:
         self._formula, self._columns, self._work = formula, columns, work
+        self._cost = Graph.of(formula).cost
         self._inputs, self._targets = dict(enumerate(rows.T[:-1])), rows[:, -1]
         self._scales = law.size.at_each(self._targets) * math.sqrt(len(rows))
         self._linear = [index for index, column in enumerate(columns) if column in linear]
@@ -125,9 +128,8 @@ class _ProjectedFit:
     def search(self, draws: Array, suggested: Array) -> tuple[Array, float]:
         """The values at a local minimum, and their RMS residual. `draws` pick the starts."""
         # Squaring the draws favours the simple numbers, which come first.
-        choice, error = self._best(
-            suggested[(draws[:, self.others] ** 2 * len(suggested)).astype(int)]
-        )
+        picks = (draws[:, self.others] ** 2 * len(suggested)).astype(int)
+        choice, error = self._best(suggested[picks])
         before = math.inf
         while self.others and SOLVED < error < _PROGRESS * before:
             before = error
@@ -183,7 +185,7 @@ class _ProjectedFit:
 
     def _evaluate(self, params: list[Array], choices: int, variants: int) -> Array:
         shape = choices, variants, len(self._targets)
-        self._work.spend_on_floats(self._formula.size, math.prod(shape) // _SAVED_BY_BROADCASTING)
+        self._work.spend_on_floats(self._cost, math.prod(shape) // _SAVED_BY_BROADCASTING)
         columns = self._inputs | dict(zip(self._columns, params, strict=True))
         return np.broadcast_to(self._formula.evaluate_columns(columns), shape)
 

@@ -123,7 +123,8 @@ class Graph:
         return not self.operators.isdisjoint(_SWITCHING)
 
     @cached_property
-    def _cost(self) -> int:
+    def cost(self) -> int:
+        """The steps of one evaluation at one point."""
         return sum(_COSTS.get(node.op, 1) for node, _ in self.steps.values())
 
     def part(self, root: Key) -> Graph:
@@ -177,7 +178,7 @@ class Graph:
 
     def run(self, points: Sequence[Point], changed: Mapping[Key, arb], work: WorkLimit) -> Table:
         """Every step at every point, at the working precision."""
-        work.spend(self._cost * len(points) + STEPS_PER_OPERATION * len(self.steps))
+        work.spend(self.cost * len(points) + STEPS_PER_OPERATION * len(self.steps))
         constants = self.constants
         table: Table = {}
         known: dict[Hashable, list[arb]] = {}  # Equal subtrees share one list.
