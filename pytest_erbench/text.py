@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterable
 
@@ -23,6 +24,19 @@ def one_line(text: str, limit: int = 300) -> str:
     """Printable, on one line, and cut to `limit` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
+
+
+def shell_command(words: Iterable[str]) -> str:
+    """A command to paste into this system's shell."""
+    return " ".join(map(_windows_word if os.name == "nt" else shlex.quote, words))
+
+
+def _windows_word(word: str) -> str:
+    """`subprocess.list2cmdline` would leave bare what the shell acts on, such as & and ^."""
+    if re.fullmatch(r"[\w=:./\\-]+", word):
+        return word
+    doubled = re.sub(r'(\\+)(?="|$)', r"\1\1", word)
+    return '"' + doubled.replace('"', r"\"") + '"'
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import shlex
 from pathlib import Path
 
 from ..errors import UsageError
@@ -11,6 +10,7 @@ from ..progress import tracked
 from ..results.writing import check_writable, write_whole
 from ..suites.formats.toml_writer import suite_text
 from ..suites.generate.generation import KINDS, MOST_VARIABLES, generate
+from ..text import shell_command
 
 _SPANS = "such as 3, 1-5, 8- or 2,4"
 _DESCRIPTIONS = {
@@ -69,4 +69,4 @@ def _command(args: argparse.Namespace) -> str:
         name: getattr(args, name) for name in ("kind", "count", "complexity", "variables", "seed")
     }
     given = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    return shlex.join(["erbench", "generate", *given])
+    return shell_command(["erbench", "generate", *given])

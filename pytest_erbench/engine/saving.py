@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import shutil
+import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -22,6 +23,12 @@ from ..results.record import Record
 from ..results.results import Results
 from ..results.writing import cannot_write, is_stream, write_whole
 
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
+_ALREADY_LOCKED = PermissionError if sys.platform == "win32" else BlockingIOError
 _SYNC_SECONDS = 1.0
 """Each record reaches the system at once; forcing it onto the device each time would be slow."""
 
@@ -129,8 +136,6 @@ class Journal:
 
     def _lock(self) -> None:
         """Refuse a second run on the same file. The system frees the lock if this one is killed."""
-        import fcntl  # which Windows lacks
-
         target = self.path.resolve()
         lock = target.with_name(f".{target.name}.lock")
         try:
@@ -139,15 +144,18 @@ class Journal:
         except OSError as error:
             raise cannot_write(self.path, error) from error
         try:
-            fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            if sys.platform == "win32":
+                msvcrt.locking(holder.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                fcntl.flock(holder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except _ALREADY_LOCKED:
             raise UsageError(
                 f"another run is writing {self.path}. Wait for it, or give each run and each "
                 "shard its own --erbench-json=FILE."
             ) from None
         except OSError:  # some cluster file systems have no locks
             pass
-        self._open_files.callback(lock.unlink, missing_ok=True)
+        self._open_files.callback(_remove_open, holder)
 
     def close(self) -> None:
         self._open_files.close()
@@ -202,4 +210,12 @@ class Journal:
 
     def _remove(self) -> None:
         if self._journal is not None:
-            self._journal_path.unlink(missing_ok=True)
+            _remove_open(self._journal)
+
+
+def _remove_open(file: BinaryIO) -> None:
+    """Elsewhere it stays open, so a lock lasts until its file is gone."""
+    if sys.platform == "win32":
+        file.close()
+    with suppress(FileNotFoundError, PermissionError):  # Windows: another run has just opened it
+        os.unlink(file.name)

@@ -6,7 +6,6 @@ import atexit
 import contextlib
 import json
 import os
-import selectors
 import subprocess
 import sys
 import threading
@@ -46,7 +45,7 @@ class _Worker:
             process.stdin.write(json.dumps([truth, formula]).encode() + b"\n")
             process.stdin.flush()
             answer = _read_line(process, seconds)
-        except BrokenPipeError:
+        except OSError:  # the pipe is broken
             answer = b""
         finally:
             if not answer:  # also on Ctrl-C, or the late answer would go to the next pair
@@ -56,7 +55,7 @@ class _Worker:
     def stop(self) -> None:
         process, self._process = self._process, None
         if process is not None:
-            with contextlib.suppress(BrokenPipeError), process:
+            with contextlib.suppress(OSError), process:
                 process.kill()
 
     def _running(self) -> subprocess.Popen[bytes]:
@@ -84,9 +83,19 @@ def _import_path() -> str:
 def _read_line(process: subprocess.Popen[bytes], seconds: float) -> bytes | None:
     """The next line; empty if the process has ended, None if it is silent for too long."""
     assert process.stdout is not None
-    with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ)
-        return process.stdout.readline() if selector.select(seconds) else None
+    is_late = threading.Event()
+
+    def end() -> None:
+        is_late.set()
+        process.kill()
+
+    timer = threading.Timer(seconds, end)
+    timer.start()
+    try:
+        line = process.stdout.readline()
+    finally:
+        timer.cancel()
+    return None if is_late.is_set() else line
 
 
 _workers: dict[int, _Worker] = {}  # by process id, so that a fork never shares its parent's

@@ -10,9 +10,11 @@ import json
 import os
 import signal
 import sys
+import threading
 from decimal import Decimal
 from typing import Any
 
+import psutil
 import sympy
 
 from ..errors import shorten
@@ -75,8 +77,16 @@ def _shown(formula: Any) -> str:
 
 def _exit_when_orphaned(parent: int) -> None:
     """By a timer, since a long multiplication attends to signals but not to other threads."""
-    signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
-    signal.setitimer(signal.ITIMER_REAL, _ORPHAN_CHECK_SECONDS, _ORPHAN_CHECK_SECONDS)
+    if sys.platform == "win32":  # which has no such timer
+        threading.Thread(target=_exit_after, args=[psutil.Process(parent)], daemon=True).start()
+    else:
+        signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
+        signal.setitimer(signal.ITIMER_REAL, _ORPHAN_CHECK_SECONDS, _ORPHAN_CHECK_SECONDS)
+
+
+def _exit_after(parent: psutil.Process) -> None:
+    parent.wait()
+    os._exit(0)
 
 
 def _serve(parent: int) -> None:

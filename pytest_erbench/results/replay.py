@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -16,12 +15,13 @@ from ..options import (
     settings_with,
 )
 from ..running.specs import arguments_for
+from ..text import shell_command
 from .record import Record
 from .results import Results
 
 
 def replay_command(results: Results, record: Record, *extra: str) -> str:
-    return shlex.join([*replay_prefix(results, record), *extra, record.id])
+    return shell_command([*replay_prefix(results, record), *extra, record.id])
 
 
 def replay_prefix(results: Results, record: Record) -> list[str]:
@@ -43,7 +43,7 @@ def run_command(results: Results, labels: Collection[str], changes: Mapping[str,
     specs = [spec for spec in results.settings.regressors if spec.label in labels]
     values = {**vars(results.settings), **changes}
     flags = _flags(OPTIONS.values(), values, [*results.environment.overridden, *changes])
-    return shlex.join(["pytest", "--erbench", *arguments_for(specs), *flags])
+    return shell_command(["pytest", "--erbench", *arguments_for(specs), *flags])
 
 
 def _flags(

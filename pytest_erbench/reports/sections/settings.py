@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import Any
 
 from ...results.results import Results
 from ...results.settings import settings_to_json
-from ...text import one_line
+from ...text import one_line, shell_command
 from ..model import Detail, Fields, Group, Section
 from ..overview import Overview
 
@@ -29,7 +28,7 @@ def section(overview: Overview, detail: Detail) -> Section:
 
 def _values(results: Results) -> dict[str, str]:
     settings, environment = results.settings, results.environment
-    commands = (one_line(shlex.join(spec.arguments()), 1000) for spec in settings.regressors)
+    commands = (one_line(shell_command(spec.arguments()), 1000) for spec in settings.regressors)
     entries = settings_to_json(settings) | environment.to_json()
     entries |= {"suites": list(settings.suites), "versions": environment.regressors}
     return {"regressors": "\n".join(commands)} | {

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import gzip
 import json
-import shlex
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -27,7 +26,7 @@ from ....results import reading
 from ....results.record import Record
 from ....results.replay import replay_prefix
 from ....results.search_record import finding_of
-from ....text import printable
+from ....text import printable, shell_command
 from ...case_text import column_legend, course_of, finding_values, reason_text, search_result
 from ...charts.heat_map import HeatMap
 from ...entry import Entry
@@ -193,7 +192,7 @@ class _Table:
             "heatRow": heat_row,
             "heatColumn": heat_column,
             "command": self._command(entry, record),
-            "id": shlex.quote(record.id),
+            "id": shell_command([record.id]),
             "kinds": perturbation_name(record),
             "finding": None,
             "perturbedTape": None,
@@ -211,7 +210,7 @@ class _Table:
         key = (entry.label, record.suite, record.is_search)
         if key not in self._prefixes:
             words = replay_prefix(entry.run.results, entry.as_in_run(record))
-            self._prefixes[key] = shlex.join(words)
+            self._prefixes[key] = shell_command(words)
         return self._prefixes[key]
 
     def _append(self, row: dict[str, Hashable]) -> None:
@@ -258,7 +257,7 @@ def _finding(entry: Entry, record: Record) -> dict[str, Hashable]:
     return {
         "finding": tuple((name, _shown(text)) for name, text in evidence if text),
         "perturbedTape": _perturbed_tape(record),
-        "command": command.removesuffix(f" {shlex.quote(record.id)}"),
+        "command": command.removesuffix(f" {shell_command([record.id])}"),
     }
 
 
