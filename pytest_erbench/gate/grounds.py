@@ -97,7 +97,8 @@ def _differences(comparison: Comparison) -> Iterator[str]:
     found = {name: (was or "not set", now or "not set") for name, (was, now) in parts.items()}
     if found := found | differing(old.results.settings, new.results.settings, LIMIT_SETTINGS):
         yield f"The set-up differs ({contrast(found, comparison.name, 'this run')})."
-    if not comparison.fits_both and (regraded := old.results.environment.regraded):
+    regraded = None if comparison.fits_both else old.results.environment.regraded
+    if regraded and regraded.changed:
         yield (
             f"The baseline is from an older judge, so its {counted(regraded.cases, 'formula')} "
             f"had to be judged again, which changed {counted(regraded.changed, 'verdict')}. "

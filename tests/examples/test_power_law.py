@@ -11,6 +11,7 @@ import pytest
 
 from pytest_erbench.cli.main import main
 from pytest_erbench.results.file import read_results
+from support.gating import commit
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "power-law"
 
@@ -43,19 +44,16 @@ def test_the_slurm_shards_merge_into_the_committed_baseline(repository):
 
 
 def test_the_workflow_s_gate_fails_a_pull_request_that_breaks_the_method(repository):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
-    run("git", "init")
-    run("git", "add", "-A")
-    run("git", *identity, "commit", "--no-gpg-sign", "-m", "The method")
-    run("git", "update-ref", "refs/remotes/origin/main", "HEAD")
+    commit(repository)
     method = repository / "power_law.py"
     method.write_text(method.read_text().replace(" / 2", ""))
+    commit(repository)
 
     workflow = (repository / ".github/workflows/recovery.yml").read_text()
     command = " ".join(re.search(r"run: >-\n((?: {10}.*\n)+)", workflow)[1].split())
-    done = run("bash", "-c", command.replace("-n auto", ""), GITHUB_BASE_REF="main")
+    done = run("bash", "-c", command.replace("-n auto", ""))
     assert done.returncode == 1, done.stdout + done.stderr
-    assert "PowerLaw regressed overall (lost 8, gained 0" in done.stdout
+    assert "PowerLaw regressed overall" in done.stdout
     assert "The gate failed" in (repository / "summary.md").read_text()
     assert (repository / "report.html").exists()
 

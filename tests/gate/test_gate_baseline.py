@@ -1,5 +1,9 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
+import pytest_erbench as erbench
 from pytest_erbench.engine.regrade import regrade
 from pytest_erbench.gate import Gate
 from pytest_erbench.gate.baseline import BaselineFile
@@ -7,6 +11,7 @@ from pytest_erbench.results.file import read_results
 from pytest_erbench.results.record import TracePoint
 from pytest_erbench.running.specs import RegressorSpec
 from support.records import make_record, make_results
+from support.reference import PROJECT
 
 
 def run(seconds=1.0, steps="10", needed=100):
@@ -51,3 +56,20 @@ def test_a_slim_baseline_still_gates_on_time_and_evaluations(path, judged):
     headline = gate.decide(run(3.0, needed=300)).lines[0]
     assert "3.00 times as many evaluations" in headline
     assert "3.00 times as long" in headline
+
+
+@pytest.mark.parametrize("release", ["a663563", "35dac79"])
+def test_the_baseline_of_each_release_still_gates(project, monkeypatch, release):
+    """Each release wrote its file for the example's method, with the default options."""
+    monkeypatch.chdir(project.path)
+    method = Path(shutil.copy(PROJECT / "examples/power-law/power_law.py", project.path))
+    project.write("slipped.py", method.read_text().replace(" / 2", ""))
+    baseline = Path(__file__).parent / "baselines" / f"{release}.json"
+
+    def verdict(module, **options):
+        options |= {"baseline": baseline, "in_process": True, "progress": False}
+        return erbench.run(f"{module}:PowerLaw", **options).verdict
+
+    assert verdict("power_law", gate="strict") == "passed"
+    assert verdict("power_law", budget=20) == "passed"
+    assert verdict("slipped", budget=20) == "failed"

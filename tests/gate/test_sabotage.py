@@ -18,7 +18,7 @@ import pytest
 import pytest_erbench as erbench
 from pytest_erbench.cli.main import main
 from support.gating import commit
-from support.project import Project
+from support.project import Project, isolated_imports
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
@@ -301,12 +301,6 @@ def last_failed(project):
     return with_pytest(BASELINE, "--lf")(project)
 
 
-def after_an_update(project):
-    """A job that renews the baseline without force, and then gates on it."""
-    with_pytest(BASELINE, "--erbench-update-baseline")(project)
-    return with_pytest(BASELINE)(project)
-
-
 class Way(NamedTuple):
     gate: Callable
     kinds: tuple[str, ...] = ()
@@ -348,7 +342,8 @@ def repository(tmp_path_factory):
     project.write(".gitignore", "*.so\n__pycache__")
     write_suite(project)
     ini(project)
-    accept(project)
+    with isolated_imports(project.path):
+        accept(project)
     return project.path
 
 

@@ -10,11 +10,12 @@ permissions:
   contents: read
 
 env:
-  # Set the repository variable ERBENCH_URL to git+https://HOST/OWNER/pytest-erbench@COMMIT.
-  ERBENCH: pytest-erbench @ ${{ vars.ERBENCH_URL }}
+  # Put the real address here. A repository variable would be empty for pull requests from forks.
+  ERBENCH: pytest-erbench @ git+https://HOST/OWNER/pytest-erbench@COMMIT
 
 jobs:
-  # Fits this change and its base branch in turns, on the cases that the baseline says tell most.
+  # Fits this change and its base in turns, on the cases that the baseline says tell most. HEAD is
+  # the change merged into the base, which is its first parent however far the branch has moved.
   gate:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
@@ -22,7 +23,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
-          fetch-depth: 0
+          fetch-depth: 2
       - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
@@ -30,7 +31,7 @@ jobs:
       - run: pip install --editable . "$ERBENCH"
       - run: >-
           pytest --erbench -n auto --erbench-baseline=baseline.json
-          --erbench-against="origin/$GITHUB_BASE_REF" --erbench-budget=6m
+          --erbench-against=HEAD^1 --erbench-budget=6m
           --erbench-json=results.json --erbench-html=report.html --erbench-markdown=summary.md
       - if: ${{ !cancelled() && hashFiles('summary.md') }}
         run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
