@@ -7,12 +7,11 @@ from typing import Any, Mapping, Sequence
 
 from pytest_erbench.adapting import Expression, InvalidAnswer, UsageError
 
-from .. import refit as refitting
 from ..arguments import number, switch, table, whole_number
 from ..deadline import Deadline
-from ..formulas import training_r2
 from .chat import KEY_VARIABLE, Chat, Reply, ReplyCache
 from .prompt import read_formulas, without_thoughts, write_prompt
+from .refit import load_optimizers, refit, training_r2
 
 _RECORDED_LENGTH = 2000  # of a reply
 
@@ -69,7 +68,7 @@ class Llm:
 
     def warm_up(self) -> None:
         if self._refit:
-            refitting.load_optimizers()
+            load_optimizers()
 
     def fit(
         self,
@@ -87,7 +86,7 @@ class Llm:
         found = read_formulas(whole_text, X.shape[1], variable_names)
         if self._refit:
             found = [
-                refitting.refit(formula, X, y, self.random_state, deadline.share(1 / waiting))
+                refit(formula, X, y, self.random_state, deadline.share(1 / waiting))
                 for formula, waiting in zip(found, range(len(found), 0, -1))
             ]
         self.formulas_ = sorted(found, key=lambda formula: -training_r2(formula, X, y))

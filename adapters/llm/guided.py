@@ -11,10 +11,10 @@ from pytest_erbench.adapting import Expression, UsageError, check_names
 
 from ..arguments import number
 from ..deadline import Deadline
-from ..formulas import subtrees, training_r2
 from ..library import parameters_of
 from .direct import Llm
 from .inner import InnerMethod
+from .refit import subtrees, training_r2
 
 _LLM_SHARE = 0.5  # of the time, at most
 _GUIDING_R2 = 0.5  # a proposal that fits worse than this would mislead the search

@@ -9,14 +9,13 @@ import numpy as np
 from pytest_erbench import FormulaError
 from pytest_erbench.adapting import Expression, InvalidAnswer, check_names
 
-from .. import refit as refitting
 from ..arguments import switch, table
 from ..builtin.mlp import Mlp
 from ..deadline import Deadline
-from ..formulas import fit_quality, subtrees, training_r2
 from ..least_squares import magnitudes
 from ..library import parameters_of
 from .inner import InnerMethod
+from .refit import fit_quality, load_optimizers, refit, subtrees, training_r2
 
 _FORMULA_SHARE = 0.75  # of the time
 _STEP_SHARE = 0.5  # of the time that is left, for each later step but the last
@@ -68,7 +67,7 @@ class Hybrid:
 
     def warm_up(self) -> None:
         self._method.warm_up()
-        refitting.load_optimizers()
+        load_optimizers()
 
     def fit(
         self,
@@ -104,7 +103,7 @@ class Hybrid:
     def _refitted(self, formula: Expression, X: Any, y: Any, deadline: Deadline) -> Expression:
         better = formula
         if self._refit and training_r2(formula, X, y) < _REFIT_BELOW:
-            better = refitting.refit(formula, X, y, self.random_state, deadline.share(_STEP_SHARE))
+            better = refit(formula, X, y, self.random_state, deadline.share(_STEP_SHARE))
         self._details["refitted"] = better is not formula
         return better
 

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
 
@@ -21,7 +22,7 @@ from ..text import counted, one_line
 from .breakdown import grouped
 from .pairing import Pair, net_changes, pairs_by_level
 from .recall import recall_of
-from .statistics import Outcome, Rate, equation_of, rate, sign_flip_p
+from .statistics import Rate, equation_of, rate, sign_flip_p
 from .traits import law_traits
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -38,6 +39,7 @@ _RIDGE = 0.01
 _NEWTON_STEPS = 50
 _CONVERGED = 1e-4
 _MOST_SHARED = 3
+_MOST_OF_THEM = 0.75
 _LONGEST_REASON = 120
 _FAULTS = {
     "error": "Errors",
@@ -80,12 +82,7 @@ def diagnose(records: Iterable[Record]) -> list[Cause]:
     answered = [record for record in cases if record.status == "ok"]
     # A twin is another law, and not a condition or a further case of its own law.
     of_laws = [record for record in answered if TWIN not in record.condition]
-    causes = [
-        *_faults(cases),
-        *_recall(cases),
-        *_conditions(of_laws),
-        *_traits(of_laws, "recovered"),
-    ]
+    causes = [*_faults(cases), *_recall(cases), *_conditions(of_laws), *_traits(of_laws)]
     return sorted(causes, key=lambda cause: (not cause.is_established, -cause.misses, cause.name))
 
 
@@ -163,7 +160,7 @@ class _Trait(NamedTuple):
     """1 for each law that has it."""
 
 
-def _traits(records: Sequence[Record], outcome: Outcome) -> list[Cause]:
+def _traits(records: Sequence[Record]) -> list[Cause]:
     """Operators and structures, allowing for size; then size, allowing for those that were named.
 
     Large laws have more of everything, so either would otherwise take the blame for the other.
@@ -185,12 +182,12 @@ def _traits(records: Sequence[Record], outcome: Outcome) -> list[Cause]:
     # With two terms for complexity, recovery may fall off early or late.
     sizes = [complexity, np.log1p(complexity), np.log1p(variables)]
     scaled = [(size - size.mean()) / size.std() for size in sizes if np.ptp(size)]
-    causes, named = _stepwise(laws, outcome, [*suites, *scaled], traits)
+    causes, named = _stepwise(laws, [*suites, *scaled], traits)
     large = [
         *_large(complexity, "operators", "complexity"),
         *_large(variables, "variables", "variables"),
     ]
-    return causes + _stepwise(laws, outcome, [*suites, *named], large, 1, _SIGNIFICANT_SIZE)[0]
+    return causes + _stepwise(laws, [*suites, *named], large, 1, _SIGNIFICANT_SIZE)[0]
 
 
 def _large(sizes: Floats, noun: str, filter_name: str) -> Iterator[_Trait]:
@@ -201,7 +198,6 @@ def _large(sizes: Floats, noun: str, filter_name: str) -> Iterator[_Trait]:
 
 def _stepwise(
     laws: Sequence[Sequence[Record]],
-    outcome: Outcome,
     covariates: Sequence[Sequence[float] | Floats],
     traits: Sequence[_Trait],
     most: int = _MOST_TRAITS,
@@ -213,7 +209,7 @@ def _stepwise(
     trait that only travels with a named one is not named too.
     """
     counts = np.array([len(cases) for cases in laws])
-    shares = np.array([sum(getattr(r, outcome) for r in cases) for cases in laws]) / counts
+    shares = np.array([sum(r.recovered for r in cases) for cases in laws]) / counts
     left = [t for t in traits if min(t.column.sum(), (1 - t.column).sum()) >= _FEWEST_EQUATIONS]
     tried = len(left)
     causes: list[Cause] = []
@@ -221,7 +217,7 @@ def _stepwise(
 
     def cause_of(trait: _Trait, p: float, without: Floats, is_established: bool) -> Cause:
         having, lacking = (
-            rate((r for cases, has in zip(laws, side, strict=True) if has for r in cases), outcome)
+            rate(r for cases in compress(laws, side) for r in cases)
             for side in (trait.column, 1 - trait.column)
         )
         expected = float(np.average(without, weights=counts * trait.column))
@@ -296,44 +292,29 @@ def _harm(before: _Fit, after: _Fit, laws: int) -> float:
 
 
 def lost_in_common(pairs: Sequence[Pair]) -> list[str]:
-    """What sets a gate's lost cases apart from those that still pass, given all paired cases."""
+    """What most of a gate's lost cases have, and at most half of those that still pass.
+
+    A gate's losses are too few for a test, so these are counts, to be taken as leads.
+    """
     lost = [after for before, after in pairs if before.passed and not after.passed]
     kept = [after for before, after in pairs if before.passed and after.passed]
-    sentences = [
-        f"{cause.name} lost {it.having.total - it.having.successes} of the "
-        f"{counted(it.having.total, 'case')} that passed before; other laws lost "
-        f"{it.lacking.total - it.lacking.successes} of {it.lacking.total}."
-        for cause in _traits([*lost, *kept], "passed")
-        if cause.is_established and isinstance(it := cause.evidence, Comparison)
-    ]
-    if not sentences:  # a few losses are never significant, but what all have is the first lead
-        losers = {equation_of(record): record for record in lost}
-        others = {equation_of(record): record for record in kept}
-        spared = [record for equation, record in others.items() if equation not in losers]
-        sentences = _shared_by_all("equations", list(losers.values()), spared, _law_facts)
-    return [*sentences, *_shared_by_all("cases", lost, kept, _case_facts)]
-
-
-def _law_facts(record: Record) -> set[str]:
-    return {f"have {trait}" for trait in law_traits(record)}
-
-
-def _case_facts(record: Record) -> set[str]:
-    found = {f"are under {_condition_name(record.condition)}"}
-    return found if record.status == "ok" else {*found, f"have the status {record.status}"}
-
-
-def _shared_by_all(
-    noun: str, lost: Sequence[Record], kept: Sequence[Record], facts: Callable[[Record], set[str]]
-) -> list[str]:
-    """What holds for every loss, and for at most half of what was kept; the rarest first."""
-    if len(lost) < 2 or not kept:
+    if len(set(map(equation_of, lost))) < _FEWEST_EQUATIONS or not kept:
         return []
-    elsewhere = Counter(fact for record in kept for fact in facts(record))
-    shared = sorted(set.intersection(*map(facts, lost)), key=lambda it: (elsewhere[it], it))
+    in_lost, in_kept = (Counter(fact for r in side for fact in _facts(r)) for side in (lost, kept))
+    gaps = {
+        fact: count / len(lost) - in_kept[fact] / len(kept)
+        for fact, count in sorted(in_lost.items())
+        if count >= _MOST_OF_THEM * len(lost) and 2 * in_kept[fact] <= len(kept)
+    }
     return [
-        f"All {len(lost):,} lost {noun} {fact}, against {elsewhere[fact]:,} of the "
-        f"{len(kept):,} that still pass."
-        for fact in shared[:_MOST_SHARED]
-        if 2 * elsewhere[fact] <= len(kept)
+        f"{in_lost[fact]:,} of the {len(lost):,} lost cases {fact}, against {in_kept[fact]:,} of "
+        f"the {len(kept):,} that still pass."
+        for fact in sorted(gaps, key=lambda fact: -gaps[fact])[:_MOST_SHARED]
     ]
+
+
+def _facts(record: Record) -> Iterator[str]:
+    yield from (f"have {trait}" for trait in law_traits(record))
+    yield f"are under {_condition_name(record.condition)}"
+    if record.status != "ok":
+        yield f"have the status {record.status}"

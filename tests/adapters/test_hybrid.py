@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from erbench_adapters.builtin.mlp import Mlp
-from erbench_adapters.formulas import fit_quality
 from erbench_adapters.llm import hybrid
 from erbench_adapters.llm.hybrid import (
     Blend,
@@ -13,6 +12,7 @@ from erbench_adapters.llm.hybrid import (
     network_fails_probe,
     route_by_fit,
 )
+from erbench_adapters.llm.refit import fit_quality
 from pytest_erbench import parse
 from pytest_erbench.adapting import UsageError
 from support.chat_server import chat_server, settings_for
@@ -167,8 +167,7 @@ def test_names_are_not_applied_twice(side, text):
     np.testing.assert_array_equal(model.predict(X), np.log(X[:, 1]))
 
 
-def test_a_language_model_as_the_formula_side(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def test_a_language_model_as_the_formula_side():
     with chat_server("y = exp(t)") as server:
         model = Hybrid("llm", settings_for(server))
         assert model.fit(X, np.exp(X[:, 0]), ["t", "u"]).expression() == "exp(t)"

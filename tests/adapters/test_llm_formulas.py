@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from erbench_adapters.formulas import training_r2
 from erbench_adapters.llm.direct import Llm
 from erbench_adapters.llm.prompt import read_formulas, write_prompt
-from erbench_adapters.refit import refit
+from erbench_adapters.llm.refit import refit, training_r2
 from pytest_erbench.formula.parser import parse
 from support.chat_server import chat_server, prompt_of, settings_for
 
@@ -90,11 +89,6 @@ def test_the_prompt_stays_short_and_keeps_tiny_values():
     prompt = write_prompt(many, 1e-30 * many[:, 0], 3, None, None)
     assert len(prompt) < 2000
     assert f"{1e-30 * many[:, 0].max():.6g}" in prompt
-
-
-@pytest.fixture(autouse=True)
-def _no_proxy(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 def test_hints_reach_the_model_only_when_fit_gets_them():

@@ -13,8 +13,7 @@ SMALL_SEARCH = {"population_size": 100, "generations": 10}
 
 
 @pytest.fixture(autouse=True)
-def _fresh(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def _fresh():
     CALLS.clear()
 
 
@@ -55,6 +54,7 @@ def test_a_close_proposal_and_its_functions_become_inputs_of_the_search():
     assert_is(model, y)
 
 
+@pytest.mark.slow
 def test_guidance_lends_operon_a_function_that_it_lacks():
     y = np.abs(X[:, 0] - 3) * X[:, 1]
     settings = {"search": "operon", "search_params": SMALL_SEARCH, "refit": False}

@@ -4,12 +4,13 @@ import pytest
 
 from support.chat_server import Answer, chat_server, prompt_of, says
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0123456789abcdef"
 
 
 @pytest.fixture(autouse=True)
 def _environment(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("ERBENCH_LLM_API_KEY", KEY)
 
 
@@ -23,10 +24,7 @@ def options(regressor, server, **more):
     return [regressor, *(f"--regressor-param={name}={value}" for name, value in settings.items())]
 
 
-EACH_REGRESSOR = pytest.mark.parametrize(
-    "regressor",
-    ["llm", *(pytest.param(name, marks=pytest.mark.slow) for name in ("llm-guided", "hybrid"))],
-)
+EACH_REGRESSOR = pytest.mark.parametrize("regressor", ["llm", "llm-guided", "hybrid"])
 
 
 @EACH_REGRESSOR
@@ -38,7 +36,7 @@ def test_an_outage_is_ungraded_and_resuming_asks_again(project, regressor):
         assert run.status != 0
         assert "HTTP 503" in run.output
         stored = [(project.path / name).read_text() for name in ("results.json", "report.md")]
-        for word in (KEY,):
+        for word in (KEY, "AttributeError"):
             assert word not in run.output + "".join(stored)
         project.grade(*options(regressor, server), "--erbench-resume")
     assert "ungraded" not in [case["status"] for case in project.cases()]
@@ -46,7 +44,13 @@ def test_an_outage_is_ungraded_and_resuming_asks_again(project, regressor):
     assert "An area" not in prompt_of(server.seen[0])
 
 
-@pytest.mark.slow
+@EACH_REGRESSOR
+def test_a_mistyped_model_is_one_usage_error(project, regressor):
+    with chat_server(Answer(404, "no such model")) as server:
+        run = project.grade(*options(regressor, server))
+    assert (run.status, run.output.count("no such model"), len(server.seen)) == (4, 1, 1)
+
+
 def test_hints_and_a_second_run_from_the_cache(project):
     with chat_server("y = a*b\ny = a + b\ny = a/b") as server:
         for requests in (1, 0):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from erbench_adapters.builtin.mlp import Mlp
-from erbench_adapters.formulas import fit_quality
+from erbench_adapters.llm.refit import fit_quality
 from pytest_erbench.errors import UsageError
 
 X, FRESH = np.random.default_rng(0).uniform(1, 5, (2, 100, 2))

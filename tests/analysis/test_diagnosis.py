@@ -144,7 +144,12 @@ def test_rates_are_counted_and_an_estimate_is_called_one():
     assert re.search(
         rf"exp: recovered 0/9 = 0.0%, {counted}\S+ for other laws \(an estimated", said(records)
     )
-    assert "Every cause that was tried" in report("html", make_results(records))
+
+
+@pytest.mark.slow
+def test_the_page_lists_every_cause_that_was_tried():
+    page = report("html", make_results(on_feynman(has_no_exp)))
+    assert "Laws with nested functions" in page.partition("Every cause that was tried")[2]
 
 
 @pytest.mark.parametrize(
@@ -187,8 +192,8 @@ def losing(is_lost):
 
 
 def test_a_gate_is_told_what_its_lost_cases_share():
-    (sentence,) = losing(lambda equation: "sin" in equation.formula or "cos" in equation.formula)
-    assert sentence.startswith("Laws with sin or cos lost ")
+    sentence, *_ = losing(lambda equation: "sin" in equation.formula or "cos" in equation.formula)
+    assert "lost cases have sin or cos, against " in sentence
     assert losing(lambda equation: False) == losing(lambda equation: True) == []
 
 
@@ -197,7 +202,7 @@ def test_losses_too_few_for_a_test_are_still_described():
     before = [make_record(name, truth=law) for name, law in laws.items()]
     after = [make_record(name, "exp" not in law, truth=law) for name, law in laws.items()]
     assert lost_in_common(pair_records(before, after).cases) == [
-        "All 2 lost equations have exp, against 0 of the 3 that still pass."
+        "2 of the 2 lost cases have exp, against 0 of the 3 that still pass."
     ]
 
 
@@ -208,6 +213,6 @@ def test_lost_cases_may_share_a_condition_or_a_status():
         for r in before
     ]
     assert lost_in_common(pair_records(before, after).cases) == [
-        "All 3 lost cases are under noise=0.1, against 0 of the 3 that still pass.",
-        "All 3 lost cases have the status timeout, against 0 of the 3 that still pass.",
+        "3 of the 3 lost cases are under noise=0.1, against 0 of the 3 that still pass.",
+        "3 of the 3 lost cases have the status timeout, against 0 of the 3 that still pass.",
     ]

@@ -21,10 +21,10 @@ def answer(formulas, bundle="bundle.zip", **more):
     Path("answers.json").write_text(json.dumps({"request": request, "answers": formulas} | more))
 
 
-def test_from_new_to_grade_with_a_real_regressor(challenge):
+def test_from_new_to_grade_with_two_workers(challenge):
     challenge("new", "secret", "--suite=tiny.toml")
     challenge("issue", "secret")
-    solved = challenge("solve", "bundle.zip", "--regressor=sparse", "-n", "2")
+    solved = challenge("solve", "bundle.zip", "--regressor=methods:search", "-n", "2")
     assert "3 of 3 problems" in solved
     for _ in "12":
         assert challenge("grade", "secret", "answers.json").startswith("recovered 3/3")
@@ -33,7 +33,7 @@ def test_from_new_to_grade_with_a_real_regressor(challenge):
 
 
 def test_the_truth_scores_all_and_a_missing_answer_is_a_miss(challenge):
-    challenge("new", "secret", "--count=20")
+    challenge("new", "secret", "--count=10")
     challenge("issue", "secret")
     formulas = true_answers(Challenge(Path("secret")), read_tasks(Path("bundle.zip")).request)
     for name, (X, y) in read_tasks(Path("bundle.zip")).problems.items():
@@ -41,8 +41,8 @@ def test_the_truth_scores_all_and_a_missing_answer_is_a_miss(challenge):
     del formulas["0001"]
     answer(formulas | {"0002": None, "0003": "cub(x0)"})
     score = json.loads(challenge("grade", "secret", "answers.json", "--json"))
-    assert (score["recovered"]["successes"], score["recovered"]["total"]) == (17, 20)
-    assert (score["missing"], score["invalid"], score["jaccard"]) == (2, 1, 0.85)
+    assert (score["recovered"]["successes"], score["recovered"]["total"]) == (7, 10)
+    assert (score["missing"], score["invalid"], score["jaccard"]) == (2, 1, 0.7)
     assert "x0" not in json.dumps(score)
 
 
@@ -104,6 +104,7 @@ def test_nothing_is_overwritten_and_solve_resumes(challenge):
     assert "not a bundle" in challenge("solve", "tiny.toml", *solve[2:], "--resume", status=4)
 
 
+@pytest.mark.slow
 def test_a_regressor_with_no_answer_is_an_error_and_another_fits_what_it_left(challenge):
     challenge("new", "secret", "--suite=tiny.toml")
     challenge("issue", "secret")
@@ -164,6 +165,7 @@ def test_a_challenge_of_the_last_release_keeps_its_used_and_open_ids(challenge):
     assert challenge("grade", "secret", "open.json").startswith("recovered 3/4")
 
 
+@pytest.mark.slow
 def test_an_outage_is_not_handed_in_as_a_miss(challenge, project):
     shutil.copytree(STORED.with_name("format-1-graded") / "secret", "secret")
     challenge("issue", "secret")

@@ -9,14 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.request import urlopen
 
-import httpx
 import psutil
 import pytest
+from httpx import TransportError
 
 from pytest_erbench.challenge import client
 from pytest_erbench.challenge.entries import Challenge
 from support.challenge import Server, new_challenge, true_answers
 from support.chat_server import Answer, chat_server
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = '<img src=x onerror="alert(1)">{{7*7}}'
 
@@ -165,7 +167,6 @@ def test_a_port_that_is_taken(server, secret, challenge):
     )
 
 
-@pytest.mark.slow
 def test_tokens_and_rules_outlast_a_restart(tmp_path, challenge):
     secret = new_challenge(tmp_path, 4)
     Path("class.txt").write_text("Ada\r\nZoë\r\n", encoding="utf-16")
@@ -189,7 +190,6 @@ def test_tokens_and_rules_outlast_a_restart(tmp_path, challenge):
         assert token not in page + first.log + server.log
 
 
-@pytest.mark.slow
 def test_the_final_ranking_comes_from_the_other_half(tmp_path):
     secret = new_challenge(tmp_path, 20)
     public, final = secret.vault.halves.values()
@@ -219,7 +219,6 @@ def test_the_final_ranking_comes_from_the_other_half(tmp_path):
         assert server.ask("Late").status_code == 403
 
 
-@pytest.mark.slow
 def test_a_challenge_of_the_last_release_can_be_served(tmp_path):
     stored = Path(__file__).with_name("format-1-graded")
     shutil.copytree(stored / "secret", tmp_path / "secret")
@@ -229,7 +228,6 @@ def test_a_challenge_of_the_last_release_can_be_served(tmp_path):
             assert reply.status_code == status
 
 
-@pytest.mark.slow
 def test_thirty_entrants_are_each_graded_once_though_the_server_is_killed(tmp_path):
     secret = new_challenge(tmp_path, 200)
     public, final = secret.vault.halves.values()
@@ -239,7 +237,7 @@ def test_thirty_entrants_are_each_graded_once_though_the_server_is_killed(tmp_pa
         while True:
             try:
                 return call(servers[-1])
-            except httpx.TransportError:
+            except TransportError:
                 time.sleep(0.5)
 
     def entrant(number):
@@ -270,7 +268,6 @@ def test_thirty_entrants_are_each_graded_once_though_the_server_is_killed(tmp_pa
     assert all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in judges)
 
 
-@pytest.mark.slow
 def test_the_judge_may_be_killed_and_the_server_stopped(tmp_path):
     secret = new_challenge(tmp_path, 4)
     with Server(secret) as server:
@@ -283,7 +280,6 @@ def test_the_judge_may_be_killed_and_the_server_stopped(tmp_path):
     assert "Traceback" not in server.log
 
 
-@pytest.mark.slow
 def test_the_page_on_a_narrow_screen(tmp_path):
     api = pytest.importorskip("playwright.sync_api")
     executable = shutil.which("chromium") or pytest.skip("needs chromium on PATH")

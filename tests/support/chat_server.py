@@ -1,10 +1,12 @@
 """A scripted chat endpoint on loopback."""
 
 import json
+import os
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 
 
 @dataclass
@@ -59,7 +61,12 @@ def chat_server(*script):
 
     Text is a plain reply, and a function chooses the answer to a request.
     """
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    # Each client would otherwise load every certificate, which costs more than its request.
+    direct = {"no_proxy": "127.0.0.1", "SSL_CERT_FILE": "", "SSL_CERT_DIR": os.devnull}
+    with (
+        mock.patch.dict(os.environ, direct),
+        ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server,
+    ):
         server.script = [says(answer) if isinstance(answer, str) else answer for answer in script]
         server.seen, server.closing = [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"

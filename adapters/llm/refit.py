@@ -1,4 +1,4 @@
-"""Fit the constants of a formula, and keep its form."""
+"""Measure how well a formula fits, and fit its constants while keeping its form."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ import numpy as np
 from pytest_erbench import parse
 from pytest_erbench.adapting import Expression
 
-from .deadline import Deadline
-from .formulas import subtrees, training_r2
-from .least_squares import fit_terms, magnitudes
+from ..deadline import Deadline
+from ..least_squares import fit_terms, magnitudes
 
 _GOOD_ENOUGH = 0.9  # an R² at which the slower attempts are left out
 _DECADES = 3  # how far the global search moves a constant
@@ -24,6 +23,27 @@ _UNDEFINED = 1e100  # the residual where a formula has no value
 
 class _OutOfTime(Exception):
     pass
+
+
+def fit_quality(y: Any, predicted: Any) -> float:
+    """R² in any units; minus infinity unless every prediction is finite."""
+    size = magnitudes(y)
+    with np.errstate(all="ignore"):
+        error = np.mean(np.square(predicted / size - y / size))
+        r2 = 1 - error / np.var(y / size) if error else 1.0
+    return float(r2) if np.isfinite(r2) else -math.inf
+
+
+def training_r2(formula: Expression, X: Any, y: Any) -> float:
+    return fit_quality(y, formula.evaluate(X))
+
+
+def subtrees(formula: Expression) -> list[range]:
+    """For each node, the positions of its subtree on the tape."""
+    spans: list[range] = []
+    for position, operands in enumerate(formula.operands):
+        spans.append(range(spans[operands[0]].start if operands else position, position + 1))
+    return spans
 
 
 def load_optimizers() -> Any:
