@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .errors import FormulaError, UsageError
 
 if TYPE_CHECKING:
-    from .analysis.rows import load_results
-    from .api import load_datasets, run
+    from .api import load_datasets, load_results, run
     from .formula.parser import parse
     from .judging.judge import judge
     from .problems.conditions import Axis
@@ -29,7 +28,7 @@ __all__ = [
 _HOMES = {
     "Axis": ".problems.conditions",
     "judge": ".judging.judge",
-    "load_results": ".analysis.rows",
+    "load_results": ".api",
     "load_datasets": ".api",
     "run": ".api",
     "parse": ".formula.parser",

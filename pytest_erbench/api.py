@@ -6,7 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,6 @@ from typing import Any
 from .analysis.rows import rows_of
 from .analysis.statistics import Rate, rate
 from .analysis.time_to_recovery import recovery_curve
-from .engine.choice import choose_cases
 from .engine.cluster import workers_of
 from .engine.configuration import (
     checked_value,
@@ -23,12 +22,13 @@ from .engine.configuration import (
     read_regressors,
     read_settings,
 )
-from .engine.dataset import Dataset
-from .engine.dispatch import HarnessPool, Workers, describe, dispatch, local_workers
+from .engine.dataset import Dataset, choose_cases
+from .engine.dispatch import HarnessPool, describe, dispatch, local_workers
+from .engine.regrade import read_current
 from .engine.run import Run
 from .engine.saving import write_results
 from .errors import UsageError, unknown_name
-from .finishing import update_baseline, write_run_reports
+from .finishing import write_outputs
 from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
 from .problems.problem import Problem
@@ -67,44 +67,44 @@ def run(
         workers = checked_value(_WORKERS, workers)
     if settings.in_process and (executor is not None or (workers or 1) > 1):
         raise UsageError("in_process fits one case at a time. Leave out workers and executor.")
-    with closing(Run(settings, read_group(RunOptions, options), axes, Path.cwd())) as running:
-        running.claim()
-        _drive(running, workers, executor, progress)
-        write_run_reports(running)
-    if (lines := update_baseline(running.baseline_file, running.results)) and progress:
-        print("\n".join(lines), file=sys.stderr)
-    return RunResults(running.results, running.expects_misses)
 
-
-def _drive(running: Run, limit: int | None, executor: Any, progress: bool) -> None:
     def notify(sentence: str) -> None:
         if progress:
-            print(f"erbench: {printable(sentence)}", file=sys.stderr)
+            print(printable(sentence), file=sys.stderr)
 
-    pool = HarnessPool(running.settings, running.axes, Path.cwd())
     with ExitStack() as cleanup:
+        running = Run(settings, read_group(RunOptions, options), axes, Path.cwd())
+        cleanup.callback(running.close)
+        running.claim()
+        pool = HarnessPool(running.settings, axes, Path.cwd())
         if executor is None:
-            limit = limit or 1
-            pool, threads = cleanup.enter_context(
-                local_workers(replace(pool, notify=notify), limit)
-            )
-            workers = Workers(
-                lambda call, *given: threads.submit(call, pool, *given), lambda: limit
-            )
+            workers = workers or 1
+            fitters = cleanup.enter_context(local_workers(replace(pool, notify=notify), workers))
         else:
-            workers = cleanup.enter_context(workers_of(executor, pool))
-        running.prepare(describe(workers), notify, fits_here=executor is None)
+            fitters = cleanup.enter_context(workers_of(executor, pool))
+        running.prepare(describe(fitters), notify, fits_here=executor is None)
         running.begin()
-        allow_bar = progress and not running.settings.in_process  # it would overwrite a debugger
+        allow_bar = progress and not settings.in_process  # it would overwrite a debugger
         try:
             with displayed(running.progress, allow_bar) as refresh:
-                for _ in dispatch(running, workers, limit):
+                for _ in dispatch(running, fitters, workers):
                     if progress:
                         refresh()
         finally:
             running.finish()
-            for note in running.save():
+            for note in write_outputs(running):
                 notify(note)
+    return RunResults(running.results, running.expects_misses)
+
+
+def load_results(path: str | os.PathLike[str], *, details: bool = False) -> list[dict[str, Any]]:
+    """The records of a results file, as rows of plain values that all have the same keys.
+
+    `pandas.DataFrame(load_results(path))` is a table with one column for each axis. Rates are over
+    the rows where `counted` is true. With `details`, each row also has the method's `details`, its
+    `front` and its `trace`.
+    """
+    return rows_of(read_current(Path(path).expanduser()), details)
 
 
 def load_datasets(

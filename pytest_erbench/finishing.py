@@ -1,6 +1,8 @@
-"""The end of a run: the baseline and the reports that it is asked to write."""
+"""The end of a run: the files that it is asked to write."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 from .engine.run import Run
 from .gate import stored_verdict
@@ -21,10 +23,11 @@ def update_baseline(file: BaselineFile | None, results: Results) -> list[str]:
     return update_lines(file.write(results))
 
 
-def write_run_reports(run: Run) -> list[str]:
-    """Returns a line for each report."""
-    paths = {"markdown": run.options.markdown, "html": run.options.html}
-    wanted = {kind: path for kind, path in paths.items() if path is not None and run.records}
-    for kind, path in wanted.items():
-        write_whole(path, [report_text(run.results, kind)])
-    return [f"report: {path}" for path in wanted.values()]
+def write_outputs(run: Run) -> Iterator[str]:
+    """Write the results file, the reports and the baseline, with a line for each file touched."""
+    yield from run.save()
+    for kind, path in (("markdown", run.options.markdown), ("html", run.options.html)):
+        if path is not None and run.records:
+            write_whole(path, [report_text(run.results, kind)])
+            yield f"report: {path}"
+    yield from update_baseline(run.baseline_file, run.results)

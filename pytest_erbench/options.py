@@ -58,6 +58,15 @@ class Option:
         prefix = "--" if self.name.startswith("regressor") else "--erbench-"
         return prefix + self.name.replace("_", "-")
 
+    @property
+    def argparse_keywords(self) -> dict[str, Any]:
+        """An absent flag gives None. A path stays text, since xdist can send only plain values."""
+        if self.kind is bool:
+            return {"action": "store_true", "default": None}
+        if self.kind is tuple:
+            return {"action": "append", "metavar": self.metavar}
+        return {"type": str if self.kind is Path else self.kind, "metavar": self.metavar}
+
 
 def _option(
     default: Any, kind: type, metavar: str, help: str, role: Role = Role.NONE, **more: Any

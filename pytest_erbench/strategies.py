@@ -9,9 +9,8 @@ from typing import Any
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from .engine.choice import choose_cases
 from .engine.configuration import words
-from .engine.dataset import Dataset, origin
+from .engine.dataset import Dataset, choose_cases, origin
 from .errors import UsageError
 from .perturb.drawing import combinations
 from .perturb.kinds import chosen_kinds

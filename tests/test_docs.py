@@ -15,7 +15,7 @@ import pytest
 
 from pytest_erbench.cli.main import COMMANDS, main
 from pytest_erbench.options import OPTIONS
-from pytest_erbench.results.search_record import SearchRecord
+from pytest_erbench.results.record import SearchRecord
 from support.reference import PROJECT
 
 PAGES = sorted(

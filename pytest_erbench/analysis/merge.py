@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from ..errors import UsageError
 from ..results.environment import Environment, Regraded, Resumed
-from ..results.results import Results
-from ..results.settings import shard_numbers
+from ..results.results import Results, shard_numbers
 from .comparable import Differences, NamedResults, contrast, obstacles
 
 _MOST_NAMED = 20

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from types import NoneType
 from typing import Any, get_args, get_type_hints
 
@@ -14,10 +12,8 @@ from ..problems.case import SEARCH_NAME
 from ..problems.conditions import BASE, Level, label
 from ..problems.protocols import layout_of
 from ..problems.sampling import ROWS_PER_COLUMN
-from ..results.file import read_results
-from ..results.record import Record
+from ..results.record import Record, finding_of
 from ..results.results import Results
-from ..results.search_record import finding_of
 from .breakdown import axis_order
 from .caveats import caveats
 from .summary import miss_kind
@@ -37,16 +33,6 @@ _LATER = [
     if name not in (*_BEFORE_AXES, *_AFTER_AXES) and set(get_args(kind) or [kind]) <= _SCALARS
 ] + ["stopped", "caveats"]
 """Columns that later releases added. A user's axis of the same name keeps its column."""
-
-
-def load_results(path: str | os.PathLike[str], *, details: bool = False) -> list[dict[str, Any]]:
-    """The records of a results file, as rows of plain values that all have the same keys.
-
-    `pandas.DataFrame(load_results(path))` is a table with one column for each axis. Rates are over
-    the rows where `counted` is true. With `details`, each row also has the method's `details`, its
-    `front` and its `trace`.
-    """
-    return rows_of(read_results(Path(path)), details)
 
 
 def rows_of(results: Results, details: bool = False) -> list[dict[str, Any]]:

@@ -42,8 +42,8 @@ def solve(
     names = [name for name in tasks.problems if answers.formulas.get(name) is None]
     saved, postponed = time.monotonic(), 0
     try:
-        with local_workers(HarnessPool(settings, {}, Path.cwd()), workers) as (pool, threads):
-            for future in as_completed([threads.submit(fit, pool, name) for name in names]):
+        with local_workers(HarnessPool(settings, {}, Path.cwd()), workers) as threads:
+            for future in as_completed([threads.submit(fit, name) for name in names]):
                 name, result = future.result()
                 postponed += result.status in ("ungraded", "interrupted")
                 answers.formulas[name], fault = _answer(result, tasks, tasks.problems[name].X)

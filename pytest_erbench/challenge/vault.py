@@ -26,8 +26,8 @@ from ..problems.equation import Equation
 from ..problems.problem import Problem
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import ROWS_PER_COLUMN, CaseData, Infeasible, Sample, draw
+from ..results.file import sound_record
 from ..results.record import Record
-from ..results.soundness import sound_record
 from ..results.writing import cannot_write, write_whole
 from ..running.runner import FitResult
 from ..suites.formats.toml_writer import suite_text

@@ -6,7 +6,6 @@ import argparse
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from ..engine.configuration import read_regressors, read_settings
 from ..engine.plan import chosen_equations
@@ -26,11 +25,7 @@ def add_options(parser: argparse._ActionsContainer, *names: str, **helps: str) -
     for name in (*names, *helps):
         option = OPTIONS[name]
         flag, help = (t.replace("--erbench-", "--") for t in (option.flag, option.help))
-        how: dict[str, Any] = {"action": "store_true", "default": None}
-        if option.kind is not bool:
-            how = {"action": "append"} if option.kind is tuple else {"type": option.kind}
-            how["metavar"] = option.metavar
-        parser.add_argument(flag, help=helps.get(name, help), **how)
+        parser.add_argument(flag, help=helps.get(name, help), **option.argparse_keywords)
 
 
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:

@@ -20,7 +20,7 @@ from ..challenge.entries import Challenge, checked_name
 from ..challenge.files import Answers, Tasks, read_answers, read_tasks, reading, write_bundle
 from ..challenge.register import DEFAULT_QUOTA
 from ..challenge.vault import create_vault, new_key, secret_seed
-from ..engine.environment import usable_cores
+from ..engine.machine import usable_cores
 from ..errors import UsageError
 from ..options import Settings
 from ..problems.equation import Equation
@@ -36,7 +36,7 @@ _TOKEN_VARIABLE = "ERBENCH_CHALLENGE_TOKEN"
 _DEFAULT_COUNT = 1000
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_challenge(parser: argparse.ArgumentParser) -> None:
     steps = parser.add_subparsers(metavar="STEP", required=True)
     for name, summary, add, step in (
         ("new", "organiser: make a key and hidden equations", _add_new, _new),
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         subparser.set_defaults(step=step)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_challenge(args: argparse.Namespace) -> int:
     args.step(args)
     return 0
 

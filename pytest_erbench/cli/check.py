@@ -16,13 +16,13 @@ from .arguments import REGRESSOR_OPTIONS, add_options, fit_settings
 _TIMEOUT = 10
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_check(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("regressor", metavar="REGRESSOR", help="As --regressor takes it.")
     timeout = f"Hard limit on one fit, of which the regressor is told 0.8. Default: {_TIMEOUT}."
     add_options(parser, *REGRESSOR_OPTIONS, "seconds", "evaluations", "hints", timeout=timeout)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_check(args: argparse.Namespace) -> int:
     if args.timeout is None and args.seconds is None:
         args.timeout = _TIMEOUT
     settings = fit_settings(args)

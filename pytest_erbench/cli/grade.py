@@ -28,7 +28,7 @@ from .arguments import add_options, print_warnings
 _DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_grade(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=Path, help="CSV or JSON Lines, with the columns dataset and symbolic_model")
     add("-o", "--output", type=Path, metavar="FILE", help="write the results file")
@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run_grade(args: argparse.Namespace) -> int:
     if args.output:
         if args.output.exists() and args.table.exists() and args.output.samefile(args.table):
             raise UsageError(f"--output would overwrite the table {args.table}. Name another file.")

@@ -29,7 +29,7 @@ class _Range(NamedTuple):
     integer: bool = False
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_judge(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits with 0 if the formula recovers the law, 1 if not, and 4 for bad input."
     parser.add_argument("truth", metavar="TRUTH", help="the law, such as 'x0*x1'")
     parser.add_argument(
@@ -74,7 +74,7 @@ def _accept_a_leading_minus(parser: argparse.ArgumentParser) -> None:
     parser.parse_known_args = padded  # type: ignore[assignment, method-assign]
 
 
-def run(args: argparse.Namespace) -> int:
+def run_judge(args: argparse.Namespace) -> int:
     ranges = _read_domain(args.domain)
     names = _names(args.names, ranges)
     dialect = _dialect(args.dialect)

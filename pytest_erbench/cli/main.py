@@ -1,4 +1,4 @@
-"""Dispatch to the commands. Each is a module with `add_arguments(parser)` and `run(args)`."""
+"""Dispatch to the commands. Each has the functions `add_NAME(parser)` and `run_NAME(args)`."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ COMMANDS = {
     "export": "write the data of a selection of cases as CSV files",
     "challenge": "run a challenge on secret equations",
 }
+_MODULES = {
+    **dict.fromkeys(("compare", "report", "merge", "regrade"), "results"),
+    **dict.fromkeys(("list", "audit", "generate", "export", "fetch"), "suites"),
+}
+"""Each other command has a module of its own name."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,9 +53,9 @@ def _build_parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:  # importing every command would slow each of them down
-            module = import_module(f".{name}", __package__)
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            module = import_module(f".{_MODULES.get(name, name)}", __package__)
+            getattr(module, f"add_{name}")(command)
+            command.set_defaults(run=getattr(module, f"run_{name}"))
     return parser
 
 

@@ -17,7 +17,7 @@ from ..options import PROTOCOL_RULE, Option, RegressorOptions, Settings, default
 from ..perturb.search import check_search_options
 from ..problems.conditions import Axis, with_user_axes
 from ..problems.protocols import PROTOCOLS
-from ..results.settings import shard_numbers
+from ..results.results import shard_numbers
 from ..running.specs import RegressorSpec, resolve_regressors
 
 _Group = TypeVar("_Group")
@@ -134,7 +134,7 @@ def checked_value(option: Option, value: Any) -> Any:
     if not is_valid:
         raise UsageError(f"{option.name} cannot be {value!r}. Give {wanted}.")
     if option.positive and not 0 < value < math.inf:
-        raise UsageError(f"{option.flag} must be a finite number above 0, not {value:g}.")
+        raise UsageError(f"{option.name} must be a finite number above 0, not {value:g}.")
     if option.choices and value not in option.choices:
         raise unknown_name(option.name, str(value), option.choices)
     return Path(value).expanduser() if option.kind is Path else option.kind(value)

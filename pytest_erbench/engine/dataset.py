@@ -1,25 +1,36 @@
-"""A case as users' own tests see it, through `load_datasets`, the fixture or a strategy."""
+"""Cases as users' own tests choose and see them, by `load_datasets`, the fixture or a strategy."""
 
 from __future__ import annotations
 
 import os
 import time
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
-from ..errors import UsageError
+from ..errors import UsageError, unknown_name
 from ..judging.verdict import Verdict
-from ..options import Settings
+from ..options import Role, Settings, settings_with
 from ..perturb.perturbation import CLEAN, Perturbation
-from ..problems.conditions import Condition, label
+from ..problems.case import Case
+from ..problems.conditions import Axis, Condition, label
 from ..problems.domain import Array
-from ..problems.equation import Equation
+from ..problems.equation import Equation, Suite
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible, Sample
 from ..running.loaders.project import add_to_path
 from ..running.loaders.regressors import Regressor
 from ..running.runner import FitResult, Limits
+from ..suites.catalog import open_suites
+from .configuration import read_settings, words
 from .grading import grade, verdict_on
+from .plan import cases_of, chosen_equations
+
+_KEYWORDS = [
+    *(o.name for o in settings_with(Role.SELECTS) if o.name not in ("shard", "perturb")),
+    *("seeds", "skip_bad_rows", "equation"),
+]
 
 
 @dataclass(frozen=True)
@@ -105,3 +116,26 @@ def origin(dataset: Dataset) -> tuple[Problem, Perturbation]:
 
 def _copied(sample: Sample) -> Sample:
     return Sample(sample.X.copy(), sample.y.copy())
+
+
+def choose_cases(
+    keywords: Mapping[str, Any], axes: Mapping[str, Axis], directory: Path | None = None
+) -> list[Case]:
+    """Each keyword is the option `--erbench-<keyword>`, and `equation` picks equations by id."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    for name in given:
+        if name not in _KEYWORDS:
+            raise unknown_name("keyword", name, _KEYWORDS)
+    settings = read_settings({"axis": "none"} | given)
+    suites = open_suites(settings.suites, settings.seed, settings.skip_bad_rows, directory)
+    if "equation" in given:
+        suites = _with_ids(suites, words("equation", given["equation"]))
+    return list(cases_of(chosen_equations(suites, settings), settings, axes))
+
+
+def _with_ids(suites: list[Suite], ids: tuple[str, ...]) -> list[Suite]:
+    known = dict.fromkeys(equation.id for suite in suites for equation in suite.equations)
+    for wanted in ids:
+        if wanted not in known:
+            raise unknown_name("equation", wanted, known)
+    return [replace(s, equations=tuple(e for e in s.equations if e.id in ids)) for s in suites]

@@ -15,8 +15,8 @@ from ..options import Settings
 from ..problems.conditions import Axis
 from ..results.environment import Environment
 from ..results.record import Record
-from .environment import describe_machine, usable_cores
 from .harness import Harness
+from .machine import describe_machine, usable_cores
 from .plan import Job
 from .run import TRIES_AFTER_LOSS, Run
 
@@ -81,24 +81,21 @@ class Workers:
     """How many fits they can make at once just now, if that is known."""
 
 
-class _InlineExecutor(futures.Executor):
-    """Runs each call at once in the caller's thread, where a debugger can reach it."""
-
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> futures.Future[Any]:
-        future: futures.Future[Any] = futures.Future()
-        future.set_result(fn(*args, **kwargs))
-        return future
-
-
 @contextmanager
-def local_workers(
-    pool: HarnessPool, workers: int
-) -> Iterator[tuple[HarnessPool, futures.Executor]]:
+def local_workers(pool: HarnessPool, count: int) -> Iterator[Workers]:
     """Threads that share this machine's cores. The fits are in children, so threads are enough."""
-    pool = replace(pool, threads=max(1, usable_cores() // workers))
-    threads = _InlineExecutor() if pool.settings.in_process else futures.ThreadPoolExecutor(workers)
+    pool = replace(pool, threads=max(1, usable_cores() // count))
+    threads = futures.ThreadPoolExecutor(count)
+
+    def submit(call: Callable[..., Any], *arguments: Any) -> futures.Future[Any]:
+        if not pool.settings.in_process:
+            return threads.submit(call, pool, *arguments)
+        done: futures.Future[Any] = futures.Future()
+        done.set_result(call(pool, *arguments))  # in this thread, where a debugger can reach it
+        return done
+
     try:
-        yield pool, threads
+        yield Workers(submit, lambda: count)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         pool.abort()  # after Ctrl-C or an error, nobody waits for these fits

@@ -16,7 +16,7 @@ from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
 from ..problems.sampling import Infeasible, to_csv
 from ..progress import tracked
-from ..results.settings import settings_from_json, settings_to_json
+from ..results.results import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
 from ..suites.formats.text_file import read_text
 from .harness import pose

@@ -23,8 +23,7 @@ from ..problems.conditions import Axis, noise_level
 from ..problems.domain import bounds
 from ..problems.problem import Problem
 from ..problems.protocols import own_rule
-from ..results.record import Disagreement, Record, Status, TracePoint
-from ..results.search_record import SearchRecord
+from ..results.record import Disagreement, Record, SearchRecord, Status, TracePoint
 from ..running.runner import FitResult
 from .plan import Job
 from .verdicts import CaseJudge, with_verdicts

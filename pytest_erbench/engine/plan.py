@@ -16,7 +16,7 @@ from ..problems.conditions import Axis, choose_levels, read_label, span
 from ..problems.equation import Equation, Suite
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import conditions_for
-from ..results.settings import shard_numbers
+from ..results.results import shard_numbers
 from ..suites.catalog import open_suites
 from ..suites.selection import coverage, drawn, select
 from ..suites.twins import Twins

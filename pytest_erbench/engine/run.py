@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from ..errors import UsageError
 from ..gate import with_verdict
@@ -21,9 +22,9 @@ from ..results.writing import check_writable
 from ..running.specs import RegressorSpec
 from ..text import duration
 from .earlier_code import EarlierCode
-from .environment import Speedometer
 from .gating import baseline_to_write, prepare_gate
 from .grading import unanswered
+from .machine import Speedometer
 from .method_files import check_apart, gathered, with_shared_files
 from .node_ids import Pasted
 from .plan import Job, make_plan
@@ -75,7 +76,6 @@ class Run:
         self._recovered: Counter[bool] = Counter()
         self._losses: dict[str, int] = {}
         self._speedometer: Speedometer | None = None
-        self._describes_machine = True
         self._ran_its_course = False
 
     def claim(self) -> None:
@@ -83,12 +83,7 @@ class Run:
         if self.journal is not None:
             self.journal.claim()
 
-    def prepare(
-        self,
-        machine: Environment,
-        notify: Callable[[str], None],
-        fits_here: bool = True,
-    ) -> None:
+    def prepare(self, machine: Environment, notify: Callable[[str], None], fits_here: bool) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
         code = self._earlier_code
         environment = replace(
@@ -109,15 +104,21 @@ class Run:
                 source, self.results, self.plan.jobs, self.axes, self._folder, force, notify
             )
             self.records = {record.id: record for record in self.results.records}
-        self._describes_machine = not is_mostly_done(self.records, self.plan.jobs)
-        if fits_here and machine.speed and self._describes_machine:
+        if fits_here and machine.speed and self._makes_most_fits:
             self._speedometer = Speedometer(machine.speed)
+
+    @property
+    def _makes_most_fits(self) -> bool:
+        return not is_mostly_done(self.results.records, self.plan.jobs)
+
+    def _describe(self, **entries: Any) -> None:
+        environment = replace(self.results.environment, **entries)
+        self.results = replace(self.results, environment=environment)
 
     def note_workers(self, count: int | None) -> None:
         """A cluster grows and shrinks. The results state its largest size."""
-        environment = self.results.environment
-        if self._describes_machine and (count or 0) > (environment.workers or 0):
-            self.results = replace(self.results, environment=replace(environment, workers=count))
+        if self._makes_most_fits and (count or 0) > (self.results.environment.workers or 0):
+            self._describe(workers=count)
 
     def begin(self) -> None:
         """Call it just before the first fit."""
@@ -170,15 +171,15 @@ class Run:
         if self.spending is not None:
             self.spending.keep_only(set(map(_key, self.wanted.values())))
 
-    def add(self, record: Record, line: str | None = None) -> bool:
-        """Returns whether the next jobs may have changed. `line` is the record as JSON."""
+    def add(self, record: Record) -> bool:
+        """Returns whether the next jobs may have changed."""
         if record.id in self.records:
             return False
         self.records[record.id] = record
         if self._speedometer is not None:
             self._speedometer.read_if_due()
         if self.journal is not None:
-            self.journal.append(line or record.to_line())
+            self.journal.append(record.to_line())
         if self.spending is not None:
             self.spending.add(record)
         self._recovered[record.recovered] += record.counts
@@ -195,7 +196,7 @@ class Run:
         status: Status = "crash" if self.settings.in_process else "ungraded"
         return unanswered(job, self.settings, self.axes, status, cause)
 
-    def finish(self, is_fair_sample: bool = True) -> Results:
+    def finish(self, is_fair_sample: bool = True) -> None:
         """Settle the results and apply the gate, once the last record has been added."""
         records = [self.records[name] for name in sorted(self.records)]
         is_graded = all(record.status != "ungraded" for record in records)
@@ -207,13 +208,11 @@ class Run:
         if self._earlier_code is not None:
             self.results = with_shared_files(self.results, self._earlier_code, self._folder)
         if self._speedometer is not None:
-            environment = replace(self.results.environment, speed=self._speedometer.speed)
-            self.results = replace(self.results, environment=environment)
+            self._describe(speed=self._speedometer.speed)
         if self.gate is not None:
             self.results = with_verdict(self.results, self.gate.decide(self.results, self.spending))
         if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
             self.results = replace(self.results, complete=False)
-        return self.results
 
     @property
     def expects_misses(self) -> bool:
@@ -230,9 +229,10 @@ class Run:
 
     def save(self) -> list[str]:
         """Write the results file. Returns a line for each file touched."""
-        if self.journal is not None:
-            self.journal.save(self.results, self._ran_its_course)
-        return self.journal.notes if self.journal else []
+        if self.journal is None:
+            return []
+        self.journal.save(self.results, self._ran_its_course)
+        return self.journal.notes
 
     def close(self) -> None:
         if self.journal is not None:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..analysis.pairing import Pair, Pairing, pair_records
-from ..results.record import Record
+from ..results.record import Record, finding_of
 from ..results.results import Results
-from ..results.search_record import finding_of
 from ..running.specs import RegressorSpec
 from .effort import slower_finding
 from .evidence import COLLAPSE_SHARE, FALSE_ALARMS, FAULT_SHARE, SLOWER_SHARE, Evidence, left_over

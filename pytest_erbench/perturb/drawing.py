@@ -11,7 +11,7 @@ import hypothesis
 from hypothesis import configuration
 from hypothesis import strategies as st
 
-from ..results.search_record import Step
+from ..results.record import Step
 from .perturbation import Perturbation
 from .space import Rungs, Space
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from math import comb
 from typing import NamedTuple, Protocol
 
-from ..results.search_record import Confirmation
+from ..results.record import Confirmation
 from .perturbation import CLEAN, Perturbation
 from .space import Space
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..results.record import Record
+from ..results.record import Record, finding_of
 from ..results.replay import replay_command
 from ..results.results import Results
-from ..results.search_record import finding_of
 from .perturbation import Perturbation
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import UsageError, unknown_name
 from ..problems.problem import Problem
-from ..results.search_record import Step
+from ..results.record import Step
 from .kinds import KINDS, Amount, level_text, plain_level
 
 _STEP = re.compile(r"(?P<kind>[^:=]+)(?::x(?P<variable>[0-9]{1,4}))?(?:=(?P<level>.+))?")

@@ -14,8 +14,7 @@ from ..options import Settings
 from ..problems.case import Case
 from ..problems.problem import NO_EXTRAPOLATION, Problem
 from ..problems.sampling import Infeasible
-from ..results.record import Record
-from ..results.search_record import Course, SearchRecord, Unconfirmed
+from ..results.record import Course, Record, SearchRecord, Unconfirmed
 from ..running.runner import FitResult
 from .finder import LEAST_FITS, Finder
 from .kinds import chosen_kinds

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible
-from ..results.search_record import Step
+from ..results.record import Step
 from .kinds import Kind
 from .perturbation import Perturbation
 

@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-import json
+import pickle
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pytest
 
-from ..engine.environment import describe_machine, usable_cores
 from ..engine.harness import Harness
+from ..engine.machine import describe_machine, usable_cores
 from ..engine.node_ids import is_node_id, read_node_id
-from ..engine.plan import jobs_from_json
 from ..engine.run import Run
 from ..errors import UsageError
-from ..results.environment import Environment
-from ..results.results import Results
-from ..results.settings import settings_from_json
-from ..results.soundness import as_record
 from ..running.runner import RegressorInfo
+from .cases import CasesPlugin
 from .configuration import (
     earlier_regressors,
     read_axes,
@@ -31,9 +26,8 @@ from .configuration import (
     settings_of,
 )
 from .controller import Controller
-from .executor import Executor
 from .flags import overridden
-from .progress import notifier
+from .progress import ProgressDisplay, notifier
 from .workers import Workers, worker_specs
 
 
@@ -73,12 +67,13 @@ def start_controller(config: pytest.Config) -> None:
 
     controller = Controller(config, run, sum(info.warms_up for info in regressors.values()))
     config.pluginmanager.register(controller, "erbench-controller")
+    config.pluginmanager.register(ProgressDisplay(config, run), "erbench-progress")
     if workers:
         harness.close()
         config.pluginmanager.register(Workers(config, controller, directory), "erbench-workers")
     else:
-        executor = Executor(list(run.plan.jobs.values()), harness, run.results, run.expects_misses)
-        config.pluginmanager.register(executor, "erbench-executor")
+        cases = CasesPlugin(list(run.plan.jobs.values()), harness, run.results, run.expects_misses)
+        config.pluginmanager.register(cases, "erbench-cases")
 
 
 def _known_from_afar(harness: Harness) -> dict[str, RegressorInfo]:
@@ -91,16 +86,12 @@ def _known_from_afar(harness: Harness) -> dict[str, RegressorInfo]:
 
 
 def start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:
-    run = json.loads(sent["run"])
-    settings = settings_from_json(run["settings"])
+    results, jobs, expects_misses = pickle.loads(sent["run"])
     directory = Path(sent["directory"] or config.invocation_params.dir)
     if not directory.is_dir():
         directory = config.invocation_params.dir
     threads = max(1, usable_cores() // sent["neighbours"])
-    harness = Harness(settings, read_axes(config), directory, threads, notifier(config))
+    harness = Harness(results.settings, read_axes(config), directory, threads, notifier(config))
     config.add_cleanup(harness.close)
-    done = list(map(as_record, run["done"]))
-    environment = msgspec.convert(run["environment"], Environment)
-    results = Results(settings=settings, records=done, environment=environment)
-    executor = Executor(jobs_from_json(run["jobs"]), harness, results, run["gated"])
-    config.pluginmanager.register(executor, "erbench-executor")
+    cases = CasesPlugin(jobs, harness, results, expects_misses)
+    config.pluginmanager.register(cases, "erbench-cases")

@@ -27,8 +27,8 @@ from ..engine.pytest_ini import pytest_settings, words_of
 from ..errors import UsageError
 from ..options import OPTIONS, RunOptions, Settings, options_of
 from ..problems.conditions import Axis, with_user_axes
-from ..reports.text import printable
 from ..running.specs import RegressorSpec, without_others
+from ..text import printable
 from .flags import flag_of, in_ini, ini_names, on_command_line, value_of
 
 _LABEL_MARKS = {

@@ -12,18 +12,17 @@ from ..engine.grading import unanswered
 from ..engine.node_ids import GATE_ID
 from ..engine.run import Run
 from ..errors import UsageError
-from ..finishing import update_baseline, write_run_reports
+from ..finishing import write_outputs
 from ..gate import stored_verdict
 from ..problems.case import ID_ROOT
 from ..reports.report import summary_lines
 from ..reports.run_text import header_lines
 from ..reports.sections.gate import verdict_lines
+from ..results.file import as_record
 from ..results.record import Record
-from ..results.soundness import as_record
 from ..text import printable
+from .cases import MISUSE_ATTRIBUTE, RECORD_ATTRIBUTE
 from .configuration import as_pytest_errors
-from .executor import MISUSE_ATTRIBUTE, RECORD_ATTRIBUTE
-from .progress import ProgressDisplay
 
 _MOST_MISSES_SHOWN = 30
 """pytest's list of failures takes quadratic time, and nobody reads thousands."""
@@ -35,13 +34,11 @@ class Controller:
     def __init__(self, config: pytest.Config, run: Run, warm_ups: int) -> None:
         self.run = run
         self._config, self._warm_ups = config, warm_ups
-        self._display = ProgressDisplay(config, run)
         self._session: pytest.Session | None = None
         self._held_back: dict[str, pytest.Item] = {}
         """In a serial run within a budget, the cases that the gate has not asked for yet."""
         self._has_begun = self._is_finished = False
         self._notes: list[str] = []
-        self._errors: list[str] = []
 
     @property
     def _only_lists(self) -> bool:
@@ -84,22 +81,11 @@ class Controller:
             session.items += [self._held_back.pop(job.id) for job in upcoming[:1]]
             session.testscollected = len(session.items) + len(upcoming[1:])  # for its percentages
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_logstart(self) -> Generator[None, None, None]:
-        self._display.hide()
-        yield
-        if self._display.in_place:
-            self._display.show()
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "teardown" and report.nodeid in self.run.plan.jobs:
             with as_pytest_errors():
                 self._take_report(report)
-        self._display.hide()
-        yield
-        if report.when == "teardown" or self._display.in_place:
-            self._display.show()
 
     def _take_report(self, report: pytest.TestReport) -> None:
         run = self.run
@@ -107,7 +93,7 @@ class Controller:
             raise UsageError(getattr(report, MISUSE_ATTRIBUTE))
         line = vars(report).pop(RECORD_ATTRIBUTE, None)  # pytest keeps every report to the end
         if line is not None:
-            self._add(as_record(json.loads(line)), line)
+            self._add(as_record(json.loads(line)))
         elif report.failed:  # another plugin's set-up failed
             job = run.plan.jobs[report.nodeid]
             self._add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
@@ -115,16 +101,13 @@ class Controller:
             run.skip(report.nodeid)
             self._release_next_case()
 
-    def _add(self, record: Record, line: str | None = None) -> None:
-        if self.run.add(record, line):
+    def _add(self, record: Record) -> None:
+        if self.run.add(record):
             self._release_next_case()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        try:
-            result = yield
-        finally:
-            self._display.hide()
+        result = yield
         if self._has_begun:
             self._finish()
             failure = self._failure()
@@ -171,11 +154,10 @@ class Controller:
             return
         self._finish()
         try:
-            self._notes += self.run.save()
-            self._notes += write_run_reports(self.run)
-            self._notes += update_baseline(self.run.baseline_file, self.run.results)
+            for note in write_outputs(self.run):
+                self._notes.append(note)
         except UsageError as error:
-            self._errors.append(str(error))
+            self._notes.append(f"ERROR: {error}")
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -200,8 +182,6 @@ class Controller:
                 terminalreporter.write_line(line)
         for note in self._notes:
             terminalreporter.write_line(printable(note))
-        for error in self._errors:
-            terminalreporter.write_line(f"ERROR: {printable(error)}", red=True)
 
     def _told_as_failures(self) -> list[str]:
         """The sections of the summary that pytest's list of failures has shown."""

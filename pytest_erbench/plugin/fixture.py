@@ -18,7 +18,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("erbench")
     if marker is None:  # the fixture may be the user's own; if it is ours, it says what is missing
         return
-    from ..engine.choice import choose_cases
+    from ..engine.dataset import choose_cases
     from ..errors import UsageError
     from .configuration import read_axes
 

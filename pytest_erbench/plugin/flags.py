@@ -34,20 +34,11 @@ def ini_names(name: str) -> list[str]:
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("erbench", "equation recovery (write options as --flag=value)")
     for name, option in _ALL.items():
-        how: dict[str, Any] = {"action": "store_true"}
-        if option.kind is not bool:
-            how = {"action": "append"} if option.kind is tuple else {"type": _reader(option)}
-            how["metavar"] = option.metavar
-        group.addoption(
-            flag_of(name), dest=f"erbench_{name}", default=None, help=option.help, **how
-        )
+        how = option.argparse_keywords
+        group.addoption(flag_of(name), dest=f"erbench_{name}", help=option.help, **how)
         for twin in ini_names(name):
             ini_type = _INI_TYPES.get(option.kind, "string")
             parser.addini(twin, f"Default for {flag_of(name)}.", type=ini_type, default=None)
-
-
-def _reader(option: Option) -> type:
-    return str if option.kind is Path else option.kind  # xdist can send only plain values
 
 
 def on_command_line(config: pytest.Config, name: str) -> Any:
@@ -67,7 +58,8 @@ def in_ini(config: pytest.Config, name: str) -> Any:
         try:
             value = config.getini(twin)
             if value not in (None, "", []):
-                return list(map(str, value)) if option.kind is tuple else _reader(option)(value)
+                read = option.argparse_keywords.get("type", bool)
+                return list(map(str, value)) if option.kind is tuple else read(value)
         except (TypeError, ValueError, pytest.UsageError) as error:
             cause = str(error).removeprefix(f"{config.inipath}: ")
             raise pytest.UsageError(
@@ -80,7 +72,7 @@ def in_ini(config: pytest.Config, name: str) -> Any:
 def _ini_form(name: str, config: pytest.Config) -> str:
     option = _ALL[name]
     is_toml = config.inipath is not None and config.inipath.suffix == ".toml"
-    if is_toml and _reader(option) in (tuple, str):
+    if is_toml and option.kind in (tuple, str, Path):
         return f'a list, ["{option.metavar}"]' if option.kind is tuple else f'"{option.metavar}"'
     return f"{option.metavar or 'true or false'}, as {flag_of(name)} does"
 

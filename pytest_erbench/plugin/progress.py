@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import nullcontext
-from functools import cached_property
-from typing import Any
 
 import pytest
 
@@ -30,37 +28,41 @@ class ProgressDisplay:
 
     def __init__(self, config: pytest.Config, run: Run) -> None:
         self._config, self._run = config, run
-        self._shown = False
+        self._is_drawn = False
 
-    @cached_property
-    def _reporter(self) -> Any:
-        return self._config.pluginmanager.get_plugin("terminalreporter")
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_logstart(self) -> Generator[None, None, None]:
+        self._erase()
+        yield
+        self._show(may_log=False)
 
-    @cached_property
-    def in_place(self) -> bool:
-        on_terminal = self._reporter is not None and sys.stdout.isatty()
-        return on_terminal and self._config.get_terminal_writer().hasmarkup
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
+        self._erase()
+        yield
+        self._show(may_log=report.when == "teardown")
 
-    def show(self) -> None:
-        if not self._run.progress.is_due(self.in_place):
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self._erase()
+
+    def _show(self, may_log: bool) -> None:
+        if (reporter := self._config.pluginmanager.get_plugin("terminalreporter")) is None:
             return
-        line = self._run.progress.line()
-        if self.in_place:
-            writer = self._config.get_terminal_writer()
-            # On the row below pytest's own, to which the cursor then returns.
-            column = writer.width_of_current_line + 1
-            self._write_raw(f"\n{line[: writer.fullwidth - 1]}\x1b[K\x1b[A\x1b[{column}G")
-            self._shown = True
-        elif self._reporter is not None:
-            self._reporter.ensure_newline()
-            after_dots = self._config.get_terminal_writer().width_of_current_line > 0  # under -q
-            self._reporter.write_line(f"\n{line}" if after_dots else line)
+        writer, progress = self._config.get_terminal_writer(), self._run.progress
+        if sys.stdout.isatty() and writer.hasmarkup:
+            if progress.is_due(in_place=True):
+                # On the row below pytest's own, to which the cursor then returns. It is not
+                # written through pytest, which would count it as width.
+                line, column = progress.line()[: writer.fullwidth - 1], writer.width_of_current_line
+                print(f"\n{line}\x1b[K\x1b[A\x1b[{column + 1}G", end="", flush=True)
+                self._is_drawn = True
+        elif may_log and progress.is_due():
+            reporter.ensure_newline()
+            after_dots = "\n" if writer.width_of_current_line else ""  # under -q
+            reporter.write_line(after_dots + progress.line())
 
-    def hide(self) -> None:
-        if self._shown:
-            self._write_raw("\x1b[J")
-            self._shown = False
-
-    @staticmethod
-    def _write_raw(text: str) -> None:
-        print(text, end="", flush=True)  # not through pytest, which would count it as width
+    def _erase(self) -> None:
+        if self._is_drawn:
+            print("\x1b[J", end="", flush=True)
+            self._is_drawn = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import pickle
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,11 @@ from typing import Any
 import pytest
 from xdist.scheduler import LoadScheduling
 
-from ..engine.plan import jobs_to_json
 from ..engine.run import Run
 from ..errors import UsageError
 from ..problems.case import ID_ROOT
-from ..results.settings import settings_to_json
+from .cases import RECORD_ATTRIBUTE
 from .controller import Controller
-from .executor import RECORD_ATTRIBUTE
 from .flags import WORKER_INPUT
 
 _XDIST_OWN_FOLDER = "pyexecnetcache"
@@ -42,21 +40,14 @@ class Workers:
         self._config = config
 
     @cached_property
-    def _run(self) -> str:
-        """As one string, since execnet is slow on large nested data."""
+    def _run(self) -> bytes:
+        """Pickled, since execnet sends only plain values, and is slow on large nested ones."""
         run = self._controller.run
         jobs = run.plan.jobs
         if self._config.getoption("lf", False):  # a remote worker has no cache of its own
             failed = self._config.cache.get("cache/lastfailed", {})
             jobs = {name: job for name, job in jobs.items() if name in failed} or jobs
-        sent = {
-            "settings": settings_to_json(run.settings, with_secrets=True),
-            "environment": run.results.environment.to_json(),
-            "jobs": jobs_to_json(jobs.values()),
-            "gated": run.expects_misses,
-            "done": [record.to_json() for record in run.results.records],
-        }
-        return json.dumps(sent)
+        return pickle.dumps((run.results, list(jobs.values()), run.expects_misses))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from ..errors import FormulaError
 from ..perturb.findings import finding_command
 from ..results.reading import over_columns, with_open_params
-from ..results.record import Record
+from ..results.record import Course, Record, SearchRecord, finding_of
 from ..results.results import Results
-from ..results.search_record import Course, SearchRecord, finding_of
 from ..text import one_line
 from .model import Fields
 

@@ -6,16 +6,15 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from ..errors import UsageError
+from ..problems.case import SEARCH_NAME
 from .environment import Environment
-from .record import Record, json_line
-from .results import Results
-from .settings import settings_from_json, settings_to_json
-from .soundness import sound_record
+from .record import Record, SearchRecord, json_line
+from .results import Results, settings_from_json, settings_to_json
 
 FORMAT = 1
 _JOURNAL_START = b'{"journal": true'
@@ -133,4 +132,51 @@ def _results(document: Any, path: Path) -> Results:
         planned=head.summary.planned,
         judge_version=head.judge_version,
         gate=head.gate,
+    )
+
+
+class _StoredVariable(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    range: tuple[float, float]
+    scale: Literal["linear", "log"] = "linear"
+    integer: bool = False
+    sign: Literal["positive", "negative", "both"] = "positive"
+    tie: str | None = None
+
+
+def as_record(data: Any) -> Record:
+    """Raises ValueError if a field is missing or has the wrong type."""
+    is_search = isinstance(data, dict) and str(data.get("case")).endswith(f"::{SEARCH_NAME}")
+    return msgspec.convert(data, SearchRecord if is_search else Record)
+
+
+def sound_record(data: Any) -> Record:
+    """Also raises ValueError if the fields do not fit together, so that no report trips later."""
+    record = as_record(data)
+    size = len(record.domain)
+    if not size or any(len(ends) != 2 for ends in (*record.domain, *(record.window or ()))):
+        raise ValueError("its 'domain' or 'window' is no list of ranges")
+    if sorted(c for c in record.columns if c is not None) != list(range(size)):
+        raise ValueError("its 'columns' do not hold each variable once")
+    if record.variables is not None and not _describe_domain(record.variables, size):
+        raise ValueError("its 'variables' do not describe its domain")
+    if record.decoys and (
+        len(record.decoys) != record.columns.count(None) or set(record.decoys) - set(range(size))
+    ):
+        raise ValueError("its 'decoys' do not name a variable for each irrelevant column")
+    if not isinstance(record.condition.get("samples", 0), int):
+        raise ValueError("its 'condition' has no whole number of samples")
+    if record.front_r2 and len(record.front_r2) != len(record.front or ()):
+        raise ValueError("its 'front_r2' is not as long as its 'front'")
+    return record
+
+
+def _describe_domain(stored: list[dict[str, Any]], size: int) -> bool:
+    try:
+        variables = msgspec.convert(stored, list[_StoredVariable])
+    except msgspec.ValidationError:
+        return False
+    untied = {None, *(v.name for v in variables if v.tie is None)}
+    return len(variables) == size and all(
+        v.tie in untied and (v.scale != "log" or v.range[0] > 0) for v in variables
     )

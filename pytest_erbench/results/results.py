@@ -1,12 +1,17 @@
-"""The results of a run: its settings, where it ran, and its records."""
+"""The results of a run, and its settings as plain data."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
+import msgspec
+
+from ..errors import UsageError
 from ..judging.verdict import JUDGE_VERSION
-from ..options import Settings
+from ..options import Settings, options_of
+from ..running.specs import RegressorSpec
 from .environment import Environment
 from .record import Record
 
@@ -29,3 +34,49 @@ class Results:
         for record in self.records:
             grouped.setdefault(record.regressor, []).append(record)
         return grouped
+
+
+class _StoredRegressor(TypedDict):
+    label: str
+    spec: str
+    params: NotRequired[dict[str, str]]
+    python: NotRequired[str | None]
+    registered: NotRequired[dict[str, str]]
+
+
+def _field(option_field: str, kind: Any, default: Any) -> tuple[str, Any, Any]:
+    kind = tuple[str, ...] if kind is tuple else kind
+    return option_field, kind | None if default is None else kind, default
+
+
+_StoredSettings: Any = msgspec.defstruct(
+    "_StoredSettings",
+    [
+        ("regressors", list[_StoredRegressor], []),
+        *(_field(o.field, o.kind, getattr(Settings, o.field)) for o in options_of(Settings)),
+    ],
+)
+
+
+def settings_to_json(settings: Settings) -> dict[str, Any]:
+    regressors = [spec.to_json() for spec in settings.regressors]
+    values = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(settings).items()}
+    return values | {"regressors": regressors}
+
+
+def settings_from_json(data: Any) -> Settings:
+    """Raises ValueError if an entry has the wrong type."""
+    values = msgspec.structs.asdict(msgspec.convert(data, _StoredSettings))
+    values["regressors"] = tuple(map(RegressorSpec.from_json, data.get("regressors", ())))
+    settings = Settings(**values)
+    shard_numbers(settings)
+    return settings
+
+
+def shard_numbers(settings: Settings) -> tuple[int, int]:
+    """The part, from 1, and the number of parts."""
+    shard = "1/1" if settings.shard is None else settings.shard
+    numbers = re.fullmatch(r"(\d{1,9})/(\d{1,9})", shard)
+    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+        raise UsageError(f"cannot read the shard {shard!r}. Write I/N, I from 1 to N, as in 1/4.")
+    return int(numbers[1]), int(numbers[2])

@@ -11,9 +11,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..engine.environment import package_versions
 from ..engine.grading import unanswered
 from ..engine.harness import Harness
+from ..engine.machine import package_versions
 from ..engine.plan import Job
 from ..errors import FormulaError
 from ..formula.parser import parse_open

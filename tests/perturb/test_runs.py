@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from pytest_erbench.results.search_record import Unconfirmed
+from pytest_erbench.results.record import Unconfirmed
 from support.records import make_record, make_results
 from support.reporting import closing_lines, words
 

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_erbench.perturb.perturbation import Perturbation
 from pytest_erbench.problems.domain import Variable
-from pytest_erbench.results.search_record import Confirmation, Step
+from pytest_erbench.results.record import Confirmation, Step
 from pytest_erbench.running.runner import FitResult
 from support.planted import equation, search, sound, unlucky, weak_if
 

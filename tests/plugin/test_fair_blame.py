@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+import pytest_erbench as erbench
 from pytest_erbench.cli.main import main
 from pytest_erbench.engine import harness
 from support.project import BASE
@@ -206,6 +207,8 @@ def test_a_baseline_of_an_older_judge_is_judged_again(project):
     project.write("old.json", old.replace('"passed": true', '"passed": false'))
     run = project.grade("methods:product", "--erbench-baseline=old.json", "--erbench-gate=strict")
     assert (run.status, "judged again" in " ".join(run.output.split())) == (1, True)
+
+    assert all(row["recovered"] for row in erbench.load_results(project.path / "old.json"))
 
     corrected = project.by_equation()["sum"]["fingerprint"]
     project.write("results.json", (project.path / "old.json").read_text().replace(corrected, "0"))

@@ -11,9 +11,8 @@ import msgspec
 from pytest_erbench.options import Settings
 from pytest_erbench.problems.conditions import QUICK, label
 from pytest_erbench.problems.equation import stable_hash
-from pytest_erbench.results.record import Record
+from pytest_erbench.results.record import Record, SearchRecord
 from pytest_erbench.results.results import Results
-from pytest_erbench.results.search_record import SearchRecord
 
 QUICK_CONDITIONS = [{}, *({axis: level} for axis, level in QUICK.items())]
 

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...perturb.findings import rank_kinds
-from ...results.record import Record
-from ...results.search_record import finding_of, searches
+from ...results.record import Record, finding_of, searches
 from ...text import counted, one_line, short_name
 from ..case_text import course_of, search_result
 from ..entry import Entry

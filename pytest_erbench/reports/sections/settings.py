@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...results.results import Results
-from ...results.settings import settings_to_json
+from ...results.results import Results, settings_to_json
 from ...text import one_line, shell_command
 from ..model import Detail, Fields, Group, Section
 from ..overview import Overview

@@ -23,9 +23,8 @@ from ....formula.parser import parse
 from ....perturb.findings import finding_command
 from ....problems.domain import Variable
 from ....results import reading
-from ....results.record import Record
+from ....results.record import Record, finding_of
 from ....results.replay import replay_prefix
-from ....results.search_record import finding_of
 from ....text import printable, shell_command
 from ...case_text import column_legend, course_of, finding_values, reason_text, search_result
 from ...charts.heat_map import HeatMap

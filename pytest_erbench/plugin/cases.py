@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -16,13 +18,16 @@ from ..reports.formats.terminal import block_lines
 from ..results.record import Record
 from ..results.results import Results
 from ..text import printable
-from .items import CaseItem, Cases, Miss
 
 RECORD_ATTRIBUTE = "erbench_record"
 MISUSE_ATTRIBUTE = "erbench_misuse"
+_LEVELS: tuple[Callable[[Job], str], ...] = (
+    lambda job: job.case.suite,
+    lambda job: job.case.equation.id,
+)
 
 
-class Executor:
+class CasesPlugin:
     def __init__(
         self, jobs: Sequence[Job], harness: Harness, results: Results, gated: bool
     ) -> None:
@@ -45,7 +50,7 @@ class Executor:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
         if isinstance(collector, pytest.Session):
-            root = Cases.from_parent(
+            root = CaseGroup.from_parent(
                 collector, name=ID_ROOT, nodeid=ID_ROOT, jobs=self._jobs, run=self._run
             )
             root.add_marker("erbench")
@@ -102,3 +107,51 @@ class Executor:
             report.outcome, report.wasxfail = "skipped", miss_summary(record)
         elif report.skipped:  # an in-process regressor cannot excuse itself with pytest.skip
             report.outcome, report.longrepr = "failed", miss_summary(record)
+
+
+class Miss(Exception):
+    """A case did not pass. Its text is the whole report."""
+
+
+class CaseGroup(pytest.Collector):
+    """A node of the tree erbench > suite > equation > case."""
+
+    def __init__(
+        self, *, jobs: Sequence[Job], run: Callable[[CaseItem], None], depth: int = 0, **node: Any
+    ) -> None:
+        super().__init__(**node)
+        self._jobs, self._run, self._depth = jobs, run, depth
+
+    def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
+        if self._depth == len(_LEVELS):
+            # Given whole, the id is split at its bracket, as --lf splits the ids in its cache.
+            return [
+                CaseItem.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
+                for job in self._jobs
+            ]
+        groups: dict[str, list[Job]] = {}
+        for job in self._jobs:
+            groups.setdefault(_LEVELS[self._depth](job), []).append(job)
+        return [
+            CaseGroup.from_parent(self, name=name, jobs=jobs, run=self._run, depth=self._depth + 1)
+            for name, jobs in groups.items()
+        ]
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, job: Job, run: Callable[[CaseItem], None], **node: Any) -> None:
+        super().__init__(**node)
+        self.job, self._run = job, run
+
+    def runtest(self) -> None:
+        self._run(self)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, Miss):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        # If the title ended the node id, -v would print the id's dots as `::`.
+        case = self.job.case
+        return self.config.rootpath / ID_ROOT, 0, f"{case.equation.id} {self.name}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import os
 import platform
@@ -23,7 +22,6 @@ _STEPS = 10_000
 _TRIES = 5
 _PAUSE = 1.0
 """Seconds between readings, so that they cost under 1% of a core."""
-_version = functools.cache(metadata.version)
 
 
 def usable_cores() -> int:
@@ -50,7 +48,7 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
 
 
 def package_versions() -> dict[str, str]:
-    return {name: _version(name) for name in _PACKAGES}
+    return {name: metadata.version(name) for name in _PACKAGES}
 
 
 def _cpu_name() -> str:

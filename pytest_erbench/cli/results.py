@@ -1,0 +1,175 @@
+"""The commands on results files: `compare`, `report`, `merge` and `regrade`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from ..analysis.merge import merge_shards
+from ..engine.configuration import read_group
+from ..engine.gating import baseline_to_write, read_gate
+from ..engine.regrade import changed_verdicts, read_current, regrade
+from ..engine.saving import write_results
+from ..errors import UsageError
+from ..finishing import update_baseline
+from ..gate import with_verdict
+from ..gate.planning import check_baseline
+from ..options import RunOptions
+from ..reports.case_text import change_fields
+from ..reports.formats.terminal import block_lines
+from ..reports.report import FORMATS, comparison_lines, summary_lines, write_reports
+from ..results.file import read_results, refuse_outdated
+from ..results.results import Results
+from ..results.writing import check_writable
+from .arguments import add_options
+
+
+def add_compare(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="a results file of one or more regressors",
+    )
+    add(
+        "--suite",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only these suites; repeatable or comma-separated",
+    )
+    add("--by-suite", action="store_true", help="compare on each suite by itself")
+    _add_opponents(parser)
+
+
+def _add_opponents(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--against", metavar="LABEL", help="test each regressor against this one, not all pairs")
+    add(
+        "--reference",
+        action=argparse.BooleanOptionalAction,
+        help="rank among the shipped results; the default for runs with --erbench-reference",
+    )
+
+
+def run_compare(args: argparse.Namespace) -> int:
+    files = [(str(path), read_current(path)) for path in args.files]
+    suites = [name.strip() for names in args.suite for name in names.split(",")]
+    lines = comparison_lines(
+        files, suites, by_suite=args.by_suite, against=args.against, with_reference=args.reference
+    )
+    print("\n".join(lines))
+    return 0
+
+
+def add_report(parser: argparse.ArgumentParser) -> None:
+    def add(name: str, purpose: str, metavar: str = "FILE") -> None:
+        parser.add_argument(name, type=Path, metavar=metavar, help=purpose)
+
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="a results file; several are shown side by side",
+    )
+    add("--html", "one self-contained page; with no output given, it goes beside the first FILE")
+    add("--markdown", "a summary that is short enough for a pull request")
+    add("--csv", "a line for each case")
+    add("--latex", "the tables for a paper; they need the booktabs package")
+    add("--figures", "a folder for each chart as PDF and as PNG", "DIR")
+    add("--baseline", "an earlier results file, to show what was lost and gained")
+    _add_opponents(parser)
+
+
+def run_report(args: argparse.Namespace) -> int:
+    outputs = {kind: path for kind in FORMATS if (path := getattr(args, kind))}
+    # So that a report can be sent to /dev/stdout.
+    stream = sys.stderr if Path("/dev/stdout") in outputs.values() else sys.stdout
+    for line in write_reports(args.files, outputs, args.baseline, args.against, args.reference):
+        print(line, file=stream)
+    return 0
+
+
+def add_merge(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("shards", nargs="+", type=Path, metavar="SHARD", help="the results file of each shard")
+    add("--output", type=Path, metavar="FILE", help="write the joined results to this file")
+    add_options(
+        parser,
+        "baseline",
+        "update_baseline",
+        "force_update",
+        "gate",
+        "min_recovery",
+        "max_slowdown",
+    )
+
+
+def run_merge(args: argparse.Namespace) -> int:
+    options = read_group(RunOptions, vars(args))
+    baseline_file = baseline_to_write(options)
+    if args.output:
+        check_writable(args.output)
+    results = merge_shards([(str(path), _read_shard(path)) for path in args.shards])
+    if options.baseline and (against := results.settings.against) is not None:
+        raise UsageError(
+            f"these results hold the code at {against} too, and are gated against that. Leave out "
+            "--baseline, or run again without --erbench-against."
+        )
+    if baseline_file is not None:
+        cases = [record.case for record in results.records]
+        baseline_file.check_cases(results.settings, cases, len(cases) < (results.planned or 0))
+    has_passed = any(record.is_graded for record in results.records)
+    if (gate := read_gate(results.settings, options)) is not None:
+        check_baseline(gate, results)
+        verdict = gate.decide(results)
+        results, has_passed = with_verdict(results, verdict), verdict.passed
+
+    print("\n".join(summary_lines(results)))
+    is_baseline = (
+        args.output and options.baseline and args.output.resolve() == options.baseline.resolve()
+    )
+    if is_baseline and not has_passed:
+        print(f"\n{args.output} is the baseline, and is kept because the gate did not pass.")
+    elif args.output:
+        print("", *write_results(results, args.output), sep="\n")
+    if lines := update_baseline(baseline_file, results):
+        print("", *lines, sep="\n")
+    return 0 if has_passed else 1
+
+
+def _read_shard(path: Path) -> Results:
+    refuse_outdated(path)
+    results = read_current(path)
+    if results.settings.budget is not None:
+        raise UsageError(
+            f"{path} has only the cases that a gate chose within its budget, so it is no whole run "
+            "and no shard. `erbench report` shows the verdict that it was given."
+        )
+    return results
+
+
+def add_regrade(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, help="a results file")
+    add_options(
+        parser,
+        judge="default or sympy (default: the file's)",
+        require="what passes (default: the file's rule)",
+    )
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the new results")
+
+
+def run_regrade(args: argparse.Namespace) -> int:
+    before = read_results(args.results)
+    if args.output:
+        check_writable(args.output)
+    after = regrade(before, args.judge, args.require)
+    notes = write_results(after, args.output) if args.output else []
+    changes = [change_fields(old, new) for old, new in changed_verdicts(before, after)]
+    print(f"verdicts that changed: {len(changes)}")
+    print(*block_lines(changes), "", *summary_lines(after), *notes, sep="\n")
+    return 0
