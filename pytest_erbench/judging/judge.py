@@ -235,8 +235,6 @@ def _is_list(value: Any) -> bool:
 def _is_number(value: Any) -> bool:
     """Whether it is a real number that float64 can hold."""
     try:
-        if type(value) is float:
-            return math.isfinite(value)
         return not isinstance(value, bool) and not np.iscomplexobj(value) and math.isfinite(value)
     except (TypeError, ValueError, OverflowError):
         return False

@@ -1,112 +1,77 @@
-"""The `sympy` judge, under a hard limit. SymPy cannot be interrupted, so it has its own process."""
+"""The `sympy` judge. SymPy cannot be interrupted, so the rule runs in a process of its own."""
 
 from __future__ import annotations
 
 import atexit
-import contextlib
 import json
 import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 from ..errors import ErbenchError
 from ..formula.expression import Expression
 from .verdict import Verdict
 
 _SECONDS = 5.0
-"""The limit for one pair, without the start of the process."""
-_START_SECONDS = 120.0
-
-
-class _Worker:
-    """A warm process that applies the rule. It is replaced after a timeout."""
-
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
-
-    def judge(self, truth: str, formula: str, seconds: float) -> Verdict:
-        with self._lock:
-            answer = self._ask(truth, formula, seconds)
-            if answer == b"":  # something else may have killed it, which says nothing of the pair
-                answer = self._ask(truth, formula, seconds)
-        if answer is None:
-            return Verdict("undecided", f"SymPy timed out after {seconds:g} s")
-        if not answer:
-            return Verdict("undecided", "SymPy's process ended without an answer, twice")
-        return Verdict(*json.loads(answer))
-
-    def _ask(self, truth: str, formula: str, seconds: float) -> bytes | None:
-        answer = None
-        try:
-            process = self._running()
-            assert process.stdin is not None
-            process.stdin.write(json.dumps([truth, formula]).encode() + b"\n")
-            process.stdin.flush()
-            answer = _read_line(process, seconds)
-        except OSError:  # the pipe is broken
-            answer = b""
-        finally:
-            if not answer:  # also on Ctrl-C, or the late answer would go to the next pair
-                self.stop()
-        return answer
-
-    def stop(self) -> None:
-        process, self._process = self._process, None
-        if process is not None:
-            with contextlib.suppress(OSError), process:
-                process.kill()
-
-    def _running(self) -> subprocess.Popen[bytes]:
-        if self._process is not None and self._process.poll() is None:
-            return self._process
-        self.stop()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.sympy_rule", str(os.getpid())],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONPATH": _import_path()},
-            start_new_session=True,
-        )
-        if not _read_line(self._process, _START_SECONDS):
-            self.stop()
-            raise ErbenchError("the sympy judge did not start; check that `import sympy` works")
-        return self._process
-
-
-def _import_path() -> str:
-    return os.pathsep.join(map(str, filter(None, sys.path)))
-
-
-def _read_line(process: subprocess.Popen[bytes], seconds: float) -> bytes | None:
-    """The next line; empty if the process has ended, None if it is silent for too long."""
-    assert process.stdout is not None
-    is_late = threading.Event()
-
-    def end() -> None:
-        is_late.set()
-        process.kill()
-
-    timer = threading.Timer(seconds, end)
-    timer.start()
-    try:
-        line = process.stdout.readline()
-    finally:
-        timer.cancel()
-    return None if is_late.is_set() else line
-
-
-_workers: dict[int, _Worker] = {}  # by process id, so that a fork never shares its parent's
-
-
-def _worker() -> _Worker:
-    return _workers.setdefault(os.getpid(), _Worker())
-
-
-atexit.register(lambda: _worker().stop())
+"""The limit for one pair. The process keeps it itself, so it also holds if we are killed."""
+_TIMED_OUT = 1
+"""The exit status that the watchdog in `sympy_rule` gives."""
+_workers: dict[int, subprocess.Popen[str]] = {}
+"""A warm process by our own process id, so that a fork never shares its parent's."""
+_lock = threading.Lock()
 
 
 def sympy_judge(truth: Expression, formula: Expression) -> Verdict:
-    return _worker().judge(truth.text(), formula.text(), _SECONDS)
+    request = json.dumps([truth.text(), formula.text(), _SECONDS])
+    for _ in range(
+        2
+    ):  # Something else may have killed the process, which says nothing of the pair.
+        with _lock:
+            answer, status = _ask(request)
+        if answer:
+            return Verdict(*json.loads(answer))
+        if status == _TIMED_OUT:
+            return Verdict("undecided", f"SymPy timed out after {_SECONDS:g} s")
+    return Verdict("undecided", "SymPy's process ended without an answer, twice")
+
+
+def _ask(request: str) -> tuple[str, int]:
+    """The answer, or else no text and the exit status of the process."""
+    is_new = os.getpid() not in _workers
+    if is_new:
+        _workers[os.getpid()] = _start()
+    worker, answer = _workers[os.getpid()], ""
+    assert worker.stdin
+    assert worker.stdout
+    try:
+        if is_new and not worker.stdout.readline():
+            raise ErbenchError("the sympy judge did not start; check that `import sympy` works")
+        with suppress(OSError):  # The pipe is broken if the process has ended.
+            print(request, file=worker.stdin, flush=True)
+        answer = worker.stdout.readline()
+        return answer, 0 if answer else worker.wait()
+    finally:
+        if not answer:  # Also on Ctrl-C, or the late answer would go to the next pair.
+            _stop()
+
+
+def _start() -> subprocess.Popen[str]:
+    path = os.pathsep.join(map(str, filter(None, sys.path)))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.sympy_rule"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONPATH": path},
+        start_new_session=True,
+        text=True,
+    )
+
+
+@atexit.register
+def _stop() -> None:
+    if worker := _workers.pop(os.getpid(), None):
+        with suppress(OSError), worker:
+            worker.kill()

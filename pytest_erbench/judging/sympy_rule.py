@@ -6,15 +6,12 @@ the ratio is constant.
 
 from __future__ import annotations
 
+import faulthandler
 import json
-import os
-import signal
 import sys
-import threading
 from decimal import Decimal
 from typing import Any
 
-import psutil
 import sympy
 
 from ..errors import shorten
@@ -28,7 +25,6 @@ _SMALLEST = 1e-4
 _DECIMALS = 3
 _SIGNIFICANT_DIGITS = 3
 _LONGEST_SHOWN = 200
-_ORPHAN_CHECK_SECONDS = 0.2
 
 
 def apply_rule(truth_text: str, formula_text: str) -> tuple[Match, str]:
@@ -75,34 +71,21 @@ def _shown(formula: Any) -> str:
     return shorten(sympy.sstr(formula, full_prec=False), _LONGEST_SHOWN)
 
 
-def _exit_when_orphaned(parent: int) -> None:
-    """By a timer, since a long multiplication attends to signals but not to other threads."""
-    if sys.platform == "win32":  # which has no such timer
-        threading.Thread(target=_exit_after, args=[psutil.Process(parent)], daemon=True).start()
-    else:
-        signal.signal(signal.SIGALRM, lambda *_: os.getppid() == parent or os._exit(0))
-        signal.setitimer(signal.ITIMER_REAL, _ORPHAN_CHECK_SECONDS, _ORPHAN_CHECK_SECONDS)
-
-
-def _exit_after(parent: psutil.Process) -> None:
-    parent.wait()
-    os._exit(0)
-
-
-def _serve(parent: int) -> None:
-    _exit_when_orphaned(parent)
-    apply_rule("sin(x0)/x1", "1.5*cos(x0) + x1")  # SymPy imports much of itself on first use
+def _serve() -> None:
+    apply_rule("sin(x0)/x1", "1.5*cos(x0) + x1")  # SymPy imports much of itself on first use.
     print(flush=True)
     for line in sys.stdin:
+        truth, formula, seconds = json.loads(line)
+        # This watchdog ends the process on any platform, even inside a long multiplication.
+        faulthandler.dump_traceback_later(seconds, exit=True)
         try:
-            answer = apply_rule(*json.loads(line))
-        except Exception as error:  # SymPy raises many kinds
-            answer = (
-                "undecided",
-                shorten(f"SymPy raised {type(error).__name__}: {error}", _LONGEST_SHOWN),
-            )
-        print(json.dumps(answer), flush=True)
+            match, reason = apply_rule(truth, formula)
+        except Exception as error:  # SymPy raises many kinds.
+            match = "undecided"
+            reason = shorten(f"SymPy raised {type(error).__name__}: {error}", _LONGEST_SHOWN)
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps([match, reason]), flush=True)
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve()

@@ -64,10 +64,10 @@ def has_ended(process):
 
 
 @pytest.mark.slow
-def test_a_busy_process_ends_with_a_parent_that_is_killed():
+def test_a_busy_process_keeps_its_limit_when_its_parent_is_killed():
     script = (
         "from pytest_erbench import judge; from pytest_erbench.judging import sympy_judge\n"
-        "sympy_judge._SECONDS = 600\n"
+        "sympy_judge._SECONDS = 5\n"
         "for formula in 'x0', '9**9**9':\n"
         "    judge('x0', formula, [[1, 5]], by='sympy'); print(flush=True)"
     )
@@ -83,14 +83,11 @@ def test_a_busy_process_ends_with_a_parent_that_is_killed():
 
 
 @pytest.mark.slow
-def test_a_process_that_is_killed_during_a_pair_costs_no_verdict(monkeypatch):
+def test_a_process_that_is_killed_costs_no_verdict():
     assert by_sympy("x0", "x0")
-    read_line = sympy_judge._read_line
-
-    def killed_once(process, seconds):
-        monkeypatch.setattr(sympy_judge, "_read_line", read_line)
-        process.kill()
-        return b""
-
-    monkeypatch.setattr(sympy_judge, "_read_line", killed_once)
+    for child in psutil.Process().children():
+        if child.status() != psutil.STATUS_ZOMBIE and "sympy_rule" in child.cmdline()[-1]:
+            child.kill()
+            killed = child
     assert by_sympy("x0*x1", "x1*x0").recovered
+    assert has_ended(killed)

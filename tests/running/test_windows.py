@@ -125,10 +125,10 @@ def test_a_program_is_stopped_at_the_law_that_sympy_finds(project, grade):
 
 def test_the_sympy_judge_keeps_its_limit(start):
     script = (
-        "from pytest_erbench.judging.sympy_judge import sympy_judge\n"
-        "print(sympy_judge('x0', '9**9**9', 1).reason)"
+        "from pytest_erbench import judge\n"
+        "print(judge('x0', '9**9**9', [[1, 5]], by='sympy').reason)"
     )
-    assert b"timed out after 1 s" in start("-c", script).communicate(timeout=300)[0]
+    assert b"timed out after 5 s" in start("-c", script).communicate(timeout=300)[0]
 
 
 def test_a_regression_against_a_git_ref_is_replayed_through_the_shell(project, start, grade):

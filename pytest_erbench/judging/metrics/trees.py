@@ -89,7 +89,7 @@ def _with_subtrees(expression: Expression) -> tuple[Tree, frozenset[Tree]]:
 def _visit(node: Node, *operands: _Sum) -> _Sum:
     op, value = node
     if op == "var":
-        return _alone(_leaf(f"x{value}"))
+        return _alone(Tree.of(f"x{value}"))
     if not operands:
         return _constant(CONSTANTS[op] if value is None else float(value))
     if all(map(_is_constant, operands)):
@@ -201,9 +201,4 @@ def _joined(name: str, trees: list[Tree]) -> Tree:
 
 
 def _number(value: float) -> Tree:
-    return _leaf(f"{value:.3g}")
-
-
-@lru_cache(maxsize=4096)
-def _leaf(name: str) -> Tree:
-    return Tree.of(name)
+    return Tree.of(f"{value:.3g}")

@@ -11,7 +11,6 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...formula.expression import Expression
 from ...formula.operators import Node
@@ -181,7 +180,7 @@ def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
     side = 1.0 if np.mean(values > 0) >= np.mean(values < 0) else -1.0
     values = side * values
     rare = unit[values <= 0]
-    lowest = unit[_lowest_rows(values)]
+    lowest = unit[np.argsort(values, kind="stable")[:_STARTS]]
     # A margin that is lowest in a corner, or nowhere near zero, hides no piece in the interior.
     in_corner = bool(np.all(np.abs(lowest[0] - 0.5) >= 0.5 - 2 * points.MARGIN))
     if (
@@ -199,13 +198,6 @@ def _explore(margin: Margin, switch: Switch, columns: int) -> Array:
         return lowest
     sides = _bisect(lambda u: side * margin(u), common[:pairs], rare[:pairs])
     return np.vstack([lowest[:2], sides])
-
-
-def _lowest_rows(values: Array) -> NDArray[np.intp]:
-    """The start of a stable sort, without sorting the rest."""
-    last = min(_STARTS, len(values)) - 1
-    rows = np.flatnonzero(values <= np.partition(values, last)[last])
-    return rows[np.argsort(values[rows], kind="stable")[:_STARTS]]
 
 
 def _descend(margin: Margin, starts: Array) -> Array:
