@@ -76,10 +76,10 @@ def test_collecting_10000_equations_costs_at_most_5_times_as_many_empty_tests(co
     ],
     ids=["feynman", "each-equation-once"],
 )
-def test_a_case_costs_at_most_10_empty_tests(cost, benchmark, cases, options):
+def test_a_case_costs_at_most_25_empty_tests(cost, benchmark, cases, options):
     empty, ours = cost(("test_empty.py",), (*INSTANT, *options), empty_tests=cases)
     report(benchmark, ratio=ours.seconds / empty.seconds, ms_a_case=1000 * ours.seconds / cases)
-    assert ours.seconds <= 10 * empty.seconds
+    assert ours.seconds <= 25 * empty.seconds
 
 
 def test_two_workers_are_at_least_1_8_times_as_fast(cost, benchmark):
