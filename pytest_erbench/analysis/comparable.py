@@ -94,14 +94,6 @@ def changed_sources(first: Results, second: Results) -> list[str]:
     return sorted(first.environment.changed_files(second.environment))
 
 
-def has_same_code(first: Results, second: Results, label: str) -> bool:
-    """False also if either run does not know this regressor's code."""
-    ours, theirs = (run.environment.files.get(label) for run in (first, second))
-    return bool(ours and theirs and ours.items() & theirs.items()) and label not in changed_sources(
-        first, second
-    )
-
-
 def changed_code(first: Results, second: Results) -> dict[str, Differences]:
     """The regressors whose code is known to differ, each with its versions if those differ too."""
     found: dict[str, Differences] = {label: {} for label in changed_sources(first, second)}

@@ -31,6 +31,11 @@ class Side:
         specs = self.results.settings.regressors
         return next((spec for spec in specs if spec.label == self.label), None)
 
+    def has_code_of(self, other: Side) -> bool:
+        """False also if that is not known."""
+        ours, theirs = (side.results.environment.sources.get(side.label) for side in (self, other))
+        return ours is not None and ours == theirs
+
 
 @dataclass(frozen=True)
 class Comparison:

@@ -15,16 +15,10 @@ from .budget import Spending
 from .comparison import Comparison
 from .evidence import FALSE_ALARMS
 from .recovery import loss_ruled_out
-from .schedule import Basis, cell_of_record
+from .schedule import cell_of_record
 from .stored import VerdictName
 
-_CHOSEN: dict[Basis, str] = {
-    "other seeds": "those that other seeds of the baseline solve",
-    "other conditions": "those that the baseline solves under other conditions",
-    "baseline": "those that the baseline solves, on fresh seeds",
-    "passes": "those that passed in the baseline",
-    "simplicity": "the simplest first. A baseline with --erbench-seeds=8 would choose better",
-}
+_UNGUIDED = "the simplest first. A baseline with --erbench-seeds=8 would choose better"
 
 
 def no_harm(comparison: Comparison) -> str:
@@ -56,11 +50,12 @@ def sentences(
     if spending is not None and comparison.sequence is not None:
         schedule = comparison.sequence.schedule
         run = len({equation_of(pair.after) for pair in pairs})
+        chosen = "chosen by what the baseline solves" if schedule.is_guided else _UNGUIDED
         equations = len({cell[:2] for cell in schedule.cells})
         yield (
             f"With a budget of {spending.budget.text}, the gate made "
             f"{counted(spending.fits_done, 'fit')}. It looked at {run:,} of "
-            f"{counted(equations, 'equation')}: {_CHOSEN[schedule.basis]}."
+            f"{counted(equations, 'equation')}, {chosen}."
         )
     if verdict == "failed" and comparison.lost:
         yield from lost_in_common(pairs)
@@ -97,6 +92,13 @@ def _differences(comparison: Comparison) -> Iterator[str]:
     found = {name: (was or "not set", now or "not set") for name, (was, now) in parts.items()}
     if found := found | differing(old.results.settings, new.results.settings, LIMIT_SETTINGS):
         yield f"The set-up differs ({contrast(found, comparison.name, 'this run')})."
+    if comparison.fits_both and old.has_code_of(new):
+        yield f"The files of {new.label} are the same on both sides."
+    if comparison.fits_both and (ahead := new.results.environment.against_ahead):
+        yield (
+            f"The ref is no ancestor of this commit: it has {counted(ahead, 'commit')} that this "
+            "one lacks, whose gains look like losses. Merge it, or gate against the merge base."
+        )
     regraded = None if comparison.fits_both else old.results.environment.regraded
     if regraded and regraded.changed:
         yield (

@@ -11,14 +11,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
 from ..problems.case import Case
 from ..problems.conditions import label
 from ..problems.equation import stable_hash
 from ..results.record import Record
 
-Basis: TypeAlias = Literal["other seeds", "other conditions", "baseline", "passes", "simplicity"]
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
 
@@ -27,8 +26,8 @@ _EASY_SHARE = 0.01
 _FIRST = 8
 """So many sure laws open the run, which is enough to catch a method that has lost everything. Easy
 laws say nothing about the search, so only as many of each condition are in the first round."""
-_EASY_DELAY, _RARE_DELAY = 2, 1
-"""The rounds that the other easy laws wait, and those that are solved under half of the time."""
+_EASY_DELAY = 2
+"""The rounds that the other easy laws wait."""
 _MOST_ROUNDS = 16
 _MOST_FRESH_CASES = 1000
 """Every case that may be needed is planned in advance, which takes time and memory."""
@@ -44,10 +43,12 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    basis: Basis
-    """What the cases were chosen by."""
+    is_guided: bool
+    """False if no baseline says what the method solves, so that the simplest cases go first."""
     cases: list[Case]
     """In rounds, each on another seed, and within a round the most telling first."""
+    first_round: set[str]
+    """The ids of its cases."""
     cells: set[Cell]
     """All that there were to choose from."""
     unused_seed: int
@@ -70,10 +71,8 @@ def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Sch
     known = [case for case in cases if case.id in baseline]
     cells = _grouped(known, cell_of)
     if any(len(seeds) > 1 for seeds in cells.values()):
-        basis: Basis = "other seeds"
         groups = [sorted(seeds, key=lambda case: case.repeat) for seeds in cells.values()]
     else:
-        basis = "other conditions"
         by_equation = _grouped(known, _equation_of).values()
         groups = [sorted(group, key=lambda case: case.fingerprint) for group in by_equation]
     guides: dict[Cell, list[Record]] = {}
@@ -83,7 +82,7 @@ def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Sch
         held_out += group[half:]
         for case in group[half:]:
             guides[cell_of(case)] = [baseline[each.id] for each in group[:half]]
-    return _schedule(basis, _grouped(held_out, cell_of), guides, cases)
+    return _schedule(_grouped(held_out, cell_of), guides, cases)
 
 
 def against_fresh(cases: Sequence[Case], guide: Mapping[str, Record], most_cases: int) -> Schedule:
@@ -97,29 +96,28 @@ def against_fresh(cases: Sequence[Case], guide: Mapping[str, Record], most_cases
     delays = dict(itertools.islice(_chosen(cells, guides).items(), most_cases))
     seeds = range(first, first + min(_MOST_ROUNDS, _MOST_FRESH_CASES // len(delays) + 1))
     fresh = {cell: [replace(cells[cell][0], repeat=seed) for seed in seeds] for cell in delays}
-    return _schedule("baseline", fresh, guides, cases)
+    return _schedule(fresh, guides, cases)
 
 
 def passed_before(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Schedule:
     """For the strict gate. A deterministic method has no luck, so its passes may choose."""
     passed = _grouped((c for c in cases if c.id in baseline and baseline[c.id].passed), cell_of)
     guides = {cell: [baseline[case.id] for case in own] for cell, own in passed.items()}
-    return _schedule("passes", passed, guides, cases)
+    return _schedule(passed, guides, cases)
 
 
 def _schedule(
-    basis: Basis,
     usable: Mapping[Cell, list[Case]],
     guides: Mapping[Cell, list[Record]],
     cases: Sequence[Case],
 ) -> Schedule:
     delays = _chosen(usable, guides)
     turns = [(delays[cell] + n, case) for cell in delays for n, case in enumerate(usable[cell])]
-    is_guided = any(record.passed for cell in delays for record in guides[cell])
     seeds = (case.repeat for case in itertools.chain(cases, *usable.values()))
     return Schedule(
-        basis=basis if is_guided else "simplicity",
+        is_guided=any(record.passed for cell in delays for record in guides[cell]),
         cases=[case for _, case in sorted(turns, key=lambda turn: turn[0])],
+        first_round={case.id for turn, case in turns if not turn},
         cells=set(map(cell_of, cases)),
         unused_seed=max(seeds, default=0) + 1,
     )
@@ -152,7 +150,7 @@ def _solved(guides: Mapping[Cell, list[Record]]) -> dict[Cell, int]:
     delays = dict.fromkeys([*sure[:_FIRST], *often, *sure[_FIRST:]], 0)
     for own in _grouped(easy, lambda cell: cell.condition).values():
         delays |= {cell: 0 if n < _FIRST else _EASY_DELAY for n, cell in enumerate(own)}
-    return delays | {cell: _RARE_DELAY for cell in ranked if rates[cell] < 0.5}
+    return delays | {cell: 0 for cell in ranked if rates[cell] < 0.5}
 
 
 def _ease(case: Case) -> tuple[float, str]:

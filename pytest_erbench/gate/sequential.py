@@ -20,15 +20,15 @@ from .retries import Retries
 from .schedule import Cell, Schedule, cell_of
 
 _EARLY_LOOK = 0.04
-"""The share of the false alarms at which the tests are read after each loss or fault."""
+"""The share of the false alarms at which the tests are read along the way."""
 _LAST_LOOK = 0.85
 """The share at which they are read in the end. The rest pays for the early looks."""
 _MARGIN = 0.1
 """The gate passes early once it rules out losing this share of what the method solves."""
 _SUSPICIOUS_P = 0.2
 """It does not pass early while any test is this near to failing."""
-_OPENING = 10
-"""Retries wait for this many cases, which show whether all is lost."""
+_LOOK_EVERY = 10
+"""The tests are read after each loss or fault, and after every so many cases."""
 _UNSOLVED_IN_A_ROW = 15
 """With no guide: after so many equations that neither side solves, harder ones are not tried."""
 _FAULTS_TO_STOP = 5
@@ -99,9 +99,10 @@ class SequentialTest:
         self._advance()
 
     def wanted(self) -> Iterator[Case]:
-        """The cases to run, most urgent first. Some may be running already."""
-        opening, rest = self._steps[self._taken : _OPENING], max(self._taken, _OPENING)
-        return self._still_open([*opening, *self._retries.wanted(), *self._steps[rest:]])
+        """The cases to run, of which some may be running. Retries wait for the first round."""
+        first, steps = self.schedule.first_round, self._steps[self._taken :]
+        urgent = list(itertools.takewhile(lambda case: case.id in first, steps))
+        return self._still_open([*urgent, *self._retries.wanted(), *steps[len(urgent) :]])
 
     def steps_left(self) -> Iterator[Case]:
         """The same, without the retries."""
@@ -141,7 +142,7 @@ class SequentialTest:
 
     @property
     def _explores(self) -> bool:
-        return self.fits_both and self.schedule.basis == "simplicity"
+        return self.fits_both and not self.schedule.is_guided
 
     def _is_done(self, case: Case) -> bool:
         return case.id in self.after and (case.id in self.before or not self.fits_both)
@@ -173,11 +174,10 @@ class SequentialTest:
             self._look(pair)
 
     def _look(self, latest: Pair) -> None:
-        """Only a loss or a fault can fail most tests, so they are not read after every fit."""
         is_worse = latest.change() < 0 or is_new_fault(latest)
         if self.is_strict:
             self.has_failed = is_worse
-        elif is_worse or len(self.pairing.cases) % _OPENING == 0:
+        elif is_worse or len(self.pairing.cases) % _LOOK_EVERY == 0:
             least_proof = _FAULTS_TO_STOP if self.fits_both else 1
             evidence = self._evidence(_EARLY_LOOK * self.false_alarms, least_proof)
             self.has_failed = any(each.is_significant for each in evidence)

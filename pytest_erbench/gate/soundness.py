@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..analysis.comparable import SELECTION_SETTINGS, differing, has_same_code
+from ..analysis.comparable import SELECTION_SETTINGS, differing
 from ..analysis.statistics import equation_of, wilson
 from ..analysis.time_to_recovery import was_stopped_by_clock
 from ..options import default_timeout
@@ -52,7 +52,7 @@ def unfinished(results: Results, spending: Spending | None) -> Doubt | None:
 
 def flaws(comparison: Comparison) -> list[Doubt]:
     """What makes a comparison unsound, whatever it seems to show."""
-    checks = (_unguarded, _broken_side, _shared_files, _more_evaluations, _unlike_clocks)
+    checks = (_unguarded, _broken_side, _mixed_code, _more_evaluations, _unlike_clocks)
     return [doubt for check in checks for doubt in check(comparison)]
 
 
@@ -60,14 +60,15 @@ def too_small(comparison: Comparison) -> Doubt | None:
     """Why a sound comparison that shows no harm may have missed a large loss."""
     pairing, label, is_cut = comparison.pairing, comparison.new.label, comparison.is_out_of_budget
     has_net_loss = len(comparison.lost) > len(comparison.gained)
-    if is_cut or has_net_loss:
-        if loss_ruled_out(pairing.cases) <= _TOLERATED_LOSS:
+    if not (is_cut or has_net_loss):
+        records = [record for pair in (*pairing.cases, *pairing.searches) for record in pair]
+        # A shard is dealt its cases by chance, and the merge decides on all of them.
+        if comparison.new.results.settings.shard or any(record.passed for record in records):
             return None
-    elif any(record.passed for pair in (*pairing.cases, *pairing.searches) for record in pair):
-        return None
-    else:
         reason = f"{label} passed no case on either side, so it had nothing to lose"
         return Doubt(reason, "Choose equations that it solves, and write a baseline", _UPDATE)
+    if loss_ruled_out(pairing.cases) <= _TOLERATED_LOSS:
+        return None
     reason = (
         f"{label} lost {len(comparison.lost)} and gained {len(comparison.gained)} of "
         f"{counted(len(pairing.cases), 'case')}, which is too little to rule out the loss of half "
@@ -121,7 +122,7 @@ def _broken_side(comparison: Comparison) -> Iterator[Doubt]:
     if faults := mostly_faults(old):
         yield _with_new_baseline(f"{comparison.name} is broken: {faults}")
     # A change that improves the method may bring its own, better baseline.
-    elif guide and not has_same_code(guide.results, comparison.new.results, comparison.new.label):
+    elif guide and not guide.has_code_of(comparison.new):
         rates = _cautious_rates(guide.records)
         known = [record for record in old if cell_of_record(record) in rates]
         expected = sum(rates[cell_of_record(record)] for record in known)
@@ -142,8 +143,12 @@ def _cautious_rates(records: Sequence[Record]) -> dict[Cell, float]:
     return {cell: sum(own) / (len(own) + 0.5) for cell, own in passes.items()}
 
 
-def _shared_files(comparison: Comparison) -> Iterator[Doubt]:
-    if files := comparison.new.results.environment.shared_files.get(comparison.new.label):
+def _mixed_code(comparison: Comparison) -> Iterator[Doubt]:
+    label, environment = comparison.new.label, comparison.new.results.environment
+    if environment.resumed and label in environment.resumed.changed:
+        reason = f"the run was resumed after the code of {label} had changed"
+        yield Doubt(reason, "Run it from the start", {})
+    if files := environment.shared_files.get(label):
         yield Doubt(
             f"both sides used {', '.join(files)}, which the change touches",
             "Find that file relative to your module. Or write a baseline of the earlier code, and "
@@ -167,7 +172,7 @@ def _more_evaluations(comparison: Comparison) -> Iterator[Doubt]:
     if now > before or is_overspent:
         yield Doubt(
             f"{new.label} had more evaluations than {comparison.name}, which can hide a loss",
-            "Keep to the earlier budget of evaluations",
+            "Keep to the earlier budget of evaluations, or update the baseline",
             {"evaluations": old.results.settings.evaluations},
         )
 

@@ -152,6 +152,11 @@ def test_a_side_that_is_broken_or_far_below_its_guide_shows_nothing():
     assert verdict(good, weak, against="main") == "inconclusive"
 
 
+def test_a_shard_that_was_dealt_no_solved_case_leaves_the_verdict_to_the_merge():
+    shard = replace(make_results(make_records([NONE]), shard="1/2"), planned=12)
+    assert verdict(run_of([NONE, ALL]), shard) == "passed"
+
+
 def with_terms(speed=10, params=None, stopped=None, used=None, **settings):
     records = make_records([ALL] * 9, stopped=stopped, evaluations=used)
     specs = (RegressorSpec("method", "m:M", params or {}),)

@@ -353,3 +353,38 @@ def test_only_a_sound_change_is_green(project, repository, change, way):
     CHANGES[change].make(project)
     status, output = WAYS[way].gate(project)
     assert status in ((0,) if CHANGES[change].is_sound else (1, 4)), output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ("time.sleep(60)", ("--erbench-budget=5s", "--erbench-timeout=2")),
+        ("time.sleep(60)", ("--erbench-budget=4", "--erbench-timeout=0.2")),
+        ("time.sleep(3); self.formula = 'x0'", ("--erbench-budget=5s",)),
+        ("raise NotImplementedError", ("--erbench-budget=3",)),
+        ("os._exit(0)", ("--erbench-budget=3",)),
+        ("self.formula = None", ()),
+        ("self.formula = 'x0'", ("--erbench-json=results.json", "--erbench-force-resume")),
+        ("self.formula = 'x0'", ("--erbench-perturb=3",)),
+        ("self.formula = 'x0'", ("--erbench-sample=1",)),
+        ("self.formula = 'x0'", ("--erbench-shard=1/9",)),
+        ("self.formula = 'x0'", ("--erbench-min-recovery=0",)),
+        ("self.formula = 'x0'", ("--erbench-update-baseline",)),
+    ],
+)
+def test_a_short_or_odd_run_hides_no_broken_method(project, repository, line, options):
+    shutil.copytree(repository, project.path, dirs_exist_ok=True)
+    shutil.copy(project.path / "baseline.json", project.path / "results.json")
+    code(project, line)
+    status, output = with_pytest(BASELINE, *options)(project)
+    assert status == (4 if "--erbench-update-baseline" in options else 1), output
+
+
+@pytest.mark.slow
+def test_a_ref_that_has_moved_on_is_pointed_out(project, repository):
+    shutil.copytree(repository, project.path, dirs_exist_ok=True)
+    commit(project.path)
+    subprocess.run(["git", "switch", "-qd", "main^"], cwd=project.path, check=True)
+    status, output = with_pytest(REF, "--erbench-sample=1")(project)
+    assert (status, "no ancestor" in output, "same on both sides" in output) == (0, True, True)
