@@ -115,10 +115,10 @@ def run_merge(args: argparse.Namespace) -> int:
     if args.output:
         check_writable(args.output)
     results = merge_shards([(str(path), _read_shard(path)) for path in args.shards])
-    if options.baseline and (against := results.settings.against) is not None:
+    if baseline_file is not None and (against := results.settings.against) is not None:
         raise UsageError(
-            f"these results hold the code at {against} too, and are gated against that. Leave out "
-            "--baseline, or run again without --erbench-against."
+            f"these results hold the code at {against} too, so they cannot be a baseline. Run "
+            "again without --erbench-against."
         )
     if baseline_file is not None:
         cases = [record.case for record in results.records]
