@@ -114,4 +114,4 @@ def test_shards_of_two_versions_are_gated_against_the_earlier_and_keep_the_verdi
     write_results(make_results(both, against="main"), Path("both.json"))
     assert main(["merge", "both.json", "--output=all.json"]) == 1
     assert read_results(Path("all.json")).gate["baseline"] == "main"
-    assert main(["merge", "both.json", "--baseline=serial.json"]) == 4
+    assert main(["merge", "both.json", "--baseline=serial.json", "--update-baseline"]) == 4
