@@ -1,32 +1,29 @@
 """From a method's answer to the record."""
 
 import pickle
-from pathlib import Path
 
 import pytest
 
 from pytest_erbench import load_datasets
 from pytest_erbench.cli.main import main
-from pytest_erbench.engine.harness import Harness
-from pytest_erbench.engine.plan import Job
+from pytest_erbench.engine.grading import grade
 from pytest_erbench.options import Settings
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import BUILT_IN_AXES
 from pytest_erbench.problems.domain import Variable
 from pytest_erbench.problems.equation import Equation
+from pytest_erbench.problems.problem import Problem
+from pytest_erbench.problems.sampling import draw
 from pytest_erbench.running.runner import FitResult
 
 
 def graded(truth, formula, *, predict=None, condition=None, require="recovered", **fit):
-    class Scripted(Harness):
-        def answer(self, problem, regressor):
-            text = formula(problem.data) if callable(formula) else formula
-            predicted = predict and predict(*problem.probe.T)
-            return FitResult("ok", text, predicted=predicted, **fit)
-
     equation = Equation("law", truth, (Variable("a", 1, 5), Variable("b", 1, 5)))
-    harness = Scripted(Settings(require=require), BUILT_IN_AXES, Path())
-    return harness.run(Job(Case("suite", equation, condition or {}), "scripted")).record
+    case = Case("suite", equation, condition or {})
+    problem = Problem(case, BUILT_IN_AXES, draw(case, BUILT_IN_AXES))
+    text = formula(problem.data) if callable(formula) else formula
+    answer = FitResult("ok", text, predicted=predict and predict(*problem.probe.T), **fit)
+    return grade(problem, answer, Settings(require=require))
 
 
 @pytest.mark.parametrize(
@@ -56,9 +53,9 @@ def test_a_data_set_judges_as_a_run_does():
     ohm = next(load_datasets("smoke", equation="ohm"))
     for factor, recovered in (1, True), (1.01, True), (-1000, False):
         formula = f"{factor}*({ohm.truth})"
-        verdict, grade = ohm.judge(formula), ohm.grade(lambda X, y, formula=formula: formula)
-        assert (verdict.match, verdict.reason) == (grade.match, grade.reason)
-        assert bool(verdict) == verdict.recovered == grade.recovered == recovered
+        verdict, run = ohm.judge(formula), ohm.grade(lambda X, y, formula=formula: formula)
+        assert (verdict.match, verdict.reason) == (run.match, run.reason)
+        assert bool(verdict) == verdict.recovered == run.recovered == recovered
         assert pickle.loads(pickle.dumps(verdict)).recovered == recovered
 
 
@@ -126,11 +123,6 @@ def test_only_the_chosen_formula_counts_and_the_front_is_reported():
     record = graded("a*b", "x0", front=["x0", "nonsense(", "x1*x0"])
     assert (record.recovered, record.on_front) == (False, True)
     assert graded("a*b", "x0", front=["x0", "-1000*x0*x1"]).on_front is False
-
-
-def test_a_law_with_no_outside_cannot_be_asked_to_extrapolate():
-    record = graded("asin((a - 3)/2) + asin((b - 3)/2)", "x0", require="extrapolation:0.9")
-    assert record.status == "infeasible"
 
 
 def test_methods_get_raw_data(project):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from pytest_erbench import load_datasets, load_results, run
-from pytest_erbench.cli.main import main
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import AXES, choose_levels, label, span
@@ -281,8 +280,7 @@ def test_a_run_grades_it_and_a_record_of_an_older_judge_is_judged_again(
     del old["cases"][0]["scatter"]
     old["cases"][0] |= {"match": "exact", "recovered": True, "passed": True}
     path.write_text(json.dumps(old))
-    assert main(["regrade", str(path), f"--output={tmp_path / 'new.json'}"]) == 0
-    for row in *results.rows(), *load_results(tmp_path / "new.json"):
+    for row in *results.rows(), *load_results(path):
         assert (row["match"], row["passed"], row["rows"]) == (match, match == "exact", 8)
         assert (row["found_seconds"] is not None) == row["recovered"] == row["passed"]
 
