@@ -125,8 +125,3 @@ class Entry:
         settings = self.run.results.settings
         found = {unit: recovery_curve(self.records, settings, unit) for unit in UNITS}
         return {unit: curve for unit, curve in found.items() if curve is not None}
-
-    @property
-    def reports_progress(self) -> bool:
-        """Whether more is known of its fits than how they ended and how long they took."""
-        return self.totals.lost_again is not None or "evaluations" in self.curves

@@ -93,10 +93,6 @@ class Overview:
         """Patterns in cases that a gate chose would mislead, and bury its verdict."""
         return all(run.results.settings.budget for run in self.runs)
 
-    @property
-    def reports_progress(self) -> bool:
-        return any(entry.reports_progress for entry in self.graded)
-
     @cached_property
     def sweeps(self) -> list[list[Entry]]:
         """The regressors of each sweep, in the order in which its values were given."""
@@ -142,6 +138,8 @@ class Overview:
     @cached_property
     def suite_tests(self) -> dict[str, list[Difference]]:
         suites = breakdown.by_suite(self.records)
+        if len(suites) == 1:
+            return dict.fromkeys(suites, self.tests["recovered"])
         return {suite: self.tests_on(breakdown.in_suite(suite)) for suite in suites}
 
     @cached_property
@@ -194,9 +192,9 @@ class Overview:
             rates = rates_by_row(levels, outcome)
             yield Breakdown(axis, True, _is_numeric(axis, levels), rates, filters)
         filters = {name: {"suite": suite} for suite, name in self.suite_names.items()}
-        yield Breakdown("suite", False, False, self.suite_rates(outcome), filters)
+        yield Breakdown("suite", False, False, self._suite_rates(outcome), filters)
 
-    def suite_rates(self, outcome: Outcome) -> Rates:
+    def _suite_rates(self, outcome: Outcome) -> Rates:
         """Each suite is followed by its weighted estimate, if it was sampled."""
         rates: Rates = {}
         for suite, records in breakdown.by_suite(self.records).items():

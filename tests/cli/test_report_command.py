@@ -28,6 +28,7 @@ def test_only_the_outputs_that_are_asked_for_are_written():
     assert files == {"old.json", "new.json", "out/a.md", "a.csv", "a.tex"}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_each_figure_is_written_as_pdf_and_png():
     record = make_record("$a^$", regressor="_$\\b{$漢", status="timeout")

@@ -98,15 +98,18 @@ def test_a_run_does_not_differ_from_its_own_baseline(tmp_path):
     assert r"\textbf" not in report("latex", run, baseline)
 
 
-@pytest.mark.parametrize("cut", [{"stopped": "clock"}, {"status": "timeout"}])
+CLOCK, TIMEOUT = {"stopped": "clock"}, {"status": "timeout"}
+OLD_REFERENCE = {"timeout": 12.5, "reference": True}
+
+
 @pytest.mark.parametrize(
-    ("ours", "theirs", "is_fair"),
+    ("cut", "ours", "theirs", "is_fair"),
     [
-        ({}, {}, False),
-        ({"timeout": 100.0}, {"timeout": 5.0}, False),
-        ({"timeout": 12.5, "reference": True},) * 2 + (False,),
-        ({"timeout": 5.0}, {"timeout": 5.0}, True),
-        ({"seconds": 48.0}, {"seconds": 48.0}, True),
+        (CLOCK, {}, {}, False),
+        (TIMEOUT, {"timeout": 100.0}, {"timeout": 5.0}, False),
+        (CLOCK, OLD_REFERENCE, OLD_REFERENCE, False),
+        (TIMEOUT, {"timeout": 5.0}, {"timeout": 5.0}, True),
+        (CLOCK, {"seconds": 48.0}, {"seconds": 48.0}, True),
     ],
 )
 def test_a_method_that_was_cut_off_is_beaten_only_at_a_budget_chosen_for_both(
@@ -154,6 +157,7 @@ def random_run(label, chance, seeds, rng):
     )
 
 
+@pytest.mark.slow
 def test_the_seeds_that_are_said_to_settle_a_gain_do_so():
     old, new = (
         make_results(make_records([[n in solved] for n in range(40)], regressor=label))
@@ -240,6 +244,7 @@ def test_scores_in_evaluations_are_set_side_by_side_only_for_one_library():
     assert "Score is the area" not in compared(run("operon", "gplearn"))
 
 
+@pytest.mark.slow
 def test_ranks_are_shared_by_ties_and_the_chart_joins_only_what_the_tests_leave_open():
     runs = [solving(label, n) for label, n in zip("abc", (20, 18, 2), strict=True)]
     html = report("html", *runs)

@@ -109,6 +109,7 @@ def test_hostile_text_stays_text():
     assert {case["formula"] for case in page.cases()} == set(map(printable, HOSTILE))
 
 
+@pytest.mark.slow
 def test_the_users_matplotlib_settings_and_the_report_leave_each_other_alone():
     results = make_results([make_record(status="crash", fit_seconds=None)])
     plain = report("html", results)
@@ -172,6 +173,7 @@ def test_findings_are_ranked_by_kind_and_replay_their_own_perturbation():
     assert ["perturbed truth", "-x0*x1"] in cases[0]["finding"]
 
 
+@pytest.mark.slow
 def test_a_large_table_is_compressed_and_typesets_its_misses_first(monkeypatch):
     monkeypatch.setattr(case_table, "TYPESET_CHARACTERS", 5000)
     monkeypatch.setattr(case_table, "_LONGEST_PLAIN_JSON", 5000)
@@ -185,6 +187,7 @@ def test_a_large_table_is_compressed_and_typesets_its_misses_first(monkeypatch):
     assert f"{sum(not case['tape'] for case in cases)} formulas are shown as written" in page.text
 
 
+@pytest.mark.slow
 def test_a_pooled_heat_map_is_bounded_drops_no_case_and_explains_its_blanks():
     records = [
         make_record(f"eq{n}", n < 100, complexity=n, condition={"samples": 2 + n % 90})
@@ -199,6 +202,7 @@ def test_a_pooled_heat_map_is_bounded_drops_no_case_and_explains_its_blanks():
     assert "no graded case" in page.text
 
 
+@pytest.mark.slow
 def test_only_all_and_none_take_the_heat_maps_extreme_shades():
     records = [
         make_record(f"eq{wins}", seed < wins, seed=seed, complexity=wins, fit_seconds=None)

@@ -40,6 +40,7 @@ def test_a_table_of_nothing_says_so(kind):
     assert "No case was graded" in report(kind, make_results([make_record(status="infeasible")]))
 
 
+@pytest.mark.slow
 def test_markdown_stays_short_and_says_what_it_left_off():
     def run(recovered):
         return make_results(

@@ -146,6 +146,7 @@ def test_a_rate_is_not_rounded_to_all_or_nothing():
     assert list(map(percent, (0, 1e-5, 0.99999, 1))) == ["0.0%", "0.1%", "99.9%", "100.0%"]
 
 
+@pytest.mark.slow
 def test_an_ordinary_run_does_not_import_scipy(request):
     code = (
         "import sys; from support.records import *; "

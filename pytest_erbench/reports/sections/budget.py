@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...analysis.time_to_recovery import SCORED_DECADES
 from ...analysis.wording import amount
 from ..charts.costs import budget_charts
+from ..entry import Entry
 from ..model import Detail, Line, Section, Table
 from ..overview import Overview
 
@@ -22,7 +23,7 @@ def section(overview: Overview, detail: Detail) -> Section:
     settings = overview.runs[0].results.settings
     is_asked = detail > Detail.BRIEF or settings.evaluations or settings.seconds or settings.stop
     rows: list[list[Line]] = []
-    if is_asked and overview.reports_progress and not overview.is_chosen_by_gate:
+    if is_asked and any(map(_reports_progress, overview.graded)) and not overview.is_chosen_by_gate:
         rows = [
             [
                 entry.name,
@@ -39,3 +40,8 @@ def section(overview: Overview, detail: Detail) -> Section:
         return Section("budget", "")
     table = Table(["", "to the law, in", "median", "where found", "score"], rows, _NOTE, labels=2)
     return Section("budget", "Recovery against budget", [*budget_charts(overview), table])
+
+
+def _reports_progress(entry: Entry) -> bool:
+    """Whether more is known of its fits than how they ended and how long they took."""
+    return entry.totals.lost_again is not None or "evaluations" in entry.curves

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from functools import partial
+from typing import NamedTuple
 
 from ...analysis import breakdown
 from ...analysis.compare import SIGNIFICANT, Difference
 from ...analysis.statistics import Outcome, Rate, equation_of, rate
-from ...analysis.subset import Estimate
+from ...analysis.subset import estimates
 from ...analysis.summary import Measure, mean_of, median_of
 from ...analysis.time_to_recovery import SCORED_DECADES, Unit
 from ...analysis.wording import amount, interval, r2_text, share_text
@@ -20,7 +22,7 @@ from ..model import Block, Detail, Line, Section, Span, Table, Text, joined
 from ..overview import Overview
 
 ORDER = 200
-BELOW, ABOVE = "†", "‡"
+_BELOW, _ABOVE = "†", "‡"
 _RELATIONS = {
     ("better", False): " is significantly below ",
     ("better", True): " is significantly above ",
@@ -30,8 +32,18 @@ _RELATIONS = {
     ("cut off", True): " cannot be compared with a method that was cut off: ",
 }
 """By a test's verdict, and whether the regressor is the one that is ahead."""
-_Filter: TypeAlias = Callable[[Record], bool]
-_Value: TypeAlias = Callable[[Sequence[Record]], float | None]
+_MEASURES: dict[str, Measure] = {
+    "recovery": "recovered",
+    "Jaccard index": "jaccard",
+    "tree distance": "tree_distance",
+}
+
+
+class _Figure(NamedTuple):
+    merit: float
+    """The larger, the better. Figures that are shown alike have the same."""
+    text: str
+    margin: str = ""
 
 
 class _Column(NamedTuple):
@@ -50,8 +62,8 @@ def section(overview: Overview, detail: Detail) -> Section:
         columns += _statistics(overview)
     title = f"Cases {overview.word()}, in percent, with 95% intervals over equations"
     blocks.append(_table(overview, title, [*columns, *_costs(overview)], _marks(overview)))
-    if detail > Detail.BRIEF and any(mean_of(e.records, "jaccard") for e in overview.graded):
-        blocks.append(_erbench_table(overview))
+    if detail > Detail.BRIEF:
+        blocks += _erbench_table(overview)
     if overview.duels:
         blocks += comparison_charts(overview)
     return Section("comparison", "Side by side" if overview.duels else "For a paper", blocks)
@@ -74,81 +86,92 @@ def _table(overview: Overview, title: str, columns: Sequence[_Column], closing: 
     return Table(head, rows, " ".join(filter(None, notes)), title=title)
 
 
-def _number(text: str, is_best: bool) -> Span:
-    return Span(text, "strong" if is_best else "plain")
+def _contest(
+    overview: Overview,
+    figure: Callable[[Sequence[Record]], _Figure | None],
+    tests: Sequence[Difference] = (),
+) -> dict[Entry, Line]:
+    """The best is what no rival would reach, even by recovering each case in which it was cut."""
+    found = {entry: own for entry in overview.graded if (own := figure(entry.records))}
+    top = max((own.merit for own in found.values()), default=0)
+    rivals = [entry for entry in found if found[entry].merit < top]
+
+    def stays_below(rival: Entry, entry: Entry) -> bool:
+        hoped = rival.competitor.at_best(entry.competitor)
+        return hoped == rival.records or (figure(hoped) or found[rival]).merit < top
+
+    marks = dict(_significant(overview, tests))
+    cells: dict[Entry, Line] = {}
+    for entry, (merit, text, margin) in found.items():
+        is_best = merit == top and rivals and all(stays_below(rival, entry) for rival in rivals)
+        number = Span(text, "strong" if is_best else "plain")
+        cells[entry] = [number, marks.get(entry.label, ""), Span(margin, "faint")]
+    return cells
 
 
-def _best(overview: Overview, value: _Value) -> set[Entry]:
-    """Those whose value no rival would reach, even by recovering each case in which it was cut."""
-    values = {e: found for e in overview.graded if (found := value(e.records)) is not None}
-    if len(set(values.values())) < 2:
-        return set()
-    top = max(values.values())
-    rivals = [entry for entry in values if values[entry] < top]
-    return {
-        entry
-        for entry in values
-        if entry not in rivals
-        and all((value(r.competitor.at_best(entry.competitor)) or 0) < top for r in rivals)
-    }
+def _share(
+    records: Sequence[Record],
+    is_kept: Callable[[Record], bool] = bool,
+    outcome: Outcome = "recovered",
+) -> _Figure | None:
+    found = rate(filter(is_kept, records), outcome)
+    return _Figure(found.value, share_text(found), f" {interval(found)}") if found.total else None
+
+
+def _r2(records: Sequence[Record]) -> _Figure | None:
+    r2 = median_of(records, "r2")
+    return (
+        None if r2 is None else _Figure(float(r2_text(r2)), r2_text(r2) if r2 > -math.inf else "–")
+    )
+
+
+def _mean(records: Sequence[Record], measure: Measure) -> _Figure | None:
+    if (found := mean_of(records, measure)) is None:
+        return None
+    mean, error = found
+    merit = round(-mean if measure == "tree_distance" else mean, 2)
+    return _Figure(merit, f"{mean:.2f}", "" if error is None else f" ± {error:.2f}")
 
 
 def _rate_columns(overview: Overview) -> Iterator[_Column]:
     for suite, tests in overview.suite_tests.items():
-        yield _rates(overview, overview.suite_names[suite], tests, breakdown.in_suite(suite))
-    for name, found in overview.suite_rates("recovered").items():
-        if any(isinstance(each, Estimate) for each in found.values()):
-            cells = {overview.by_label[label]: _rate_cell(each) for label, each in found.items()}
-            note = "An estimate (est.) is from the sample, weighted by complexity."
-            yield _Column(name, cells, note)
+        share = partial(_share, is_kept=breakdown.in_suite(suite))
+        yield _Column(overview.suite_names[suite], _contest(overview, share, tests))
+    estimated: dict[str, dict[Entry, Line]] = {}
+    for entry in overview.graded:
+        for name, found in estimates(entry.run.results, entry.records).items():
+            estimated.setdefault(name, {})[entry] = _rate_cell(found)
+    for name, cells in estimated.items():
+        yield _Column(name, cells, "An estimate (est.) is from the sample, weighted by complexity.")
     if len(overview.suite_tests) > 1:
-        yield _rates(overview, "all cases", overview.tests["recovered"])
-    if overview.duels:
-        yield from _hard_laws(overview)
+        yield _Column("all cases", _contest(overview, _share, overview.tests["recovered"]))
+    yield from _hard_laws(overview)
     if any(entry.totals.supported for entry in overview.graded):
         # Each regressor supports other cases, so none is the best here.
         own = {e: e.totals.supported or e.totals.recovered for e in overview.graded}
         yield _Column("if supported", {e: _rate_cell(r) for e, r in own.items() if r.total})
     if "passed" in overview.outcomes:
-        yield _rates(overview, "passed", overview.tests["passed"], outcome="passed")
+        share = partial(_share, outcome="passed")
+        yield _Column("passed", _contest(overview, share, overview.tests["passed"]))
 
 
 def _hard_laws(overview: Overview) -> Iterator[_Column]:
     """One fit on logarithms solves many laws, and a rate that includes those flatters."""
     floor = next((e.records for e in overview.graded if e.spec and e.spec.spec == POWER_LAW), [])
-    hard = {equation_of(r) for r in floor if r.counts} - {
-        equation_of(r) for r in floor if r.recovered
-    }
+    solved = {equation_of(record) for record in floor if record.recovered}
+    hard = {equation_of(record) for record in floor if record.counts} - solved
 
     def is_hard(record: Record) -> bool:
         return equation_of(record) in hard
 
-    if hard:
+    if hard and overview.duels:
+        cells = _contest(overview, partial(_share, is_kept=is_hard), overview.tests_on(is_hard))
         note = f"Hard laws are the {counted(len(hard), 'equation')} that {POWER_LAW} cannot solve."
-        yield _rates(overview, "hard laws", overview.tests_on(is_hard), is_hard)._replace(note=note)
+        yield _Column("hard laws", cells, note)
 
 
-def _rates(
-    overview: Overview,
-    title: str,
-    tests: Sequence[Difference],
-    is_kept: _Filter = bool,
-    outcome: Outcome = "recovered",
-) -> _Column:
-    def share(records: Sequence[Record]) -> float | None:
-        found = rate(filter(is_kept, records), outcome)
-        return found.value if found.total else None
-
-    best, marks = _best(overview, share), dict(_significant(overview, tests))
-    rates = {entry: rate(filter(is_kept, entry.records), outcome) for entry in overview.graded}
-    cells = {
-        e: _rate_cell(r, e in best, marks.get(e.label, "")) for e, r in rates.items() if r.total
-    }
-    return _Column(title, cells)
-
-
-def _rate_cell(found: Rate, is_best: bool = False, mark: str = "") -> Line:
-    return [_number(share_text(found), is_best), mark, Span(f" {interval(found)}", "faint")]
+def _rate_cell(found: Rate) -> Line:
+    return [share_text(found), "", Span(f" {interval(found)}", "faint")]
 
 
 def _anchor(overview: Overview) -> Entry:
@@ -163,9 +186,9 @@ def _significant(overview: Overview, tests: Sequence[Difference]) -> Iterator[tu
     chosen, firsts = _anchor(overview).label, {} if overview.against else overview.first_values
     for test in tests:
         if test.is_significant and test.second == firsts.get(test.first, chosen):
-            yield test.first, ABOVE
+            yield test.first, _ABOVE
         if test.is_significant and test.first == firsts.get(test.second, chosen):
-            yield test.second, BELOW
+            yield test.second, _BELOW
 
 
 def _marks(overview: Overview) -> str:
@@ -175,41 +198,30 @@ def _marks(overview: Overview) -> str:
     if overview.sweeps and overview.against is None:
         anchor = f"its sweep's first value{f', or else {anchor}' * (len(overview.contenders) > 1)}"
     return (
-        f"{BELOW} is significantly below {anchor}, and {ABOVE} above (paired sign-flip test on "
+        f"{_BELOW} is significantly below {anchor}, and {_ABOVE} above (paired sign-flip test on "
         f"equations with Holm's correction, p < {SIGNIFICANT})."
     )
 
 
 def _statistics(overview: Overview) -> Iterator[_Column]:
-    entries = overview.graded
     if ranks := overview.ranks:
         cells = {overview.by_label[label]: f"{rank:.2f}" for label, rank in ranks.items()}
         yield _Column("rank", cells, "Rank is the mean over equations.")
-    if all(
-        run.results.settings.evaluations or run.results.settings.seconds for run in overview.runs
-    ):
-        yield from _score(overview)
-
-    def r2(records: Sequence[Record]) -> float | None:
-        found = median_of(records, "r2")
-        return None if found is None else float(r2_text(found))  # alike if they are shown alike
-
-    best, note = _best(overview, r2), "R² (on test data) and size (operators) are medians."
-    fits = {e: e.totals.median_r2 for e in entries}
-    yield _Column(
-        "R²", {e: _number(r2_text(v), e in best) for e, v in fits.items() if v is not None}, note
-    )
-    sizes = {e: e.totals.median_formula_complexity for e in entries}
+    yield from _score(overview)
+    note = "R² (on test data) and size (operators) are medians."
+    yield _Column("R²", _contest(overview, _r2), note)
+    sizes = {entry: entry.totals.median_formula_complexity for entry in overview.graded}
     yield _Column("size", {e: f"{size:g}" for e, size in sizes.items() if size is not None})
 
 
 def _score(overview: Overview) -> Iterator[_Column]:
-    """Only on one scale: the same budget and, in evaluations, the same library."""
-    counts = all(run.results.settings.evaluations for run in overview.runs)
+    """Only on one scale: one budget that the user set and, in evaluations, one library."""
+    settings = [run.results.settings for run in overview.runs]
+    counts = all(each.evaluations for each in settings)
     unit: Unit = "evaluations" if counts else "seconds"
     curves = {entry: entry.curves[unit] for entry in overview.graded if unit in entry.curves}
     scales = {(c.limit, counts and e.spec and e.spec.spec) for e, c in curves.items()}
-    if len(scales) == 1:
+    if len(scales) == 1 and (counts or all(each.seconds for each in settings)):
         yield _Column(
             "score",
             {entry: f"{c.score:.3f}" for entry, c in curves.items() if c.score is not None},
@@ -232,7 +244,7 @@ def _costs(overview: Overview) -> Iterator[_Column]:
         )
 
 
-def _erbench_table(overview: Overview) -> Table:
+def _erbench_table(overview: Overview) -> Iterator[Table]:
     title = "ERBench's measures, as the mean over equations ± its standard error"
     note = (
         f"Recovery is the share of cases {overview.word()}. The Jaccard index (1 is best) and the "
@@ -240,39 +252,18 @@ def _erbench_table(overview: Overview) -> Table:
         "failed fit gets the worst value."
     )
     columns = [
-        _means(overview, "recovery", "recovered", +1),
-        _means(overview, "Jaccard index", "jaccard", +1),
-        _means(overview, "tree distance", "tree_distance", -1),
+        _Column(name, _contest(overview, partial(_mean, measure=measure)))
+        for name, measure in _MEASURES.items()
     ]
-    return _table(overview, title, [*columns, *_costs(overview)], note)
-
-
-def _means(overview: Overview, title: str, measure: Measure, sign: int) -> _Column:
-    def merit(records: Sequence[Record]) -> float | None:
-        found = mean_of(records, measure)
-        return found and sign * round(found[0], 2)
-
-    best, cells = _best(overview, merit), {}
-    for entry in overview.graded:
-        if found := mean_of(entry.records, measure):
-            mean, error = found
-            spread = Span("" if error is None else f" ± {error:.2f}", "faint")
-            cells[entry] = [_number(f"{mean:.2f}", entry in best), spread]
-    return _Column(title, cells)
+    if all(column.cells for column in columns):
+        yield _table(overview, title, [*columns, *_costs(overview)], note)
 
 
 def _verdicts(overview: Overview) -> Iterator[Text]:
     """Each tested pair is told once, from the side of the chosen regressor, or the user's best."""
-
-    def precedence(entry: Entry) -> tuple[bool, bool, float]:
-        return (
-            entry.label != overview.against,
-            entry.run.is_reference,
-            -entry.totals.recovered.value,
-        )
-
     untold = [test for test in overview.tests["recovered"] if test.pairs]
-    for entry in sorted(overview.graded, key=precedence):
+    by_rate = sorted(overview.own, key=lambda entry: -entry.totals.recovered.value)
+    for entry in dict.fromkeys([_anchor(overview), *by_rate]):
         rivals: dict[str, list[Line]] = {}
         for test in untold:
             if entry.label in (test.first, test.second):
@@ -292,15 +283,15 @@ def _verdicts(overview: Overview) -> Iterator[Text]:
 
 
 def _place(overview: Overview, entry: Entry) -> str:
-    own, rivals = entry.totals.recovered.value, [e for e in overview.graded if e is not entry]
-    best = 1 + sum(
-        r.totals.recovered.value > rate(entry.competitor.at_best(r.competitor)).value
-        for r in rivals
-    )
-    worst = 1 + sum(rate(r.competitor.at_best(entry.competitor)).value > own for r in rivals)
+    def hoped(one: Entry, other: Entry) -> float:
+        return rate(one.competitor.at_best(other.competitor)).value
+
+    own = entry.totals.recovered.value
+    rivals = {
+        rival: rival.totals.recovered.value for rival in overview.graded if rival is not entry
+    }
+    best = 1 + sum(theirs > hoped(entry, rival) for rival, theirs in rivals.items())
+    worst, field = 1 + sum(hoped(rival, entry) > own for rival in rivals), len(overview.graded)
     if best < worst:
-        return (
-            f"could take any place from {best} to {worst} of {len(rivals) + 1}: fits were cut off"
-        )
-    is_tied = any(rival.totals.recovered.value == own for rival in rivals)
-    return f"{'shares' if is_tied else 'takes'} place {best} of {len(rivals) + 1}"
+        return f"could take any place from {best} to {worst} of {field}: fits were cut off"
+    return f"{'shares' if own in rivals.values() else 'takes'} place {best} of {field}"
