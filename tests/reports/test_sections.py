@@ -88,7 +88,9 @@ def troubled():
     )
 
 
-@pytest.mark.parametrize("kind", [*FORMATS, "results file", pytest.param("figure", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "kind", [*FORMATS, "results file", pytest.param("figure", marks=pytest.mark.slow)]
+)
 def test_every_format_has_every_caveat(troubled, kind, figures, tmp_path):
     if kind == "figure":
         text = figures(troubled)[1][0].get_text()

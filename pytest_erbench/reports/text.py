@@ -1,5 +1,0 @@
-"""See `pytest_erbench.text`."""
-
-from ..text import one_line, printable
-
-__all__ = ["one_line", "printable"]
