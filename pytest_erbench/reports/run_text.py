@@ -30,6 +30,7 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
         f"seed {settings.seed}",
         f"require {settings.require}",
         f"judge {settings.judge}",
+        settings.seconds and f"{settings.seconds:g} seconds a fit",
         settings.evaluations and f"{settings.evaluations:,} evaluations a fit",
         settings.stop and "stop when found",
         settings.reference and "ranked among the reference, on one thread",
