@@ -5,9 +5,9 @@ from __future__ import annotations
 from .errors import ErbenchError, UsageError
 from .formula.expression import Expression
 from .running.loaders.answers import InvalidAnswer, Unavailable
-from .running.loaders.parameters import check_names
 from .running.loaders.project import project_path
 from .running.loaders.regressors import Regressor
+from .running.loaders.shapes import check_names
 
 __all__ = [
     "ErbenchError",

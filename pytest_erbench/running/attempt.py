@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import math
 import signal
 import threading
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .child.candidates import ALWAYS_KEPT, CANDIDATES_FILE
-from .child.fitting import Reply
+from .child.fitting import ALWAYS_KEPT, CANDIDATES_FILE, Reply
 from .child.interrupts import REPEAT_SECONDS, StopFlag
 from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits
 from .process import (
@@ -27,6 +28,19 @@ from .process import (
 
 _STEPS_PER_DECADE = 20
 _POLITE_ENDINGS = (-signal.SIGTERM, -signal.SIGINT)
+
+
+@contextmanager
+def called_after(seconds: float, function: Callable[[], None]) -> Iterator[None]:
+    """Call it from another thread, unless the block has ended by then."""
+    timer = threading.Timer(seconds, function)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 class Attempt:
@@ -50,12 +64,8 @@ class Attempt:
         self._is_late = False
 
     def run(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
-        names = None if request.variable_names is None else list(request.variable_names)
-        hints = {
-            "variable_names": names,
-            "description": request.description,
-            "units": request.units,
-        }
+        hints = {name: getattr(request, name) for name in ("description", "units")}
+        hints["variable_names"] = request.variable_names and list(request.variable_names)
         message = {
             "do": "fit",
             "seed": int(request.seed),
@@ -70,7 +80,10 @@ class Attempt:
                 self._reply = self._host.ask(message, math.inf, data, watch)
             else:
                 self._host.send(message, data)
-                self._wait(self._host, is_law)
+                # Judging may be slow, and must not delay the interrupt.
+                interrupt = partial(self._interrupt, self._host)
+                with called_after(self._limits.timeout, interrupt) if is_law else nullcontext():
+                    self._follow(self._host, is_law)
         except ChildLost as loss:
             self._note_loss(loss)
         self._trace.read()
@@ -81,36 +94,27 @@ class Attempt:
 
     def _judge_all(self, is_law: IsLaw) -> None:
         self._trace.read()
-        while self._trace.judge_next(is_law):
-            pass
+        while self._trace.is_behind:
+            self._trace.judge_next(is_law)
         if self._trace.found is not None:
             self._flag.set("found")
-
-    def _wait(self, child: ChildProcess, is_law: IsLaw | None) -> None:
-        if is_law is None:
-            return self._follow(child, None)
-        # Judging may be slow, and must not delay the interrupt.
-        timer = threading.Timer(self._limits.timeout, self._interrupt, [child])
-        timer.daemon = True
-        timer.start()
-        try:
-            return self._follow(child, is_law)
-        finally:
-            timer.cancel()
-            timer.join()
 
     def _follow(self, child: ChildProcess, is_law: IsLaw | None) -> None:
         limits = self._limits
         interrupt_at, kill_at = time.monotonic() + limits.timeout, math.inf
-        is_behind = False
         while True:
-            until = 0.0 if is_behind else min(interrupt_at, kill_at)
+            judge = is_law if kill_at == math.inf else None
+            until = 0.0 if judge and self._trace.is_behind else min(interrupt_at, kill_at)
             # The clock is read first, so an answer that came while we were suspended is in time.
             now, reply = time.monotonic(), child.receive(until, limits.memory_gb)
             if reply is not None:
                 self._reply = reply
                 if "next_step" not in reply[0]:
-                    self._check_leftovers(child)
+                    # What an interrupted search leaves running would slow the next case.
+                    if self._flag.reason():
+                        self.keeps_child = not (
+                            reply[0].get("is_busy") or child.has_new_processes()
+                        )
                     return
                 if kill_at < math.inf:  # it has stopped, and each of its last steps gets a grace
                     kill_at = time.monotonic() + limits.grace
@@ -120,25 +124,17 @@ class Attempt:
                 self._interrupt(child)
                 interrupt_at = time.monotonic() + REPEAT_SECONDS
                 kill_at = min(kill_at, time.monotonic() + limits.grace)
-            elif is_law is not None and kill_at == math.inf:
-                if not is_behind:
-                    self._trace.read()
-                is_behind = self._trace.judge_next(is_law)
+            elif judge:
+                self._trace.read()
+                self._trace.judge_next(judge)
                 if self._trace.found is not None:
                     self._flag.set("found")
                     interrupt_at = now
-            else:
-                is_behind = False
 
     def _interrupt(self, child: ChildProcess) -> None:
         self._flag.set("clock")  # unless the law was found first
         self._is_late = self._flag.reason() == "clock"
         child.interrupt()
-
-    def _check_leftovers(self, child: ChildProcess) -> None:
-        """What an interrupted search leaves running would take time from the next case."""
-        if self._flag.reason() and (self._reply[0].get("is_busy") or child.has_new_processes()):
-            self.keeps_child = False
 
     def _note_loss(self, loss: ChildLost) -> None:
         self.keeps_child = False
@@ -163,15 +159,13 @@ class Attempt:
 
     def _result(self) -> FitResult:
         reply, arrays = self._reply
-        if reply.pop("exit_code", None) in _POLITE_ENDINGS:  # of a `cmd:` program
-            self.was_terminated = True
+        self.was_terminated |= reply.pop("exit_code", None) in _POLITE_ENDINGS  # of a `cmd:`
         self.variables = reply.pop("variables", {})
         was_interrupted = reply.pop("was_interrupted", False)
-        fields: dict[str, Any] = {
-            k: v for k, v in reply.items() if k not in ("next_step", "is_busy")
-        }
-        fields["dialect"] = self._dialect or fields.get("dialect")
-        result = FitResult(predicted=arrays[0] if arrays else None, **fields)
+        for name in ("next_step", "is_busy"):
+            reply.pop(name, None)
+        reply["dialect"] = self._dialect or reply.get("dialect")
+        result = FitResult(predicted=arrays[0] if arrays else None, **reply)
         if was_interrupted or result.status == "timeout":
             result = replace(result, stopped="clock")
         if was_interrupted and self._is_late:  # the child's clock started a little after ours
@@ -219,7 +213,7 @@ class _Trace:
         self._path.unlink(missing_ok=True)
 
     def read(self) -> None:
-        with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
             file.seek(self._offset)
             while self.found is None and (line := file.readline()).endswith(b"\n"):
                 self._offset += len(line)
@@ -229,15 +223,17 @@ class _Trace:
                 elif (candidate := Candidate(*entry)).seconds <= self._latest_second:
                     self._keep(candidate)
 
-    def judge_next(self, is_law: IsLaw) -> bool:
-        """Judge one more candidate. True if others are waiting, and none has been the law."""
-        if self._judged < len(self.candidates):
+    @property
+    def is_behind(self) -> bool:
+        return self._judged < len(self.candidates)
+
+    def judge_next(self, is_law: IsLaw) -> None:
+        if self.is_behind:
             candidate = self.candidates[self._judged]
             self._judged += 1
             if is_law(candidate.formula, self.dialect, self.took_names):
                 self.found = candidate
                 del self.candidates[self._judged :]
-        return self._judged < len(self.candidates)
 
     def _keep(self, candidate: Candidate) -> None:
         if len(self.candidates) > ALWAYS_KEPT and _step(self.candidates[-1]) == _step(candidate):

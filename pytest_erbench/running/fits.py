@@ -93,5 +93,3 @@ class FitResult:
     """The candidates in order, thinned if there were many. None if none was reported."""
     evaluations: int | None = None
     stopped: Literal["clock", "found"] | None = None
-    warm_up_seconds: float = 0.0
-    """The time spent on starting and warming up children since the runner's last result."""

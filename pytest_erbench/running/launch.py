@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -139,8 +140,9 @@ class Output:
         """Once a mark of ours has come through the pipe, so has all that was printed before it."""
         if self._is_open:
             self._caught_up.clear()
-            os.write(self.pipe, b"\0")
-            self._caught_up.wait()
+            with contextlib.suppress(BlockingIOError):  # a child can make a full pipe refuse
+                os.write(self.pipe, b"\0")
+                self._caught_up.wait()
 
     def _read(self, source: int) -> None:
         while chunk := os.read(source, 1 << 16):

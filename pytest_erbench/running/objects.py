@@ -6,7 +6,6 @@ import contextlib
 import functools
 import hashlib
 import inspect
-import pickle
 import re
 import sys
 import threading
@@ -18,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import UsageError
-from .loaders.parameters import dropped_by_copies
+from .loaders.shapes import dropped_by_copies
 from .used_files import is_library
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -51,48 +50,29 @@ class HeldObject:
     """A regressor and its parameters. They are pickled only when another process needs them."""
 
     def __init__(self, regressor: Any, params: Mapping[str, Any]) -> None:
-        self._contents: tuple[Any, dict[str, Any]] | None = regressor, dict(params)
-        self._bytes: bytes | None = None
+        self.contents = regressor, dict(params)
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> HeldObject:
-        held = cls.__new__(cls)
-        held._contents, held._bytes = None, data
-        return held
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker only passes it on to its child, and so need not be able to import it."""
+        return {"pickled": self.pickled, "digest": self.digest}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return HeldObject.from_bytes, (self.to_bytes(),)
-
-    def contents(self) -> tuple[Any, dict[str, Any]]:
-        if self._contents is None:
-            self._contents = pickle.loads(self.pickled())[:2]
-        return self._contents
-
-    def pickled(self) -> bytes:
-        """The contents, for a child."""
-        return bytes(pickle.loads(self.to_bytes())[0])
-
+    @functools.cached_property
     def digest(self) -> str:
         """Of what no file holds: the object's state, and code from a notebook or a script."""
-        if self._bytes is not None:
-            return str(pickle.loads(self._bytes)[1])
-        return _Walk(self._contents).digest
+        return _Walk(self.contents).digest
 
-    def to_bytes(self) -> bytes:
-        if self._bytes is None:
-            regressor, params = self.contents()
-            walk = _Walk((regressor, params))
-            with _pickling_whole(walk.unimportable) as dumps:
-                settings = list(_settings(walk.imported, dumps))
-                try:
-                    data = dumps((regressor, params, dropped_by_copies(regressor), settings))
-                except Exception as error:
-                    raise UsageError(
-                        f"cannot send {name_of(regressor)} to another process ({error}). Create "
-                        "what cannot be pickled inside `fit` or `warm_up`, or pass in_process=True."
-                    ) from None
-            self._bytes = pickle.dumps((data, walk.digest))
-        return self._bytes
+    @functools.cached_property
+    def pickled(self) -> bytes:
+        (regressor, params), walk = self.contents, _Walk(self.contents)
+        with _pickling_whole(walk.unimportable) as dumps:
+            settings = list(_settings(walk.imported, dumps))
+            try:
+                return dumps((regressor, params, dropped_by_copies(regressor), settings))
+            except Exception as error:
+                raise UsageError(
+                    f"cannot send {name_of(regressor)} to another process ({error}). Create what "
+                    "cannot be pickled inside `fit` or `warm_up`, or pass in_process=True."
+                ) from None
 
 
 @contextlib.contextmanager

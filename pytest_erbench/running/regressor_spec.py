@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import base64
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .loaders.parameters import read_value
+from .loaders.shapes import read_value
 from .objects import HeldObject
 from .secrets import HIDDEN, hidden_digest, hides_value, looks_secret, redact, secrets_in
 
@@ -36,7 +35,7 @@ class RegressorSpec:
     """The names that a conftest hook adds."""
     dialect: str | None = None
     sweep: Sweep | None = None
-    checkout: tuple[str | Path, str | Path] | None = None
+    checkout: tuple[Path, Path] | None = None
     """A work tree, and the copy of it from which the regressor's code is loaded in its place."""
     held: HeldObject | None = field(default=None, compare=False)
     """The regressor and its parameters, if they were given as objects. It is never stored."""
@@ -93,18 +92,15 @@ class RegressorSpec:
                 found[name] = one, two
         return found
 
-    def to_json(self, *, with_secrets: bool = False) -> dict[str, Any]:
-        """Plain data. Ask for the secrets only to hand the spec to a process that will run it."""
-        shown = self if with_secrets else self._redacted()
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, with no secret and no object."""
+        shown = self._redacted()
         optional: dict[str, Any] = {
             "registered": dict(shown.registered),
             "dialect": self.dialect,
             "sweep": self.sweep and self.sweep._asdict(),
             "digests": self._digests(),
         }
-        if with_secrets:
-            optional["checkout"] = self.checkout and [str(path) for path in self.checkout]
-            optional["object"] = self.held and base64.b64encode(self.held.to_bytes()).decode()
         return {
             "label": shown.label,
             "spec": shown.spec,
@@ -115,8 +111,6 @@ class RegressorSpec:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> RegressorSpec:
-        """Nothing is unpickled here, so reading a file runs none of its contents."""
-        checkout, held = data.get("checkout"), data.get("object")
         return cls(
             data["label"],
             data["spec"],
@@ -125,9 +119,7 @@ class RegressorSpec:
             dict(data.get("registered", {})),
             data.get("dialect"),
             Sweep(**data["sweep"]) if data.get("sweep") else None,
-            (checkout[0], checkout[1]) if checkout else None,
-            HeldObject.from_bytes(base64.b64decode(held)) if held else None,
-            dict(data.get("digests", {})),
+            stored_digests=dict(data.get("digests", {})),
         )
 
     def arguments(self, scoped: bool = False) -> list[str]:

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import base64
-import contextlib
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from ..errors import UsageError
-from .attempt import Attempt
-from .fits import Candidate, FitRequest, FitResult, IsLaw, Limits, RegressorInfo
+from .attempt import Attempt, called_after
+from .fits import FitRequest, FitResult, IsLaw, Limits, RegressorInfo
 from .process import GB, ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, ThisProcess
 from .regressor_spec import RegressorSpec
 from .secrets import Secrets
 from .specs import registered_regressors
 from .used_files import OBJECT, UsedFiles, inputs
 
-__all__ = ["Candidate", "FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]
+__all__ = ["FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]
 
 LONG_START = 5.0  # seconds after which the user is told why nothing happens
 _LONGEST_GRACE = 120.0
@@ -34,10 +33,10 @@ class StartInterrupted(UsageError):
 
 
 class Runner:
-    """Runs one regressor, one fit at a time, from any thread.
+    """Runs one regressor, one fit at a time.
 
     In-process there are no limits, and the regressor's exceptions propagate. `notify` is called,
-    perhaps from another thread, with a sentence when a start is long and when it has ended.
+    perhaps from another thread, with a sentence when a start is long.
     """
 
     def __init__(
@@ -48,29 +47,24 @@ class Runner:
         in_process: bool = False,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        if in_process and (spec.python or spec.checkout):
-            place, option = ("under another interpreter", "--regressor-python")
-            if spec.checkout:
-                place, option = ("from another commit", "--erbench-against")
+        if in_process and spec.python:
             raise UsageError(
-                f"regressor {spec.label!r} cannot run both in this process and {place}. "
-                f"Drop {option}, or --erbench-in-process and --pdb."
+                f"regressor {spec.label!r} cannot run both in this process and under another "
+                "interpreter. Drop --regressor-python, or --erbench-in-process and --pdb."
             )
         self.spec, self.limits = spec, limits
-        self.warm_up_seconds = 0.0
-        """How long the present child took to start, import the regressor and warm it up."""
         self._directory = Path(directory).absolute()
-        self._in_process, self._notify = in_process, notify
+        self._in_process, self._notify = in_process, notify or (lambda _: None)
         self.secrets = Secrets(spec.secrets(), spec.params.values())
         """All that comes from the regressor passes through this."""
         folder = spec.project_folder(self._directory)
-        self.files = UsedFiles(folder, Path(spec.checkout[1]) if spec.checkout else folder)
-        self._lock, self._aborted = threading.RLock(), threading.Event()
+        self.files = UsedFiles(folder, spec.checkout[1] if spec.checkout else folder)
+        self._aborted = threading.Event()
         self._host: ChildProcess | ThisProcess | None = None
         self._info = RegressorInfo(None)
         self._failure: str | None = None
         self._warm = False
-        self._unreported_seconds = 0.0
+        self._start_seconds = 0.0
         self._fits_in_child = 0
         self._fresh_memory = 0
 
@@ -82,46 +76,41 @@ class Runner:
 
     def load(self) -> RegressorInfo:
         """Import the regressor and construct it once."""
-        with self._lock:
-            if self._failure is not None:  # a start that failed is not tried for every case
-                raise UsageError(self._failure)
-            if self._host is None:
-                setup = self._setup()
-                self._host = self._launch()
-                self.warm_up_seconds, self._fits_in_child = 0.0, 0
-                self.files.follow(self._host.folder)
-                info = self.secrets.hide(self._start_step("load", setup)["info"])
-                held = {OBJECT: self.spec.held.digest()} if self.spec.held else {}
-                self._info = RegressorInfo(**info, files=inputs(self.files.digests) | held)
-            return self._info
+        if self._failure is not None:  # a start that failed is not tried for every case
+            raise UsageError(self._failure)
+        if self._host is None:
+            setup = self._setup()
+            self._host = self._launch()
+            self._start_seconds, self._fits_in_child = 0.0, 0
+            self.files.follow(self._host.folder)
+            info = self.secrets.hide(self._start_step("load", setup)["info"])
+            held = {OBJECT: self.spec.held.digest} if self.spec.held else {}
+            self._info = RegressorInfo(**info, files=inputs(self.files.digests) | held)
+        return self._info
 
     def start(self) -> RegressorInfo:
         """Load the regressor and warm it up, unless that is done."""
-        with self._lock:
-            if self._host is not None and not self._host.is_idle():
-                self._stop()  # it died between cases, which is not the next case's fault
-            info = self.load()
-            if not self._warm:
-                self._start_step("warm_up", {})
-                self._check_room()
-                self._warm = True
-            return info
+        if self._host is not None and not self._host.is_idle():
+            self._stop()  # it died between cases, which is not the next case's fault
+        info = self.load()
+        if not self._warm:
+            self._start_step("warm_up", {})
+            self._check_room()
+            self._warm = True
+        return info
 
     def fit(self, request: FitRequest, is_law: IsLaw | None = None) -> FitResult:
         """Fit one case, ending at the first candidate that `is_law` accepts.
 
         Raises UsageError if no child can be started for it, or if the regressor raises one.
         """
-        with self._lock:
-            try:
-                result = self._fit_fairly(request, is_law)
-            except StartInterrupted as error:
-                result = FitResult("interrupted", message=str(error))
-            seconds, self._unreported_seconds = self._unreported_seconds, 0.0
+        try:
+            result = self._fit_fairly(request, is_law)
+        except StartInterrupted as error:
+            result = FitResult("interrupted", message=str(error))
         if result.status == "misuse":
             raise UsageError(self._cannot("run", result.message))
-        shown: FitResult = self.secrets.hide(result)
-        return replace(shown, warm_up_seconds=seconds)
+        return cast(FitResult, self.secrets.hide(result))
 
     def abort(self) -> None:
         """From another thread, make the child's present fit and all later ones `interrupted`."""
@@ -154,7 +143,7 @@ class Runner:
         host = self._host
         assert host is not None
         # Waiting for a fit to stop is worth as much time as a new child would cost.
-        grace = max(self.limits.grace, min(self.warm_up_seconds, _LONGEST_GRACE))
+        grace = max(self.limits.grace, min(self._start_seconds, _LONGEST_GRACE))
         attempt = Attempt(host, replace(self.limits, grace=grace), self.spec.dialect)
         self._fits_in_child += 1
         try:
@@ -199,18 +188,19 @@ class Runner:
             "seconds": self.limits.seconds,
         }
         if spec.held is None:
-            if spec.is_object:
-                raise self._fail("load", "a results file holds no objects. Pass it to `run` again.")
             return setup
         if self._in_process:
-            return {**setup, "object": spec.held.contents()}
-        return {**setup, "object": base64.b64encode(spec.held.pickled()).decode()}
+            return {**setup, "object": spec.held.contents}
+        return {**setup, "object": base64.b64encode(spec.held.pickled).decode()}
 
     def _start_step(self, step: str, request: dict[str, Any]) -> dict[str, Any]:
         host, seconds, verb = self._host, self.limits.startup, step.replace("_", " ")
         assert host is not None
+        doing = "loading" if step == "load" else "warming up"
+        notice = f"{self.spec.label} is {doing}, which does not count against its time limit"
+        started = time.monotonic()
         try:
-            with self._timed("loading" if step == "load" else "warming up"):
+            with called_after(LONG_START, lambda: self._notify(notice)):
                 reply, _ = host.ask({"do": step, **request}, seconds)
         except ChildTimeout:
             reply = {"status": "timeout", "message": f"it was not ready after {seconds:g} s."}
@@ -222,6 +212,7 @@ class Runner:
         except BaseException:
             self._stop()
             raise
+        self._start_seconds += time.monotonic() - started
         self.secrets.add_variables(reply.get("variables", {}))
         if reply["status"] != "ok":
             self._stop()
@@ -232,25 +223,6 @@ class Runner:
         host.take_output()
         self.files.read_log(after_fit=False)
         return reply
-
-    @contextlib.contextmanager
-    def _timed(self, doing: str) -> Iterator[None]:
-        name, notify = f"regressor {self.spec.label!r}", self._notify or (lambda _: None)
-        notice = f"{name} is {doing}, which does not count against its time limit"
-        timer = threading.Timer(LONG_START, notify, [notice])
-        timer.daemon = True
-        started = time.monotonic()
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            timer.join()
-            seconds = time.monotonic() - started
-            self.warm_up_seconds += seconds
-            self._unreported_seconds += seconds
-        if seconds > LONG_START:
-            notify(f"{name} finished {doing} after {seconds:.0f} s")
 
     def _memory(self) -> int:
         """The bytes that the child holds, if there is a limit on them."""

@@ -13,9 +13,9 @@ import numpy as np
 from ..errors import UsageError, unknown_name
 from ..formula import dialects as known_dialects
 from .loaders.command import split_command
-from .loaders.parameters import read_value
 from .loaders.project import installed_regressors
 from .loaders.regressors import SPEC_FORMS, resolve_name
+from .loaders.shapes import read_value
 from .objects import HeldObject, name_of, text_of
 from .regressor_spec import OBJECT_PREFIX, RegressorSpec, Sweep
 from .secrets import HIDDEN, hides_value, looks_secret, redact, secrets_in

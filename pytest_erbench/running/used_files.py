@@ -60,7 +60,7 @@ class UsedFiles:
             if lines := log.readlines():
                 log.truncate(0)
         for line in lines:
-            with contextlib.suppress(ValueError):  # a killed process may have torn it
+            with contextlib.suppress(ValueError, OSError):  # a torn line, or a file that is gone
                 self._add(*json.loads(line))
         for path in mapped:
             if is_under(path, self._root):
@@ -168,7 +168,7 @@ def _local_installs(site: str) -> dict[str, Path]:
     return found
 
 
-@functools.cache
+@functools.lru_cache(maxsize=4096)
 def _place(folder: str) -> tuple[str, bool]:
     """A folder's real path, and whether it is part of an environment."""
     real = os.path.realpath(folder)

@@ -211,18 +211,15 @@ def test_a_leak_is_named_and_costs_no_case(tmp_path):
     assert any("leaks memory: it grew by" in result.message for result in results)
 
 
-def test_a_long_warm_up_is_announced_and_timed(tmp_path, monkeypatch):
+def test_a_long_warm_up_is_announced(tmp_path, monkeypatch):
     source = "import time\ndef fit(X, y): return 'x0'\nfit.warm_up = lambda: time.sleep(0.3)"
     write(tmp_path / "cold.py", source)
     said = []
     with runner_for("cold:fit", tmp_path, in_process=True, notify=said.append) as cold:
         assert cold.load().warms_up
         monkeypatch.setattr("pytest_erbench.running.runner.LONG_START", 0.01)
-        first, second = fit(cold), fit(cold)
-    assert "'cold:fit' is warming up" in said[-2]
-    assert "finished warming up after" in said[-1]
-    assert first.warm_up_seconds >= 0.3
-    assert second.warm_up_seconds == 0
+        fit(cold)
+    assert "cold:fit is warming up" in said[-1]
 
 
 def test_a_program_reports_by_lines_and_is_stopped(tmp_path):

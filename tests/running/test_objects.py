@@ -1,7 +1,6 @@
 """Regressors that are given as objects, and estimators inside scikit-learn's containers."""
 
 import importlib
-import json
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ import pytest
 from pytest_erbench.adapting import Regressor
 from pytest_erbench.errors import UsageError
 from pytest_erbench.running.runner import Limits, Runner
-from pytest_erbench.running.specs import RegressorSpec, resolve_regressors
+from pytest_erbench.running.specs import resolve_regressors
 from support.running import forget_imports, problem, values_of, write  # noqa: F401
 
 CELL = """
@@ -42,13 +41,12 @@ def object_spec(label, regressor, params=()):
 
 
 def digest(regressor, **params):
-    return object_spec(None, regressor, params).held.digest()
+    return object_spec(None, regressor, params).held.digest
 
 
 def test_an_object_travels_to_a_child_from_any_thread_and_is_never_stored(tmp_path):
     spec = object_spec(None, from_notebook(), {"weights": np.arange(4)})
-    sent = RegressorSpec.from_json(json.loads(json.dumps(spec.to_json(with_secrets=True))))
-    with Runner(pickle.loads(pickle.dumps(sent)), Limits(), tmp_path) as runner:
+    with Runner(pickle.loads(pickle.dumps(spec)), Limits(), tmp_path) as runner:
         with ThreadPoolExecutor(1) as thread:
             source = thread.submit(runner.start).result().files["<object>"]
         assert runner.fit(problem()).formula == "6*x0**2"
@@ -61,8 +59,6 @@ def test_an_object_travels_to_a_child_from_any_thread_and_is_never_stored(tmp_pa
         "params": {"weights": "array([0, 1, 2, 3])"},
         "python": None,
     }
-    with pytest.raises(UsageError, match="holds no objects"):
-        Runner(RegressorSpec.from_json(stored), Limits(), tmp_path).load()
 
 
 def test_a_function_of_a_module_that_only_pytest_can_import_travels_whole(tmp_path):
@@ -77,9 +73,7 @@ def constant(X, y):
 def test_only_another_process_needs_a_pickle(tmp_path):
     spec = object_spec("locked", lambda X, y, lock: str(lock.locked()), {"lock": threading.Lock()})
     with Runner(spec, Limits(), tmp_path, in_process=True) as runner:
-        with ThreadPoolExecutor(2) as threads:
-            results = list(threads.map(runner.fit, [problem()] * 4))
-        assert [result.formula for result in results] == ["False"] * 4
+        assert runner.fit(problem()).formula == "False"
     with pytest.raises(UsageError, match=r"cannot send .* to another process"):
         Runner(spec, Limits(), tmp_path).load()
 

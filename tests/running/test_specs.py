@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 
@@ -126,7 +127,7 @@ def test_secrets_reach_workers_and_nothing_else(spec, param, python):
     shown = f"{resolved.label} {resolved!r} {resolved.arguments()} {resolved.to_json()}"
     assert "hunter2" not in shown
     assert "***" in shown
-    assert RegressorSpec.from_json(resolved.to_json(with_secrets=True)) == resolved
+    assert "hunter2" in str(vars(pickle.loads(pickle.dumps(resolved))))
 
 
 def test_harmless_look_alikes_are_not_hidden():

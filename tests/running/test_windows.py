@@ -131,12 +131,11 @@ def test_the_sympy_judge_keeps_its_limit(start):
     assert b"timed out after 5 s" in start("-c", script).communicate(timeout=300)[0]
 
 
-def test_a_regression_against_a_git_ref_is_replayed_through_the_shell(project, start, grade):
-    for command in ("init -b main", "add -A", "-c user.name=a -c user.email=a@b commit -m first"):
-        subprocess.run(["git", *command.split()], cwd=project.path, check=True)
-    project.write("methods.py", "def fixed(X, y, formula): return 'x0'")
+def test_a_lost_case_is_replayed_through_the_shell(project, start, grade):
     regressor = ("--regressor=methods:fixed", "--regressor-param=formula=(x0*x1)^1")
-    output = grade(*BASE, *regressor, "--erbench-against=main", "--erbench-gate=strict")
+    project.pytest(*BASE, *regressor, "--erbench-baseline=base.json", "--erbench-update-baseline")
+    project.write("methods.py", "def fixed(X, y, formula): return 'x0'")
+    output = grade(*BASE, *regressor, "--erbench-baseline=base.json", "--erbench-gate=strict")
     assert project.results()["gate"]["verdict"] == "failed"
     replay = next(line for line in output.splitlines() if "pytest --erbench" in line)
     command = f"python -m {replay[replay.index('pytest') :]} --erbench-json=again.json"

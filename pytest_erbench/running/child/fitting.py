@@ -1,21 +1,29 @@
-"""One fit inside the child: the search, then the formula, then the optional methods."""
+"""One fit inside the child: the search with its candidates, the formula, the optional methods."""
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 import time
+import traceback
 from typing import Any, Callable, Dict, List, NamedTuple, Tuple
 
-from ...errors import UsageError
-from ..loaders.answers import CaseFailure, ProgramCrash
+from ...errors import ErbenchError, UsageError
+from ..loaders import answers
+from ..loaders.answers import MAX_MESSAGE_LENGTH, CaseFailure, ProgramCrash, printable
 from ..loaders.model import Model
-from .candidates import Reporter
-from .failures import describe
+from ..loaders.project import PROJECT
 from .interrupts import Interrupts
 
 Reply = Tuple[Dict[str, Any], List[Any]]
 
+CANDIDATES_FILE = "candidates"
+"""Its first line says how formulas are read. The others hold a formula, seconds and evaluations."""
+ALWAYS_KEPT = 100
+_WRITING_SHARE = 0.02  # of the fit's time; beyond it, only the newest candidate is remembered
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+_MAX_FRAMES = 12
 _BUSY_WATCH = 0.05  # seconds for which threads that outlive an interrupt are watched
 _BUSY_SHARE = 0.05  # of a core
 
@@ -34,7 +42,7 @@ class Surroundings(NamedTuple):
 class Fit:
     def __init__(self, folder: str, interrupts: Interrupts, surroundings: Surroundings) -> None:
         self._interrupts, self._surroundings = interrupts, surroundings
-        self._reporter = Reporter(folder, self._reading, interrupts, surroundings.watch)
+        self._reporter = _Reporter(folder, self._reading, interrupts, surroundings.watch)
         self._model: Model | None = None
         self._has_fitted = False
         self._reply: dict[str, Any] = {"status": "ok"}
@@ -147,6 +155,123 @@ class Fit:
     def _reading(self) -> dict[str, Any]:
         assert self._model is not None
         return {"dialect": self._model.dialect, "took_names": self._model.took_names}
+
+
+class _Reporter:
+    """`on_candidate`, which any thread may call, and the fit's clock.
+
+    It writes to a file, which never makes the method wait and outlives a child that is killed.
+    """
+
+    def __init__(
+        self,
+        folder: str,
+        reading: Callable[[], dict[str, Any]],
+        interrupts: Interrupts,
+        watch: Callable[[], None] | None,
+    ) -> None:
+        """`reading` says how the formulas are read. The clock stands still while `watch` runs."""
+        self.started = time.perf_counter()
+        self.fault: str | None = None
+        self.evaluations: int | None = None
+        self._path = os.path.join(folder, CANDIDATES_FILE)
+        self._reading, self._interrupts, self._watch = reading, interrupts, watch
+        self._lock = threading.RLock()
+        self._is_closed = False
+        self._unwritten: tuple[Any, float, int | None] | None = None
+        self._last_text = ""
+        self._lines = 0
+        self._writing_seconds = 0.0
+
+    def __deepcopy__(self, memo: Any) -> _Reporter:
+        """An estimator that keeps `on_candidate` may be copied."""
+        return self
+
+    def report(self, formula: Any, evaluations: Any = None) -> None:
+        with self._lock:
+            now = time.perf_counter()
+            if self._is_closed:
+                return
+            seconds = now - self.started
+            try:
+                if evaluations is not None:
+                    evaluations = self.evaluations = answers.count(evaluations)
+            except answers.InvalidAnswer as error:
+                self._refuse(error)
+                return
+            if self._lines >= ALWAYS_KEPT and self._writing_seconds > _WRITING_SHARE * seconds:
+                self._unwritten = formula, seconds, evaluations
+                return
+            if self._interrupts.check():  # for a method that misses the signal
+                return
+            self._write(formula, seconds, evaluations)
+            if self._watch is not None:
+                self._watch()
+                self.started = time.perf_counter() - seconds
+                self._interrupts.check()
+            self._writing_seconds += time.perf_counter() - now
+
+    def close(self) -> None:
+        with self._lock:
+            if self._unwritten is not None:
+                self._write(*self._unwritten)
+            self._is_closed = True
+            if self._lines:
+                self._file.close()
+
+    def _write(self, formula: Any, seconds: float, evaluations: int | None) -> None:
+        self._unwritten = None
+        try:
+            text = answers.formula_text(formula)
+            if text == self._last_text:
+                return
+            line = json.dumps([text, seconds, evaluations]) + "\n"
+            if not self._lines:
+                line = json.dumps(self._reading()) + "\n" + line
+                self._file = open(self._path, "wb", buffering=0)  # noqa: SIM115
+            self._last_text, self._lines = text, self._lines + 1
+            self._file.write(line.encode())
+        except Exception as error:
+            self._refuse(error)
+
+    def _refuse(self, error: Exception) -> None:
+        """A bad report is left out and noted. Raising would cost a fit that may yet succeed."""
+        self.fault = self.fault or f"on_candidate() failed: {describe(error)}"
+
+
+def describe(error: BaseException) -> str:
+    """One line that says what happened, then the traceback, if the regressor has a part in it."""
+    if isinstance(error, ErbenchError):
+        return printable(str(error), 4 * MAX_MESSAGE_LENGTH)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((_PACKAGE, "<frozen "))
+        and not frame.filename.endswith(os.path.join("importlib", "__init__.py"))
+    ]
+    lines = [printable(_headline(error))]
+    if error.__cause__ is not None:
+        lines.append(printable(f"Caused by {_headline(error.__cause__)}"))
+    if frames:
+        lines.append("Traceback (most recent call last):")
+        lines += [printable(text.rstrip()) for text in traceback.format_list(frames[-_MAX_FRAMES:])]
+    return "\n".join(lines)
+
+
+def _headline(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"SystemExit: the regressor called sys.exit({error.code!r})"
+    *place, summary = traceback.format_exception_only(type(error), error)
+    if isinstance(error, SyntaxError):
+        return (summary + "".join(place)).rstrip()
+    return ("".join(place) + summary).rstrip() + _path_hint(error)
+
+
+def _path_hint(error: BaseException) -> str:
+    name = error.filename if isinstance(error, FileNotFoundError) else None
+    if isinstance(name, (str, os.PathLike)) and os.path.exists(PROJECT.path(name)):
+        return f". A regressor runs in a scratch directory: use the full path, {PROJECT.path(name)}"
+    return ""
 
 
 def _cpu_seconds() -> float:

@@ -17,11 +17,10 @@ from typing import Any, Sequence
 import numpy as np
 
 from ..loaders import checkout, watching
-from ..loaders.parameters import read_value, restore_dropped
 from ..loaders.project import PROJECT, add_to_path, with_project_files, working_in
 from ..loaders.regressors import Regressor
-from .failures import describe
-from .fitting import Fit, Reply, Surroundings
+from ..loaders.shapes import read_value, restore_dropped
+from .fitting import Fit, Reply, Surroundings, describe
 from .interrupts import Interrupts
 
 if sys.platform != "win32":

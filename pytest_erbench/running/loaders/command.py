@@ -15,9 +15,8 @@ from typing import IO, Any, Callable, Iterator, Sequence
 
 from ...errors import UsageError, unknown_name
 from .answers import MAX_FORMULA_LENGTH, CaseFailure, InvalidAnswer, ProgramCrash
-from .parameters import check_names
 from .project import PROJECT, project_path
-from .shapes import Allowance, Factory
+from .shapes import Allowance, Factory, check_names
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _PLACEHOLDERS = ("csv", "seed", "time_limit", "max_evaluations", "description")

@@ -9,8 +9,7 @@ from typing import Any, Callable
 import numpy as np
 
 from .model import Model, Relay
-from .parameters import copy_instance
-from .shapes import Allowance, give
+from .shapes import Allowance, copy_instance, give
 
 Adapt = Callable[[Any, Allowance], Model]
 

@@ -5,14 +5,38 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-from typing import Any, Mapping
+from typing import Any, Callable, Mapping
 
 from . import answers
 from .answers import InvalidAnswer
-from .parameters import Signature
 
 _MOST_CANDIDATES = 1000
 _CLOCK_SHARE = 0.9  # a fit that used this much of its time limit was most likely stopped by it
+
+
+class Signature:
+    """What a callable names. Reading a signature is slow, so this is kept between cases."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            found = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):  # native code often has no signature
+            found = [inspect.Parameter("unknown", inspect.Parameter.VAR_KEYWORD)]
+        plain = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        self.names = [p.name for p in plain]
+        self.required = [p.name for p in plain if p.default is p.empty]
+        self.positional = [p.name for p in plain if p.kind != p.KEYWORD_ONLY]
+        self.any_positional = any(p.kind == p.VAR_POSITIONAL for p in found)
+        self.any_keyword = any(p.kind == p.VAR_KEYWORD for p in found)
+
+    def offer(self, **values: Any) -> dict[str, Any]:
+        """The values that are named. None stands for absent, and leaves a default in place."""
+        return {
+            name: value
+            for name, value in values.items()
+            if name in (self.required if value is None else self.names)
+        }
+
 
 _method_signature = functools.lru_cache(maxsize=32)(Signature)
 

@@ -10,9 +10,8 @@ from ...errors import UsageError, did_you_mean, unknown_name
 from .command import command_factory
 from .libraries import Searched, adapter_class, wrapper_for
 from .model import Model, offers
-from .parameters import shorter_limit
 from .project import PROJECT, import_object
-from .shapes import Allowance, Factory, object_factory
+from .shapes import Allowance, Factory, object_factory, shorter_limit
 
 SPEC_FORMS = "module:Object, file.py:Object, srbench:DIR or cmd:COMMAND"
 

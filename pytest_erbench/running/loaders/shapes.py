@@ -1,15 +1,22 @@
-"""From a class, factory, instance or function to a fresh estimator for each case."""
+"""From a class, factory, instance or function to a fresh estimator with its parameters."""
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import copy
 import inspect
-from typing import Any, Callable, Collection, Mapping, NamedTuple
+import warnings
+from typing import Any, Callable, Collection, Iterable, Mapping, NamedTuple
 
-from ...errors import UsageError
-from .model import Relay
-from .parameters import SUPPLIED, Signature, copy_instance, set_parameters, shorter_limit
+from ...errors import UsageError, unknown_name
+from .model import Relay, Signature
+
+_SUPPLIED = (
+    *("random_state", "time_limit", "max_evaluations", "max_seconds"),
+    *("variable_names", "description", "units", "on_candidate"),
+)
+_DROPPED = "extra_sympy_mappings"
 
 
 class Allowance(NamedTuple):
@@ -39,7 +46,14 @@ def object_factory(found: Any, params: dict[str, Any]) -> Factory:
         )
     signature = Signature(found)
     takes_data = not inspect.isclass(found) and _takes_data(signature, params)
-    signature.check(params, skip=2 if takes_data else 0)
+    names = signature.names[2 if takes_data else 0 :]
+    if not signature.any_keyword:
+        check_names(params, names)
+    for name in names:
+        if name in signature.required and name not in params and name not in _SUPPLIED:
+            raise UsageError(
+                f"its parameter {name!r} has no default. Add --regressor-param={name}=VALUE."
+            )
 
     def build(allowance: Allowance) -> Any:
         arguments = {**signature.offer(**allowance._asdict()), **_copies(params)}
@@ -89,7 +103,7 @@ def _takes_data(signature: Signature, params: Mapping[str, Any]) -> bool:
         return True
     if not first:
         return signature.any_positional and not signature.any_keyword
-    unfilled = set(signature.required) - set(params) - set(SUPPLIED)
+    unfilled = set(signature.required) - set(params) - set(_SUPPLIED)
     return len(first) == 2 and unfilled.issuperset(first)
 
 
@@ -108,3 +122,67 @@ class Function(Relay):
 
     def expression(self) -> Any:
         return self._formula
+
+
+def read_value(text: str) -> Any:
+    """A Python literal, else the text itself."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def check_names(params: Iterable[str], known: Iterable[str]) -> None:
+    options = list(known)
+    for name in params:
+        if not options:
+            raise UsageError(f"unknown parameter {name!r}: this regressor takes none.")
+        if name not in options:
+            raise unknown_name("parameter", name, options)
+
+
+def copy_instance(original: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        instance = copy.deepcopy(original)
+    restore_dropped(instance, dropped_by_copies(original))
+    return instance
+
+
+def dropped_by_copies(estimator: Any) -> dict[str, Any]:
+    """PySR leaves its `extra_sympy_mappings` out of every copy and pickle, however deep it is."""
+    found = {name: getattr(part, _DROPPED, None) for name, part in _parts(estimator).items()}
+    return {name: dict(mappings) for name, mappings in found.items() if mappings}
+
+
+def restore_dropped(estimator: Any, dropped: Mapping[str, Any]) -> None:
+    for name, mappings in dropped.items():
+        setattr(_parts(estimator)[name], _DROPPED, mappings)
+
+
+def _parts(estimator: Any) -> dict[str, Any]:
+    """The estimator and, by scikit-learn's names, all that it holds."""
+    with contextlib.suppress(AttributeError, TypeError):
+        return {"": estimator, **estimator.get_params()}
+    return {"": estimator}
+
+
+def set_parameters(instance: Any, params: Mapping[str, Any]) -> None:
+    if not params:
+        return
+    params = dict(params)
+    if hasattr(instance, "get_params") and hasattr(instance, "set_params"):
+        check_names(params, instance.get_params())
+        instance.set_params(**params)
+        return
+    public = [name for name in dir(instance) if not name.startswith("_")]
+    check_names(params, [name for name in public if not inspect.ismethod(getattr(instance, name))])
+    for name, value in params.items():
+        setattr(instance, name, value)
+
+
+def shorter_limit(own: Any, limit: float) -> float:
+    """An instance keeps a time limit of its own if that is the shorter one."""
+    return own if isinstance(own, (int, float)) and 0 < own < limit else limit

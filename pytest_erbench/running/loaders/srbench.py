@@ -16,9 +16,9 @@ from ...errors import FormulaError, UsageError
 from ...formula.parser import parse
 from . import answers
 from .libraries import adapter_class
-from .parameters import Signature, copy_instance, set_parameters, shorter_limit
+from .model import Signature
 from .project import PROJECT, import_file, working_in
-from .shapes import Allowance, Factory
+from .shapes import Allowance, Factory, copy_instance, set_parameters, shorter_limit
 from .srbench_reading import FittedData, choose_reading
 
 _TIME_LIMITS = ("max_time", "timeout_in_seconds", "timeout", "stop_time", "time_limit")
