@@ -16,6 +16,7 @@ LIVERMORE = _HERE / "livermore.toml"
 JIN = _HERE / "jin.toml"
 STROGATZ = _HERE / "strogatz.toml"
 CLASSIC = (NGUYEN, KEIJZER, KORNS, KOZA, VLADISLAVLEVA, PAGIE, LIVERMORE, JIN, STROGATZ)
+ODEBENCH = _HERE / "odebench.toml"
 SYNTHETIC = _HERE / "synthetic.toml"
 GENERATED = _HERE / "generated.toml"
 SEQUENCES = _HERE / "sequences.toml"

@@ -97,6 +97,8 @@ def create_vault(folder: Path, key: str, equations: Iterable[Equation]) -> tuple
 
 def _problems(equation: Equation, key: str) -> Iterator[Problem]:
     """Those of the erbench protocol's three problems that are feasible, in a secret order."""
+    if equation.system:
+        raise UsageError(f"{equation.id} is a system's, and a challenge has none. Leave it out.")
     if equation.measurements:
         raise UsageError(
             f"{equation.id} has measured rows, and a challenge draws its own data. Leave it out."

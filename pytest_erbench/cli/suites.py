@@ -37,6 +37,7 @@ from .arguments import (
 
 _MOST_COUNTED = 500
 """SymPy needs a minute for the official set, so a long list shows only stated complexities."""
+_HEADER = ("id", "complexity", "field", "formula", "variables", "measured", "observed", "flaws")
 _UNBROKEN = 10_000
 """A width at which each equation stays on one line, so that the list can be searched."""
 _SPANS = "such as 3, 1-5, 8- or 2,4"
@@ -84,8 +85,7 @@ def _print_equations(suites: list[Suite]) -> None:
     for suite in suites:
         uncounted = sum(equation.stated_complexity is None for equation in suite.equations)
         rows = [_equation_row(equation, uncounted <= _MOST_COUNTED) for equation in suite.equations]
-        header = ("id", "complexity", "field", "formula", "variables", "measured", "flaws")
-        filled = (column for column in zip(header, *rows, strict=True) if any(column[1:]))
+        filled = (column for column in zip(_HEADER, *rows, strict=True) if any(column[1:]))
         head, *rows = zip(*filled, strict=True)
         title = f"{suite.name}: {counted(len(suite.equations), 'equation')}"
         groups.append(Group(title, [Table(head, rows, labels=len(head))]))
@@ -97,8 +97,8 @@ def _equation_row(equation: Equation, count_operators: bool) -> tuple[str, ...]:
     complexity = "" if operators is None else str(operators)
     variables = ", ".join(map(_variable_text, equation.variables))
     flaws = ", ".join(equation.flaws)
-    fit = _measured(equation)
-    return equation.id, complexity, equation.field, equation.formula, variables, fit, flaws
+    data = _measured(equation), _observed(equation)
+    return equation.id, complexity, equation.field, equation.formula, variables, *data, flaws
 
 
 def _measured(equation: Equation) -> str:
@@ -107,6 +107,12 @@ def _measured(equation: Equation) -> str:
     constants = (f"{name} = {value:.6g}" for name, value in equation.constants.items())
     rows = f"{len(equation.measurements.rows)} rows"
     return ", ".join([rows, *constants, f"scatter {equation.scatter:g}"])
+
+
+def _observed(equation: Equation) -> str:
+    if (system := equation.system) is None:
+        return ""
+    return f"{counted(len(system.starts), 'start')}, t in [{system.time[0]:g}, {system.time[1]:g}]"
 
 
 def _variable_text(variable: Variable) -> str:

@@ -17,6 +17,7 @@ from ..problems.case import Case
 from ..problems.conditions import Axis, Condition, label
 from ..problems.domain import Array
 from ..problems.equation import Equation, Suite
+from ..problems.observation import Trajectory
 from ..problems.problem import Problem
 from ..problems.sampling import Infeasible, Sample
 from ..running.loaders.project import add_to_path
@@ -67,6 +68,9 @@ class Dataset:
         self.y: Array = given.train.y.copy()
         self.test: Sample = _copied(given.test)
         self.extrapolation: Sample | None = given.extrapolation and _copied(given.extrapolation)
+        self.trajectories: list[Trajectory] | None = problem.trajectories
+        """For a system, the `(times, states)` behind `X`."""
+        self.state: int | None = problem.state
 
     def __repr__(self) -> str:
         changed = f" with {self._perturbation}" if self._perturbation.steps else ""
@@ -90,7 +94,8 @@ class Dataset:
         method = Regressor(regressor, params, limit)
         method.warm_up()
         started = time.perf_counter()
-        model = method.fit(*_copied(given.train), self.random_state, limit)
+        observed: dict[str, Any] = {"trajectories": self._problem.trajectories, "state": self.state}
+        model = method.fit(*_copied(given.train), self.random_state, limit, **observed)
         formula, seconds = model.formula(), time.perf_counter() - started
         predicted = model.predict(self._problem.probe) if formula is None else None
         fit = FitResult("ok", formula, model.dialect, predicted, seconds=seconds)

@@ -14,6 +14,7 @@ from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
+from ..problems.observation import Trajectory
 from ..problems.sampling import Infeasible, to_csv
 from ..progress import tracked
 from ..results.results import settings_from_json, settings_to_json
@@ -25,7 +26,10 @@ from .plan import Plan, jobs_from_json, jobs_to_json
 INDEX = "index.csv"
 CASES = "cases.json"
 _FORMAT = 1
-_COLUMNS = ("case", "status", "folder", "random_state", "truth", "domain", "columns", "reason")
+_COLUMNS = (
+    *("case", "status", "folder", "random_state"),
+    *("truth", "domain", "columns", "reason", "state"),
+)
 
 
 class Selection(NamedTuple):
@@ -97,14 +101,17 @@ def read_export(folder: Path) -> tuple[Selection, list[Case]]:
 
 def _write_case(case: Case, settings: Settings, folder: Path) -> dict[str, str]:
     try:
-        data = pose(case, BUILT_IN_AXES, settings).data
+        problem = pose(case, BUILT_IN_AXES, settings)
     except Infeasible as why:
         return {"case": case.id, "status": "infeasible", "reason": str(why)}
     folder.mkdir()
+    data = problem.data
     sets = {"train": data.train, "test": data.test, "extrapolation": data.extrapolation}
     for name, sample in sets.items():
         if sample is not None:
             (folder / f"{name}.csv").write_text(to_csv(sample), encoding="utf-8")
+    if trajectories := problem.trajectories:
+        (folder / "trajectories.csv").write_text(_as_csv(trajectories), encoding="utf-8")
     box, decoys = bounds(case.equation.variables), iter(data.decoys)
     truth = case.equation.truth.text(data.column_names)
     return {
@@ -115,4 +122,13 @@ def _write_case(case: Case, settings: Settings, folder: Path) -> dict[str, str]:
         "truth": f"({truth})" if truth.startswith("-") else truth,  # A spreadsheet would run it.
         "domain": json.dumps([box[next(decoys) if v is None else v] for v in data.columns]),
         "columns": json.dumps(data.columns),
+        "state": "" if problem.state is None else str(problem.state),
     }
+
+
+def _as_csv(trajectories: list[Trajectory]) -> str:
+    width = trajectories[0].states.shape[1]
+    rows: list[list[object]] = [["trajectory", "t", *(f"x{column}" for column in range(width))]]
+    for number, (times, states) in enumerate(trajectories):
+        rows += ([number, t, *row] for t, row in zip(times.tolist(), states.tolist(), strict=True))
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)

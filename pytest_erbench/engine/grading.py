@@ -113,6 +113,9 @@ def _case_fields(case: Case, settings: Settings, regressor: str, noise: float) -
         "law": equation.open_law,
         "constants": equation.constants or None,
         "scatter": noise if equation.constants else None,
+        "system": equation.system and equation.system.id,
+        "state": equation.system and equation.state,
+        "dynamics": equation.system,
         "recovered": False,
         "passed": False,
     }

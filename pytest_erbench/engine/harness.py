@@ -112,6 +112,7 @@ class Harness:
     def answer(self, problem: Problem, regressor: str) -> FitResult:
         X, y = problem.given.train
         request = FitRequest(X, y, problem.case.random_state, problem.probe)
+        request = replace(request, trajectories=problem.trajectories, state=problem.state)
         if self.settings.hints:
             equation, data = problem.case.equation, problem.data
             request = replace(request, units=units_hint(equation, data.columns, data.decoys))

@@ -133,6 +133,9 @@ class CaseJudge:
         """What a case asks of a recovery beyond its match. No other place decides what counts."""
         if self._measured and (misfit := self._measured.misfit(formula)):
             return Verdict("form", misfit)
+        if self._record.system and verdict.match != "exact":
+            reason = f"{verdict.reason}; but a system with that rate moves in another way"
+            return Verdict(verdict.match, reason, counts=False)
         # The literature's rule asks for the fit in every case, since it rounds small laws to zero.
         if _fits(r2) or (self._judge == "default" and verdict.match == "exact"):
             return verdict

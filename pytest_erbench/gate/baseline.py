@@ -29,7 +29,7 @@ _SAME_SPEED = 1.25
 """Stored times are kept while the fits take neither so much more time nor so much less."""
 _READ_FIRST = ("id", "passed", "status", "match", "formula")
 _NOT_COMPARED = (
-    "cpu_seconds",
+    *("cpu_seconds", "dynamics"),
     *("front", "front_r2", "on_front", "details", "warning", "disagreement"),
     *("extrapolation_error", "jaccard", "tree_distance", "formula_complexity"),
 )

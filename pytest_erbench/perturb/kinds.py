@@ -78,7 +78,10 @@ def scale_input(problem: Problem, amount: Amount) -> Problem:
     _column(problem, amount.variable)
     factors = dict(problem.rescaling.factors)
     factors[amount.variable] = factors.get(amount.variable, 1) * _exact(amount.level)
-    return replace(problem, rescaling=replace(problem.rescaling, factors=factors))
+    scaled = replace(problem, rescaling=replace(problem.rescaling, factors=factors))
+    equation = problem.case.equation
+    is_own_state = equation.system and amount.variable == equation.state
+    return scale_target(scaled, amount) if is_own_state else scaled  # its rate has its unit
 
 
 def flip_sign(problem: Problem, amount: Amount) -> Problem:
@@ -92,7 +95,8 @@ def shift_input(problem: Problem, amount: Amount) -> Problem:
 
 
 def scale_target(problem: Problem, amount: Amount) -> Problem:
-    return replace(problem, rescaling=replace(problem.rescaling, target=_exact(amount.level)))
+    target = problem.rescaling.target * _exact(amount.level)
+    return replace(problem, rescaling=replace(problem.rescaling, target=target))
 
 
 def add_noise(problem: Problem, amount: Amount) -> Problem:
@@ -163,6 +167,11 @@ class Kind:
     """Steps are applied in the order of their stages."""
     has_variable: bool = False
     loses_information: bool = False
+
+    @property
+    def suits_systems(self) -> bool:
+        """Whether the rows are still trajectories afterwards, and the target their derivative."""
+        return self.has_variable or self.change in (reorder_columns, scale_target)
 
 
 def _rungs(*levels: Level | None) -> Callable[[Sequence[Variable], int], Ladder]:

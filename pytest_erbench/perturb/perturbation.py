@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import UsageError, unknown_name
 from ..problems.problem import Problem
+from ..problems.sampling import Infeasible
 from ..results.record import Step
 from .kinds import KINDS, Amount, level_text, plain_level
 
@@ -46,6 +47,8 @@ class Perturbation:
         """Raises Infeasible if it does not apply, or leaves a problem that no method can solve."""
         problem = clean
         for step in self.steps:
+            if clean.case.equation.system and not KINDS[step.kind].suits_systems:
+                raise Infeasible("a system's rows are its trajectories")
             # A stream for each kind: dropping one step must not change what another does.
             rng = np.random.default_rng(clean.case.seed_for(step.kind))
             problem = KINDS[step.kind].change(problem, Amount(step.level, step.variable or 0, rng))

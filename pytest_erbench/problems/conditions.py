@@ -22,6 +22,8 @@ DataChange: TypeAlias = Callable[[Array, Array, Any, np.random.Generator], tuple
 
 BASE = "base"
 TWIN = "twin"
+TRAJECTORIES = "trajectories"
+GAPS = "gaps"
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 _RESERVED = frozenset({"quick", "none", "all", "perturb", BASE})
 
@@ -77,6 +79,8 @@ AXES = _by_name(
     Axis("relative-noise", _NOISE_LEVELS, noise.relative_noise, is_noise=True),
     Axis("input-noise", _NOISE_LEVELS, noise.input_noise, is_noise=True),
     Axis("outliers", (0.01, 0.05, 0.1), noise.outliers),
+    Axis(TRAJECTORIES, (1, 4, 8), None),
+    Axis(GAPS, (0.2, 0.5), None),
     Axis(TWIN, (1, 2), None),
 )
 PROTOCOL_AXES = _by_name(
@@ -94,11 +98,13 @@ QUICK: Condition = {
 }
 _ANY: Range = (-1e15, 1e15)
 _NOT_NEGATIVE: Range = (0, 1e9)
-_WHOLE = frozenset({"dimension", "samples", TWIN})
+_WHOLE = frozenset({"dimension", "samples", TRAJECTORIES, TWIN})
 _NUMERIC_LIMITS: dict[str, Range] = {
     "dimension": (0, 1000),
     "samples": (2, 1_000_000),
     "outliers": (0, 1),
+    TRAJECTORIES: (1, 100),
+    GAPS: (0, 0.99),
     TWIN: (0, 100),
 }
 

@@ -18,6 +18,7 @@ from ..formula.expression import Expression
 from ..formula.parser import parse
 from .constants import with_values
 from .domain import Array, Range, Variable
+from .system import System
 
 _ROWS_PER_CHUNK = 250
 
@@ -80,6 +81,9 @@ class Equation:
     """Measured rows, which take the place of drawn training data."""
     twin_of: str | None = None
     """For a twin, the formula of the law that it was made from."""
+    system: System | None = None
+    """If set, the law is the rate of one of its states, and the variables are the box around it."""
+    state: int = 0
 
     @property
     def names(self) -> list[str]:
@@ -133,6 +137,9 @@ class Equation:
     @cached_property
     def digest(self) -> str:
         """A hash of everything that decides the equation's data; descriptions and units do not."""
+        if system := self.system:  # not the box, since chaos differs between machines
+            rates = ["".join(rate.split()) for rate in system.rates]
+            return stable_hash(self.id, system.states, rates, system.starts, system.time)
         variables = [variable.to_json() for variable in self.variables]
         box = self.extrapolation and [[float(end) for end in ends] for ends in self.extrapolation]
         parts: list[object] = [self.id, "".join(self.formula.split()), variables, box, self.split]

@@ -15,6 +15,7 @@ from ..formula.parser import parse
 from .case import Case
 from .conditions import Axis, noise_level
 from .domain import Array
+from .observation import Trajectory
 from .rescaling import Rescaling
 from .sampling import CaseData, Infeasible, Sample, is_constant
 
@@ -47,6 +48,23 @@ class Problem:
         """Where `predict` is asked: the test inputs, then the extrapolation inputs."""
         test, beyond = self.given.test, self.given.extrapolation
         return test.X if beyond is None else np.concatenate([test.X, beyond.X])
+
+    @property
+    def state(self) -> int | None:
+        """For a system, the column whose rate is wanted."""
+        equation = self.case.equation
+        return self.data.columns.index(equation.state) if equation.system else None
+
+    @property
+    def trajectories(self) -> list[Trajectory] | None:
+        """For a system, copies of the given rows by trajectory, without the column of the time."""
+        equation, times = self.case.equation, self.data.times
+        if equation.system is None:
+            return None
+        # A rate that is scaled apart from its state is a rate in another unit of time.
+        unit = float(self.rescaling.factors.get(equation.state, 1) / self.rescaling.target)
+        rows = np.split(self.given.train.X[:, : len(equation.system.states)], len(times))
+        return [Trajectory(t * unit, states.copy()) for t, states in zip(times, rows, strict=True)]
 
     @property
     def noise(self) -> float:
@@ -96,6 +114,17 @@ class Problem:
             raise Infeasible(f"it makes x{min(frozen)} constant")
         if self.rescaling != clean.rescaling and not self._survives_float64():
             raise Infeasible("float64 cannot hold the data in those units without loss")
+        if not self._keeps_time():
+            raise Infeasible("it reverses the time, or changes it where the rates depend on it")
+
+    def _keeps_time(self) -> bool:
+        system = self.case.equation.system
+        if system is None:
+            return True
+        times = [each.times for each in self.trajectories or ()]
+        if system.is_driven:
+            return np.array_equal(np.hstack(times), self.given.train.X[:, -1])
+        return bool(times[0][0] < times[0][-1])
 
     def _constant_variables(self) -> set[int]:
         columns = zip(self.data.columns, self.data.train.X.T, strict=True)

@@ -15,12 +15,24 @@ import numpy as np
 from ..errors import ErbenchError, UsageError
 from . import windows
 from .case import Case
-from .conditions import BUILT_IN_AXES, TWIN, Axis, Condition, Level, label, noise_level
+from .conditions import (
+    BUILT_IN_AXES,
+    GAPS,
+    TRAJECTORIES,
+    TWIN,
+    Axis,
+    Condition,
+    Level,
+    label,
+    noise_level,
+)
 from .decoys import decoys_for, redraw_decoys, with_decoys
 from .distributions import PointSource, independent, point_source
 from .domain import Array
 from .equation import Equation, Measurements, stable_hash
+from .observation import FEWEST_TIMES, Experiment, Trajectory, derivative, observe
 from .protocols import layout_of
+from .system import NoTrajectory, System
 from .windows import Window
 
 ROWS_PER_COLUMN = 100
@@ -33,6 +45,8 @@ _FEWEST_HELD_OUT = 10
 _FEWEST_IN_A_WINDOW = 10
 _DRAWS = 5
 """A mixture or a small sample can be constant or invalid by bad luck, and gets more tries."""
+_MOST_OBSERVATIONS = 2_000_000
+_ONLY_FOR_SYSTEMS = dict.fromkeys([TRAJECTORIES, GAPS], "only a system has trajectories")
 
 
 class Infeasible(ErbenchError):
@@ -74,6 +88,8 @@ class CaseData:
     """For each irrelevant column in turn, the variable that it imitates."""
     digest: str | None = None
     """Under a user's axis, whose code no fingerprint covers, a hash of the training set."""
+    times: tuple[Array, ...] = ()
+    """For a system, when each trajectory was observed. The training rows are in that order."""
 
     @property
     def column_names(self) -> list[str]:
@@ -105,7 +121,8 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     if decoys:
         order = rng.permutation(len(window) + len(decoys)).tolist()
         train, test, far = (Sample(X.take(order, axis=1), y) for X, y in (train, test, far))
-    for axis, level in condition.items():
+    observed = _observations(case)
+    for axis, level in () if observed else condition.items():  # observations have their own noise
         train = _changed(train, axes[axis], level, rng)
     return CaseData(
         train=train,
@@ -115,6 +132,7 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
         columns=[source if source < len(window) else None for source in order],
         decoys=[decoys[source - len(window)] for source in order if source >= len(window)],
         digest=None if condition.keys() <= BUILT_IN_AXES.keys() else _digest(train, case, axes),
+        times=tuple(times for times, _ in observed),
     )
 
 
@@ -172,6 +190,8 @@ class _TrainingRows(Protocol):
 
 
 def _training_rows(equation: Equation) -> _TrainingRows:
+    if equation.system:
+        return _Observed(equation.system)
     return _Measured(equation, equation.measurements) if equation.measurements else _Sampled()
 
 
@@ -179,7 +199,7 @@ class _Sampled:
     """Random points of the window, with the law's values."""
 
     def unsuited(self, axis: str, level: Level) -> str | None:
-        return None
+        return _ONLY_FOR_SYSTEMS.get(axis)
 
     def draw(
         self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
@@ -221,7 +241,7 @@ class _Measured:
             count = len(self._inside(windows.domain_window(self._equation, str(level))))
             if count < _FEWEST_IN_A_WINDOW:
                 return f"only {count} measured rows lie in that window"
-        return None
+        return _ONLY_FOR_SYSTEMS.get(axis)
 
     def draw(
         self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
@@ -237,6 +257,42 @@ class _Measured:
 
     def _inside(self, window: Window) -> Array:
         return self._rows[~windows.outside(window, self._rows[:, :-1])]
+
+
+class _Observed:
+    """A system's observed states, with the derivative of one of them as they show it."""
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+
+    def unsuited(self, axis: str, level: Level) -> str | None:
+        applies = axis in ("noise", "samples", TRAJECTORIES, GAPS, TWIN)
+        return None if applies else f"the axis {axis} does not apply to a system"
+
+    def draw(
+        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
+    ) -> Sample:
+        system, state, observed = self._system, case.equation.state, _observations(case)
+        if not system.moves(state):
+            raise Infeasible(f"{system.states[state]} never moves")
+        is_noisy = "noise" in case.condition
+        slopes = [derivative(times, states[:, state], is_noisy) for times, states in observed]
+        return Sample(np.vstack([system.columns(*each) for each in observed]), np.hstack(slopes))
+
+
+def _observations(case: Case) -> tuple[Trajectory, ...]:
+    """Empty unless the equation is a system's."""
+    if (system := case.equation.system) is None:
+        return ()
+    experiment = Experiment.of(system, case.condition, case.repeat, case.master_seed)
+    if experiment.kept_times < FEWEST_TIMES:
+        raise Infeasible(f"a derivative needs {FEWEST_TIMES} times, not {experiment.kept_times}")
+    if experiment.starts * experiment.times > _MOST_OBSERVATIONS:
+        raise Infeasible(f"a system is observed at {_MOST_OBSERVATIONS:,} times at most, in all")
+    try:
+        return observe(experiment)
+    except NoTrajectory as why:
+        raise Infeasible(f"the system {why}") from None
 
 
 def _valid_rows(

@@ -11,6 +11,7 @@ import msgspec
 
 from ..problems.conditions import Level
 from ..problems.domain import Variable
+from ..problems.system import System
 
 Status: TypeAlias = Literal[
     "ok", "invalid", "error", "crash", "timeout", "unsupported", "infeasible", "skipped", "ungraded"
@@ -77,6 +78,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Their values in `truth`, as fitted to the measurements."""
     scatter: float | None = None
     """The level of the noise around that fit, with any that the condition adds."""
+    system: str | None = None
+    """The id of the system, if `truth` is the rate of one of its states."""
+    state: int | None = None
+    dynamics: System | None = None
+    """Its rates, starts and time, from which a report draws it."""
 
     # The answer.
     status: Status

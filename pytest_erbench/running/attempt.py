@@ -64,7 +64,7 @@ class Attempt:
         self._is_late = False
 
     def run(self, request: FitRequest, is_law: IsLaw | None) -> FitResult:
-        hints = {name: getattr(request, name) for name in ("description", "units")}
+        hints = {name: getattr(request, name) for name in ("description", "units", "state")}
         hints["variable_names"] = request.variable_names and list(request.variable_names)
         message = {
             "do": "fit",
@@ -72,7 +72,8 @@ class Attempt:
             "hints": hints,
             "evaluations": self._limits.evaluations,
         }
-        data = (request.X, request.y, request.probe)
+        observed = (array for trajectory in request.trajectories or () for array in trajectory)
+        data = (request.X, request.y, request.probe, *observed)
         started = time.perf_counter()
         try:
             if isinstance(self._host, ThisProcess):

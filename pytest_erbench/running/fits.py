@@ -56,6 +56,9 @@ class FitRequest:
     variable_names: Sequence[str] | None = None
     description: str | None = None
     units: Mapping[str, Any] | None = None
+    trajectories: Sequence[tuple[Array, Array]] | None = None
+    """For a system, the times and the states behind X."""
+    state: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

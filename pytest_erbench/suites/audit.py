@@ -17,6 +17,7 @@ from ..formula.operators import ARITY, Node, apply
 from ..problems.domain import Array, Variable, from_unit
 from ..problems.equation import Equation
 from ..problems.sampling import ROWS_PER_COLUMN
+from .systems import SETTLES, system_faults
 from .units import dimension_fault
 
 Flaw = Literal[
@@ -31,6 +32,7 @@ Flaw = Literal[
     "dimensions",
     "misfit",
     "outliers",
+    "unidentifiable",
 ]
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
@@ -69,7 +71,7 @@ class AuditFinding:
 
     @property
     def fails(self) -> bool:
-        return self.kind != HEAVY_TAIL and not self.known
+        return self.kind not in (HEAVY_TAIL, SETTLES) and not self.known
 
 
 def audit(equations: Iterable[Equation]) -> list[AuditFinding]:
@@ -78,6 +80,8 @@ def audit(equations: Iterable[Equation]) -> list[AuditFinding]:
     seen = FunctionIndex()
     for equation in equations:
         findings += inspect(equation)
+        if equation.system:  # many systems share a rate, as in x' = v
+            continue
         original = seen.find(equation)
         if original is None:
             seen.add(equation)
@@ -90,6 +94,8 @@ def audit(equations: Iterable[Equation]) -> list[AuditFinding]:
 
 def inspect(equation: Equation) -> list[AuditFinding]:
     """The findings that need no other equation."""
+    if system := equation.system:
+        return [AuditFinding(equation, *fault) for fault in system_faults(system, equation.state)]
     with np.errstate(all="ignore"):
         faults = [*_value_faults(equation, law_values(equation)), *_integer_faults(equation)]
     if mismatch := dimension_fault(equation):

@@ -29,7 +29,7 @@ def test_quick_is_the_base_and_one_level_of_each_of_five_axes():
 
 def test_none_and_all():
     assert conditions("none") == [{}]
-    assert len(conditions("all")) == 1 + 4 + 5 + 4 + 5 + 3 + 3 + 3 + 3
+    assert len(conditions("all")) == 1 + 4 + 5 + 4 + 5 + 3 + 3 + 3 + 3 + 3 + 2
 
 
 def test_a_level_is_one_condition_however_it_is_spelt():

@@ -9,7 +9,7 @@ from pytest_erbench.problems.conditions import AXES, choose_levels, span
 from pytest_erbench.problems.domain import Variable, bounds
 from pytest_erbench.problems.equation import Equation
 from pytest_erbench.problems.protocols import PROTOCOLS
-from pytest_erbench.problems.sampling import Infeasible, draw
+from pytest_erbench.problems.sampling import Infeasible, conditions_for, draw
 
 PRODUCT = Equation("product", "a*b", (Variable("a", 1, 5), Variable("b", 10, 50)))
 ODD = Equation(
@@ -194,7 +194,9 @@ def test_relative_noise_input_noise_and_outliers():
     assert moved.min() >= 3 * data.train.X.prod(axis=1).std()
 
 
-@pytest.mark.parametrize("condition", span({}, choose_levels(["all"], AXES), grid=False), ids=str)
+@pytest.mark.parametrize(
+    "condition", conditions_for(ODD, span({}, choose_levels(["all"], AXES), grid=False)), ids=str
+)
 def test_scale_sign_ties_and_integers_hold_under_every_condition(condition):
     data = draw(Case("suite", ODD, condition))
     X = data.test.X if "input-noise" in condition else data.train.X

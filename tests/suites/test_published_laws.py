@@ -13,7 +13,7 @@ from pytest_erbench.formula.parser import parse
 from pytest_erbench.problems.case import Case
 from pytest_erbench.problems.conditions import AXES, choose_levels, span
 from pytest_erbench.problems.domain import from_unit
-from pytest_erbench.problems.sampling import draw
+from pytest_erbench.problems.sampling import conditions_for, draw
 from support.published import PUBLISHED, agrees, equations_of
 from support.reference import PROJECT
 
@@ -146,8 +146,9 @@ def test_no_law_is_another_with_new_names_and_constants():
 
 def test_the_default_suite_is_feasible_at_every_level_of_every_axis():
     conditions = span({}, choose_levels(["all"], AXES), grid=False)
-    for equation, condition in itertools.product(equations_of("smoke").values(), conditions):
-        assert draw(Case("smoke", equation, condition)).extrapolation is not None
+    for equation in equations_of("smoke").values():
+        for condition in conditions_for(equation, conditions):
+            assert draw(Case("smoke", equation, condition)).extrapolation is not None
 
 
 @pytest.mark.parametrize("name", KNOWN_VALUES)

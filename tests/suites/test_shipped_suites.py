@@ -40,7 +40,7 @@ def test_it_passes_the_audit_or_marks_its_flaws(name):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_it_states_the_right_complexities(name):
-    equations = checked_equations(name)
+    equations = [equation for equation in checked_equations(name) if not equation.system]
     stated = {equation.id: equation.stated_complexity for equation in equations}
     assert stated == {equation.id: equation.truth.complexity() for equation in equations}
 

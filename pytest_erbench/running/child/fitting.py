@@ -51,7 +51,8 @@ class Fit:
         self._faults: list[str] = []
 
     def run(self, build: Callable[[], Model], data: list[Any], hints: dict[str, Any]) -> Reply:
-        X, y, probe = data
+        X, y, probe, *observed = data
+        hints = {**hints, "trajectories": list(zip(observed[::2], observed[1::2])) or None}
         originals, threads = (X.tobytes(), y.tobytes()), threading.active_count()
         self._reporter.started, cpu_before = time.perf_counter(), _cpu_seconds()
         self._search(build, X, y, hints)

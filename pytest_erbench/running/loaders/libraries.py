@@ -20,6 +20,7 @@ _ADAPTERS = {
     ("pysr", "PySRRegressor"): ("erbench_adapters.libraries.pysr", "PySR"),
     ("pyoperon", "SymbolicRegressor"): ("erbench_adapters.libraries.operon", "Operon"),
     ("gplearn", "SymbolicRegressor"): ("erbench_adapters.libraries.gplearn", "Gplearn"),
+    ("pysindy", "SINDy"): ("erbench_adapters.libraries.pysindy", "PySindy"),
 }
 
 

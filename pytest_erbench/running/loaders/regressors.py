@@ -95,12 +95,15 @@ class Regressor:
         description: str | None = None,
         *,
         units: Mapping[str, Any] | None = None,
+        trajectories: Sequence[Any] | None = None,
+        state: int | None = None,
         on_candidate: Callable[..., None] | None = None,
         max_evaluations: int | None = None,
     ) -> Model:
         hints = {"variable_names": variable_names, "description": description, "units": units}
         model = self.build(seed, time_limit, max_evaluations)
-        return model.fit(X, y, on_candidate=on_candidate or _ignore, **hints)
+        observed = {"trajectories": trajectories, "state": state}
+        return model.fit(X, y, on_candidate=on_candidate or _ignore, **hints, **observed)
 
 
 def resolve_name(name: str, registry: Mapping[str, str]) -> str:

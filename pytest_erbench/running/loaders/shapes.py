@@ -14,7 +14,7 @@ from .model import Relay, Signature
 
 _SUPPLIED = (
     *("random_state", "time_limit", "max_evaluations", "max_seconds"),
-    *("variable_names", "description", "units", "on_candidate"),
+    *("variable_names", "description", "units", "trajectories", "state", "on_candidate"),
 )
 _DROPPED = "extra_sympy_mappings"
 

@@ -15,6 +15,7 @@ from ...errors import ErbenchError, FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Variable
 from ...problems.equation import Equation
+from ...problems.system import TIME, NoTrajectory, System
 from ..units import NUMBER, dimension_of
 
 _APOSTROPHES = re.compile(r"(?<=\w)['’](?=\w)")
@@ -37,7 +38,8 @@ class Entry(NamedTuple):
     line: int | None
     label: str
     """The id as the file writes it; empty if there is none."""
-    build: Callable[[], Equation]
+    build: Callable[[], Equation | Sequence[Equation]]
+    """A system gives one for each of its states."""
 
 
 def gather(
@@ -49,11 +51,13 @@ def gather(
     faults = []
     for entry in entries:
         try:
-            equation = entry.build()
-            first = firsts.setdefault(equation.id, entry)
-            if first is not entry:
-                raise BadRow(_repeated_id(equation.id, first))
-            equations[equation.id] = equation
+            built = entry.build()
+            found = {each.id: each for each in ([built] if isinstance(built, Equation) else built)}
+            # Reports group states by their system's id, so that is taken too.
+            for name in [*found, *(each.system.id for each in found.values() if each.system)]:
+                if (first := firsts.setdefault(name, entry)) is not entry:
+                    raise BadRow(_repeated_id(name, first))
+            equations |= found
         except (BadRow, FormulaError) as error:
             place = f"{path}, line {entry.line}" if entry.line else str(path)
             label = f", equation {entry.label[:80]!r}" if entry.label else ""
@@ -121,6 +125,29 @@ def checked(equation: Equation) -> Equation:
             raise BadRow(f"the formula does not use the constant {name}. Remove it from constants.")
     _ = equation.truth
     return equation
+
+
+def check_system(system: System) -> None:
+    """This integrates it, since its domain is the box around its trajectories."""
+    states = system.states
+    if not states or not system.starts:
+        raise BadRow("a system needs a rate for at least one state, and at least one start.")
+    _check_names(states)
+    if TIME in states:
+        raise BadRow(f"{TIME} is the time, so a state needs another name.")
+    _check_range(Variable("the time", *system.time), "range")
+    for start in system.starts:
+        if len(start) != len(states) or not all(map(math.isfinite, start)):
+            raise BadRow(
+                f"the start {list(start)} must have one finite number for each of "
+                f"{', '.join(states)}."
+            )
+    try:
+        moves = any(map(system.moves, range(len(states))))
+    except NoTrajectory as why:
+        raise BadRow(f"the system {why}. End its time before that, or change the start.") from None
+    if not moves:
+        raise BadRow("the system never moves. Add a start that is no fixed point.")
 
 
 def check_units(equation: Equation) -> Equation:

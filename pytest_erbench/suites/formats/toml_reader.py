@@ -18,13 +18,25 @@ from ...errors import FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation
+from ...problems.system import System
 from ..audit import Flaw
+from ..systems import state_equation
 from ..units import NUMBER
 from .measured import DataFiles, with_measurements
-from .suite_file import BadRow, Entry, SuiteFile, check_units, checked, gather, safe_id
+from .suite_file import (
+    BadRow,
+    Entry,
+    SuiteFile,
+    check_system,
+    check_units,
+    checked,
+    gather,
+    safe_id,
+)
 
 FORMAT = 1
-EQUATION_HEADER = re.compile(r"""^[ \t]*\[\[[ \t]*["']?equation["']?[ \t]*\]\]""", re.MULTILINE)
+_HEADER = r"""^[ \t]*\[\[[ \t]*["']?(?:{})["']?[ \t]*\]\]"""
+EQUATION_HEADER = re.compile(_HEADER.format("equation|system"), re.MULTILINE)
 
 _LEFT_SIDE = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
 _WORD_OR_NUMBER = re.compile(rf"{NUMBER.pattern}|\w+")
@@ -44,6 +56,7 @@ _Benchmark = Annotated[
 _Units = Annotated[
     dict[str, str | int | float], _must_be('units by name, as in { v = "m/s", "9.81" = "m/s^2" }')
 ]
+_Flaws = Annotated[list[Flaw] | Flaw, _must_be(f"a list of: {', '.join(get_args(Flaw))}")]
 _RANGES = _must_be("a range for each name, as in { m = [0.5, 10] }")
 
 
@@ -56,6 +69,9 @@ class _FileKeys(_Keys):
     description: _Text = ""
     equation: Annotated[
         list[_TomlTable], _must_be("tables that start with [[equation]], in double brackets")
+    ] = []
+    system: Annotated[
+        list[_TomlTable], _must_be("tables that start with [[system]], in double brackets")
     ] = []
     units: _Units = {}
     source: _Text = ""
@@ -78,11 +94,27 @@ class _EquationKeys(_Keys):
     complexity: Annotated[
         Annotated[int, Meta(ge=0)] | None, _must_be("a whole number of operators")
     ] = None
-    flaws: Annotated[list[Flaw] | Flaw, _must_be(f"a list of: {', '.join(get_args(Flaw))}")] = []
+    flaws: _Flaws = []
     split: Annotated[str | None, _must_be("a variable's name in quotes")] = None
     source: _Text = ""
     field: _Text = ""
     hypatiax: _Benchmark = None
+
+
+class _SystemKeys(_Keys):
+    id: Annotated[str | int, _must_be("text in quotes")]
+    rates: Annotated[
+        dict[str, str | int | float],
+        _must_be('a formula for each state, as in { q = "p", p = "-2.1*q" }'),
+    ]
+    starts: Annotated[
+        list[list[float | str]], _must_be("a list of starts, as in [[1, 0], [-0.5, 2]]")
+    ]
+    time: Annotated[list[float | str], _must_be("a range, as in [0, 10]")]
+    description: _Text = ""
+    flaws: _Flaws = []
+    source: _Text = ""
+    field: _Text = ""
 
 
 class _VariableKeys(_Keys):
@@ -110,20 +142,28 @@ def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = 
         top = _read_keys(_FileKeys, document, "at the top of the file")
     except BadRow as error:
         raise UsageError(f"{path}: {error}") from None
-    defaults = {"source": top.source, "field": top.field, "hypatiax": top.hypatiax}
-    build = partial(_equation, top, DataFiles(path.parent), check)
+    defaults = {"source": top.source, "field": top.field}
+    equation = partial(_equation, top, DataFiles(path.parent), check)
+    kinds = (
+        (top.equation, _lines(text, "equation", "formula", top.equation), equation),
+        (top.system, _lines(text, "system", "starts", top.system), _system),
+    )
     entries = (
         Entry(line, str(table.get("id", "")), partial(build, defaults | table))
-        for table, line in zip(top.equation, _lines(text, top.equation), strict=True)
+        for tables, lines, build in kinds
+        for table, line in zip(tables, lines, strict=True)
     )
     return gather(path, entries, skip_bad_rows, top.description)
 
 
 def outline(path: Path, text: str) -> tuple[int, str]:
-    """The number of equations and the description, with only the head of the file parsed."""
-    head, *entries = EQUATION_HEADER.split(text)
+    """The number of equations and the description, with as little of the file parsed as can be."""
+    has_systems = re.search(_HEADER.format("system"), text, re.MULTILINE)
+    head, *entries = [text] if has_systems else EQUATION_HEADER.split(text)
     document = _load(path, head)
-    return len(entries or document.get("equation", ())), str(document.get("description", ""))
+    states = sum(len(system.get("rates", ())) for system in document.get("system", ()))
+    count = len(entries or document.get("equation", ())) + states
+    return count, str(document.get("description", ""))
 
 
 def _load(path: Path, text: str) -> _TomlTable:
@@ -152,11 +192,13 @@ def _syntax_message(path: Path, text: str, cause: str) -> str:
     return f"{path}, line {number}{label}: not valid TOML: {cause}.{hint}\n  {line[:200]}"
 
 
-def _lines(text: str, tables: list[_TomlTable]) -> Iterator[int | None]:
-    """The line on which each equation starts, which tomllib does not report."""
-    starts = [header.start() for header in EQUATION_HEADER.finditer(text)]
+def _lines(text: str, kind: str, key: str, tables: list[_TomlTable]) -> Iterator[int | None]:
+    """The line on which each table starts, which tomllib does not report. Each has the `key`."""
+    if not tables:
+        return
+    starts = [found.start() for found in re.finditer(_HEADER.format(kind), text, re.MULTILINE)]
     if len(starts) != len(tables):  # inline tables, or a header quoted in a description
-        starts = [key.start() for key in re.finditer(r"\bformula\s*=", text)]
+        starts = [found.start() for found in re.finditer(rf"\b{key}\s*=", text)]
     if len(starts) != len(tables):
         yield from [None] * len(tables)
         return
@@ -192,7 +234,7 @@ def _refuse_unknown(names: Collection[str], known: Collection[str], where: str) 
 
 
 def _equation(top: _FileKeys, files: DataFiles, check: bool, table: _TomlTable) -> Equation:
-    keys = _read_keys(_EquationKeys, table, "in [[equation]]")
+    keys = _read_keys(_EquationKeys, {"hypatiax": top.hypatiax} | table, "in [[equation]]")
     left_side = _LEFT_SIDE.match(keys.formula)
     ranges = keys.variables if isinstance(keys.variables, dict) else {}
     equation = Equation(
@@ -224,6 +266,21 @@ def _equation(top: _FileKeys, files: DataFiles, check: bool, table: _TomlTable) 
         units=_units(equation, keys.units, top.units),
     )
     return check_units(checked(equation)) if check else equation
+
+
+def _system(table: _TomlTable) -> list[Equation]:
+    keys = _read_keys(_SystemKeys, table, "in [[system]]")
+    system = System(
+        id=safe_id(str(keys.id)),
+        states=tuple(keys.rates),
+        rates=tuple(map(str, keys.rates.values())),
+        starts=tuple(tuple(_number("the starts", x) for x in start) for start in keys.starts),
+        time=_range("time", keys.time),
+    )
+    flaws = tuple(_listed(keys.flaws))
+    like = Equation("", "", (), keys.description, keys.field, keys.source, flaws=flaws)
+    check_system(system)
+    return [state_equation(system, state, like) for state in range(len(system.states))]
 
 
 def _listed(names: Collection[str]) -> Collection[str]:
