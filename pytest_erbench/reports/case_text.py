@@ -60,11 +60,9 @@ def column_legend(record: Record) -> str:
             irrelevant.append(f"x{column}")
         elif names[variable] not in (f"x{column}", f"x{variable}"):
             named.append(f"x{column} = {names[variable]}")
-    if irrelevant:
-        named.append(
-            f"{', '.join(irrelevant)} {'is' if len(irrelevant) == 1 else 'are'} irrelevant"
-        )
-    return ", ".join(named)
+    verb = "is" if len(irrelevant) == 1 else "are"
+    unused = f"{', '.join(irrelevant)} {verb} irrelevant" if irrelevant else ""
+    return "; ".join(filter(None, [", ".join(named), unused]))
 
 
 def formula_as_read(record: Record) -> str | None:

@@ -98,7 +98,7 @@ def test_with_irrelevant_columns_a_name_means_one_thing():
     law = {"truth": "x0/x1", "variables": variables, "columns": [None, 1, 0], "decoys": [0]}
     miss = make_record("ohm", False, formula="x2 - x1", reason="at x0 = 4, x1 = 5, x2 = 6", **law)
     assert (
-        "law: x2/x1\nwhere: x1 = R, x2 = V, x0 is irrelevant\nformula: x2 - x1\n"
+        "law: x2/x1\nwhere: x1 = R, x2 = V; x0 is irrelevant\nformula: x2 - x1\n"
         "reason: at x2 = 4, x1 = 5, x0 = 6"
     ) in summary_of([miss])
 

@@ -46,8 +46,8 @@ def comparison_charts(overview: Overview) -> Iterator[Chart]:
         yield Chart("recovery-time", title, partial(_draw_times, timed, overview.word()))
     yield from _sweep_charts(overview)
     if ranked := [overview.by_label[label] for label in overview.ranks]:
-        draw = partial(_draw_ranks, overview)
-        yield row_chart("critical-difference", "Mean ranks", ranked, draw, Margins(right=0.3))
+        draw, margins = partial(_draw_ranks, overview), Margins(bottom=0.65, right=0.3)
+        yield row_chart("critical-difference", "Mean ranks", ranked, draw, margins)
     if sized := [e for e in overview.graded if e.totals.median_formula_complexity is not None]:
         title = "Accuracy against the size of the formula"
         yield Chart("accuracy-size", title, partial(_draw_sizes, sized), margins=Margins(left=0.8))
@@ -90,7 +90,7 @@ def _draw_ranks(overview: Overview, axes: Axes) -> None:
     span = max(max(ranks.values()) - best, 0.5)
     axes.locator_params(axis="x", nbins=5, steps=[1, 5, 10])
     axes.set(xlim=(best - _LABEL_ROOM * span, best + 1.05 * span), ylim=(len(ranks) - 0.5, top))
-    axes.set(xlabel="mean rank (joined: no difference shown)")
+    axes.set(xlabel="mean rank\njoined: tested, and no difference shown")
 
 
 def _alike(overview: Overview) -> list[list[str]]:

@@ -10,7 +10,7 @@ from ...results.record import Record, finding_of, searches
 from ...text import counted, one_line, short_name
 from ..case_text import course_of, search_result
 from ..entry import Entry
-from ..model import Block, Bullets, Detail, Group, Line, Section, Span, Table, Text, joined
+from ..model import Block, Bullets, Detail, Line, Section, Span, Table, Text, joined
 from ..overview import Overview
 
 ORDER = 450
@@ -28,11 +28,13 @@ _ENDINGS = {
 
 
 def section(overview: Overview, detail: Detail) -> Section:
-    groups = [
-        Group([entry.name, ": ", *_tally(entry, own)], list(_findings(entry, own, detail)), "card")
-        for entry in overview.entries
-        if (own := searches(entry.records))
-    ]
+    blocks: list[Block] = []
+    for entry in overview.entries:
+        if own := searches(entry.records):
+            blocks += [
+                Text([entry.name, ": ", *_tally(entry, own)]),
+                *_findings(entry, own, detail),
+            ]
     notices = []
     if count := sum(bool(finding_of(record)) for record in overview.records):
         text = (
@@ -40,7 +42,7 @@ def section(overview: Overview, detail: Detail) -> Section:
             "problem that the regressor solved, under which it no longer does."
         )
         notices.append(Text(text, "warning"))
-    return Section("perturbations", "Perturbation searches", groups, notices)
+    return Section("perturbations", "Perturbation searches", blocks, notices)
 
 
 def _tally(entry: Entry, records: Sequence[Record]) -> list[str | Span]:
@@ -61,7 +63,7 @@ def _findings(entry: Entry, records: Sequence[Record], detail: Detail) -> Iterat
         named = [short_name(record.equation) for record in findings[:_MOST_NAMED]]
         more = ", ..." if findings[_MOST_NAMED:] else ""
         count = entry.cases(f"{len(findings):,}", kinds=kind)
-        rows.append([short_name(kind), one_line(", ".join(named) + more, 50), count])
+        rows.append([short_name(kind), ", ".join(named) + more, count])
     if rows:
         note = "How many equations each kind of perturbation broke."
         yield Table(["perturbation", "equations", "broke"], rows, note, labels=2)

@@ -91,5 +91,5 @@ def _cell(entry: Entry, rate: Rate | None, filters: dict[str, str], is_wide: boo
     share, bounds = f"{share_text(rate)}%", Span(f" {interval(rate)}", "faint")
     if is_wide:
         return [entry.cases(share, **filters), bounds]
-    cases = "estimate" if isinstance(rate, Estimate) else f"{rate.successes}/{rate.total}"
+    cases = "est." if isinstance(rate, Estimate) else f"{rate.successes}/{rate.total}"
     return [entry.cases(cases, **filters), f" {share}", bounds]
