@@ -44,7 +44,7 @@ import importlib, importlib.util, os, sys
 if sys.version_info < (3, 8):
     sys.exit("Python 3.8 or later is needed, not " + sys.version)
 if __name__ == "__main__":
-    if not importlib.util.find_spec("numpy"):
+    if sys.argv[1] == "worker" and not importlib.util.find_spec("numpy"):
         sys.exit("NumPy is not installed for " + sys.executable + ". Install it there.")
     sys.path.insert(0, os.path.dirname(__file__))
     role = importlib.import_module("pytest_erbench.running.child." + sys.argv[1])
@@ -87,7 +87,7 @@ def start(
     if spec.checkout is not None:
         variables[checkout.VARIABLE] = json.dumps(list(map(os.path.realpath, spec.checkout)))
     return subprocess.Popen(
-        [*interpreter, "-u", str(home / "erbench_child.py"), "supervisor", address],
+        [*interpreter, "-S", str(home / "erbench_child.py"), "supervisor", address],
         cwd=directory,  # where a launcher such as `uv run` looks for its environment
         env=variables,
         stdin=subprocess.DEVNULL,

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from pytest_erbench.problems.equation import Equation
 from pytest_erbench.problems.problem import Problem
 from pytest_erbench.problems.sampling import draw
 from pytest_erbench.running.runner import FitResult
+from pytest_erbench.running.specs import RegressorSpec
 
 
 def equation(formula, *variables):
@@ -70,7 +72,8 @@ class FunctionHarness(Harness):
     """Its one regressor is a function of X and y that gives a formula, or a whole FitResult."""
 
     def __init__(self, method, settings):
-        super().__init__(settings, AXES, Path())
+        named = replace(settings, regressors=(RegressorSpec("method", "method"),))
+        super().__init__(named, AXES, Path())
         self._method, self.requests = method, []
 
     def fit(self, regressor, request, is_law=None):

@@ -21,7 +21,7 @@ Reply = Tuple[Dict[str, Any], List[Any]]
 CANDIDATES_FILE = "candidates"
 """Its first line says how formulas are read. The others hold a formula, seconds and evaluations."""
 ALWAYS_KEPT = 100
-_WRITING_SHARE = 0.02  # of the fit's time; beyond it, only the newest candidate is remembered
+_WRITING_SHARE = 0.01  # of the fit's time; beyond it, only the newest candidate is remembered
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _MAX_FRAMES = 12
 _BUSY_WATCH = 0.05  # seconds for which threads that outlive an interrupt are watched

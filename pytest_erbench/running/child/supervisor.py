@@ -29,6 +29,7 @@ ENDED_FROM_OUTSIDE = b"outside"
 def main(script: str, address: str) -> None:
     lifeline = Client(address)
     flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
+    flags.remove("-S")  # which only makes this process start sooner
     tree = _Tree([sys.executable, *flags, "-u", script, "worker", address])
     signalled = threading.Event()
 
