@@ -17,6 +17,7 @@ Status: TypeAlias = Literal[
     "ok", "invalid", "error", "crash", "timeout", "unsupported", "infeasible", "skipped", "ungraded"
 ]
 STATUSES: tuple[Status, ...] = typing.get_args(Status)
+_LEFT_OUT = ("infeasible", "skipped", "ungraded")
 
 _ALWAYS_WRITTEN = """id case regressor suite equation condition seed truth domain columns
     fingerprint status formula match recovered passed r2 r2_extrapolation extrapolation_error
@@ -130,12 +131,12 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_graded(self) -> bool:
-        return self.status not in ("infeasible", "skipped", "ungraded")
+        return self.status not in _LEFT_OUT
 
     @property
     def counts(self) -> bool:
         """Whether it enters the rates: every graded case does, whatever the method did wrong."""
-        return self.is_graded and not self.is_search
+        return self.status not in _LEFT_OUT
 
     def same_problem(self, other: Record) -> bool:
         """Older files have no `data_digest`, and then the fingerprint alone decides."""
@@ -219,6 +220,10 @@ class SearchRecord(Record, frozen=True, kw_only=True):
     @property
     def is_search(self) -> bool:
         return True
+
+    @property
+    def counts(self) -> bool:
+        return False
 
 
 def searches(records: Iterable[Record]) -> list[SearchRecord]:
