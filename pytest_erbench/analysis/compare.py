@@ -80,7 +80,7 @@ class Difference:
     pairs: Sequence[Pair]
     """Each has the second's record, and then the first's."""
     p: float
-    p_at_best: float = 1.0
+    p_at_best: float
     """Had the second recovered every case in which it was cut off."""
     adjusted_p: float = 1.0
     """By Holm's method, over the pairs of regressors that were tested."""
@@ -122,7 +122,7 @@ def compare_errors(duels: Iterable[Duel]) -> list[Difference]:
     """In extrapolation. A side whose file does not hold these errors is left out."""
     known = (d for d in duels if all(measured(s.records, "extrapolation_error") for s in d))
     found = (_difference(*duel, _rank_test) for duel in known)
-    return _adjusted([each for each in found if errors_by_equation(each.pairs)[0]])
+    return _adjusted([each for each in found if any(map(_extrapolates, each.pairs))])
 
 
 def _difference(first: Competitor, second: Competitor, test: _Test) -> Difference:
@@ -130,11 +130,11 @@ def _difference(first: Competitor, second: Competitor, test: _Test) -> Differenc
     lead, p = test(pairs)
     if lead < 0:
         first, second, pairs = second, first, [Pair(after, before) for before, after in pairs]
-    found = Difference(first=first.label, second=second.label, pairs=pairs, p=p)
-    if p >= SIGNIFICANT:
-        return found
-    least_lead, p_at_best = test(pair_records(second.at_best(first), first.records).cases)
-    return replace(found, p_at_best=p_at_best if least_lead > 0 else 1.0)
+    p_at_best, hoped = p, second.at_best(first)
+    if hoped != second.records:
+        least_lead, p_at_best = test(pair_records(hoped, first.records).cases)
+        p_at_best = p_at_best if least_lead > 0 else 1.0
+    return Difference(first=first.label, second=second.label, pairs=pairs, p=p, p_at_best=p_at_best)
 
 
 def _outcome_test(pairs: Sequence[Pair], outcome: Outcome) -> tuple[float, float]:
@@ -150,11 +150,15 @@ def follows_hypatiax(pairs: Sequence[Pair]) -> bool:
     return all("hypatiax" in pair.after.condition for pair in pairs)
 
 
+def _extrapolates(pair: Pair) -> bool:
+    return not (pair.before.no_extrapolation_set or pair.after.no_extrapolation_set)
+
+
 def errors_by_equation(pairs: Sequence[Pair]) -> tuple[list[float], list[float]]:
     """Each equation's median error on either side, since a test takes independent values."""
     groups: dict[tuple[str, str], list[Pair]] = {}
     for pair in pairs:
-        if not (pair.before.no_extrapolation_set or pair.after.no_extrapolation_set):
+        if _extrapolates(pair):
             groups.setdefault(equation_of(pair.after), []).append(pair)
 
     def typical(records: Iterable[Record]) -> float:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from statistics import NormalDist
 from typing import Any, Literal, TypeAlias
 
@@ -37,8 +38,7 @@ class Rate:
         return {name: round(number, 6) for name, number in vars(self).items()}
 
 
-def equation_of(record: Record) -> tuple[str, str]:
-    return record.suite, record.equation
+equation_of: Callable[[Record], tuple[str, str]] = attrgetter("suite", "equation")
 
 
 def has_other_rule(records: Iterable[Record]) -> bool:
@@ -52,13 +52,10 @@ def has_other_rule(records: Iterable[Record]) -> bool:
 
 def rate(records: Iterable[Record], outcome: Outcome = "recovered") -> Rate:
     """The share of the records that count with this outcome."""
-    tallies: dict[tuple[str, str], list[int]] = {}
-    for record in records:
-        if record.counts:
-            tally = tallies.setdefault(equation_of(record), [0, 0])
-            tally[0] += getattr(record, outcome)
-            tally[1] += 1
-    return grouped_rate([(successes, cases) for successes, cases in tallies.values()])
+    counted = [record for record in records if record.counts]
+    cases = Counter(map(equation_of, counted))
+    successes = Counter(map(equation_of, filter(attrgetter(outcome), counted)))
+    return grouped_rate([(successes.get(equation, 0), n) for equation, n in cases.items()])
 
 
 def grouped_rate(groups: Collection[tuple[int, int]]) -> Rate:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import FormulaError
 from ..perturb.findings import finding_command
-from ..results.reading import over_columns, with_open_params
+from ..results.reading import is_shuffled, over_columns, with_open_params
 from ..results.record import Course, Record, SearchRecord, finding_of
 from ..results.results import Results
 from ..text import one_line
@@ -53,12 +53,12 @@ def _law_text(record: Record) -> str:
 
 
 def column_legend(record: Record) -> str:
-    names = [variable.name for variable in record.truth_variables]
+    names = [variable["name"] for variable in record.variables or ()]
     named, irrelevant = [], []
     for column, variable in enumerate(record.columns):
         if variable is None:
             irrelevant.append(f"x{column}")
-        elif names[variable] not in (f"x{column}", f"x{variable}"):
+        elif names and names[variable] not in (f"x{column}", f"x{variable}"):
             named.append(f"x{column} = {names[variable]}")
     verb = "is" if len(irrelevant) == 1 else "are"
     unused = f"{', '.join(irrelevant)} {verb} irrelevant" if irrelevant else ""
@@ -79,7 +79,9 @@ def formula_as_read(record: Record) -> str | None:
 def reason_text(record: Record) -> str:
     """The judge's reason is over the law's variables; any other is the regressor's own text."""
     is_judged = record.match is not None and not record.is_search
-    return over_columns(record, record.reason) if is_judged else record.reason
+    return (
+        over_columns(record, record.reason) if is_judged and is_shuffled(record) else record.reason
+    )
 
 
 def _miss_values(record: Record) -> dict[str, str | None]:
