@@ -25,7 +25,7 @@ def measured(benchmark, folder, regressor, **keywords):
         interval=[round(100 * recall.low), round(100 * recall.high)],
         recalled=recall.recalled,
     )
-    print(regressor, keywords["suite"], benchmark.extra_info)
+    print(keywords["suite"], benchmark.extra_info)
     return recall, str(results)
 
 
