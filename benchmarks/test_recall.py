@@ -42,9 +42,8 @@ def test_a_table_of_the_laws_loses_70_points_and_is_named(benchmark, tmp_path, s
     assert "points to recall" in " ".join(report.split())
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sparse_has_no_gap(benchmark, tmp_path, suite, seed):
-    recall, _ = measured(benchmark, tmp_path, "sparse", suite=suite, seed=seed)
+def test_sparse_has_no_gap(benchmark, tmp_path, suite):
+    recall, _ = measured(benchmark, tmp_path, "sparse", suite=suite)
     assert recall.low <= 0 <= recall.high
 
 

@@ -109,8 +109,8 @@ class Settings:
     regressors: tuple[RegressorSpec, ...] = ()
     suites: tuple[str, ...] = _option(
         DEFAULT_SUITES, tuple, "NAME_OR_FILE",
-        "Equations: a name from `erbench list`, fresh:N, or a TOML or CSV file. Repeatable or "
-        "comma-separated. Default: smoke.", Role.SELECTS, name="suite")
+        "Equations: a name from `erbench list`, fresh:N[:NAME], or a TOML or CSV file. Repeatable "
+        "or comma-separated. Default: smoke.", Role.SELECTS, name="suite")
     skip_bad_rows: bool = _option(
         False, bool, "",
         "Leave out the equations of a suite file that cannot be read, with a warning.", Role.REPLAY)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
+import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module, metadata
@@ -17,17 +17,16 @@ from ..errors import UsageError, did_you_mean, unknown_name
 from ..problems.domain import Variable
 from ..problems.equation import Equation, Suite, stable_hash
 from . import official
-from .formats.csv_reader import read_csv, row_collections
-from .formats.suite_file import SuiteFile, safe_name
+from .formats.csv_reader import read_csv
+from .formats.suite_file import safe_name
 from .formats.text_file import read_text
-from .formats.toml_reader import EQUATION_HEADER, outline, read_toml
+from .formats.toml_reader import EQUATION_HEADER, read_toml
 from .selection import drawn
 
 DEFAULT_SUITE = "smoke"
 FRESH = "fresh"
 _SUFFIXES = (".toml", ".csv", ".tsv")
 
-_Reader = Callable[[Path, bool], SuiteFile]
 
 # What `erbench generate` writes for a real-valued law. Matching it is ten times as fast as TOML.
 _GENERATED = re.compile(
@@ -58,27 +57,17 @@ def suite_files(name: str) -> list[Path]:
         ) from None
 
 
-def read_file(path: Path, skip_bad_rows: bool = False) -> SuiteFile:
-    collecting = gc.isenabled()
-    gc.disable()  # garbage collection takes a third of the time on a large file
-    try:
-        if path.parent == Path(import_module("erbench_suites").__path__[0]):
-            return _read_shipped(path)
-        text = read_text(path)
-        return (read_toml if is_toml(path, text) else read_csv)(path, text, skip_bad_rows)
-    finally:
-        if collecting:
-            gc.enable()
+def _read_file(path: Path, skip_bad_rows: bool = False) -> Suite:
+    if path.parent == Path(import_module("erbench_suites").__path__[0]):
+        return _read_shipped(path)
+    text, suffix = read_text(path), path.suffix.lower()
+    is_toml = suffix == ".toml" if suffix in _SUFFIXES else EQUATION_HEADER.search(text)
+    return (read_toml if is_toml else read_csv)(path, text, skip_bad_rows)
 
 
 def synthetic_formulas() -> list[str]:
     """The published random laws, which a draw of new ones avoids. Nothing is parsed."""
-    return [e.formula for path in suite_files("synthetic") for e in read_file(path).equations]
-
-
-def is_toml(path: Path, text: str) -> bool:
-    suffix = path.suffix.lower()
-    return suffix == ".toml" if suffix in _SUFFIXES else bool(EQUATION_HEADER.search(text))
+    return [e.formula for path in suite_files("synthetic") for e in _read_file(path).equations]
 
 
 def load_suites(
@@ -97,17 +86,23 @@ def open_suites(
     """As `load_suites`, but fresh laws are left for `drawn` to finish, after they are selected."""
     directory = directory or Path()
     installed = suite_names()
-    read = _caching_reader()
     read_official = cache(lambda: official.read(official.required_file()))
+    files: dict[str, Suite] = {}
+
+    def read(path: Path) -> Suite:
+        """Each file once, so that an equation reached twice is the same object."""
+        if (real := os.path.realpath(path)) not in files:
+            files[real] = _read_file(path, skip_bad_rows)
+        return files[real]
+
     suites = []
     paths = {}
     for spec in _split(specs, directory):
         if spec in installed:
-            suites.append(_join(spec, [read(path, skip_bad_rows) for path in suite_files(spec)]))
+            suites.append(_join(spec, list(map(read, suite_files(spec)))))
         elif _is_file(path := directory / os.path.expanduser(spec)):
-            file = read(path, skip_bad_rows)
             paths[spec] = path
-            suites.append(Suite(path.stem, spec, file.equations, file.description, file.warnings))
+            suites.append(replace(read(path), spec=spec))
         elif spec.partition(":")[0] == FRESH:
             suites.append(_fresh(spec, seed))
         elif spec.partition("-")[0] == official.NAME and not path.suffix:
@@ -132,21 +127,14 @@ def _split(specs: Sequence[str], directory: Path) -> list[str]:
     return [part for part in dict.fromkeys(parts) if part]
 
 
-def _caching_reader() -> _Reader:
-    """Reads each file once, so that an equation reached twice is the same object."""
-    first_spelling: dict[str, Path] = {}
-    read = cache(read_file)
-    return lambda path, skip: read(first_spelling.setdefault(os.path.realpath(path), path), skip)
-
-
-def _join(name: str, files: list[SuiteFile]) -> Suite:
+def _join(name: str, files: list[Suite]) -> Suite:
     equations = tuple(equation for file in files for equation in file.equations)
     if not equations:
         raise UsageError(f"the entry point of the suite {name!r} gives no files.")
     id_, count = Counter(equation.id for equation in equations).most_common(1)[0]
     if count > 1:
         raise UsageError(f"the id {id_!r} is in {count} files of the suite {name!r}. Rename one.")
-    description = files[0].description if len(files) == 1 else ""
+    description = files[0].description if len(files) == 1 else ", ".join(f.name for f in files)
     warnings = tuple(warning for file in files for warning in file.warnings)
     return Suite(safe_name(name), name, equations, description, warnings)
 
@@ -166,7 +154,7 @@ def _fresh(spec: str, seed: int) -> Suite:
     return Suite(f"{FRESH}-{name}" if name else FRESH, spec, laws.outlines(), about, draw=laws.draw)
 
 
-def _official(spec: str, file: SuiteFile) -> Suite:
+def _official(spec: str, file: Suite) -> Suite:
     collections = official.by_collection(file.equations)
     if spec != official.NAME and spec not in collections:
         raise unknown_name("suite", spec, [official.NAME, *collections])
@@ -227,7 +215,7 @@ def _names_for(path: Path) -> list[str]:
     return [*filter(None, names), f"{stem}-{stable_hash(str(path))[:6]}"]
 
 
-def _read_shipped(path: Path) -> SuiteFile:
+def _read_shipped(path: Path) -> Suite:
     """The tests check our own suites, so a run parses only the formulas that it needs."""
     text = path.read_bytes().decode().replace("\r\n", "\n")
     if path.stem != "synthetic":
@@ -236,7 +224,8 @@ def _read_shipped(path: Path) -> SuiteFile:
         Equation(id_, formula, tuple(map(_variable, ranges.split("], "))), stated_complexity=int(n))
         for id_, formula, ranges, n in _GENERATED.findall(text)
     )
-    return SuiteFile(equations, outline(path, text)[1])
+    head = tomllib.loads(text.partition("[[equation]]")[0])
+    return Suite(path.stem, str(path), equations, head["description"])
 
 
 @cache
@@ -253,37 +242,17 @@ class Listing(NamedTuple):
 
 
 def available_suites() -> Iterator[Listing]:
-    """Name, count and describe the suites, without parsing their formulas."""
-    for name in suite_names():
+    for name in [*suite_names(), official.NAME]:
+        if name == official.NAME and official.fetched_file() is None:
+            yield Listing(name, None, f"{official.DESCRIPTION}; run `erbench fetch` first")
+            continue
         try:
-            yield _installed(name)
+            (suite,) = load_suites([name], skip_bad_rows=True)
         except UsageError as error:  # one broken package must not hide the other suites
             yield Listing(name, None, f"Unusable: {error}")
+            continue
+        yield Listing(name, len(suite.equations), suite.description)
+        if name == official.NAME:
+            for part, equations in sorted(official.by_collection(suite.equations).items()):
+                yield Listing(part, len(equations), f"Licence: {official.licence(part)}")
     yield Listing(f"{FRESH}:N[:NAME]", None, "N random laws; no two NAMEs share one")
-    try:
-        yield from _official_listings()
-    except UsageError as error:
-        yield Listing(official.NAME, None, f"Unusable: {error}")
-
-
-def _installed(name: str) -> Listing:
-    paths = suite_files(name)
-    outlines = [_outline(path) for path in paths]
-    description = outlines[0][1] if len(paths) == 1 else ", ".join(path.stem for path in paths)
-    return Listing(name, sum(count for count, _ in outlines), description)
-
-
-def _outline(path: Path) -> tuple[int, str]:
-    text = read_text(path)
-    return outline(path, text) if is_toml(path, text) else (len(row_collections(path, text)), "")
-
-
-def _official_listings() -> Iterator[Listing]:
-    path = official.fetched_file()
-    if path is None:
-        yield Listing(official.NAME, None, f"{official.DESCRIPTION}; run `erbench fetch` first")
-        return
-    counts = Counter(map(official.suite_name, row_collections(path, read_text(path))))
-    yield Listing(official.NAME, counts.total(), official.DESCRIPTION)
-    for name, count in sorted(counts.items()):
-        yield Listing(name, count, f"Licence: {official.licence(name)}")

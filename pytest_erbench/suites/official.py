@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UsageError
-from ..problems.equation import Equation
+from ..problems.equation import Equation, Suite
 from .formats.csv_reader import read_csv
-from .formats.suite_file import SuiteFile, safe_name
+from .formats.suite_file import safe_name
 from .formats.text_file import read_text
 
 NAME = "erbench"
@@ -34,11 +34,6 @@ _LICENCES = {
     "erbench-eponymous": "CC BY-SA 4.0 (from Wikipedia)",
     "erbench-strogatz": "reported to be GPL-3.0",
 }
-
-
-def suite_name(collection: str) -> str:
-    """The prefix keeps a collection such as Feynman apart from our own suite of that name."""
-    return f"{NAME}-{safe_name(collection).lower() or 'other'}"
 
 
 def licence(suite: str) -> str:
@@ -92,20 +87,14 @@ def _explain(error: BaseException) -> str:
 def fetched_file() -> Path | None:
     """The downloaded file, if there is one."""
     try:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    except ImportError:
-        return None
-    path = try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION, repo_type="dataset")
-    if path is None or isinstance(path, str):
-        return Path(path) if path else None
-    try:  # the look-up above remembers a 404 even after a later download has worked
-        return Path(
-            hf_hub_download(
-                REPOSITORY, FILE, repo_type="dataset", revision=REVISION, local_files_only=True
-            )
+        from huggingface_hub import hf_hub_download
+
+        path = hf_hub_download(
+            REPOSITORY, FILE, repo_type="dataset", revision=REVISION, local_files_only=True
         )
-    except OSError:
+    except (ImportError, OSError):
         return None
+    return Path(path)
 
 
 def required_file() -> Path:
@@ -118,7 +107,7 @@ def required_file() -> Path:
     return path
 
 
-def read(path: Path) -> SuiteFile:
+def read(path: Path) -> Suite:
     """The downloaded rows. Users cannot mend them, so a bad one is left out with a warning."""
     try:
         return read_csv(path, read_text(path), skip_bad_rows=True)
@@ -132,5 +121,6 @@ def by_collection(equations: Iterable[Equation]) -> dict[str, tuple[Equation, ..
     """The equations under their collections' suite names, such as `erbench-syneq`."""
     groups = defaultdict(list)
     for equation in equations:
-        groups[suite_name(equation.source)].append(equation)
+        # The prefix keeps a collection such as Feynman apart from our own suite of that name.
+        groups[f"{NAME}-{safe_name(equation.source).lower() or 'other'}"].append(equation)
     return {name: tuple(group) for name, group in groups.items()}

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ...errors import UsageError, did_you_mean
 from ...problems.domain import Range, Variable
-from ...problems.equation import Equation
+from ...problems.equation import Equation, Suite
 from .spreadsheet import CsvTable, TableRow, read_number, read_table
-from .suite_file import BadRow, Entry, SuiteFile, checked, gather, safe_id
+from .suite_file import BadRow, Entry, checked, gather, safe_id
 
 _MOST_VARIABLES = 30  # in AI Feynman's columns, of which the published table has ten
 _MOST_DSO_VARIABLES = 1000
@@ -38,8 +38,8 @@ class _Layout(NamedTuple):
     """Makes the equation of a row, given its id and its formula."""
 
 
-def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
-    table = _read(path, text)
+def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> Suite:
+    table = read_table(path, _COLUMNS, text, _is_comment)
     layout = _layout_of(table)
     ids = _first_of(table, layout.ids)
     entries = []
@@ -49,17 +49,6 @@ def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> SuiteFile:
             label = f"row-{number}"
         entries.append(Entry(row.line, label, partial(_equation, table, row, layout, label)))
     return gather(path, entries, skip_bad_rows)
-
-
-def row_collections(path: Path, text: str) -> list[str]:
-    """The collection of each row, with no formula parsed."""
-    table = _read(path, text)
-    _layout_of(table)
-    return [table.text(row, "collection") for row in table.rows]
-
-
-def _read(path: Path, text: str) -> CsvTable:
-    return read_table(path, _COLUMNS, text, _is_comment)
 
 
 def _is_comment(cells: list[str]) -> bool:

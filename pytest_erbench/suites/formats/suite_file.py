@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ...errors import ErbenchError, FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Variable
-from ...problems.equation import Equation
+from ...problems.equation import Equation, Suite
 from ...problems.system import TIME, NoTrajectory, System
 from ..units import NUMBER, dimension_of
 
@@ -23,13 +23,6 @@ _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")
 _UNSAFE = re.compile(r"-*(?:[^\w.+-]-*)+")
 _LATEX = re.compile("[\f\b]")  # what TOML makes of the first letters of \frac and \beta
 _LARGEST_EXACT_INTEGER = 2**53
-
-
-@dataclass(frozen=True)
-class SuiteFile:
-    equations: tuple[Equation, ...]
-    description: str = ""
-    warnings: tuple[str, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -44,7 +37,7 @@ class Entry(NamedTuple):
 
 def gather(
     path: Path, entries: Iterable[Entry], skip_bad_rows: bool, description: str = ""
-) -> SuiteFile:
+) -> Suite:
     """Build every entry. Bad ones end in one error that names them all, or become warnings."""
     equations: dict[str, Equation] = {}
     firsts: dict[str, Entry] = {}
@@ -70,7 +63,7 @@ def gather(
     for equation in equations.values():
         if equation.measurements and "outliers" not in equation.flaws:
             warnings += filter(None, [equation.measurements.outliers])
-    return SuiteFile(tuple(equations.values()), description, tuple(warnings))
+    return Suite(path.stem, str(path), tuple(equations.values()), description, tuple(warnings))
 
 
 def _repeated_id(safe_id: str, first: Entry) -> str:

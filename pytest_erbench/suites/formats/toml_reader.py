@@ -17,22 +17,13 @@ from msgspec import Meta
 from ...errors import FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Range, Variable
-from ...problems.equation import Equation
+from ...problems.equation import Equation, Suite
 from ...problems.system import System
 from ..audit import Flaw
 from ..systems import state_equation
 from ..units import NUMBER
 from .measured import DataFiles, with_measurements
-from .suite_file import (
-    BadRow,
-    Entry,
-    SuiteFile,
-    check_system,
-    check_units,
-    checked,
-    gather,
-    safe_id,
-)
+from .suite_file import BadRow, Entry, check_system, check_units, checked, gather, safe_id
 
 FORMAT = 1
 _HEADER = r"""^[ \t]*\[\[[ \t]*["']?(?:{})["']?[ \t]*\]\]"""
@@ -130,7 +121,7 @@ class _VariableKeys(_Keys):
 _K = TypeVar("_K", bound=_Keys)
 
 
-def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> SuiteFile:
+def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> Suite:
     """Without `check`, no formula or unit is read until it is needed."""
     document = _load(path, text)
     if isinstance(version := document.get("format"), int) and version > FORMAT:
@@ -154,16 +145,6 @@ def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = 
         for table, line in zip(tables, lines, strict=True)
     )
     return gather(path, entries, skip_bad_rows, top.description)
-
-
-def outline(path: Path, text: str) -> tuple[int, str]:
-    """The number of equations and the description, with as little of the file parsed as can be."""
-    has_systems = re.search(_HEADER.format("system"), text, re.MULTILINE)
-    head, *entries = [text] if has_systems else EQUATION_HEADER.split(text)
-    document = _load(path, head)
-    states = sum(len(system.get("rates", ())) for system in document.get("system", ()))
-    count = len(entries or document.get("equation", ())) + states
-    return count, str(document.get("description", ""))
 
 
 def _load(path: Path, text: str) -> _TomlTable:

@@ -1,4 +1,4 @@
-"""Write a suite in our own format, with each equation's variables on one line."""
+"""Write a suite of laws without measurements, with each equation's variables on one line."""
 
 from __future__ import annotations
 
@@ -31,9 +31,7 @@ def _table(equation: Equation) -> dict[str, Any]:
         "flaws": equation.flaws,
         "hypatiax": equation.hypatiax,
         "split": equation.split,
-        "data": equation.measurements and equation.measurements.file,
-        "target": equation.target if equation.measurements or equation.target != "y" else None,
-        "constants": equation.constants,
+        "target": equation.target if equation.target != "y" else None,
         "units": dict(equation.units),
     }
 
