@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from .loaders.checkout import INSTALL_FOLDERS, is_installed, is_under
-from .loaders.watching import CODE, LOG_FILE, NAMED, WRITTEN
+from .loaders.watching import CODE, LOG_FILE, NAMED, READ, WRITTEN
 
 OUTPUT = "output"
 """In place of a digest, for a file that the method writes, such as a log or a cache."""
@@ -32,6 +32,7 @@ _SYSTEM = re.compile(
     r"/(?:proc|sys|dev|etc|usr|bin|sbin|lib|lib64|nix|snap|opt/homebrew|System|Library)/"
     r"|\w:\\(?i:Windows|Program Files)|.*[/\\]\."  # and the hidden folders of tools
 )
+_FILE_NAME = r"(?:\w:)?[\w./\\-]+\.[A-Za-z]\w*"
 _LONGEST_SCRIPT = 1_000_000  # bytes; a larger file is a program or data, and names no others
 
 
@@ -86,6 +87,7 @@ class UsedFiles:
             self._set(name, OUTPUT if is_output else contents)
             if use == NAMED and not is_output:
                 self._named[path] = modified
+            if use != READ and not is_output:
                 for other in _named_in(path):
                     self._add(NAMED, other)
 
@@ -176,11 +178,21 @@ def _place(folder: str) -> tuple[str, bool]:
 
 
 def _named_in(path: str) -> Iterator[str]:
-    """The files that a script or a settings file may name. Python is watched, and so not read."""
-    if not path.endswith(".py") and os.path.getsize(path) <= _LONGEST_SCRIPT:
-        text = Path(path).read_text("utf-8", "replace")
-        for word in set(re.findall(r"(?:\b\w:)?[\w./\\-]+", "" if "\0" in text else text)):
-            if re.search(r"\.[A-Za-z]\w*$", word):
-                yield os.path.abspath(os.path.join(os.path.dirname(path), word.lstrip("/\\")))
-                if os.path.isabs(word):
-                    yield word
+    """The files that a script or a settings file names, beside it or by their full paths.
+
+    What Python opens is seen. So there, only binary files count, which it may hand to native code.
+    """
+    if os.path.getsize(path) > _LONGEST_SCRIPT or _is_binary(path):
+        return
+    is_python = path.endswith(".py")
+    pattern = rf"[\"']({_FILE_NAME})[\"']" if is_python else rf"(?<![\w./\\-]){_FILE_NAME}"
+    for word in set(re.findall(pattern, Path(path).read_text("utf-8", "replace"))):
+        beside = os.path.abspath(os.path.join(os.path.dirname(path), word.lstrip("/\\")))
+        for file in (beside, word) if os.path.isabs(word) else (beside,):
+            if os.path.isfile(file) and (not is_python or _is_binary(file)):
+                yield file
+
+
+def _is_binary(path: str) -> bool:
+    with open(path, "rb") as file:
+        return b"\0" in file.read(1024)

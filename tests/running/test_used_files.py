@@ -13,6 +13,7 @@ FILES = {
     "mine.py": """
         import json, os, pathlib, subprocess
         HERE = pathlib.Path(__file__).parent
+        NATIVE, RESULTS = HERE / "model.onnx", "run.json"
         EARLY = json.loads((HERE / "early.json").read_text())
 
         def fit(X, y, weights=None):
@@ -33,9 +34,11 @@ FILES = {
     "lib/unused.py": "",
     "fit.sh": 'echo fit >> "${1#*=}"; . "$(dirname "$0")/helper.sh"',
     "helper.sh": "echo x0",
+    "model.onnx": "\0",
+    "run.json": "",
     **dict.fromkeys(["early.json", "cfg.json", "native.bin", "calls.log", "cache.txt"], "1"),
 }
-PYTHON = ["cfg.json", "early.json", "lib/__init__.py", "lib/late.py", "mine.py"]
+PYTHON = ["cfg.json", "early.json", "lib/__init__.py", "lib/late.py", "mine.py", "model.onnx"]
 
 
 @pytest.fixture
