@@ -58,7 +58,7 @@ def suite_files(name: str) -> list[Path]:
 
 
 def _read_file(path: Path, skip_bad_rows: bool = False) -> Suite:
-    if path.parent == Path(import_module("erbench_suites").__path__[0]):
+    if _is_shipped(path):
         return _read_shipped(path)
     text, suffix = read_text(path), path.suffix.lower()
     is_toml = suffix == ".toml" if suffix in _SUFFIXES else EQUATION_HEADER.search(text)
@@ -215,6 +215,10 @@ def _names_for(path: Path) -> list[str]:
     return [*filter(None, names), f"{stem}-{stable_hash(str(path))[:6]}"]
 
 
+def _is_shipped(path: Path) -> bool:
+    return path.parent == Path(import_module("erbench_suites").__path__[0])
+
+
 def _read_shipped(path: Path) -> Suite:
     """The tests check our own suites, so a run parses only the formulas that it needs."""
     text = path.read_bytes().decode().replace("\r\n", "\n")
@@ -243,16 +247,30 @@ class Listing(NamedTuple):
 
 def available_suites() -> Iterator[Listing]:
     for name in [*suite_names(), official.NAME]:
-        if name == official.NAME and official.fetched_file() is None:
-            yield Listing(name, None, f"{official.DESCRIPTION}; run `erbench fetch` first")
-            continue
         try:
-            (suite,) = load_suites([name], skip_bad_rows=True)
+            yield from _official_listings() if name == official.NAME else [_listing(name)]
         except UsageError as error:  # one broken package must not hide the other suites
             yield Listing(name, None, f"Unusable: {error}")
-            continue
-        yield Listing(name, len(suite.equations), suite.description)
-        if name == official.NAME:
-            for part, equations in sorted(official.by_collection(suite.equations).items()):
-                yield Listing(part, len(equations), f"Licence: {official.licence(part)}")
     yield Listing(f"{FRESH}:N[:NAME]", None, "N random laws; no two NAMEs share one")
+
+
+def _listing(name: str) -> Listing:
+    paths = suite_files(name)
+    if len(paths) == 1 and _is_shipped(paths[0]):
+        # Loading would take seconds, since it integrates every system.
+        text = paths[0].read_text("utf-8")
+        rest = tomllib.loads(text.partition("[[equation]]")[0])
+        states = sum(len(system["rates"]) for system in rest.get("system", ()))
+        return Listing(name, text.count("[[equation]]") + states, rest["description"])
+    (suite,) = load_suites([name], skip_bad_rows=True)
+    return Listing(name, len(suite.equations), suite.description)
+
+
+def _official_listings() -> Iterator[Listing]:
+    if (path := official.fetched_file()) is None:
+        yield Listing(official.NAME, None, f"{official.DESCRIPTION}; run `erbench fetch` first")
+        return
+    equations = official.read(path).equations
+    yield Listing(official.NAME, len(equations), official.DESCRIPTION)
+    for name, own in sorted(official.by_collection(equations).items()):
+        yield Listing(name, len(own), f"Licence: {official.licence(name)}")
