@@ -18,7 +18,8 @@ from ..progress import tracked
 from ..reports.formats.terminal import block_lines
 from ..reports.model import Group, Table
 from ..results.writing import check_writable, write_whole
-from ..running.specs import RegressorSpec, registered_regressors
+from ..running.arguments import registered_regressors
+from ..running.specs import RegressorSpec
 from ..suites import official
 from ..suites.audit import HEAVY_TAIL, AuditFinding, audit
 from ..suites.catalog import available_suites

@@ -18,7 +18,8 @@ from ..perturb.search import check_search_options
 from ..problems.conditions import Axis, with_user_axes
 from ..problems.protocols import PROTOCOLS
 from ..results.results import shard_numbers
-from ..running.specs import RegressorSpec, resolve_regressors
+from ..running.arguments import resolve_regressors
+from ..running.specs import RegressorSpec
 
 _Group = TypeVar("_Group")
 _MAY_BE_DICTS = ("regressor_param", "regressor_sweep")

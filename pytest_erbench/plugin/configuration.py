@@ -27,7 +27,8 @@ from ..engine.pytest_ini import pytest_settings, words_of
 from ..errors import UsageError
 from ..options import OPTIONS, RunOptions, Settings, options_of
 from ..problems.conditions import Axis, with_user_axes
-from ..running.specs import RegressorSpec, without_others
+from ..running.arguments import without_others
+from ..running.specs import RegressorSpec
 from ..text import printable
 from .flags import flag_of, in_ini, ini_names, on_command_line, value_of
 

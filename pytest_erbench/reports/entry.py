@@ -14,7 +14,7 @@ from ..analysis.wording import amount
 from ..gate.stored import StoredChange, StoredVerdict, stored_verdict
 from ..results.record import Record
 from ..results.results import Results
-from ..running.regressor_spec import RegressorSpec
+from ..running.specs import RegressorSpec
 from ..text import one_line
 from .model import Span
 from .palette import Style, style_of

@@ -14,7 +14,7 @@ from ..options import (
     default_timeout,
     settings_with,
 )
-from ..running.specs import arguments_for
+from ..running.arguments import arguments_for
 from ..text import shell_command
 from .record import Record
 from .results import Results

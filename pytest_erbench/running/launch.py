@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .loaders import checkout
 from .loaders.command import split_command
-from .regressor_spec import RegressorSpec
+from .specs import RegressorSpec
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

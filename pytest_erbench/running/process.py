@@ -27,7 +27,7 @@ from .loaders.answers import CaseFailure
 from .loaders.command import ending
 from .loaders.project import PROJECT
 from .loaders.watching import watching
-from .regressor_spec import RegressorSpec
+from .specs import RegressorSpec
 
 GB = 2**30
 _TICK = 0.02  # seconds between looks at a busy child's candidates

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from ..errors import UsageError
+from .arguments import registered_regressors
 from .attempt import Attempt, called_after
 from .fits import FitRequest, FitResult, IsLaw, Limits, RegressorInfo
 from .process import GB, ChildLost, ChildProcess, ChildTimeout, EndedFromOutside, ThisProcess
-from .regressor_spec import RegressorSpec
 from .secrets import Secrets
-from .specs import registered_regressors
+from .specs import RegressorSpec
 from .used_files import OBJECT, UsedFiles, inputs
 
 __all__ = ["FitRequest", "FitResult", "Limits", "RegressorInfo", "Runner"]

@@ -1,329 +1,178 @@
-"""The options that start with `--regressor`, and what `run` takes for them, read into specs."""
+"""One regressor of a run, as data that can be stored, shown and sent to a worker."""
 
 from __future__ import annotations
 
-import functools
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..errors import UsageError, unknown_name
-from ..formula import dialects as known_dialects
-from .loaders.command import split_command
-from .loaders.project import installed_regressors
-from .loaders.regressors import SPEC_FORMS, resolve_name
 from .loaders.shapes import read_value
-from .objects import HeldObject, name_of, text_of
-from .regressor_spec import OBJECT_PREFIX, RegressorSpec, Sweep
-from .secrets import HIDDEN, hides_value, looks_secret, redact, secrets_in
+from .objects import HeldObject
+from .secrets import HIDDEN, hidden_digest, hides_value, looks_secret, redact, secrets_in
 
-__all__ = [
-    "RegressorSpec",
-    "arguments_for",
-    "registered_regressors",
-    "resolve_regressors",
-    "without_others",
-]
-
-_LABELLED = re.compile(r"(?P<label>[^:=/]*)=(?P<rest>.*)", re.DOTALL)
-_DOTTED_NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
-_OBJECT = re.compile(rf"(?:[\w-]+(?:\.[\w-]+)*|.+\.py):{_DOTTED_NAME}")
-# Quoted text, or one character that opens, closes or separates the values of a sweep.
-_SWEEP_MARK = re.compile(r"""'[^']*'|"[^"]*"|[][(){},]""")
+OBJECT_PREFIX = "object:"
 
 
-class _Value(NamedTuple):
-    """Of a parameter. `typed` is its text, unless it was given as an object."""
-
-    value: Any
-    typed: str | None = None
-
-
-@functools.cache
-def registered_regressors() -> Mapping[str, str]:
-    """The names in the `erbench.regressors` entry points, each with its `module:Object`."""
-    return dict(sorted(installed_regressors().items()))
+class Sweep(NamedTuple):
+    of: str
+    """The label of the regressor that is swept."""
+    key: str
+    value: str
+    """As it was typed."""
 
 
-def resolve_regressors(
-    regressors: Any,
-    params: Sequence[str] | Mapping[str, Any] = (),
-    pythons: Sequence[str] = (),
-    registered: Mapping[str, str] | None = None,
-    dialects: Sequence[str] = (),
-    sweeps: Sequence[str] | Mapping[str, Any] = (),
-) -> list[RegressorSpec]:
-    """One spec for each regressor, or for each value of its sweep, in the order given.
+@dataclass(frozen=True, repr=False)
+class RegressorSpec:
+    """Parameters stay as typed, since JSON cannot hold every literal."""
 
-    `regressors` is a spec or an object, or a list of them, or a dict of them by label.
-    """
-    extra = _checked_registry(registered or {})
-    by_label = _by_label(regressors, extra)
-    labels = list(by_label)
-    values = _parameters(params, labels)
-    commands = dict(_split_python(text.strip(), labels) for text in pythons)
-    readings = dict(_split_dialect(text.strip(), labels) for text in dialects)
-    swept = list(_split_params(sweeps, labels, "--regressor-sweep", "V1,V2,..."))
-    resolved: list[RegressorSpec] = []
-    for label, regressor in by_label.items():
-        spec = RegressorSpec(
-            label,
-            regressor if isinstance(regressor, str) else OBJECT_PREFIX + name_of(regressor),
-            python=commands.get(label, commands.get(None)),
-            registered=extra,
-            dialect=readings.get(label, readings.get(None)),
+    label: str
+    spec: str
+    param_texts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    python: str | None = None
+    registered: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The names that a conftest hook adds."""
+    dialect: str | None = None
+    sweep: Sweep | None = None
+    checkout: tuple[Path, Path] | None = None
+    """A work tree, and the copy of it from which the regressor's code is loaded in its place."""
+    held: HeldObject | None = field(default=None, compare=False)
+    """The regressor and its parameters, if they were given as objects. It is never stored."""
+    stored_digests: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """What a results file keeps of the values that it hides."""
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {key: read_value(text) for key, text in self.param_texts.items()}
+
+    @property
+    def is_object(self) -> bool:
+        """Whether it was given as an object, which no option can name."""
+        return self.spec.startswith(OBJECT_PREFIX)
+
+    @property
+    def is_program(self) -> bool:
+        return self.registered.get(self.spec, self.spec).startswith("cmd:")
+
+    def project_folder(self, directory: Path) -> Path:
+        """Where its files are found, if the user's are in `directory`."""
+        if self.checkout is None:
+            return directory
+        return Path(self.checkout[1], directory.resolve().relative_to(self.checkout[0]))
+
+    def secrets(self) -> list[str]:
+        """The values that must not be shown or stored."""
+        texts = [self.spec, self.python or "", *self.param_texts.values()]
+        texts += self.registered.values()
+        hidden = [value for key, value in self.params.items() if hides_value(key, value)]
+        named = [
+            str(v) for each in hidden for v in (each if type(each) in (list, tuple) else [each])
+        ]
+        return named + [secret for text in texts for secret in secrets_in(text)]
+
+    def changes(self, other: RegressorSpec) -> dict[str, tuple[str | None, str | None]]:
+        """For each part that differs, its text here and in the other spec, with secrets hidden.
+
+        The parts are `spec`, `python`, `dialect` and `parameter KEY`. A value that is hidden with
+        no digest, as a credential is, matches any other.
+        """
+        ours, theirs = self._parts(), other._parts()
+        our_digests, their_digests = self._digests(), other._digests()
+        found = {}
+        for name in {**ours, **theirs}:
+            one, two = ours.get(name), theirs.get(name)
+            if one == two:
+                first, second = our_digests.get(name), their_digests.get(name)
+                if first and second and first != second:
+                    one, two = f"{one} (digest {first})", f"{two} (digest {second})"
+            elif one and two and HIDDEN in (one, two) and looks_secret(name.split()[-1]):
+                continue
+            if one != two:
+                found[name] = one, two
+        return found
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, with no secret and no object."""
+        shown = self._redacted()
+        optional: dict[str, Any] = {
+            "registered": dict(shown.registered),
+            "dialect": self.dialect,
+            "sweep": self.sweep and self.sweep._asdict(),
+            "digests": self._digests(),
+        }
+        return {
+            "label": shown.label,
+            "spec": shown.spec,
+            "params": dict(shown.param_texts),
+            "python": shown.python,
+            **{name: value for name, value in optional.items() if value},
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> RegressorSpec:
+        return cls(
+            data["label"],
+            data["spec"],
+            dict(data.get("params", {})),
+            data.get("python"),
+            dict(data.get("registered", {})),
+            data.get("dialect"),
+            Sweep(**data["sweep"]) if data.get("sweep") else None,
+            stored_digests=dict(data.get("digests", {})),
         )
-        own = values.get(None, {}) | values.get(label, {})
-        own_sweeps = [(key, value) for owner, key, value in swept if owner in (None, label)]
-        resolved += _swept(spec, regressor, own, own_sweeps)
-    return resolved
 
+    def arguments(self, scoped: bool = False) -> list[str]:
+        """The options that give this regressor again, with `***` for each secret.
 
-def arguments_for(specs: Sequence[RegressorSpec]) -> list[str]:
-    """The options that give all these regressors again, with each sweep as one option."""
-    sweeps: dict[str, list[str]] = {}
-    for spec in specs:
-        if spec.sweep is not None:
-            sweeps.setdefault(spec.sweep.of, []).append(spec.sweep.value)
-    arguments = []
-    for spec in specs:
-        if spec.sweep is None:
-            arguments += spec.arguments(scoped=len(specs) > 1)
-        elif values := sweeps.pop(spec.sweep.of, None):
-            whole = replace(spec, sweep=spec.sweep._replace(value=",".join(values)))
-            arguments += whole.arguments(scoped=len(specs) > len(values))
-    return arguments
+        If `scoped`, each option names the label, so that it leaves other regressors alone.
+        """
+        shown, sweep = self._redacted(), self.sweep
+        label = self.label if sweep is None else sweep.of
+        spec = shown.spec.removeprefix(OBJECT_PREFIX)
+        has_label = label not in (spec, shown.spec)
+        dotted, named = (f"{label}.", f"{label}=") if has_label or scoped else ("", "")
+        flags = [f"--regressor={label}={spec}" if has_label else f"--regressor={spec}"]
+        for key, text in shown.param_texts.items():
+            if sweep is not None and key == sweep.key:
+                flags.append(f"--regressor-sweep={dotted}{key}={sweep.value}")
+            else:
+                flags.append(f"--regressor-param={dotted}{key}={text}")
+        for option, value in (("python", shown.python), ("dialect", self.dialect)):
+            if value:
+                flags.append(f"--regressor-{option}={named}{value}")
+        return flags
 
+    def __repr__(self) -> str:
+        return f"RegressorSpec({self.to_json()})"
 
-def without_others(
-    options: Sequence[str], mark: str, chosen: Sequence[str], known: Sequence[str]
-) -> list[str]:
-    """Drop each option that starts with `mark` after the label of a spec that is not `chosen`."""
-    ours, theirs = ({_split_spec(text.strip())[0] for text in specs} for specs in (chosen, known))
-    labels, others = list(ours | theirs), theirs - ours
-    return [text for text in options if _split_label(text.strip(), labels, mark)[0] not in others]
-
-
-def _checked_registry(registered: Mapping[str, str]) -> dict[str, str]:
-    for name, spec in registered.items():
-        if not (
-            isinstance(name, str) and re.fullmatch(r"[\w.+-]+", name) and isinstance(spec, str)
-        ):
-            raise UsageError(
-                f"cannot register {name!r} as {spec!r}. Give a plain name and a spec as text, "
-                "as in {'mine': 'mymodule:MySR'}: the regressor is imported in another process."
-            )
-    return dict(registered)
-
-
-def _by_label(regressors: Any, extra: Mapping[str, str]) -> dict[str, Any]:
-    if isinstance(regressors, Mapping):
-        entries = list(regressors.items())
-    else:
-        several = regressors if isinstance(regressors, list | tuple) else [regressors]
-        entries = [(None, each) for each in several]
-    found: dict[str, Any] = {}
-    for label, each in entries:
-        if label is not None and not (isinstance(label, str) and re.fullmatch(r"[^:=/]+", label)):
-            raise UsageError(f"a label cannot be {label!r}. Give a text with none of : = /")
-        if isinstance(each, str):
-            label, each = _split_spec(each.strip() if label is None else f"{label}={each}")
-            _check_spec(each, extra)
-        else:
-            label = (label or "").strip() or re.split("[:.]", name_of(each))[-1].strip("<>")
-        if label in found:
-            raise UsageError(
-                f"two regressors have the label {label!r}. Give each its own, as in "
-                f"--regressor=second={redact(each) if isinstance(each, str) else name_of(each)}"
-            )
-        found[label] = each
-    if not found:
-        raise UsageError(
-            f"no regressor was given. Add --regressor=SPEC, with one of "
-            f"{', '.join({**registered_regressors(), **extra})}; or {SPEC_FORMS}."
+    def _redacted(self) -> RegressorSpec:
+        return replace(
+            self,
+            spec=redact(self.spec),
+            param_texts={
+                key: HIDDEN if hides_value(key, read_value(text)) else redact(text)
+                for key, text in self.param_texts.items()
+            },
+            python=self.python and redact(self.python),
+            registered={name: redact(spec) for name, spec in self.registered.items()},
         )
-    return found
 
+    def _parts(self) -> dict[str, str | None]:
+        shown = self._redacted()
+        return {
+            "spec": shown.registered.get(shown.spec, shown.spec),
+            "python": shown.python,
+            "dialect": self.dialect,
+            **{f"parameter {key}": text for key, text in shown.param_texts.items()},
+        }
 
-def _split_spec(text: str) -> tuple[str, str]:
-    labelled = _LABELLED.fullmatch(text)
-    label, spec = (labelled["label"], labelled["rest"]) if labelled else (redact(text), text)
-    if not label.strip() or not spec.strip():
-        raise UsageError(f"--regressor={redact(text)} is incomplete. Write [LABEL=]SPEC.")
-    return label.strip(), spec.strip()
-
-
-def _check_spec(spec: str, extra: Mapping[str, str]) -> None:
-    if spec.endswith(".py") and ":" not in spec and spec not in extra:
-        raise UsageError(f"{spec} does not say which object to use. Write {spec}:MySR.")
-    target = spec if ":" in spec else resolve_name(spec, {**registered_regressors(), **extra})
-    kind, _, rest = target.partition(":")
-    if kind == "cmd":
-        _check_command(rest, f"--regressor={redact(spec)}")
-    elif not (rest if kind == "srbench" else _OBJECT.fullmatch(target)):
-        hint = " Use one colon, not two." if "::" in target else ""
-        raise UsageError(f"cannot read the regressor {redact(target)!r}.{hint} Write {SPEC_FORMS}.")
-
-
-def _check_command(command: str, option: str) -> None:
-    try:
-        split_command(command)
-    except UsageError as error:
-        raise UsageError(f"{option}: {error}") from None
-
-
-def _split_label(text: str, labels: Sequence[str], mark: str) -> tuple[str | None, str]:
-    """Labels are matched whole, because they may hold dots and equals signs themselves."""
-    label = max((label for label in labels if text.startswith(label + mark)), key=len, default=None)
-    return label, text if label is None else text[len(label + mark) :]
-
-
-def _parameters(
-    params: Sequence[str] | Mapping[str, Any], labels: Sequence[str]
-) -> dict[str | None, dict[str, _Value]]:
-    """The values for each label, and under None those for every regressor."""
-    values: dict[str | None, dict[str, _Value]] = {}
-    for label, key, value in _split_params(params, labels, "--regressor-param", "VALUE"):
-        if key in values.setdefault(label, {}):
-            raise UsageError(
-                f"the parameter {key} is given twice. Keep one value, or compare them with "
-                f"--regressor-sweep={key}=V1,V2."
-            )
-        values[label][key] = value
-    return values
-
-
-def _swept(
-    spec: RegressorSpec,
-    regressor: Any,
-    params: Mapping[str, _Value],
-    sweeps: Sequence[tuple[str, _Value]],
-) -> Iterator[RegressorSpec]:
-    if not sweeps:
-        yield _with_params(spec, regressor, params)
-        return
-    (key, given), *others = sweeps
-    if others:
-        raise UsageError(
-            f"regressor {spec.label!r} has two sweeps, of {key} and of {others[0][0]}. "
-            "Keep one, or give the regressor again under another label."
-        )
-    if key in params:
-        raise UsageError(f"the parameter {key} is both set and swept. Keep one of the two.")
-    for value in _sweep_values(key, given):
-        each = _with_params(spec, regressor, {**params, key: value})
-        text = each.param_texts[key]
-        if hides_value(key, value.value) or secrets_in(text):
-            raise UsageError(
-                f"cannot sweep {key}: it looks like a secret, and a sweep's values are shown. "
-                "Give the regressor once for each value, under labels of your own."
-            )
-        yield replace(each, label=f"{spec.label}@{key}={text}", sweep=Sweep(spec.label, key, text))
-
-
-def _with_params(
-    spec: RegressorSpec, regressor: Any, params: Mapping[str, _Value]
-) -> RegressorSpec:
-    if not spec.is_object:
-        return replace(spec, param_texts={key: _literal(key, each) for key, each in params.items()})
-    values = {key: each.value for key, each in params.items()}
-    texts = {key: text_of(value) for key, value in values.items()}
-    return replace(spec, param_texts=texts, held=HeldObject(regressor, values))
-
-
-def _literal(key: str, given: _Value) -> str:
-    """The text of a parameter for a regressor that is named by a spec."""
-    if given.typed is not None:
-        return given.typed
-    value = given.value.tolist() if isinstance(given.value, np.generic) else given.value
-    text = value if isinstance(value, str) and read_value(value) == value else repr(value)
-    if type(read_value(text)) is not type(value):
-        raise UsageError(
-            f"{key}={text} is no Python literal, so it cannot go to a regressor that is named by "
-            "text. Pass the regressor itself, as a class or a function."
-        )
-    return text
-
-
-def _sweep_values(key: str, given: _Value) -> list[_Value]:
-    if given.typed is not None:
-        values = [_Value(read_value(text), text) for text in _split_values(given.typed)]
-    elif isinstance(given.value, str) or not np.iterable(given.value):
-        raise UsageError(f"regressor_sweep takes one parameter and a list: {{{key!r}: [1, 2]}}.")
-    else:
-        values = list(map(_Value, given.value))
-    if not values or any(each.typed == "" for each in values):
-        raise UsageError(f"the sweep of {key} has an empty value. Write {key}=V1,V2,...")
-    if len({text_of(each.value) for each in values}) < len(values):
-        raise UsageError(f"the sweep of {key} has the same value twice. Give each once.")
-    return values
-
-
-def _split_values(text: str) -> list[str]:
-    """Split at the commas that are outside quotes and brackets."""
-    values, start, depth = [], 0, 0
-    for mark in _SWEEP_MARK.finditer(text):
-        if mark[0] in "([{":
-            depth += 1
-        elif mark[0] in ")]}":
-            depth -= 1
-        elif mark[0] == "," and depth == 0:
-            values.append(text[start : mark.start()].strip())
-            start = mark.end()
-    if depth != 0:
-        raise UsageError(f"the brackets in the sweep's values {redact(text)} do not match.")
-    return [*values, text[start:].strip()]
-
-
-def _split_dialect(text: str, labels: Sequence[str]) -> tuple[str | None, str]:
-    label, name = _split_label(text, labels, "=")
-    if "=" in name:
-        raise unknown_name("regressor label", text.rpartition("=")[0], labels)
-    return label, known_dialects.resolve(name.strip()).name
-
-
-def _split_params(
-    given: Sequence[str] | Mapping[str, Any], labels: Sequence[str], option: str, form: str
-) -> Iterator[tuple[str | None, str, _Value]]:
-    """The label, key and value of each `[LABEL.]KEY=TEXT`, or of each entry of a dict."""
-    for each in given:
-        if isinstance(given, Mapping):
-            label, key, _ = _split_param(f"{each}=", labels, option, form)
-            yield label, key, _Value(given[each])
-        else:
-            label, key, text = _split_param(each, labels, option, form)
-            yield label, key, _Value(read_value(text), text)
-
-
-def _split_param(
-    text: str, labels: Sequence[str], option: str, form: str
-) -> tuple[str | None, str, str]:
-    label, rest = _split_label(text.lstrip(), labels, ".")
-    key, equals, value = rest.partition("=")
-    key = key.strip()
-    if equals and "." in key:
-        owner = key.rpartition(".")[0]
-        raise unknown_name(
-            "regressor label", owner if label is None else f"{label}.{owner}", labels
-        )
-    if not equals or not key.isidentifier():
-        raise UsageError(
-            f"cannot read {option}={redact(text)}. Write [LABEL.]KEY={form}, "
-            "where KEY is the name of a parameter."
-        )
-    if looks_secret(key) and value == HIDDEN:
-        raise UsageError(f"the value of {key} was hidden as {HIDDEN}. Put the real one back.")
-    return label, key, value
-
-
-def _split_python(text: str, labels: Sequence[str]) -> tuple[str | None, str]:
-    label, command = _split_label(text, labels, "=")
-    stray = re.match(r"([\w.:+-]+)=", text)
-    if label is None and stray:
-        otherwise = f"to set a variable, start with `env {stray[1]}=...`"
-        raise unknown_name("regressor label", stray[1], labels, otherwise)
-    _check_command(command, f"--regressor-python={redact(text)}")
-    return label, command
+    def _digests(self) -> dict[str, str]:
+        texts = {"spec": self.registered.get(self.spec, self.spec), "python": self.python or ""}
+        for key, value in self.params.items():
+            if hides_value(key, value):
+                texts[f"parameter {key}"] = f"{key}={shlex.quote(str(value))}"
+            else:
+                texts[f"parameter {key}"] = self.param_texts[key]
+        fresh = {name: digest for name, text in texts.items() if (digest := hidden_digest(text))}
+        return {**fresh, **self.stored_digests}

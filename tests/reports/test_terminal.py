@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pytest_erbench.analysis.wording import percent
-from pytest_erbench.running.specs import resolve_regressors
+from pytest_erbench.running.arguments import resolve_regressors
 from support.records import make_record, make_records, make_results
 from support.reporting import closing_lines, words
 

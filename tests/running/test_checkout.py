@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from pytest_erbench.errors import UsageError
+from pytest_erbench.running.arguments import resolve_regressors
 from pytest_erbench.running.runner import Limits, Runner
-from pytest_erbench.running.specs import resolve_regressors
 from support.running import (
     forget_imports,  # noqa: F401
     problem,

@@ -189,7 +189,7 @@ def test_the_tree_ends_with_the_parent(tmp_path, how):
         import signal
         import numpy as np
         from pytest_erbench.running.runner import FitRequest, Limits, Runner
-        from pytest_erbench.running.specs import resolve_regressors
+        from pytest_erbench.running.arguments import resolve_regressors
         signal.signal(signal.SIGINT, signal.default_int_handler)
         (spec,) = resolve_regressors([{SPEC!r}], ["notes={notes}"])
         X = np.ones((3, 2))

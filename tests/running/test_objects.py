@@ -10,8 +10,8 @@ import pytest
 
 from pytest_erbench.adapting import Regressor
 from pytest_erbench.errors import UsageError
+from pytest_erbench.running.arguments import resolve_regressors
 from pytest_erbench.running.runner import Limits, Runner
-from pytest_erbench.running.specs import resolve_regressors
 from support.running import forget_imports, problem, values_of, write  # noqa: F401
 
 CELL = """

@@ -8,7 +8,7 @@ import pytest
 from pytest_erbench import parse
 from pytest_erbench.adapting import Regressor
 from pytest_erbench.errors import UsageError
-from pytest_erbench.running import specs
+from pytest_erbench.running import arguments
 from support.running import (
     forget_imports,  # noqa: F401
     problem,
@@ -178,8 +178,8 @@ def test_a_third_party_registers_through_an_entry_point(project, monkeypatch, re
     points = "[erbench.regressors]\nacme = shapes:Named\n"
     write(project / "acme-1.0.dist-info" / "entry_points.txt", points)
     monkeypatch.syspath_prepend(project)
-    specs.registered_regressors.cache_clear()
-    request.addfinalizer(specs.registered_regressors.cache_clear)
+    arguments.registered_regressors.cache_clear()
+    request.addfinalizer(arguments.registered_regressors.cache_clear)
     assert formulas(project, "acme", in_process=False) == ["7 8.0 1 1"]
 
 

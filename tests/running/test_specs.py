@@ -4,12 +4,12 @@ import pickle
 import pytest
 
 from pytest_erbench.errors import UsageError
-from pytest_erbench.running.specs import (
-    RegressorSpec,
+from pytest_erbench.running.arguments import (
     arguments_for,
     registered_regressors,
     resolve_regressors,
 )
+from pytest_erbench.running.specs import RegressorSpec
 
 
 def from_arguments(arguments):

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from pytest_erbench import parse
+from pytest_erbench.running.arguments import resolve_regressors
 from pytest_erbench.running.runner import FitRequest, Limits, Runner
-from pytest_erbench.running.specs import resolve_regressors
 
 FAULTY = Path(__file__).with_name("faulty.py")
 
