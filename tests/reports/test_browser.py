@@ -262,6 +262,10 @@ def test_searches_show_how_they_ended_and_a_finding_keeps_the_laws_names(show):
     assert page.locator(".notice.bad").count() == 0
     assert column(page, "result") == ["finding", "out of budget"]
     assert page.locator(".case .math").all_text_contents()[:2] == ["VR", "V+R"]
+    page.set_viewport_size({"width": NARROW, "height": 900})
+    page.locator(".case").first.click()
+    verdict = page.locator(".detail dt:text-is('Verdict') + dd code").bounding_box()
+    assert verdict["x"] + verdict["width"] <= NARROW
 
 
 def test_the_page_follows_a_dark_theme(show, html):
