@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,13 @@ from .plan import Job
 from .verdicts import CaseJudge, with_verdicts
 
 _NO_FORMULA = "the regressor has no formula, so it is scored on accuracy alone"
+_FIRST_GENERATION = 2000
+"""The evaluations that a search may need before it can stop at all."""
 
 
 def grade(problem: Problem, answer: FitResult, settings: Settings, regressor: str = "") -> Record:
     """Measure the answer's accuracy on the problem's data, judge it, and apply the pass rule."""
+    answer = _held_to(settings.evaluations, answer)
     fields = _problem_fields(problem, settings, regressor) | _answer_fields(problem, answer)
     reader = _Reader(problem, answer)
     if answer.trace:
@@ -46,6 +50,15 @@ def grade(problem: Problem, answer: FitResult, settings: Settings, regressor: st
         if answer.front is not None:
             fields |= {"front": answer.front, "front_r2": list(map(reader.r2, answer.front))}
     return with_verdicts(Record(**fields), settings.judge, problem.rescaling)
+
+
+def _held_to(budget: int | None, answer: FitResult) -> FitResult:
+    """A search may end its generation, but a fit that ignored its budget is an error."""
+    used = answer.evaluations or 0
+    if budget is None or answer.status != "ok" or used <= 2 * budget + _FIRST_GENERATION:
+        return answer
+    message = f"it reported {used:,} evaluations, far over its budget of {budget:,}"
+    return replace(answer, status="error", message=message)
 
 
 def is_law(problem: Problem, candidate: FitResult, settings: Settings) -> bool:

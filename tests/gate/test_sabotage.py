@@ -1,11 +1,13 @@
 """Every kind of damage against every way to gate. No damaged method is green, and no sound one red.
 
-A seeded sample is quick. The rest is `slow`.
+Every change meets the main ways, and a seeded quarter of the others. A few of these are quick, and
+the rest are `slow`. With ERBENCH_SABOTAGE=all, every pair runs, in about eight CPU minutes.
 """
 
 import configparser
 import contextlib
 import itertools
+import os
 import random
 import shutil
 import subprocess
@@ -325,13 +327,17 @@ WAYS = {
 }
 
 
+MAIN_WAYS = ("baseline", "budget in fits", "ref")
+
+
 def crossings():
-    rng = random.Random(0)
+    rng, wants_all = random.Random(0), os.environ.get("ERBENCH_SABOTAGE") == "all"
     for way, (_, kinds) in WAYS.items():
-        seen = [name for name in CHANGES if not set(CHANGES[name].unseen_by) & set(kinds)]
-        for name in seen:
-            is_quick = rng.random() < 0.025
-            yield pytest.param(name, way, marks=() if is_quick else pytest.mark.slow)
+        for name, change in CHANGES.items():
+            draw = rng.random()
+            is_wanted = wants_all or way in MAIN_WAYS or draw < 0.25
+            if is_wanted and not set(change.unseen_by) & set(kinds):
+                yield pytest.param(name, way, marks=() if draw < 0.015 else pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")
@@ -366,7 +372,7 @@ def test_only_a_sound_change_is_green(project, repository, change, way):
         ("os._exit(0)", ("--erbench-budget=3",)),
         ("self.formula = None", ()),
         ("self.formula = 'x0'", ("--erbench-json=results.json", "--erbench-force-resume")),
-        ("self.formula = 'x0'", ("--erbench-perturb=3",)),
+        ("self.formula = 'x0'", ("--erbench-perturb=14",)),
         ("self.formula = 'x0'", ("--erbench-sample=1",)),
         ("self.formula = 'x0'", ("--erbench-shard=1/9",)),
         ("self.formula = 'x0'", ("--erbench-min-recovery=0",)),
@@ -388,3 +394,10 @@ def test_a_ref_that_has_moved_on_is_pointed_out(project, repository):
     subprocess.run(["git", "switch", "-qd", "main^"], cwd=project.path, check=True)
     status, output = with_pytest(REF, "--erbench-sample=1")(project)
     assert (status, "no ancestor" in output, "same on both sides" in output) == (0, True, True)
+
+
+@pytest.mark.slow
+def test_a_newly_built_extension_is_not_resumed_past(project, repository):
+    shutil.copytree(repository, project.path, dirs_exist_ok=True)
+    build(project, 1)
+    assert resumed(project)[0] == 1

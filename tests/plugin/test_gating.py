@@ -99,6 +99,22 @@ def test_a_report_shows_the_verdict_that_was_stored(gated, monkeypatch):
     assert "The gate failed" in (gated.path / "out.md").read_text()
 
 
+def test_a_fit_that_ignores_its_evaluations_is_an_error(project):
+    class Greedy:
+        def __init__(self, max_evaluations):
+            self.evaluations_ = 100_000
+
+        def fit(self, X, y):
+            pass
+
+        def expression(self):
+            return "x0*x1"
+
+    options = {"suite": project.path / "tiny.toml", "axis": "none", "in_process": True}
+    rows = erbench.run(Greedy, evaluations=100, progress=False, **options).rows()
+    assert {(row["status"], row["passed"]) for row in rows} == {("error", False)}
+
+
 def test_a_run_that_only_reports_announces_no_gate(project):
     done = project.grade("methods:product", "--erbench-min-recovery=0", "--erbench-in-process")
     assert (done.status, "gate" in project.results()) == (0, False)
