@@ -112,6 +112,7 @@ def against(project, *options):
     return done.status, found.count(True), found.count(False)
 
 
+@pytest.mark.slow
 def test_the_old_side_gets_what_git_ignores(reader):
     reader.write(".gitignore", "weights.txt\nhelper.py\n*.log")
     commit(reader.path)
@@ -131,6 +132,7 @@ def test_a_file_that_the_change_takes_out_of_a_filter_is_still_filtered(reader):
         assert (code.copy / "weights.txt").read_text() == "good"
 
 
+@pytest.mark.slow
 def test_a_full_path_in_a_parameter_leads_to_the_old_file(reader):
     commit(reader.path)
     weights = reader.write("weights.txt", "bad")
@@ -154,6 +156,7 @@ def test_a_changed_file_that_both_sides_open_in_a_fit_is_named(reader):
 @pytest.mark.parametrize(
     "setting", ["regressor_param = weights={}", "addopts = --regressor-param=weights={}"]
 )
+@pytest.mark.slow
 def test_the_old_side_is_set_up_by_its_own_ini_file(reader, setting):
     ini = "[pytest]\nregressor = reads:fit\n" + setting
     reader.write("pytest.ini", ini.format(reader.path / "weights.txt"))
@@ -163,6 +166,7 @@ def test_the_old_side_is_set_up_by_its_own_ini_file(reader, setting):
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+@pytest.mark.slow
 def test_an_extension_that_is_built_in_place_serves_until_its_sources_change(project):
     source = """
         #include <Python.h>
@@ -191,6 +195,7 @@ def test_an_extension_that_is_built_in_place_serves_until_its_sources_change(pro
     assert (done.status, "src/limits.pxd has changed since main" in done.output) == (4, True)
 
 
+@pytest.mark.slow
 def test_an_installed_copy_of_changed_code_is_refused(project, monkeypatch, tmp_path_factory):
     project.write("src/mysr/__init__.py", "old")
     project.write("wrapper.py", "from mysr import fit")
@@ -205,6 +210,7 @@ def test_an_installed_copy_of_changed_code_is_refused(project, monkeypatch, tmp_
     assert (done.status, "src/mysr/__init__.py has changed" in done.output) == (4, True)
 
 
+@pytest.mark.slow
 def test_sigterm_removes_the_copy(project, tmp_path_factory):
     project.write("waits.py", "import time\ndef fit(X, y, mark): open(mark, 'w'); time.sleep(600)")
     commit(project.path)
@@ -224,6 +230,7 @@ def test_a_regressor_from_outside_the_repository_is_refused(project):
     assert (done.status, "would compare linear with itself" in done.output) == (4, True)
 
 
+@pytest.mark.slow
 def test_a_regression_in_a_src_layout_fails_and_the_stored_verdict_says_so(project, monkeypatch):
     project.write("src/mysr/__init__.py", "from .search import search")
     shutil.move(project.path / "methods.py", project.path / "src/mysr/search.py")
@@ -237,6 +244,7 @@ def test_a_regression_in_a_src_layout_fails_and_the_stored_verdict_says_so(proje
     assert sum(case["regressor"] == "mysr:search@main" for case in project.cases()) == 9
 
 
+@pytest.mark.slow
 def test_a_random_method_on_two_workers_passes_a_refactoring_and_fails_a_regression(project):
     def gate(luck, comment=""):
         project.write("lucky.py", LUCKY.format(luck=luck) + comment)

@@ -204,6 +204,7 @@ def test_a_method_that_terminates_itself_every_time_crashes(runner):
     assert "SIGTERM" in result.message
 
 
+@pytest.mark.slow
 def test_a_leak_is_named_and_costs_no_case(tmp_path):
     with runner_for(SPEC, tmp_path, memory_gb=0.15) as leaky:
         results = [fit(leaky, "leaks") for _ in range(4)]

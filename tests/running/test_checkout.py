@@ -63,6 +63,7 @@ def old_side(trees, spec):
 @pytest.mark.parametrize(
     "spec", ["mine:fit", "{work}/mine.py:fit", "cmd:.venv/bin/python script.py"]
 )
+@pytest.mark.slow
 def test_every_layout_is_loaded_from_the_copy(trees, spec):
     work, old = trees
     with old_side(trees, spec.format(work=work)) as runner:

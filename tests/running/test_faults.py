@@ -183,6 +183,7 @@ def test_the_whole_tree_ends(tmp_path, fault, status):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+@pytest.mark.slow
 def test_the_tree_ends_with_the_parent(tmp_path, how):
     notes = tmp_path / "notes"
     script = f"""
@@ -213,6 +214,7 @@ def test_a_death_between_cases_is_not_charged_to_the_next(tmp_path):
         assert fit(runner).status == "ok"
 
 
+@pytest.mark.slow
 def test_the_memory_limit_counts_the_resident_memory_of_the_tree(tmp_path):
     with runner_for(SPEC, tmp_path, memory_gb=0.2) as runner:
         assert fit(runner, "reserves").status == "ok"

@@ -74,6 +74,7 @@ def test_a_package_missing_there_is_one_error(tmp_path, numpy_python):
     ],
 )
 @pytest.mark.usefixtures("bare_python")
+@pytest.mark.slow
 def test_a_bad_interpreter_is_one_error(tmp_path, python, message):
     with pytest.raises(UsageError, match=message):
         runner_for("linear", tmp_path, python=python, startup=2 if "sleep" in python else 60).load()

@@ -117,6 +117,7 @@ def test_the_child_gets_a_class_as_the_caller_has_it(tmp_path, monkeypatch):
     assert digest(module.K) != before
 
 
+@pytest.mark.slow
 def test_what_pysr_drops_from_copies_is_kept_inside_containers(tmp_path):
     pytest.importorskip("sklearn")
     from sklearn.base import BaseEstimator

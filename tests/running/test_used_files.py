@@ -85,6 +85,7 @@ def test_resuming_follows_the_contents_of_what_was_used(folder, monkeypatch):
         grade(resume=True, seeds=2)
 
 
+@pytest.mark.slow
 def test_the_journal_of_a_killed_run_knows_what_its_fits_used(folder, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr("pytest_erbench.engine.run.Run.save", lambda _: [])
