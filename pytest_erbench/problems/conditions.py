@@ -24,6 +24,7 @@ BASE = "base"
 TWIN = "twin"
 TRAJECTORIES = "trajectories"
 GAPS = "gaps"
+MOST_TRAJECTORIES = 100
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
 _RESERVED = frozenset({"quick", "none", "all", "perturb", BASE})
 
@@ -103,7 +104,7 @@ _NUMERIC_LIMITS: dict[str, Range] = {
     "dimension": (0, 1000),
     "samples": (2, 1_000_000),
     "outliers": (0, 1),
-    TRAJECTORIES: (1, 100),
+    TRAJECTORIES: (1, MOST_TRAJECTORIES),
     GAPS: (0, 0.99),
     TWIN: (0, 100),
 }

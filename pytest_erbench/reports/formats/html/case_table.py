@@ -14,6 +14,7 @@ import numpy as np
 from ....analysis.misses import flaws_of
 from ....analysis.rows import condition_name, perturbation_name
 from ....analysis.summary import miss_kind
+from ....analysis.systems import wrong_terms
 from ....analysis.time_to_recovery import is_lost_again
 from ....analysis.traits import law_traits
 from ....analysis.wording import amount
@@ -30,6 +31,7 @@ from ...case_text import column_legend, course_of, finding_values, reason_text, 
 from ...charts.heat_map import HeatMap
 from ...entry import Entry
 from ...overview import Overview
+from .motion import Motions
 from .typeset import Plot, tape
 
 TYPESET_CHARACTERS = 3_000_000
@@ -52,6 +54,8 @@ class _Drawn(NamedTuple):
     tape: str | None = None
     curve: str | None = None
     flaws: str | None = None
+    terms: str | None = None
+    motion: Hashable = None
 
 
 class _Column:
@@ -91,7 +95,7 @@ class _Law:
     def typeset(self, record: Record) -> None:
         self._truth = truth = reading.truth_of(record)
         self.data["tape"] = tape(truth)
-        if len(record.domain) == 1:
+        if len(record.domain) == 1 and not record.system:
             self._plot = Plot(truth, record.truth_variables[0])
             self.data["plot"] = self._plot.frame()
 
@@ -107,7 +111,8 @@ class _Law:
         flaws = flaws_of(self._truth, formula) if is_miss and self._truth else []
         irrelevant = reading.judged_variables(record)[1:] if self._plot else ()
         curve = self._plot.curve(formula, irrelevant) if self._plot else None
-        return _Drawn(tape(formula), curve, "+".join(flaws) or None)
+        terms = wrong_terms(record)
+        return _Drawn(tape(formula), curve, "+".join(flaws) or None, terms and str(terms))
 
 
 class _Table:
@@ -144,7 +149,7 @@ class _Table:
 
     def _typeset(self, overview: Overview) -> None:
         """Changes come first and then misses, since those are what an author opens."""
-        room = TYPESET_CHARACTERS
+        room, motions = TYPESET_CHARACTERS, Motions(overview)
         readable = [r for r in overview.records if r.status == "ok" and r.formula]
         readable.sort(key=lambda r: (r.case not in self._changes[r.regressor], r.passed, r.case))
         for record in readable:
@@ -152,11 +157,12 @@ class _Table:
             if length > _LONGEST_TYPESET:
                 continue
             room -= length + _OVERHEAD
-            if room < 0:
+            if room < 0 or (record.system and motions.is_spent):
                 self.not_typeset += 1
                 continue
             with suppress(ErbenchError):
-                self._drawn[id(record)] = self._law(record).drawn(record)
+                self._drawn[id(record)] = drawn = self._law(record).drawn(record)
+                self._drawn[id(record)] = drawn._replace(motion=motions.drawn(record))
 
     def _row(self, entry: Entry, record: Record) -> dict[str, Hashable]:
         change, before = self._changes[entry.label].get(record.case, (None, None))

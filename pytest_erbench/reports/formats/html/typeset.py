@@ -77,11 +77,15 @@ class Plot:
         return self._packed(formula.evaluate(np.column_stack([self._x, held])))
 
     def _packed(self, values: Array) -> str:
-        """Base64 of 16-bit heights, with 0 where the formula is undefined."""
-        heights = (values - self._low) / (self._high - self._low)
-        shares = np.clip((heights + _OVERSHOOT) / (2 * _OVERSHOOT + 1), 0, 1)
-        steps = np.nan_to_num(1 + shares * (_STEPS - 1)).round()
-        return base64.b64encode(steps.astype("<u2").tobytes()).decode()
+        return packed(values, self._low, self._high)
+
+
+def packed(values: Array, low: float, high: float) -> str:
+    """Base64 of 16-bit heights between the two ends, with 0 where a value is undefined."""
+    heights = (values - low) / (high - low)
+    shares = np.clip((heights + _OVERSHOOT) / (2 * _OVERSHOOT + 1), 0, 1)
+    steps = np.nan_to_num(1 + shares * (_STEPS - 1)).round()
+    return base64.b64encode(steps.astype("<u2").tobytes()).decode()
 
 
 def _widened(variable: Variable) -> Variable:

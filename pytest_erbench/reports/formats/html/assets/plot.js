@@ -1,4 +1,4 @@
-// Draws a law of one variable and a formula, from the curves that typeset.py packs.
+// Draws a law of one variable, or a system's state, beside a formula. typeset.py packs the curves.
 
 const OVERSHOOT = 4;
 const FRAME = { left: 62, top: 8, width: 290, height: 180 };
@@ -13,17 +13,33 @@ function decodeBase64(text) {
   return bytes;
 }
 
+const unpack = (packed) => new Uint16Array(decodeBase64(packed).buffer);
+const shareOf = (step) => ((step - 1) / 65534) * (2 * OVERSHOOT + 1) - OVERSHOOT;
+const pointAt = (across, step) => [across * FRAME.width, (1 - shareOf(step)) * FRAME.height].map((n) => n.toFixed(1));
+
 function curvePath(packed) {
-  const steps = new Uint16Array(decodeBase64(packed).buffer);
+  const steps = unpack(packed);
   return Array.from(steps, (step, i) => {
-    const height = ((step - 1) / 65534) * (2 * OVERSHOOT + 1) - OVERSHOOT;
-    const point = [(i / Math.max(steps.length - 1, 1)) * FRAME.width, (1 - height) * FRAME.height];
     const isPole = Math.abs(step - steps[i - 1]) > 65534 / 3;
-    return step ? `${steps[i - 1] && !isPole ? "L" : "M"}${point.map((n) => n.toFixed(1))}` : "";
+    return step ? `${steps[i - 1] && !isPole ? "L" : "M"}${pointAt(i / Math.max(steps.length - 1, 1), step)}` : "";
   }).join("");
 }
 
-function plot(frame, curve, [from, to], variable) {
+function lawPlot(frame, curve, [from, to], variable) {
+  const { width, height } = FRAME;
+  const training = drawing("rect", { class: "training", x: from * width, width: (to - from) * width, height });
+  return plot(frame, curve, variable + (frame.log ? " (log scale)" : ""), training, "training range");
+}
+
+function motionPlot(motion) {
+  const times = unpack(motion.times);
+  const dots = Array.from(unpack(motion.observed), (step, i) => `M${pointAt(shareOf(times[i]), step)}h0.1`);
+  const observed = drawing("path", { class: "observed", d: dots.join("") });
+  return plot(motion, motion.curve, `${motion.name} over time; the lines are from a new start`, observed, "observed");
+}
+
+/** `given` shows what the method had, and lies under the curves. */
+function plot(frame, curve, caption, given, givenName) {
   const { left, top, width, height } = FRAME;
   const label = (x, y, anchor, text) => drawing("text", { x, y, "text-anchor": anchor }, text);
   const key = (x, kind, text) => [
@@ -37,15 +53,15 @@ function plot(frame, curve, [from, to], variable) {
       "svg",
       { x: left, y: top, width, height },
       drawing("rect", { class: "frame", width, height }),
-      drawing("rect", { class: "training", x: from * width, width: (to - from) * width, height }),
+      given,
       drawing("path", { class: "truth", d: curvePath(frame.truth) }),
       drawing("path", { class: "formula", d: curvePath(curve) }),
     ),
     frame.x.map((text, i) => label(left + (i * width) / 2, top + height + 14, ["start", "middle", "end"][i], text)),
     frame.y.map((text, i) => label(left - 5, i ? top + 9 : top + height, "end", text)),
-    label(left + width / 2, top + height + 29, "middle", variable + (frame.log ? " (log scale)" : "")),
+    label(left + width / 2, top + height + 29, "middle", caption),
     key(left, "truth", "truth"),
     key(left + 75, "formula", "formula"),
-    key(left + 165, "training", "training range"),
+    key(left + 165, given.getAttribute("class"), givenName),
   );
 }

@@ -23,7 +23,7 @@ function numberText(value) {
 
 /** A name may break after its separators, but never inside a word. */
 function breakable(name) {
-  return name.split(/(?<=[_:@/=,+])/u).flatMap((piece) => [piece, element("wbr", {})]);
+  return name.split(/(?<=[_:@/=,+])|(?<=\.)(?=\p{L})/u).flatMap((piece) => [piece, element("wbr", {})]);
 }
 
 /** An empty box, which `fitFormulas` fills once it has a width. */
@@ -104,12 +104,15 @@ function detailRow(record) {
   const { law } = record;
   const legend = small(record.legend && `where ${record.legend}`);
   const command = record.command !== null && code(`${record.command} ${record.id}`.trim());
+  const motion = record.motion && Object.fromEntries(record.motion);
   const answer = {
     Truth: [code(record.truthOverColumns ?? law.truth), legend],
     Domain: law.domain,
     Formula: code(record.formula),
     Variables: record.flaws && `The formula has ${record.flaws.replace("+", " and ")}.`,
+    Terms: record.terms,
     Accuracy: record.r2 !== null && `R² ${r2Text(record.r2)}; in extrapolation ${r2Text(record.r2Beyond)}`,
+    Simulated: motion?.words,
     Found: record.foundAfter,
   };
   const finding = record.finding?.map(([name, text]) => [name[0].toUpperCase() + name.slice(1), code(text)]);
@@ -123,7 +126,7 @@ function detailRow(record) {
   const items = Object.entries(facts)
     .filter(([, content]) => content)
     .flatMap(([title, content]) => [element("dt", {}, title), element("dd", {}, content)]);
-  const curves = record.curve && plot(law.plot, record.curve, record.training, law.names[0]);
+  const curves = motion ? motionPlot(motion) : record.curve && lawPlot(law.plot, record.curve, record.training, law.names[0]);
   const content = element("div", {}, element("dl", { class: "facts" }, items), curves);
   return element("tr", { class: "detail" }, element("td", { colspan: 9 }, content));
 }
