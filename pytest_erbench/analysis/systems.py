@@ -1,4 +1,4 @@
-"""Systems recovered whole, and the terms by which a rate was missed."""
+"""Systems recovered whole, and how a formula misses a rate."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ _MOST_NODES = 2000
 _MOST_TERMS = 200
 _HIGHEST_POWER = 8
 _POINTS = 200
+_SPEED_TOLERANCE = 0.05
 _ALIKE = 0.9999  # the cosine above which two spellings are one term
 _FOUR_DIGITS = Context(prec=4)
 
@@ -68,6 +69,25 @@ def rate_of(record: Record) -> Expression | None:
     return formula if formula.size <= _MOST_NODES else None
 
 
+def wrong_speed(record: Record, formula: Expression) -> float | None:
+    """The formula's typical ratio to the law, if that makes it another system under any noise.
+
+    Each decimal may move by the tolerance, so a product of several may be off by far more.
+    """
+    points = _points(record)
+    with np.errstate(all="ignore"):
+        ratios = formula.evaluate(points) / truth_of(record).evaluate(points)
+    ratios = ratios[np.isfinite(ratios)]
+    speed = float(np.median(ratios)) if len(ratios) else 1.0
+    return speed if abs(speed - 1) > _SPEED_TOLERANCE else None
+
+
+def _points(record: Record) -> Array:
+    """Fixed points of the box at which the law is defined."""
+    points = from_unit(record.truth_variables, unit_points(_POINTS, len(record.domain)))
+    return points[np.isfinite(truth_of(record).evaluate(points))]
+
+
 class WrongTerms(NamedTuple):
     missing: list[str]
     extra: list[str]
@@ -82,16 +102,14 @@ def wrong_terms(record: Record) -> WrongTerms | None:
     formula = rate_of(record) if record.system and not record.recovered else None
     if formula is None:
         return None
-    variables, truth = record.truth_variables, truth_of(record)
-    points = from_unit(variables, unit_points(_POINTS, len(variables)))
-    points = points[np.isfinite(truth.evaluate(points))]
+    truth, points = truth_of(record), _points(record)
     with np.errstate(all="ignore"):
         law, found = (_term_values(each, points) for each in (truth, formula))
         missing = [term for term in law if not _has_like(found, term, law[term])]
         least = negligible_share(record.tolerance) * np.abs(truth.evaluate(points)).mean()
         visible = (term for term in found if not np.abs(found[term]).mean() < least)
         extra = [term for term in visible if not _has_like(law, term, found[term])]
-    names = [variable.name for variable in variables]
+    names = [variable.name for variable in record.truth_variables]
     return WrongTerms(*([_text(term, names) for term in terms] for terms in (missing, extra)))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..analysis.systems import wrong_speed
 from ..errors import FormulaError
 from ..formula.expression import Expression
 from ..judging.definition import LOWEST_R2, noise_behind
@@ -136,6 +137,8 @@ class CaseJudge:
         if self._record.system and verdict.match != "exact":
             reason = f"{verdict.reason}; but a system with that rate moves in another way"
             return Verdict(verdict.match, reason, counts=False)
+        if self._record.system and (speed := wrong_speed(self._record, formula)):
+            return Verdict("scale", f"the formula has {speed:.3g} times the law's speed", False)
         # The literature's rule asks for the fit in every case, since it rounds small laws to zero.
         if _fits(r2) or (self._judge == "default" and verdict.match == "exact"):
             return verdict

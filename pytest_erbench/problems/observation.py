@@ -15,7 +15,7 @@ from .system import System
 
 BASE_TIMES = 500
 FEWEST_TIMES = 10
-_SPLINE_DEGREE = 5
+_SPLINE_DEGREES = (1, 3, 5, 7, 9)
 _PENALTIES = 10
 
 
@@ -63,14 +63,18 @@ def observe(experiment: Experiment) -> tuple[Trajectory, ...]:
 
 
 def derivative(times: Array, values: Array, is_noisy: bool) -> Array:
-    """Of a quintic spline through the values, which are smoothed first if they have noise."""
+    """Of a spline through the values, which are smoothed first if they have noise.
+
+    A high degree follows a fast change, but swings between sparse times. So the degree is the
+    one that changes the derivative least from the degree before it.
+    """
     from scipy.interpolate import make_interp_spline
 
     values = _smoothed(times, values) if is_noisy else values
-    # Without its first value, a state that never moves has a derivative of exactly zero.
-    spline = make_interp_spline(times, values - values[0], _SPLINE_DEGREE)
-    slopes: Array = spline(times, nu=1)
-    return slopes
+    slopes = np.array([make_interp_spline(times, values, k)(times, nu=1) for k in _SPLINE_DEGREES])
+    changes = np.linalg.norm(np.diff(slopes, axis=0), axis=1)
+    chosen: Array = slopes[1 + changes.argmin()]
+    return chosen
 
 
 def _smoothed(times: Array, values: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..analysis.systems import wrong_terms
 from ..errors import FormulaError
 from ..perturb.findings import finding_command
 from ..results.reading import is_shuffled, over_columns, with_open_params
@@ -91,6 +92,7 @@ def _miss_values(record: Record) -> dict[str, str | None]:
         "formula": _formula(record.formula),
         "read as": _formula(formula_as_read(record)) if record.dialect or record.names else None,
         "verdict": f"{record.match or record.status}: {reason_text(record)}",
+        "terms": str(wrong_terms(record) or ""),
         "accuracy": _accuracy(record),
         "predict": record.disagreement.message if record.disagreement else None,
         "warning": record.warning,
