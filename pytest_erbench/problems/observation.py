@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +48,8 @@ class Experiment:
         )
 
 
-@lru_cache(maxsize=4)
 def observe(experiment: Experiment) -> tuple[Trajectory, ...]:
-    """The arrays are shared, so do not change them. Raises NoTrajectory."""
+    """Raises NoTrajectory."""
     rng, observed = np.random.default_rng(experiment.seed), []
     even = experiment.system.times(experiment.times)
     for number in range(experiment.starts):
