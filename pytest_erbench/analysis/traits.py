@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import ErbenchError
 from ..formula.expression import Expression
-from ..formula.operators import CONSTANTS, TESTS, UNGUARDED, Node, apply
+from ..formula.operators import CONSTANTS, TESTS, UNGUARDED, Node, apply, leaf_value
 from ..formula.parser import parse
 from ..results.record import Record
 
@@ -91,7 +91,7 @@ class _Finder:
         if node.op == "var":
             return _Part()
         if not operands:
-            return _constant(CONSTANTS[node.op] if node.value is None else float(node.value))
+            return _constant(leaf_value(node))
         if all(operand.value is not None for operand in operands):
             return _constant(apply(node, *(np.float64(operand.value) for operand in operands)))
         op = UNGUARDED.get(node.op, node.op)

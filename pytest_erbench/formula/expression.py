@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Callable, TypeVar
 
 import numpy as np
 
-from .operators import CONSTANTS, Node, apply, fold
+from .operators import Node, apply, fold, leaf_value
 from .printing import to_latex, to_text
 
 if TYPE_CHECKING:
@@ -69,11 +69,7 @@ class Expression:
         """The raw result for `columns[i]` that broadcast together. The caller silences warnings."""
 
         def value(node: Node, *operands: Any) -> Any:
-            if operands:
-                return apply(node, *operands)
-            if node.op == "var":
-                return columns[node.value]
-            return CONSTANTS[node.op] if node.value is None else float(node.value)
+            return apply(node, *operands) if operands else leaf_value(node, columns)
 
         return self.fold(value)
 

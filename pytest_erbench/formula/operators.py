@@ -178,6 +178,13 @@ def guard_fires(node: Node, last_operand: Any) -> Any:
     return np.abs(last_operand) <= float(node.value.threshold)
 
 
+def leaf_value(node: Node, columns: Any = ()) -> Any:
+    """A variable's column, or a number as a float."""
+    if node.op == "var":
+        return columns[node.value]
+    return CONSTANTS[node.op] if node.value is None else float(node.value)
+
+
 def apply(node: Node, *operands: Any) -> Any:
     """An operator's float64 value. The caller silences NumPy's warnings."""
     plain = FUNCTIONS[node.op](*operands)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from ..problems.constants import fit_constants, values_with, with_values
+from ..problems.constants import fit_constants, open_names, values_with, with_values
 from ..problems.domain import Array, Variable, from_unit
 from ..problems.noise import rms
 from .definition import negligible_share, tolerance_for
@@ -20,7 +20,7 @@ _STARTS = 8  # Every miss pays for all of them, and the measured values start we
 class MeasuredLaw:
     """It is compared with a formula all over the domain, since stored records lack the rows.
 
-    `law` is text over x0, x1, ... and the names of `constants`, which holds the fitted values.
+    `law` is text over the `open_names` of `constants`, which holds the fitted values.
     `variables` are a formula's, and the first `width` of them are the law's.
     """
 
@@ -32,7 +32,7 @@ class MeasuredLaw:
         variables: Sequence[Variable],
         width: int,
     ) -> None:
-        self._law = parse(law, names=[*(f"x{i}" for i in range(width)), *constants])
+        self._law = parse(law, names=open_names(width, constants))
         self._fitted, self._scatter, self._width = list(constants.values()), scatter, width
         points = from_unit(variables, np.random.default_rng(0).random((_POINTS, len(variables))))
         values = values_with(self._law, self._fitted, points[:, :width])

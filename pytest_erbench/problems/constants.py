@@ -5,7 +5,7 @@ In a law with unknown constants, they are the columns that follow those of the v
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -21,6 +21,14 @@ _DIGITS = 12  # fewer than float64 has, so that a fitted 1 is 1
 _EXACT = 1e-13
 _UNDEFINED_RESIDUAL = 1e30
 _CALLS_PER_CONSTANT = 60
+
+
+def open_names(n_variables: int, constants: Collection[str]) -> list[str]:
+    """x0, x1, ... and then the constants. Beside a constant called x0, it is x_0, x_1, ..."""
+    prefix = "x"
+    while any(f"{prefix}{column}" in constants for column in range(n_variables)):
+        prefix += "_"
+    return [*(f"{prefix}{column}" for column in range(n_variables)), *constants]
 
 
 def with_values(law: Expression, n_variables: int, values: Sequence[float]) -> Expression:

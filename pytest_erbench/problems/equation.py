@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from ..formula.dialects import OF_SUITES
 from ..formula.expression import Expression
 from ..formula.parser import parse
-from .constants import with_values
+from .constants import open_names, with_values
 from .domain import Array, Range, Variable
 from .system import System
 
@@ -119,13 +119,13 @@ class Equation:
     @property
     def open_law(self) -> str | None:
         """The law over x0, x1, ... and its unknown constants, if it has any."""
-        columns = [f"x{column}" for column in range(len(self.variables))]
-        return self.law.text([*columns, *self.constants]) if self.constants else None
+        names = open_names(len(self.variables), self.constants)
+        return self.law.text(names) if self.constants else None
 
     @property
     def original_law(self) -> str | None:
         """For a twin, `twin_of` over x0, x1, ..."""
-        return self.twin_of and parse(self.twin_of, names=self.names).text()
+        return self.twin_of and parse(self.twin_of, names=self.names, dialect=OF_SUITES).text()
 
     @cached_property
     def complexity(self) -> int | None:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..formula.expression import Expression
-from ..formula.operators import ARITY, Node, apply
+from ..formula.operators import Node, apply, leaf_value
 from ..problems.domain import Array, Variable, from_unit
 from ..problems.equation import Equation
 from ..problems.sampling import ROWS_PER_COLUMN
@@ -38,7 +38,7 @@ HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
 
 _VISIBLE = 1e-12  # the least change of y, as a share of it, that counts as an effect
-_NOISE_MARGIN = 10  # an effect must also be this many times the rounding error
+_EFFECT_MARGIN = 10  # an effect must also be this many times the rounding error
 _HEAVY_SHARE = 0.5  # of the sum of y², held by one row
 _LARGEST_DEGREE = 1e9
 _FEWEST_POINTS = 3  # any two points lie on a line
@@ -56,7 +56,7 @@ _REAL_REGIONS = ((0.1, 0.9), (1.1, 3.0), (10.0, 50.0), (-3.0, -0.1))
 _INTEGER_REGIONS = ((1.0, 12.0), (12.0, 40.0))
 _KEY_POINTS = 6
 _RELATIVE_TOLERANCE = 1e-11
-_NOISE_MARGIN = 100
+_AGREEMENT_MARGIN = 100  # two laws are one if they are within this many rounding errors
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _value_faults(equation: Equation, seen: LawValues) -> Iterator[tuple[str, st
 
 
 def _differ(values: Array, others: Array, noise: Array | float) -> bool:
-    visible = _VISIBLE * np.abs(values) + _NOISE_MARGIN * noise
+    visible = _VISIBLE * np.abs(values) + _EFFECT_MARGIN * noise
     return bool((np.abs(values - others) > visible).any())
 
 
@@ -226,8 +226,8 @@ def law_values(equation: Equation, points: Array | None = None) -> LawValues:
     steps = iter(range(equation.truth.size))
 
     def visit(node: Node, *operands: Any) -> Any:
-        if not ARITY[node.op]:
-            return leaf_value(node, points)
+        if not operands:
+            return leaf_value(node, points.T)
         result = apply(node, *operands)
         if np.isinf(result).any():
             is_pole = np.logical_or.reduce(np.broadcast_arrays(*(x == 0 for x in operands)))
@@ -244,12 +244,6 @@ def law_values(equation: Equation, points: Array | None = None) -> LawValues:
         if (sizes > 0).any():  # at a few points the runs agree by chance
             noise = np.fmax(noise, sizes * np.median((noise / sizes)[sizes > 0]))
     return LawValues(points, values, noise, overflowed & np.isnan(values))
-
-
-def leaf_value(node: Node, points: Array) -> Any:
-    if node.op == "var":
-        return points[:, node.value]
-    return Expression([node]).evaluate(points[:1])[0]
 
 
 @cache
@@ -299,8 +293,6 @@ def _agree(first: Equation, second: Equation) -> bool:
     points = np.vstack([domain_points(first), domain_points(second)])
     one, other = law_values(first, points), law_values(second, points)
     with np.errstate(over="ignore"):
-        gap = np.abs(one.values - other.values)
-        allowed = _RELATIVE_TOLERANCE * np.abs(one.values) + _NOISE_MARGIN * (
-            one.noise + other.noise
-        )
+        gap, noise = np.abs(one.values - other.values), one.noise + other.noise
+        allowed = _RELATIVE_TOLERANCE * np.abs(one.values) + _AGREEMENT_MARGIN * noise
     return bool(np.isfinite(gap).any() and not (gap > allowed).any())

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import FormulaError, unknown_name
 from ..formula.expression import Expression
-from ..formula.operators import ARITY, Node, apply
+from ..formula.operators import ARITY, Node, apply, leaf_value
 from ..formula.parser import parse
 
 _SIGNS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow", "**": "pow"}
@@ -57,7 +57,7 @@ def can_write(law: Expression, operators: frozenset[str]) -> bool:
     def visit(node: Node, *operands: float | None) -> float | None:
         """The value of a part without variables, which needs no operator; otherwise None."""
         if not operands:
-            return None if node.op == "var" else Expression([node]).evaluate([[0.0]])[0]
+            return None if node.op == "var" else leaf_value(node)
         if None not in operands:
             return float(apply(node, *map(np.float64, operands)))
         if not _can_apply(node.op, operands, operators):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import zip_longest
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from ..errors import UsageError, unknown_name
 from ..problems.equation import Equation, Suite, stable_hash
@@ -19,6 +19,7 @@ from .operator_needs import can_write, read_operators
 _SPAN = re.compile(r"\s*(\d{1,9})?\s*(-|–|\.\.)?\s*(\d{1,9})?\s*")
 
 Span = tuple[int, float]
+T = TypeVar("T")
 
 
 def select(
@@ -183,23 +184,29 @@ def _sample(suites: list[Suite], size: int, seed: int) -> list[Suite]:
         raise UsageError(f"a sample of {size} leaves no equation. Ask for at least 1.")
     if size >= sum(len(suite.equations) for suite in suites):
         return suites
-    in_turn = sorted(suites, key=lambda suite: stable_hash(seed, suite.name))
-    order = _interleave([_sample_order(suite, seed) for suite in in_turn])
-    taken = {id(equation) for equation in order[:size]}
+    shuffled = sorted(suites, key=lambda suite: stable_hash(seed, suite.name))
+    order = in_turn(_sample_order(suite, seed) for suite in shuffled)
+    taken = set(map(id, islice(order, size)))
     return _keep(suites, lambda equation: id(equation) in taken)
 
 
-def _interleave(queues: list[list[Equation]]) -> list[Equation]:
-    return [equation for turn in zip_longest(*queues) for equation in turn if equation is not None]
+def in_turn(iterables: Iterable[Iterable[T]]) -> Iterator[T]:
+    """One item from each in turn, until all have ended. None is taken before it is needed."""
+    queue = deque(map(iter, iterables))
+    while queue:
+        iterator = queue.popleft()
+        for item in islice(iterator, 1):
+            yield item
+            queue.append(iterator)
 
 
-def _sample_order(suite: Suite, seed: int) -> list[Equation]:
+def _sample_order(suite: Suite, seed: int) -> Iterator[Equation]:
     levels = defaultdict(list)
     for equation in sorted(suite.equations, key=lambda e: stable_hash(seed, e.id)):
         levels[_level(equation)].append(equation)
     ascending = [levels[level] for level in sorted(levels)]
     start = int(stable_hash(seed, suite.name, "start"), 16) / 16**16
-    return _interleave([ascending[index] for index in even_order(len(ascending), start)])
+    return in_turn(ascending[index] for index in even_order(len(ascending), start))
 
 
 def _level(equation: Equation) -> int:

@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from ..formula.expression import Expression
-from ..formula.operators import Node, apply
+from ..formula.operators import Node, apply, leaf_value
 from ..problems.conditions import TWIN, Condition
 from ..problems.domain import Array, bounds, from_unit
 from ..problems.equation import Equation, stable_hash
 from ..problems.system import NoTrajectory
-from .audit import inspect, leaf_value, unit_points
+from .audit import inspect, unit_points
 from .systems import with_rate
 
 # A new exponent or constant would change the difficulty for a search, so neither is among these.
@@ -174,7 +174,7 @@ def _poles(law: Expression, points: Array) -> int:
         nonlocal count
         if node.op == "div":
             count += np.min(operands[1]) < 0 < np.max(operands[1])
-        return apply(node, *operands) if operands else leaf_value(node, points)
+        return apply(node, *operands) if operands else leaf_value(node, points.T)
 
     with np.errstate(all="ignore"):
         law.fold(visit)

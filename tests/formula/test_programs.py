@@ -56,6 +56,10 @@ def assert_reads_as(text, expected):
         "k = 1\ndef f(a, b=3):\n  return k*a/b\nk = 2\ng = lambda a: f(b=a, a=t)\nreturn f(P) + g(P)",  # noqa: E501
         "with np.errstate(all='ignore'):\n  y = t.copy()\n  y *= P\nreturn y - t",
         "if params[1] > 0:\n  return np.mean(t)\nreturn (t > 0).astype(float) + (P > 0)",
+        "np.seterr(all='ignore')\nreturn np.sum([t, P], axis=0)*np.max([t, P], axis=0)/np.sum(params)",  # noqa: E501
+        "y = np.where(t > 0, 1, -1)\ny[P > 0] = 0\nm = np.zeros_like(t > 0)\nm[P > 1] = 1\nreturn y*~m",  # noqa: E501
+        "y = np.full(len(t), 1, dtype=float)\ny[t > 0] = 0.5\nreturn y",
+        "y = np.zeros_like(t > 0, dtype=float)\ny[t > 0] = P[t > 0]\nreturn y",
         "return np.heaviside(t, 0.5)*np.copysign(t, P) + np.where(t > 1, np.nan, t//P + t % P)",
     ],
 )
@@ -167,6 +171,17 @@ def test_ways_to_write_one_formula(text):
         ("return t[t > 0]*P[P > 0]", 2, "different selections"),
         ("return t[t > 0]", 1, "only a selection"),
         ("return (t > 0) + (P > 0)", 2, "between conditions"),
+        ("return np.where(t, t > 0, P > 0) + (P > 0)", 2, "between conditions"),
+        ("from numpy import *\nreturn sum([t, P])", 3, "combines rows"),
+        ("return np.sum([t, P])", 2, "combines rows"),
+        ("return np.sum([t, P], axis=1)", 2, "combines rows"),
+        ("y = np.where(t > 0, 1, 0)\ny[P > 0] = 0.5\nreturn y", 3, "array of int"),
+        ("y = np.full(len(t), 1)\ny[P > 0] = t[P > 0]\nreturn y", 3, "array of int"),
+        ("y = t > 0\ny[P > 0] = 2\nreturn y", 3, "array of bool"),
+        ("return np.full_like(2*t.astype(int), 2.5)", 2, "array of int"),
+        ("return np.reciprocal(2)*t", 2, "reciprocal of an integer"),
+        ("return t*~(params[0] > 0)", 2, "only for arrays"),
+        ("m = ~(t > 0)\nreturn t if m else P", 3, "only for arrays"),
         ("return t or P", 2, "needs conditions"),
         ("return t^2", 2, "no power"),
         ("return np.fmax(t, P)", 2, "not among the functions"),
@@ -189,6 +204,11 @@ def test_a_refusal_names_its_line(body, line, message):
 def test_arguments_are_never_matched_by_position():
     with pytest.raises(FormulaError, match=r"matched by name.*'e'.*t, P"):
         parse("def f(e, P): return e*P", names=NAMES)
+
+
+def test_arguments_that_count_from_one_are_refused_even_if_the_last_is_unused():
+    with pytest.raises(FormulaError, match="no variable 'x2'"):
+        parse("def f(x1, x2): return 2*x1", n_features=2)
 
 
 @pytest.mark.parametrize(

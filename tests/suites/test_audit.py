@@ -39,6 +39,10 @@ def test_each_flaw_is_found(equation, kind):
     assert [found for found in kinds(equation) if found != "heavy-tail"] == [kind]
 
 
+def test_an_effect_of_some_tens_of_rounding_errors_counts():
+    assert not kinds(law("(a + 1e13) - 1e13 + b", a=UNIT, b=UNIT))
+
+
 @pytest.mark.parametrize(
     "equation",
     [

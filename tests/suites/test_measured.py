@@ -186,6 +186,13 @@ def test_negative_periods_are_not_keplers_law(dataset, law):
     assert "do not fit the measurements" in kepler.judge("-5.0*x0**1.5").reason
 
 
+def test_a_constant_may_be_called_x0(dataset):
+    a = np.linspace(1, 5, 9)
+    spring = dataset(table_of(a, 3 * (a - 0.5)), "k*(a - x0)", "constants = ['k', 'x0']")
+    assert spring.judge("3.0*x0 - 1.5").match == "exact"
+    assert spring.judge("3.0*x0 - 2.5").match == "form"
+
+
 def test_an_offset_does_not_hide_a_wrong_slope(dataset):
     a = np.linspace(0, 1, 9)
     line = dataset(table_of(a, 1000 + a), "c*a + d", "constants = ['c', 'd']")

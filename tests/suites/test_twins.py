@@ -31,6 +31,11 @@ def twins_of(suite, **keywords):
     return {(d.equation.id, d.condition["twin"]): d for d in datasets if d.condition}
 
 
+def test_a_twin_reads_its_law_as_the_suite_does(tmp_path):
+    (twin, *_) = twins_of(save(tmp_path / "mine.toml", entry("tower", "m^2^0.5 + v"))).values()
+    assert parse(twin.equation.original_law) == parse("x0**2**0.5 + x1")
+
+
 def test_a_twin_is_a_sound_law_of_the_same_size_that_its_law_does_not_pass_for():
     laws = {d.equation.id: d.equation for d in load_datasets("feynman", sample=25)}
     twins = twins_of("feynman", sample=25)

@@ -16,7 +16,7 @@ import numpy as np
 from apted import APTED
 
 from ...formula.expression import Expression
-from ...formula.operators import CONSTANTS, UNGUARDED, Node, apply
+from ...formula.operators import UNGUARDED, Node, apply, leaf_value
 
 MAX_NODES = 2000
 MAX_EDITED_NODES = 250
@@ -91,7 +91,7 @@ def _visit(node: Node, *operands: _Sum) -> _Sum:
     if op == "var":
         return _alone(Tree.of(f"x{value}"))
     if not operands:
-        return _constant(CONSTANTS[op] if value is None else float(value))
+        return _constant(leaf_value(node))
     if all(map(_is_constant, operands)):
         return _constant(float(apply(node, *(operand.get((), 0.0) for operand in operands))))
     plain = UNGUARDED.get(op, op)

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 from ...errors import UsageError, unknown_name
 from ...problems.equation import Equation, stable_hash
 from ..audit import HEAVY_TAIL, FunctionIndex, inspect
-from ..selection import even_order, parse_spans
+from ..selection import even_order, in_turn, parse_spans
 from . import random_laws, sequences
 
 MOST_VARIABLES = 10
@@ -83,7 +83,7 @@ def generate(
     _check_count(count)
     levels, dimensions = _sizes(kind, complexity, variables)
     generator = _Generator(KINDS[kind], seed, set(map(_ingredients, unlike)), dimensions)
-    laws = _in_turn(generator.laws(level, turn) for turn, level in enumerate(levels))
+    laws = in_turn(generator.laws(level, turn) for turn, level in enumerate(levels))
     return (replace(law, id=id_) for id_, law in _with_ids(laws, count, KINDS[kind]))
 
 
@@ -105,7 +105,7 @@ class FreshLaws:
             for turn, level in enumerate(levels)
         }
         self._drawn: dict[int, list[Equation]] = {level: [] for level in levels}
-        self._places = dict(_with_ids(_in_turn(map(self._places_in, levels)), count, kind))
+        self._places = dict(_with_ids(in_turn(map(self._places_in, levels)), count, kind))
 
     def outlines(self) -> tuple[Equation, ...]:
         """Each law's id and complexity, without a formula."""
@@ -178,7 +178,7 @@ class _Generator:
         """The numbers of variables take turns, and each level starts with another."""
         by_size = deque(self._sized(complexity, n) for n in self._dimensions if n <= complexity + 1)
         by_size.rotate(-turn)
-        return _in_turn(by_size)
+        return in_turn(by_size)
 
     def _sized(self, complexity: int, n_variables: int) -> Iterator[Equation]:
         rng = Random(stable_hash(self._kind.prefix, self._seed, complexity, n_variables))
@@ -218,16 +218,6 @@ def _states_its_complexity(law: Equation, rewrites: tuple[str, ...]) -> bool:
 def _ingredients(formula: str) -> tuple[str, ...]:
     """The sorted tokens, which stay the same when a formula is reordered or regrouped."""
     return tuple(sorted(re.findall(r"[\w.]+|[*/]", formula.replace("/", "*"))))
-
-
-def _in_turn(iterators: Iterable[Iterator[T]]) -> Iterator[T]:
-    """One item from each in turn, until all have ended."""
-    queue = deque(iterators)
-    while queue:
-        iterator = queue.popleft()
-        for item in itertools.islice(iterator, 1):
-            yield item
-            queue.append(iterator)
 
 
 def _with_ids(laws: Iterator[T], count: int, kind: _Kind) -> Iterator[tuple[str, T]]:

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...formula.operators import FUNCTIONS, Node
+from ...formula.operators import FUNCTIONS, Node, leaf_value
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation, stable_hash
-from ..audit import domain_points, leaf_value
+from ..audit import domain_points
 from .intervals import Unsafe, bound, expand, to_box, to_ranges
 
 _BINARY_WEIGHTS = {"add": 3, "sub": 2, "mul": 3, "div": 2}
@@ -117,7 +117,7 @@ def _every_leaf_shows(law: Equation) -> bool:
     def visit(node: Node, *operands: Any) -> Any:
         if operands:
             return FUNCTIONS[node.op](*operands)
-        return leaf_value(node, points) * (1 if node.op == "int" else next(nudges))
+        return leaf_value(node, points.T) * (1 if node.op == "int" else next(nudges))
 
     with np.errstate(all="ignore"):
         values = law.truth.fold(visit)

@@ -38,11 +38,8 @@ class Sequences:
         self.table: Any = Table("")
         """The argument that `[:, i]` may follow, even if it has a variable's name."""
 
-    def variable(self, name: str) -> Any:
-        try:
-            return self._column(self._variables.leaf(name, called=False) or ())
-        except FormulaError as error:
-            return Unreadable(str(error))
+    def variable(self, name: str) -> Term:
+        return self._column(self._variables.leaf(name, called=False) or ())
 
     def _column(self, nodes: tuple[Node, ...]) -> Term:
         return self._columns.setdefault(nodes, Term(nodes, per_row=True))
@@ -119,7 +116,8 @@ class Sequences:
             if part.stop is part.step is None:
                 return UnknownParams(items.start + (part.start or 0))
             if part.stop is not None:
-                return tuple(map(items.item, range(part.start or 0, part.stop, part.step or 1)))
+                indices = range(part.start or 0, part.stop, part.step or 1)
+                return self.items(tuple(map(items.item, indices)))
         return self.items(items)[part]
 
 

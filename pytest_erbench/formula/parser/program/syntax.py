@@ -51,6 +51,7 @@ _OPERATORS: dict[type, str] = {
 }
 _LOGIC = {ast.BitAnd: "and", ast.And: "and", ast.BitOr: "or", ast.Or: "or", ast.Invert: "not"}
 _HARMLESS_DECORATORS = ("jit", "njit", "vectorize", "evolve", "staticmethod")
+_ONLY_PRINTING = ("print", "seterr", "filterwarnings", "simplefilter")
 
 
 class LineError(FormulaError):
@@ -72,6 +73,7 @@ class SyntaxReader:
         self._variables, self._arithmetic = variables, arithmetic
         self.sequences = Sequences(variables, arithmetic)
         self._depth = 0
+        self._inverts = self._tests_one_row = False
         self.names: ChainMap[str, Any] = ChainMap({"params": UnknownParams()})
 
     @contextmanager
@@ -143,12 +145,16 @@ class SyntaxReader:
         return []
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        self._arithmetic.spend(STEP * len(node.names))
         for alias in node.names:
             if isinstance(node, ast.ImportFrom):
                 module = Imported("." * node.level + (node.module or ""))
                 if alias.name == "*" and module.path not in ("math", "numpy"):
                     raise FormulaError("only from math and numpy may everything be imported")
-                self.names[alias.asname or alias.name] = member(module, alias.name)
+                # Of all that NumPy exports, only these would be taken for Python's own.
+                is_all_of_numpy = (module.path, alias.name) == ("numpy", "*")
+                for name in ("sum", "min", "max") if is_all_of_numpy else [alias.name]:
+                    self.names[alias.asname or name] = member(module, name)
             else:
                 path = alias.name if alias.asname else alias.name.partition(".")[0]
                 self.names[alias.asname or path] = Imported(path)
@@ -156,7 +162,14 @@ class SyntaxReader:
     def _condition(self, test: ast.expr) -> Term:
         if isinstance(test, ast.Compare) and getattr(test.left, "id", "") == "__name__":
             return number(False)  # A script's own trial is no part of its formula.
-        return self._arithmetic.term(self._value(test))
+        condition = self._arithmetic.term(self._value(test))
+        self._tests_one_row |= condition.per_row  # An `if` cannot test an array.
+        self._check_inversions()
+        return condition
+
+    def _check_inversions(self, of_number: bool = False) -> None:
+        if self._inverts and (of_number or self._tests_one_row):
+            raise FormulaError("~ is `not` only for arrays, since ~True is -2; write not")
 
     def _branch(self, condition: Term, node: ast.If, rest: list[Any]) -> Any:
         """Read both branches, each followed by `rest`, and join their names or their results."""
@@ -221,6 +234,7 @@ class SyntaxReader:
             return Unreadable("arguments are matched by name, so * and ** are not read")
         positional = [argument.arg for argument in (*signature.posonlyargs, *signature.args)]
         named = [argument.arg for argument in signature.kwonlyargs]
+        self._arithmetic.spend(STEP * len(positional + named))
         given = [
             *zip(positional[::-1], signature.defaults[::-1]),
             *zip(named, signature.kw_defaults),
@@ -301,6 +315,9 @@ class SyntaxReader:
         operand = self._value(node.operand)
         if isinstance(operand, float) and isinstance(node.op, ast.USub):
             return -operand
+        if isinstance(node.op, ast.Invert):
+            self._inverts = True
+            self._check_inversions(of_number=not self._arithmetic.term(operand).per_row)
         return self._operate(node.op, operand)
 
     def _read_binop(self, node: Any) -> Any:
@@ -387,7 +404,7 @@ def _silences_warnings(item: ast.withitem) -> bool:
 
 
 def _is_remark(node: ast.stmt) -> bool:
-    """A docstring, or a call of `print`."""
+    """A docstring, or a call that changes only what is printed."""
     return isinstance(node, ast.Expr) and (
-        isinstance(node.value, ast.Constant) or _last_name(node.value) == "print"
+        isinstance(node.value, ast.Constant) or _last_name(node.value) in _ONLY_PRINTING
     )

@@ -37,6 +37,11 @@ _ARGUMENT_COUNTS = {
 """The functions that mean in Python's libraries what they mean in the default dialect."""
 
 _KEEP_CONDITIONS = ("mul", "multiply", "min", "max", "minimum", "maximum", "abs", "where")
+_KEEP_INTEGERS = frozenset(
+    "add sub subtract neg negative identity pow power square mod fmod np.remainder"  # noqa: SIM905
+    " floor_divide absolute sign floor ceil trunc round".split()
+).union(_KEEP_CONDITIONS)
+_REDUCTIONS = {"sum": "add", "fsum": "add", "prod": "mul", "min": "min", "max": "max"}
 _OVER_ROWS = frozenset(
     "mean average median std var sum prod min max amin amax ptp any all percentile"  # noqa: SIM905
     " nanmean nanmin nanmax cumsum cumprod diff gradient roll sort argsort trapz convolve".split()
@@ -54,9 +59,14 @@ class Term:
 
     nodes: tuple[Node, ...]
     per_row: bool = False
-    is_condition: bool = False
+    dtype: type = float
+    """Or `int` or `bool`. An array of those changes what is stored in it."""
     mask: tuple[Node, ...] | None = None
     """The condition that chose its rows, as in `x[x > 0]`."""
+
+    @property
+    def is_condition(self) -> bool:
+        return self.dtype is bool
 
     @property
     def is_constant(self) -> bool:
@@ -86,7 +96,7 @@ def number(value: float) -> Term:
     if not abs(value) <= sys.float_info.max:
         raise FormulaError("a number is not finite, or is beyond the range of float64")
     size = literal(str(abs(value)))
-    return Term((size, Node("neg")) if value < 0 else (size,), is_condition=isinstance(value, bool))
+    return Term((size, Node("neg")) if value < 0 else (size,), dtype=type(value))
 
 
 def member(module: Imported, name: str) -> Any:
@@ -149,8 +159,10 @@ class Arithmetic:
         masks = {term.mask for term in terms if term.per_row}
         if len(masks) > 1:
             raise FormulaError("this combines different selections of rows")
-        of_conditions = all(term.is_condition for term in terms)
-        if key == "add" and of_conditions:
+        dtypes = {term.dtype for term in (terms[1:] if key == "where" else terms)}
+        if key == "reciprocal" and float not in dtypes:
+            raise FormulaError("NumPy rounds the reciprocal of an integer; write 1/a")
+        if key == "add" and dtypes == {bool}:
             raise FormulaError(
                 "+ between conditions is `or` in NumPy and a count in plain Python;"
                 " write a | b or 1*a + b"
@@ -162,8 +174,10 @@ class Arithmetic:
             tape += term.nodes
         self._functions.call(function, tape, starts)
         check_size(tape)
-        is_condition = tape[-1].op in TESTS or (of_conditions and key in _KEEP_CONDITIONS)
-        return Term(tuple(tape), bool(masks), is_condition, next(iter(masks), None))
+        dtype: type = int if float not in dtypes and key in _KEEP_INTEGERS else float
+        if tape[-1].op in TESTS or (dtypes == {bool} and key in _KEEP_CONDITIONS):
+            dtype = bool
+        return Term(tuple(tape), bool(masks), dtype, next(iter(masks), None))
 
     def logic(self, op: str, *values: Any) -> Term:
         if not all(self.term(value).is_condition for value in values):
@@ -180,23 +194,42 @@ class Arithmetic:
     def updated(self, old: Any, mask: Term, new: Any) -> Term:
         """What `old` is after `old[mask] = new`."""
         self.apply("mul", self.selected(old, mask), new)
-        return self.apply("where", mask, replace(new, mask=None), old)
+        return self.apply("where", mask, replace(self._stored(new, old), mask=None), old)
+
+    def _stored(self, value: Any, array: Term) -> Term:
+        """The value as an item of the array. It is refused if NumPy might change it."""
+        term = self.term(value)
+        is_kept = array.dtype is float or term.is_condition
+        if not is_kept and term.is_constant:
+            constant = self.constant(term)
+            is_kept = constant.is_integer() if array.dtype is int else constant in (0, 1)
+        if not is_kept:
+            raise FormulaError(
+                f"an array of {array.dtype.__name__} rounds what is stored in it;"
+                " make it with dtype=float"
+            )
+        return replace(term, dtype=array.dtype)
 
     def call(self, path: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
         """A function of Python or of a library. Whoever reads a keyword removes it."""
         if _is_float_type(keywords.get("dtype")):
             del keywords["dtype"]
+            arguments = list(map(self._as_float, arguments))
         result = self._call(path, list(arguments), keywords)
         if keywords:
             raise FormulaError(f"the argument {next(iter(keywords))!r} of {path} is not read")
         return result
 
+    def _as_float(self, value: Any) -> Any:
+        is_converted = isinstance(value, Term) and value.dtype is not float
+        return self._converted("float", value) if is_converted else value
+
     def _call(self, path: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         name, count = without_module(path), len(arguments)
         if _ARGUMENT_COUNTS.get(function_key(path)) == count or (path, count) == ("math.log", 2):
             return self._elementwise(path, arguments, keywords)
-        if path in ("min", "max", "sum", "math.fsum", "math.prod") and count:
-            return self._reduced(path, arguments)
+        if name in _REDUCTIONS and count:
+            return self._reduced(path, arguments, keywords)
         if name in ("clip", "clamp") and 1 <= count <= 3:
             return self._clipped(keywords, *arguments)
         if name == "nan_to_num" and count == 1:
@@ -221,12 +254,18 @@ class Arithmetic:
             self.overwritten.add(out)
         return result
 
-    def _reduced(self, path: str, arguments: list[Any]) -> Term:
-        op = {"min": "min", "max": "max", "math.prod": "mul"}.get(path, "add")
-        if op in ("min", "max") and len(arguments) > 1:
+    def _reduced(self, path: str, arguments: list[Any], keywords: dict[str, Any]) -> Term:
+        """`sum([a, b])`, `max(a, b)`, `np.sum([a, b], axis=0)` and the like."""
+        op = _REDUCTIONS[without_module(path)]
+        if path in ("min", "max") and len(arguments) > 1:
             arguments = [tuple(arguments)]
         items, *start = arguments
-        if not (isinstance(items, tuple) and items):
+        is_of_items = isinstance(items, tuple) and bool(items)
+        if is_of_items and path.rpartition(".")[0] not in ("", "math"):
+            axis = keywords.pop("axis", None)
+            is_plain = not any(self.term(item).per_row for item in items)
+            is_of_items = not start and (is_plain if axis is None else self.whole(axis) == 0)
+        if not is_of_items:
             raise FormulaError(f"{path} combines rows, so this is no formula of one row")
         if op == "add" and not start:
             start = [number(0)]
@@ -254,10 +293,9 @@ class Arithmetic:
     def _filled(self, name: str, rows: Any, *fill: Any) -> Term:
         """`zeros(len(x))`, `full_like(x, 2.5)` and the like."""
         kind, _, like = name.partition("_")
-        values = [number(_FILLS[kind]), *fill] if kind in _FILLS else fill
-        is_array = like == "like" and self.term(rows).per_row and not rows.is_condition
-        if len(values) == 1 and is_array:
-            return replace(rows, nodes=self.term(values[0]).nodes)  # type: ignore[no-any-return]
+        values = [replace(number(_FILLS[kind]), dtype=float), *fill] if kind in _FILLS else fill
+        if len(values) == 1 and like == "like" and self.term(rows).per_row:
+            return replace(self._stored(values[0], rows), per_row=True, mask=rows.mask)
         if len(values) == 1 and not like and rows in (ROW_COUNT, (ROW_COUNT,)):
             return replace(self.term(values[0]), per_row=True)
         raise FormulaError(f"{name} is read only where it makes one number for each row")
@@ -266,9 +304,9 @@ class Arithmetic:
         if name in _SAME_ARRAY or (name in _COPIES and not isinstance(value, Term)):
             return value
         term = self.term(value)
-        if name == "int" and not term.is_condition:
-            return self.apply("trunc", term)
-        return replace(term, is_condition=term.is_condition and name in _COPIES)
+        if name == "int":
+            return replace(term if term.is_condition else self.apply("trunc", term), dtype=int)
+        return replace(term, dtype=term.dtype if name in _COPIES else float)
 
 
 def _is_float_type(value: Any, names: Sequence[str] = _FLOATS) -> bool:
