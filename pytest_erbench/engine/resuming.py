@@ -82,11 +82,13 @@ def resume(
 
     then, now = earlier.environment, run.environment
     labels -= refused.keys()
+    before = then.resumed or Resumed(cases=0)
+    is_checked = labels <= then.files.keys() & now.files.keys()
     resumed = Resumed(
         cases=len(kept),
         at=now.started,
-        changed=sorted(labels & {*new_code, *(then.resumed.changed if then.resumed else ())}),
-        unchecked=not all(label in each.files for each in (then, now) for label in labels),
+        changed=sorted(labels & {*new_code, *before.changed}),
+        unchecked=before.unchecked or not is_checked,
     )
     now = replace(now, started=then.started, regraded=then.regraded, resumed=resumed)
     if is_mostly_done(kept, jobs):

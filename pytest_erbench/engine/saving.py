@@ -13,11 +13,11 @@ from typing import Any, BinaryIO
 
 from ..analysis import breakdown
 from ..analysis.caveats import caveats
+from ..analysis.comparable import obstacles
 from ..analysis.statistics import rate
 from ..analysis.subset import estimates
 from ..analysis.summary import totals
 from ..errors import UsageError
-from ..options import Role, settings_with
 from ..results.file import file_lines, journal_lines, journal_path, read_results
 from ..results.record import Record
 from ..results.results import Results
@@ -59,24 +59,26 @@ def _is_superseded(path: Path, results: Results) -> bool:
     """Whether `results` have every case that the file has, fitted and judged on the same terms."""
     if not path.is_file() or not path.stat().st_size:
         return True
-    if (earlier := _read(path)) is None:
-        return False
-    same_terms = earlier.environment.regraded == results.environment.regraded and all(
-        getattr(earlier.settings, option.field) == getattr(results.settings, option.field)
-        for option in settings_with(Role.TASK | Role.LIMIT)
-    )
-    return not _problems(earlier) or (same_terms and _problems(earlier) <= _problems(results))
+    with suppress(UsageError):
+        earlier = read_results(path)
+        then, now = _finished(earlier), _finished(results)
+        return not then or (
+            all(name in now and record.same_problem(now[name]) for name, record in then.items())
+            and earlier.environment.regraded == results.environment.regraded
+            and not obstacles(earlier, results, "resume")
+        )
+    return False
 
 
-def _problems(results: Results) -> set[tuple[str, str]]:
-    return {(r.id, r.fingerprint) for r in results.records if r.status != "ungraded"}
+def _finished(results: Results) -> dict[str, Record]:
+    return {record.id: record for record in results.records if record.status != "ungraded"}
 
 
 def _has_ids_of(results: Results | None, backup: Results | None) -> bool:
     """Only then may a backup be replaced, so that a series of small runs loses no large one."""
     if results is None or backup is None:
         return False
-    return dict(_problems(backup)).keys() <= dict(_problems(results)).keys()
+    return _finished(backup).keys() <= _finished(results).keys()
 
 
 def _read(path: Path) -> Results | None:

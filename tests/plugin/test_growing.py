@@ -102,3 +102,11 @@ def test_a_file_that_holds_no_results_is_kept(project, fits):
     project.write("results.json", "my notes")
     fits(resume=False)
     assert Path("results.json.previous").read_text() == "my notes"
+
+
+def test_a_run_under_a_changed_axis_keeps_the_results_that_it_replaces(project, fits):
+    for shift in (1, 1, 2):
+        assert not Path("results.json.previous").exists()
+        axis = erbench.Axis("shift", [1], lambda X, y, *_, shift=shift: (X, y + shift))
+        fits(axis=axis, resume=False)
+    assert Path("results.json.previous").exists()

@@ -100,4 +100,5 @@ def test_results_from_before_the_record_resume_and_say_that_it_is_unchecked(fold
     del stored["environment"]["files"]
     stored["environment"]["sources"] = {"mine:fit": "of another kind"}
     write(folder / "run.json", json.dumps(stored))
-    assert grade(resume=True, in_process=True)["environment"]["resumed"]["unchecked"]
+    for _ in range(2):  # the second time, the file still holds those records
+        assert grade(resume=True, in_process=True)["environment"]["resumed"]["unchecked"]
