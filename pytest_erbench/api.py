@@ -22,8 +22,8 @@ from .engine.configuration import (
     read_regressors,
     read_settings,
 )
-from .engine.dataset import Dataset, choose_cases
-from .engine.dispatch import HarnessPool, describe, dispatch, local_workers
+from .engine.dataset import Dataset, choose_cases, draw_dataset
+from .engine.dispatch import HarnessPool, describe_workers, dispatch, local_workers
 from .engine.regrade import read_current
 from .engine.run import Run
 from .engine.saving import write_results
@@ -31,8 +31,7 @@ from .errors import UsageError, unknown_name
 from .finishing import write_outputs
 from .gate import stored_verdict
 from .options import OPTIONS, Option, RunOptions
-from .problems.problem import Problem
-from .problems.sampling import Infeasible, draw
+from .problems.sampling import Infeasible
 from .progress import displayed
 from .reports.report import notebook_html, summary_lines
 from .results.results import Results
@@ -82,7 +81,7 @@ def run(
             fitters = cleanup.enter_context(local_workers(replace(pool, notify=notify), workers))
         else:
             fitters = cleanup.enter_context(workers_of(executor, pool))
-        running.prepare(describe(fitters), notify, fits_here=executor is None)
+        running.prepare(describe_workers(fitters), notify, fits_here=executor is None)
         running.begin()
         allow_bar = progress and not settings.in_process  # it would overwrite a debugger
         try:
@@ -121,7 +120,7 @@ def load_datasets(
     def datasets() -> Iterator[Dataset]:
         for case in cases:
             try:
-                yield Dataset(Problem(case, axes, draw(case, axes)))
+                yield draw_dataset(case, axes)
             except Infeasible as why:
                 warnings.warn(f"{case.id} is left out as infeasible: {why}", stacklevel=2)
 
@@ -138,8 +137,8 @@ class RunResults:
     @property
     def regressors(self) -> list[str]:
         """Their labels. `results[label]` has the results of one."""
-        labels = [spec.label for spec in self._results.settings.regressors]
-        return [label for label in labels if label in self._results.by_regressor()]
+        fitted = self._results.by_regressor()
+        return [spec.label for spec in self._results.settings.regressors if spec.label in fitted]
 
     def __getitem__(self, label: str) -> RunResults:
         if label not in self.regressors:

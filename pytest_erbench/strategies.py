@@ -9,8 +9,8 @@ from typing import Any
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from .engine.configuration import words
-from .engine.dataset import Dataset, choose_cases, origin
+from .engine.configuration import comma_separated, words
+from .engine.dataset import Dataset, choose_cases, draw_dataset, origin
 from .errors import UsageError
 from .perturb.drawing import combinations
 from .perturb.kinds import chosen_kinds
@@ -19,8 +19,7 @@ from .perturb.space import Space
 from .problems.case import Case
 from .problems.conditions import AXES, TWIN, Condition, choose_levels, normalized, span
 from .problems.equation import Equation
-from .problems.problem import Problem
-from .problems.sampling import Infeasible, draw
+from .problems.sampling import Infeasible
 from .suites.twins import Twins
 
 __all__ = ["Dataset", "conditions", "datasets", "equations", "perturbations", "twins"]
@@ -86,7 +85,7 @@ def perturbations(
             "st.data() or datasets().flatmap(...)."
         )
     clean, done = origin(dataset)
-    names = [name.strip() for text in words("kinds", kinds) for name in text.split(",")]
+    names = comma_separated(words("kinds", kinds))
     made = {step.kind for step in done.steps}
     space = Space(clean, [kind for kind in chosen_kinds(names) if kind.name not in made])
 
@@ -112,6 +111,6 @@ def _dataset(equation: Equation, condition: Condition, seed: int) -> Dataset:
     condition = normalized({axis: level for axis, (level,) in levels.items()})
     case = Case("", Twins([], seed).posed(equation, condition), condition, seed)
     try:
-        return Dataset(Problem(case, AXES, draw(case)))
+        return draw_dataset(case, AXES)
     except Infeasible:
         reject()

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import argparse
-import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..engine.configuration import checked_value
+from ..engine.regrade import graded_by
 from ..engine.saving import write_results
 from ..errors import UsageError, unknown_name
 from ..formula.dialects import DIALECTS
-from ..formula.parser import parse
-from ..judging.rules import read_rule
-from ..options import OPTIONS
 from ..reports.report import summary_lines
 from ..results.environment import GradedFrom
 from ..results.writing import check_writable
@@ -24,6 +19,7 @@ from ..tables.answer_tables import AnswerTable, Layout, read_exported
 from ..tables.published_tables import read_published
 from ..tables.table_grading import grade_table
 from .arguments import add_options, print_warnings
+from .judge import read_dialect
 
 _DIALECT = re.compile(r"(?:([^{]*?)=)?(\w+|\s*\{.*)", re.DOTALL)
 
@@ -84,10 +80,7 @@ def _read(args: argparse.Namespace) -> AnswerTable:
         table = read_exported(layout, args.export)
     if args.label and table.answers[0].regressor != args.label:
         raise UsageError("the column algorithm names the methods already. Leave out --label.")
-    settings = table.selection.settings
-    require = str(read_rule(args.require)) if args.require else settings.require
-    judge = checked_value(OPTIONS["judge"], args.judge or "default")
-    settings = replace(settings, judge=judge, require=require)
+    settings = graded_by(table.selection.settings, args.judge, args.require)
     return table._replace(selection=table.selection._replace(settings=settings))
 
 
@@ -99,9 +92,5 @@ def _dialects(options: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
         label, text = parts.groups() if parts else (None, option)
         if label is not None and label not in labels:
             raise unknown_name("algorithm", label, labels)
-        try:
-            given[label] = json.loads(text) if "{" in text else text
-        except ValueError as error:
-            raise UsageError(f"--dialect is not valid JSON: {error}") from None
-        parse("0", dialect=given[label])  # A bad dialect must stop the command, not fail each row.
+        given[label] = read_dialect(text)
     return {label: given.get(label, given.get(None)) for label in labels}

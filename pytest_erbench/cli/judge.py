@@ -77,7 +77,7 @@ def _accept_a_leading_minus(parser: argparse.ArgumentParser) -> None:
 def run_judge(args: argparse.Namespace) -> int:
     ranges = _read_domain(args.domain)
     names = _names(args.names, ranges)
-    dialect = _dialect(args.dialect)
+    dialect = read_dialect(args.dialect)
     params = (
         None if args.params is None else list(map(_number, args.params.strip(" []").split(",")))
     )
@@ -109,7 +109,8 @@ def _names(option: str | None, ranges: list[_Range]) -> list[str] | None:
     return names
 
 
-def _dialect(option: str | None) -> Any:
+def read_dialect(option: str | None) -> Any:
+    """A name, or a description in JSON."""
     try:
         dialect = json.loads(option) if option and option.lstrip().startswith("{") else option
     except (ValueError, RecursionError) as error:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ..analysis.merge import merge_shards
-from ..engine.configuration import read_group
+from ..engine.configuration import comma_separated, read_group
 from ..engine.gating import baseline_to_write, read_gate
 from ..engine.regrade import changed_verdicts, read_current, regrade
 from ..engine.saving import write_results
@@ -27,13 +27,7 @@ from .arguments import add_options
 
 def add_compare(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "files",
-        nargs="+",
-        type=Path,
-        metavar="FILE",
-        help="a results file of one or more regressors",
-    )
+    _add_files(parser, "a results file of one or more regressors")
     add(
         "--suite",
         action="append",
@@ -43,6 +37,10 @@ def add_compare(parser: argparse.ArgumentParser) -> None:
     )
     add("--by-suite", action="store_true", help="compare on each suite by itself")
     _add_opponents(parser)
+
+
+def _add_files(parser: argparse.ArgumentParser, help: str) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=help)
 
 
 def _add_opponents(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +55,7 @@ def _add_opponents(parser: argparse.ArgumentParser) -> None:
 
 def run_compare(args: argparse.Namespace) -> int:
     files = [(str(path), read_current(path)) for path in args.files]
-    suites = [name.strip() for names in args.suite for name in names.split(",")]
+    suites = comma_separated(args.suite)
     lines = comparison_lines(
         files, suites, by_suite=args.by_suite, against=args.against, with_reference=args.reference
     )
@@ -69,13 +67,7 @@ def add_report(parser: argparse.ArgumentParser) -> None:
     def add(name: str, purpose: str, metavar: str = "FILE") -> None:
         parser.add_argument(name, type=Path, metavar=metavar, help=purpose)
 
-    parser.add_argument(
-        "files",
-        nargs="+",
-        type=Path,
-        metavar="FILE",
-        help="a results file; several are shown side by side",
-    )
+    _add_files(parser, "a results file; several are shown side by side")
     add("--html", "one self-contained page; with no output given, it goes beside the first FILE")
     add("--markdown", "a summary that is short enough for a pull request")
     add("--csv", "a line for each case")
@@ -115,12 +107,12 @@ def run_merge(args: argparse.Namespace) -> int:
     if args.output:
         check_writable(args.output)
     results = merge_shards([(str(path), _read_shard(path)) for path in args.shards])
-    if baseline_file is not None and (against := results.settings.against) is not None:
-        raise UsageError(
-            f"these results hold the code at {against} too, so they cannot be a baseline. Run "
-            "again without --erbench-against."
-        )
     if baseline_file is not None:
+        if (against := results.settings.against) is not None:
+            raise UsageError(
+                f"these results hold the code at {against} too, so they cannot be a baseline. Run "
+                "again without --erbench-against."
+            )
         cases = [record.case for record in results.records]
         baseline_file.check_cases(results.settings, cases, len(cases) < (results.planned or 0))
     has_passed = any(record.is_graded for record in results.records)

@@ -19,7 +19,7 @@ from ..problems.domain import Array
 from ..problems.equation import Equation, Suite
 from ..problems.observation import Trajectory
 from ..problems.problem import Problem
-from ..problems.sampling import Infeasible, Sample
+from ..problems.sampling import Infeasible, Sample, draw
 from ..running.loaders.project import add_to_path
 from ..running.loaders.regressors import Regressor
 from ..running.runner import FitResult, Limits
@@ -112,6 +112,11 @@ class Dataset:
                 f"{perturbation} does not apply to {self.equation.id}: {why}. Choose another, or "
                 "draw one from strategies.perturbations(dataset)."
             ) from None
+
+
+def draw_dataset(case: Case, axes: Mapping[str, Axis]) -> Dataset:
+    """Raises Infeasible."""
+    return Dataset(Problem(case, axes, draw(case, axes)))
 
 
 def origin(dataset: Dataset) -> tuple[Problem, Perturbation]:

@@ -8,7 +8,7 @@ from concurrent import futures
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..errors import UsageError
 from ..options import Settings
@@ -41,8 +41,7 @@ class HarnessPool:
         try:
             harness = self._idle.pop()
         except IndexError:
-            directory = self.directory if self.directory.is_dir() else Path.cwd()
-            harness = Harness(self.settings, self.axes, directory, self.threads, self.notify)
+            harness = Harness(self.settings, self.axes, self.directory, self.threads, self.notify)
         self._lent.add(harness)
         try:
             yield harness
@@ -103,17 +102,15 @@ def local_workers(pool: HarnessPool, count: int) -> Iterator[Workers]:
         pool.close_idle()
 
 
-def describe(workers: Workers) -> Environment:
+def describe_workers(workers: Workers) -> Environment:
     """Load the regressors on one of the workers."""
     for _ in range(1 + TRIES_AFTER_LOSS):
         try:
-            machine: Environment = workers.submit(HarnessPool.describe).result()
+            return cast(Environment, workers.submit(HarnessPool.describe).result())
         except UsageError:
             raise
         except Exception as error:
             cause = error
-        else:
-            return machine
     raise UsageError(
         f"the executor cannot load the regressor: {cause!r}. It must be running, and each of its "
         "workers needs pytest-erbench."
@@ -125,7 +122,7 @@ def dispatch(run: Run, workers: Workers, limit: int | None) -> Iterator[Record]:
     started: dict[futures.Future[Record], Job] = {}
     # `futures.wait` never sees a future that was cancelled before it started. A callback does.
     finished: queue.SimpleQueue[futures.Future[Record]] = queue.SimpleQueue()
-    waiting, breakdown = run.waiting[::-1], None
+    waiting, breakdown = run.next_jobs()[::-1], None
     try:
         while started or (waiting and not breakdown):
             try:

@@ -57,6 +57,8 @@ class Harness:
         self.settings, self.axes = settings, axes
         if settings.reference:  # the methods that it is ranked among had one each
             threads = 1
+        if not directory.is_dir():  # on another machine
+            directory = Path.cwd()
         limits = limits_of(settings, threads)
         self.runners = {
             spec.label: Runner(spec, limits, directory, settings.in_process, notify)
@@ -96,15 +98,15 @@ class Harness:
         except UsageError:
             raise
         except Infeasible as why:
-            return Graded(self._unanswered(job, "infeasible", str(why)))
+            return self._unanswered(job, "infeasible", str(why))
         except _RaisedInProcess as fault:
             cause = fault.__cause__
             reason = self.runners[job.regressor].secrets.hide(f"{type(cause).__name__}: {cause}")
-            return Graded(self._unanswered(job, "error", reason), raised=cause)
+            return self._unanswered(job, "error", reason)._replace(raised=cause)
         except NotGraded as why:
-            return Graded(self._unanswered(job, "ungraded", str(why)))
+            return self._unanswered(job, "ungraded", str(why))
         except Exception as error:
-            return Graded(self._unanswered(job, "ungraded", _our_fault(error)))
+            return self._unanswered(job, "ungraded", _our_fault(error))
 
     def pose(self, case: Case) -> Problem:
         return pose(case, self.axes, self.settings)
@@ -115,9 +117,9 @@ class Harness:
         request = replace(request, trajectories=problem.trajectories, state=problem.state)
         if self.settings.hints:
             equation, data = problem.case.equation, problem.data
-            request = replace(request, units=units_hint(equation, data.columns, data.decoys))
+            names, units = problem.hinted_names, units_hint(equation, data.columns, data.decoys)
             request = replace(
-                request, variable_names=problem.hinted_names, description=equation.description
+                request, variable_names=names, description=equation.description, units=units
             )
         stop_at = partial(self._is_law, problem) if self.settings.stop == "found" else None
         return self.fit(regressor, request, stop_at)
@@ -155,8 +157,8 @@ class Harness:
             return is_law(problem, candidate, self.settings)
         return False
 
-    def _unanswered(self, job: Job, status: Status, reason: str) -> Record:
-        return unanswered(job, self.settings, self.axes, status, reason)
+    def _unanswered(self, job: Job, status: Status, reason: str) -> Graded:
+        return Graded(unanswered(job, self.settings, self.axes, status, reason))
 
 
 def pose(case: Case, axes: Mapping[str, Axis], settings: Settings) -> Problem:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..errors import FormulaError, UsageError
 from ..judging.rules import read_rule
 from ..judging.verdict import JUDGE_VERSION
-from ..options import OPTIONS
+from ..options import OPTIONS, Settings
 from ..problems.problem import NO_EXTRAPOLATION
 from ..results.environment import Regraded
 from ..results.file import read_results
@@ -25,16 +25,12 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
 
     Accuracy is kept, since it needs the data, and so are perturbation searches, which need fits.
     """
-    judge = checked_value(OPTIONS["judge"], judge or results.settings.judge)
-    rule = None if require is None else str(read_rule(require))
-    require = rule or results.settings.require
-    settings = dataclasses.replace(results.settings, judge=judge, require=require)
-    if settings != results.settings:  # the reference was not graded in this way
-        settings = dataclasses.replace(settings, reference=False)
+    settings = graded_by(results.settings, judge, require)
+    rule = None if require is None else settings.require
     again = dataclasses.replace(
         results,
         settings=settings,
-        records=[_regraded(record, judge, rule) for record in results.records],
+        records=[_regraded(record, settings.judge, rule) for record in results.records],
         judge_version=JUDGE_VERSION,
     )
     changed = len(changed_verdicts(results, again))
@@ -45,6 +41,15 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
         environment=dataclasses.replace(results.environment, regraded=regraded),
         gate=None if changed else results.gate,  # it was given on the old verdicts
     )
+
+
+def graded_by(settings: Settings, judge: str | None, require: str | None) -> Settings:
+    """The settings with this judge and this pass rule, where they are given."""
+    judge = checked_value(OPTIONS["judge"], judge or settings.judge)
+    require = settings.require if require is None else str(read_rule(require))
+    if (judge, require) == (settings.judge, settings.require):
+        return settings
+    return dataclasses.replace(settings, judge=judge, require=require, reference=False)
 
 
 def read_current(path: Path) -> Results:

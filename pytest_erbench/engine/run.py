@@ -41,7 +41,7 @@ _LOOK_AHEAD = 200
 class Run:
     """Knows which jobs are wanted and what became of them. It fits nothing itself.
 
-    A front end calls `claim`, `prepare` and `begin`, has a `Harness` run the `waiting` jobs,
+    A front end calls `claim`, `prepare` and `begin`, has a `Harness` run the `next_jobs`,
     passes each record to `add`, and ends with `finish`, `save` and `close`.
     """
 
@@ -74,7 +74,7 @@ class Run:
         self.journal = None if options.json is None else Journal(options.json)
         self.progress = Progress("case")
         self._recovered: Counter[bool] = Counter()
-        self._losses: dict[str, int] = {}
+        self._losses: Counter[str] = Counter()
         self._speedometer: Speedometer | None = None
         self._ran_its_course = False
 
@@ -86,8 +86,8 @@ class Run:
     def prepare(self, machine: Environment, notify: Callable[[str], None], fits_here: bool) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
         code = self._earlier_code
-        environment = replace(
-            machine,
+        self.results = replace(self.results, environment=machine)
+        self._describe(
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             against=None if code is None else code.commit,
             against_ahead=0 if code is None else code.ahead,
@@ -95,7 +95,6 @@ class Run:
             coverage=self.plan.coverage,
             left_out=[warning for suite in self.plan.suites for warning in suite.warnings],
         )
-        self.results = replace(self.results, environment=environment)
         if code is not None:
             check_apart(self.results, code, self._folder)
         force = self.options.force_resume
@@ -144,10 +143,6 @@ class Run:
         if counted := self._recovered.total():
             self.progress.note = f"{self._recovered[True] / counted:.0%} recovered so far"
 
-    @property
-    def waiting(self) -> list[Job]:
-        return self.next_jobs()
-
     def next_jobs(self, under_way: Collection[str] = ()) -> list[Job]:
         """The jobs to start, in order. Within a budget, ask again after each record."""
         if self.spending is None:
@@ -189,7 +184,7 @@ class Run:
 
     def lose(self, job: Job, cause: str) -> Record | None:
         """The job's worker was lost. Returns None to have it fitted again, or else its record."""
-        self._losses[job.id] = self._losses.get(job.id, 0) + 1
+        self._losses[job.id] += 1
         if self._losses[job.id] <= TRIES_AFTER_LOSS:
             return None
         # Only in-process can a regressor take its worker with it.
@@ -200,11 +195,9 @@ class Run:
         """Settle the results and apply the gate, once the last record has been added."""
         records = [self.records[name] for name in sorted(self.records)]
         is_graded = all(record.status != "ungraded" for record in records)
-        is_done = self.spending.is_finished if self.spending else not self.waiting
-        self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
-        self.results = gathered(
-            replace(self.results, records=records, complete=self._ran_its_course)
-        )
+        is_done = self.spending.is_finished if self.spending else not self.next_jobs()
+        complete = self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
+        self.results = gathered(replace(self.results, records=records, complete=complete))
         if self._earlier_code is not None:
             self.results = with_shared_files(self.results, self._earlier_code, self._folder)
         if self._speedometer is not None:

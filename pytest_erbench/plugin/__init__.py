@@ -29,18 +29,11 @@ def pytest_configure(config: pytest.Config) -> None:
         "fixture, runs it on each case of a suite.",
     )
     config.pluginmanager.register(fixture, "erbench-fixture")
-    if WORKER_INPUT in getattr(config, "workerinput", ()):
-        from .activation import start_worker
-        from .configuration import as_pytest_errors
+    sent = getattr(config, "workerinput", {}).get(WORKER_INPUT)
+    if sent or (_is_on(config) and not hasattr(config, "workerinput")):
+        from .activation import start
 
-        with as_pytest_errors():
-            start_worker(config, config.workerinput[WORKER_INPUT])  # type: ignore[attr-defined]
-    elif _is_on(config) and not hasattr(config, "workerinput"):
-        from .activation import start_controller
-        from .configuration import as_pytest_errors
-
-        with as_pytest_errors():
-            start_controller(config)
+        start(config, sent)
     elif not value_of(config, SWITCH) and not _only_informs(config):
         # A CI job that lost its --erbench would otherwise be green, having graded nothing.
         typed = {argument.partition("=")[0] for argument in config.invocation_params.args}

@@ -19,19 +19,28 @@ from ..errors import UsageError
 from ..running.runner import RegressorInfo
 from .cases import CasesPlugin
 from .configuration import (
+    as_pytest_errors,
+    axes_of,
     earlier_regressors,
-    read_axes,
     regressor_folder,
     run_options_of,
     settings_of,
 )
-from .controller import Controller
+from .controller import Controller, only_lists
 from .flags import overridden
 from .progress import ProgressDisplay, notifier
-from .workers import Workers, worker_specs
+from .workers import XdistPlugin, worker_specs
 
 
-def start_controller(config: pytest.Config) -> None:
+def start(config: pytest.Config, sent: dict[str, Any] | None) -> None:
+    with as_pytest_errors():
+        if sent is None:
+            _start_controller(config)
+        else:
+            _start_worker(config, sent)
+
+
+def _start_controller(config: pytest.Config) -> None:
     if config.getoption("forked", False):
         raise UsageError(
             "--forked would start the regressor anew for each case. Leave it out: the regressor "
@@ -45,14 +54,14 @@ def start_controller(config: pytest.Config) -> None:
     run = Run(
         settings,
         options,
-        read_axes(config),
+        axes_of(config),
         config.invocation_params.dir,
         pasted,
         directory,
         partial(earlier_regressors, config),
     )
     config.add_cleanup(run.close)
-    if not any(config.getoption(name, False) for name in ("collectonly", "setuponly")):
+    if not only_lists(config):
         run.claim()
 
     harness = Harness(run.settings, run.axes, directory, usable_cores(), notifier(config))
@@ -70,7 +79,7 @@ def start_controller(config: pytest.Config) -> None:
     config.pluginmanager.register(ProgressDisplay(config, run), "erbench-progress")
     if workers:
         harness.close()
-        config.pluginmanager.register(Workers(config, controller, directory), "erbench-workers")
+        config.pluginmanager.register(XdistPlugin(config, controller, directory), "erbench-xdist")
     else:
         cases = CasesPlugin(list(run.plan.jobs.values()), harness, run.results, run.expects_misses)
         config.pluginmanager.register(cases, "erbench-cases")
@@ -85,13 +94,11 @@ def _known_from_afar(harness: Harness) -> dict[str, RegressorInfo]:
     return known
 
 
-def start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:
+def _start_worker(config: pytest.Config, sent: dict[str, Any]) -> None:
     results, jobs, expects_misses = pickle.loads(sent["run"])
     directory = Path(sent["directory"] or config.invocation_params.dir)
-    if not directory.is_dir():
-        directory = config.invocation_params.dir
     threads = max(1, usable_cores() // sent["neighbours"])
-    harness = Harness(results.settings, read_axes(config), directory, threads, notifier(config))
+    harness = Harness(results.settings, axes_of(config), directory, threads, notifier(config))
     config.add_cleanup(harness.close)
     cases = CasesPlugin(jobs, harness, results, expects_misses)
     config.pluginmanager.register(cases, "erbench-cases")

@@ -29,10 +29,11 @@ _LEVELS: tuple[Callable[[Job], str], ...] = (
 
 class CasesPlugin:
     def __init__(
-        self, jobs: Sequence[Job], harness: Harness, results: Results, gated: bool
+        self, jobs: Sequence[Job], harness: Harness, results: Results, expects_misses: bool
     ) -> None:
         """`results` has the records that an earlier run finished."""
-        self._jobs, self._harness, self._results, self._gated = jobs, harness, results, gated
+        self._jobs, self._harness, self._results = jobs, harness, results
+        self._expects_misses = expects_misses
         self._done = {record.id: record for record in results.records}
         self._latest: Graded | None = None
 
@@ -68,7 +69,7 @@ class CasesPlugin:
             raise raised
         if record.status == "ungraded":
             raise Miss(printable(f"not graded: {record.reason}"))
-        if record.passed or not record.is_graded or self._gated:
+        if record.passed or not record.is_graded or self._expects_misses:
             return
         if output:
             item.add_report_section("call", "regressor output", printable(output))
@@ -103,7 +104,7 @@ class CasesPlugin:
             report.outcome, report.longrepr = "skipped", (ID_ROOT, 0, miss_summary(record))
         elif record.passed or record.status == "ungraded":
             return
-        elif self._gated and not (debugs and report.failed):
+        elif self._expects_misses and not (debugs and report.failed):
             report.outcome, report.wasxfail = "skipped", miss_summary(record)
         elif report.skipped:  # an in-process regressor cannot excuse itself with pytest.skip
             report.outcome, report.longrepr = "failed", miss_summary(record)

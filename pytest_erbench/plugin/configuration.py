@@ -59,7 +59,8 @@ def settings_of(
         values["timeout"] = values["timeout"] or REFERENCE_TIMEOUT
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
-    return read_settings({k: v for k, v in values.items() if v != []}, _regressors(config))
+    regressors = _read_regressors(config, partial(on_command_line, config), partial(in_ini, config))
+    return read_settings({k: v for k, v in values.items() if v != []}, regressors)
 
 
 def _not_from_ini(config: pytest.Config, is_replay: bool) -> Iterator[str]:
@@ -96,10 +97,6 @@ def _suites(config: pytest.Config) -> list[str]:
         return specs
     each = comma_separated(specs)
     return [os.path.relpath(base / s, here) if os.path.isfile(base / s) else s for s in each]
-
-
-def _regressors(config: pytest.Config) -> list[RegressorSpec]:
-    return _read_regressors(config, partial(on_command_line, config), partial(in_ini, config))
 
 
 def earlier_regressors(config: pytest.Config, code: EarlierCode) -> list[RegressorSpec]:
@@ -159,7 +156,7 @@ def _read_regressors(
     return read_regressors(values, registered)
 
 
-def read_axes(config: pytest.Config) -> dict[str, Axis]:
+def axes_of(config: pytest.Config) -> dict[str, Axis]:
     returned = config.hook.pytest_erbench_axes(config=config)
     lists = (each if isinstance(each, list | tuple) else [each] for each in returned)
     return with_user_axes(axis for axes in lists for axis in axes)

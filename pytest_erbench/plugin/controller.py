@@ -19,15 +19,17 @@ from ..reports.report import summary_lines
 from ..reports.run_text import header_lines
 from ..reports.sections.gate import verdict_lines
 from ..results.file import as_record
-from ..results.record import Record
 from ..text import printable
 from .cases import MISUSE_ATTRIBUTE, RECORD_ATTRIBUTE
 from .configuration import as_pytest_errors
 
 _MOST_MISSES_SHOWN = 30
 """pytest's list of failures takes quadratic time, and nobody reads thousands."""
-_NOTHING_GRADED = "No case was graded, so the run cannot pass."
 _PICK_FAILURES = ("lf", "stepwise")
+
+
+def only_lists(config: pytest.Config) -> bool:
+    return any(config.getoption(name, False) for name in ("collectonly", "setuponly"))
 
 
 class Controller:
@@ -39,10 +41,6 @@ class Controller:
         """In a serial run within a budget, the cases that the gate has not asked for yet."""
         self._has_begun = self._is_finished = False
         self._notes: list[str] = []
-
-    @property
-    def _only_lists(self) -> bool:
-        return any(self._config.getoption(name, False) for name in ("collectonly", "setuponly"))
 
     def pytest_report_header(self) -> list[str]:
         return header_lines(self.run, self._warm_ups)
@@ -68,7 +66,7 @@ class Controller:
                 f"-k, -m, --deselect or the node ids left none of the {len(run.plan.jobs)} cases. "
                 "Loosen them; --collect-only -q without them lists the ids."
             )
-        if self._only_lists:
+        if only_lists(self._config):
             return
         with as_pytest_errors():
             run.begin()
@@ -77,7 +75,7 @@ class Controller:
     def _release_next_case(self) -> None:
         """pytest commits to the test after the running one, so it is told of no more than one."""
         if self._held_back and self._session is not None:
-            upcoming, session = self.run.waiting, self._session
+            upcoming, session = self.run.next_jobs(), self._session
             session.items += [self._held_back.pop(job.id) for job in upcoming[:1]]
             session.testscollected = len(session.items) + len(upcoming[1:])  # for its percentages
 
@@ -85,25 +83,23 @@ class Controller:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "teardown" and report.nodeid in self.run.plan.jobs:
             with as_pytest_errors():
-                self._take_report(report)
+                if self._take_report(report):
+                    self._release_next_case()
 
-    def _take_report(self, report: pytest.TestReport) -> None:
+    def _take_report(self, report: pytest.TestReport) -> bool:
+        """Returns whether the next cases may have changed."""
         run = self.run
         if hasattr(report, MISUSE_ATTRIBUTE):
             raise UsageError(getattr(report, MISUSE_ATTRIBUTE))
         line = vars(report).pop(RECORD_ATTRIBUTE, None)  # pytest keeps every report to the end
         if line is not None:
-            self._add(as_record(json.loads(line)))
-        elif report.failed:  # another plugin's set-up failed
+            return run.add(as_record(json.loads(line)))
+        if report.failed:  # another plugin's set-up failed
             job = run.plan.jobs[report.nodeid]
-            self._add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
-        elif report.skipped and report.when == "setup":  # by a mark: left out, as by --deselect
+            return run.add(unanswered(job, run.settings, run.axes, "ungraded", report.longreprtext))
+        if is_left_out := report.skipped and report.when == "setup":  # by a mark
             run.skip(report.nodeid)
-            self._release_next_case()
-
-    def _add(self, record: Record) -> None:
-        if self.run.add(record):
-            self._release_next_case()
+        return is_left_out
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -129,9 +125,9 @@ class Controller:
         if not any(record.is_graded for record in run.results.records):
             is_empty = self._config.getoption("lf", False) and not run.records
             why = "--lf chose none." if is_empty else "-rs shows why each was skipped."
-            return f"{_NOTHING_GRADED} {why}"
-        if run.waiting:
-            return f"{len(run.waiting):,} of the cases were never run, so the run cannot pass."
+            return f"No case was graded, so the run cannot pass. {why}"
+        if waiting := run.next_jobs():
+            return f"{len(waiting):,} of the cases were never run, so the run cannot pass."
         if run.expects_misses and not run.results.complete:
             return "This cannot pass, as the run is incomplete."
         return None

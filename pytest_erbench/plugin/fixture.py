@@ -20,13 +20,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     from ..engine.dataset import choose_cases
     from ..errors import UsageError
-    from .configuration import read_axes
+    from .configuration import axes_of
 
     try:
         if len(marker.args) + ("suite" in marker.kwargs) > 1:
             raise UsageError(f"give the suite once, and the rest by keyword, as in {_EXAMPLE}.")
         keywords = {"suite": next(iter(marker.args), None), **marker.kwargs}
-        axes = read_axes(metafunc.config)
+        axes = axes_of(metafunc.config)
         cases = choose_cases(keywords, axes, metafunc.definition.path.parent)
     except UsageError as error:
         message = f"In the erbench marker of {metafunc.definition.name}: {error}"
@@ -38,17 +38,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture
 def erbench(request: pytest.FixtureRequest) -> Dataset:
     """One case of the suite that the erbench marker names: X, y, judge(formula), grade(method)."""
-    from ..engine.dataset import Dataset
+    from ..engine.dataset import draw_dataset
     from ..errors import UsageError
-    from ..problems.problem import Problem
-    from ..problems.sampling import Infeasible, draw
+    from ..problems.sampling import Infeasible
 
     if not hasattr(request, "param") or not request.node.get_closest_marker("erbench"):
         message = f"The erbench fixture needs cases: take it as an argument, under {_EXAMPLE}."
         pytest.fail(message, pytrace=False)
-    case, axes = request.param
     try:
-        return Dataset(Problem(case, axes, draw(case, axes)))
+        return draw_dataset(*request.param)
     except Infeasible as why:
         pytest.skip(f"infeasible: {why}")
     except UsageError as error:

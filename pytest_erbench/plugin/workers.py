@@ -33,14 +33,14 @@ def worker_specs(config: pytest.Config) -> list[str]:
     return specs
 
 
-class Workers:
+class XdistPlugin:
     def __init__(self, config: pytest.Config, controller: Controller, directory: Path) -> None:
         self._controller = controller
         self._directory = directory
         self._config = config
 
     @cached_property
-    def _run(self) -> bytes:
+    def _pickled_run(self) -> bytes:
         """Pickled, since execnet sends only plain values, and is slow on large nested ones."""
         run = self._controller.run
         jobs = run.plan.jobs
@@ -54,7 +54,7 @@ class Workers:
         spec = node.gateway.spec
         has_own_folder = spec.chdir not in (None, _XDIST_OWN_FOLDER)
         node.workerinput[WORKER_INPUT] = {
-            "run": self._run,
+            "run": self._pickled_run,
             "directory": None if has_own_folder else str(self._directory),
             "neighbours": sum(_host(other) == _host(spec) for other in node.nodemanager.specs) or 1,
         }
