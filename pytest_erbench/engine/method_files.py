@@ -35,15 +35,25 @@ def gathered(results: Results) -> Results:
     return replace(results, records=records, environment=environment)
 
 
-def with_earlier_files(run: Results, earlier: Results, directory: Path) -> Results:
-    """A run that has only loaded its methods, with all that an earlier run used, as it is now."""
-    files = dict(run.environment.files)
+def on_same_files(earlier: Results, run: Results, directory: Path) -> tuple[Results, Results]:
+    """Both, made comparable, although `run` has so far only loaded its methods."""
+    then, now = dict(earlier.environment.files), dict(run.environment.files)
     for spec in run.settings.regressors:
-        if spec.label in files:
-            stored = earlier.environment.files.get(spec.label, {})
-            folder = spec.project_folder(directory)
-            files[spec.label] = read_again(stored, files[spec.label], folder)
-    return replace(run, environment=replace(run.environment, files=files))
+        if (label := spec.label) in then and label in now:
+            # In this process, the caller's modules cannot be told from the method's.
+            added = () if run.settings.in_process else filter(_is_project_module, now[label])
+            now[label] = read_again(then[label], now[label], spec.project_folder(directory))
+            then[label] = dict.fromkeys(added, "unused") | then[label]
+    return _with_files(earlier, then), _with_files(run, now)
+
+
+def _is_project_module(name: str) -> bool:
+    """Other files that are new to a run may be what the earlier one wrote."""
+    return not Path(name).is_absolute() and name.endswith((".py", ".so", ".pyd"))
+
+
+def _with_files(results: Results, files: dict[str, dict[str, str]]) -> Results:
+    return replace(results, environment=replace(results.environment, files=files))
 
 
 def check_apart(run: Results, code: EarlierCode, directory: Path) -> None:

@@ -16,7 +16,7 @@ from ..results.environment import Resumed
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.results import Results
-from .method_files import gathered, with_earlier_files
+from .method_files import gathered, on_same_files
 from .plan import Job
 from .regrade import regrade
 
@@ -33,8 +33,7 @@ def resume(
     notify: Callable[[str], None],
 ) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
-    stored = gathered(read_results(source))
-    run = with_earlier_files(run, stored, directory)
+    stored, run = on_same_files(gathered(read_results(source)), run, directory)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
     if found := obstacles(earlier, run, "resume"):
