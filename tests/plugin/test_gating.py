@@ -142,11 +142,10 @@ def test_an_update_that_would_guard_much_less_takes_force(gated, condition, opti
 
 
 def test_a_budget_that_is_cut_short_never_passes(gated):
-    gated.write("conftest.py", "def pytest_runtest_call(item): item.session.shouldfail = 'enough'")
+    hook = "def pytest_runtest_call(item): item.session.shouldfail = "
+    gated.write("conftest.py", hook + "not item.config.option.erbench_resume and 'enough'")
     done = gated.pytest(*QUICKLY, "--erbench-budget=6", "--erbench-json=results.json")
     assert (done.status, gated.results()["gate"]["passed"]) == (1, False)
-    gated.write("conftest.py", "")
-    sys.modules.pop("conftest", None)
     resumed = gated.pytest(
         *QUICKLY, "--erbench-budget=6", "--erbench-json=results.json", "--erbench-resume"
     )
