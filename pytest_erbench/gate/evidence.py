@@ -27,6 +27,7 @@ class Evidence:
     """What the method did, if this is significant, as in "regressed overall"."""
     p: float = 1.0
     threshold: float = 0.0
+    """0 if there was no test: then `p` is 1, or 0 for harm that needs no statistics."""
     spent: float = 0.0
     """The chance that it had of a false alarm. Counts are whole, so this is under the threshold."""
 

@@ -66,7 +66,7 @@ def new_faults(
     new = [pair.after for pair in pairs if is_new_fault(pair)]
     harm = f"had {counted(len(new), 'new fault')} ({commonest(new)})" if new else ""
     if len(new) >= least_proof and (_has_new_bug(new, earlier) or _repeats_otherwise(pairs)):
-        return Evidence("new faults", harm, 0, threshold)
+        return Evidence("new faults", harm, p=0)
     # All faults together and each kind alone, so that curing one kind hides no other.
     kinds = {_kind(record) for pair in pairs for record in pair if is_fault(record)}
     scopes = [kinds, *({kind} for kind in sorted(kinds))] if len(kinds) > 1 else [kinds]

@@ -166,10 +166,8 @@ def _more_evaluations(comparison: Comparison) -> Iterator[Doubt]:
     used_before, used_now = (_evaluations(side) for side in (old, new))
     before = had or max(used_before, default=0)
     now = has or max(used_now, default=float("inf"))
-    is_overspent = used_now and statistics.median(used_now) > _OVERSHOOT * max(
-        [before, *used_before]
-    )
-    if now > before or is_overspent:
+    tolerated = _OVERSHOOT * max([before, *used_before])
+    if now > before or statistics.median(used_now or [0]) > tolerated:
         yield Doubt(
             f"{new.label} had more evaluations than {comparison.name}, which can hide a loss",
             "Keep to the earlier budget of evaluations, or update the baseline",
@@ -194,10 +192,10 @@ def _unlike_clocks(comparison: Comparison) -> Iterator[Doubt]:
             {"timeout": settings.timeout, "seconds": settings.seconds},
         )
     then, now = old.results.environment.speed, new.results.environment.speed
-    is_unlike = then and now and max(now / then, then / now) > _LIKE_SPEEDS
-    if then and now and is_unlike and (old_was_stopped or new_was_stopped):
+    ratio = now / then if then and now else 1
+    if max(ratio, 1 / ratio) > _LIKE_SPEEDS and (old_was_stopped or new_was_stopped):
         yield Doubt(
-            f"the clock stopped most fits, and this machine has {now / then:.2f} times the speed "
+            f"the clock stopped most fits, and this machine has {ratio:.2f} times the speed "
             "of the baseline's",
             "Fit both sides on this machine",
             {"against": "main"},

@@ -83,7 +83,7 @@ def stored_change(comparison: Comparison, tests: Iterable[Evidence] = ()) -> Sto
         not_compared=[record.case for record in comparison.not_compared],
         missing=[record.case for record in missing],
         new_faults=[record.case for record in comparison.new_faults],
-        tests=[StoredTest(each.topic, each.p, each.threshold) for each in tests if each.threshold],
+        tests=[StoredTest(each.topic, each.p, each.threshold) for each in tests],
     )
 
 

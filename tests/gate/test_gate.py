@@ -278,7 +278,7 @@ def test_a_test_that_could_have_failed_takes_its_share_from_the_others():
         for side, count in enumerate([100, 110])
     )
     recovery, *others = decide(before, after).changes["method"].tests
-    assert len(others) == 3
+    assert all(test.threshold for test in others)
     assert 0.05 - sum(test.threshold for test in others) <= recovery.threshold < 0.045
 
 
@@ -293,7 +293,7 @@ def test_all_tests_of_all_regressors_share_five_percent():
         test.threshold
         for change in changes.values()
         for test in change.tests
-        if test.topic != COLLAPSE
+        if test.topic.startswith("recovery")
     ]
     assert (len(thresholds), sum(thresholds)) == (12, pytest.approx(0.05))
 

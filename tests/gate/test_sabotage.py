@@ -337,7 +337,7 @@ def crossings():
             draw = rng.random()
             is_wanted = wants_all or way in MAIN_WAYS or draw < 0.25
             if is_wanted and not set(change.unseen_by) & set(kinds):
-                yield pytest.param(name, way, marks=() if draw < 0.015 else pytest.mark.slow)
+                yield pytest.param(name, way, marks=() if draw < 0.02 else pytest.mark.slow)
 
 
 @pytest.fixture(scope="module")

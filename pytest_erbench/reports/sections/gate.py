@@ -114,8 +114,9 @@ def _lists(change: StoredChange, records: Mapping[str, Record], run: Results) ->
     def weakness(title: str, own: Sequence[Record]) -> Fields:
         return fields(title, own[0], found=own[0].reason)
 
-    if any(test.p < 1 for test in change.tests):
-        rows = [[test.topic, p_text(test.p), p_text(test.threshold)] for test in change.tests]
+    tests = [test for test in change.tests if test.threshold]
+    if any(test.p < 1 for test in tests):
+        rows = [[test.topic, p_text(test.p), p_text(test.threshold)] for test in tests]
         yield Table(["test", "p", "fails at"], rows)
     faults = by_message(of(change.new_faults))
     titled = {f"{counted(len(own), 'case')}: {message}": own for message, own in faults.items()}
