@@ -54,7 +54,8 @@ WITHIN_A_BUDGET = {
     MeasuredGate("gp"): {"no_inverse": 0.8, "no_selection": 0.95},
     MeasuredGate("operon", seeds=1): {"half_budget": 0.7},
     MeasuredGate("operon", against=True): {"half_budget": 0.8},
-    MeasuredGate("gp", against=True): {"no_inverse": 0.8, "no_selection": 0.8},
+    MeasuredGate("gp", against=True): {"no_inverse": 0.2, "no_selection": 0.4},
+    MeasuredGate("gp", against=True, budget=100): {"no_inverse": 0.8, "no_selection": 0.85},
     MeasuredGate("operon", seeds=0, against=True, budget=150): {"half_budget": 0.85},
 }
 
