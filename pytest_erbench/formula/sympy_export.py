@@ -16,7 +16,7 @@ from typing import Any, Callable, NamedTuple
 import sympy
 
 from ..errors import FormulaError
-from .operators import Node, fold
+from .operators import UNGUARDED, Node, fold
 
 _MAX_COUNTED_NODES = 1000
 
@@ -59,7 +59,6 @@ _UNEVALUATED = {
 _LOGIC = {"and": sympy.And, "or": sympy.Or, "not": sympy.Not}
 _COMBINATORIAL = frozenset(["gamma", "loggamma", "factorial", "harmonic", "binomial"])
 _CONSTANTS = {"pi": sympy.pi, "e": sympy.E, "nan": sympy.nan}
-_PLAIN = {"guarded_div": "div", "guarded_log": "log"}
 
 _SYMPY_FAILURES = (
     ArithmeticError,
@@ -93,7 +92,7 @@ class Builder:
         if op == "guarded_abs":
             needed = self._keep_guards or numbers[0].is_number
             return self._apply("abs", numbers) if needed else numbers[0]
-        plain = self._apply(_PLAIN.get(op, op), numbers)
+        plain = self._apply(UNGUARDED.get(op) or op, numbers)
         if value is None or not self._keep_guards:
             return plain
         size, threshold = self._apply("abs", numbers[-1:]), _leaf("dec", value.threshold)

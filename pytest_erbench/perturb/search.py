@@ -37,7 +37,7 @@ _MATCHES = {
 }
 
 
-class Solver(Protocol):
+class Grader(Protocol):
     """What a search needs of the engine."""
 
     settings: Settings
@@ -64,8 +64,8 @@ class FitCache:
     Seed N is the equation's ordinary case `base-seedN`: its data, and its `random_state`.
     """
 
-    def __init__(self, solver: Solver, case: Case, regressor: str) -> None:
-        self._solver, self._case, self._regressor = solver, case, regressor
+    def __init__(self, grader: Grader, case: Case, regressor: str) -> None:
+        self._grader, self._case, self._regressor = grader, case, regressor
         self._problems: dict[int, Problem] = {}
         self._fits: dict[tuple[Perturbation, int], GradedFit] = {}
 
@@ -85,7 +85,7 @@ class FitCache:
         """Raises Infeasible, as `fit` does."""
         if seed not in self._problems:
             case = replace(self._case, is_search=False, repeat=seed)
-            self._problems[seed] = self._solver.pose(case)
+            self._problems[seed] = self._grader.pose(case)
         return self._problems[seed]
 
     def cost(self, perturbation: Perturbation, seed: int) -> int:
@@ -103,16 +103,16 @@ class FitCache:
         return self._fits[perturbation, seed]
 
     def _new_fit(self, perturbation: Perturbation, seed: int) -> GradedFit:
-        problem, judge = perturbation.apply(self.problem(seed)), self._solver.settings.judge
+        problem, judge = perturbation.apply(self.problem(seed)), self._grader.settings.judge
         is_perturbed = perturbation != CLEAN
         needs_extrapolation = is_perturbed and read_rule(self.clean.rule).kind == "extrapolation"
         if needs_extrapolation and problem.data.extrapolation is None:
             raise Infeasible(NO_EXTRAPOLATION)
-        answer = self._solver.answer(problem, self._regressor)
-        record = self._solver.grade(problem, answer, self._regressor, judge)
+        answer = self._grader.answer(problem, self._regressor)
+        record = self._grader.grade(problem, answer, self._regressor, judge)
         if is_perturbed and judge != "default" and not self._holds(record):
             # The literature's judge rounds constants, so new units alone can make it refuse a law.
-            by_default = self._solver.grade(problem, answer, self._regressor, "default")
+            by_default = self._grader.grade(problem, answer, self._regressor, "default")
             record = by_default if self._holds(by_default) else record
         if record.status == "ungraded":
             raise NotGraded(record.reason)
@@ -139,15 +139,15 @@ def check_search_options(settings: Settings) -> None:
         )
 
 
-def run_search(solver: Solver, case: Case, regressor: str, job_id: str) -> GradedFit:
+def run_search(grader: Grader, case: Case, regressor: str, job_id: str) -> GradedFit:
     """Raises Infeasible if the clean problem is, and NotGraded if one of its fits was lost."""
-    return _Search(solver, case, regressor, job_id).run()
+    return _Search(grader, case, regressor, job_id).run()
 
 
 class _Search:
-    def __init__(self, solver: Solver, case: Case, regressor: str, job_id: str) -> None:
-        self._settings, self._case, self._id = solver.settings, case, job_id
-        self._fits = FitCache(solver, case, regressor)
+    def __init__(self, grader: Grader, case: Case, regressor: str, job_id: str) -> None:
+        self._settings, self._case, self._id = grader.settings, case, job_id
+        self._fits = FitCache(grader, case, regressor)
 
     def run(self) -> GradedFit:
         clean, settings = self._fits.clean, self._settings

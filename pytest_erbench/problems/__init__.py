@@ -1,1 +1,1 @@
-"""Equations, suite files, conditions, sampling, generators and the audit."""
+"""Equations, the conditions under which they are posed, and the data of each case."""

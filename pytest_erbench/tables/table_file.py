@@ -14,7 +14,7 @@ from ..suites.formats.text_file import read_text
 
 
 def read_columns(path: Path, headings: Mapping[str, Sequence[str]]) -> CsvTable:
-    """`headings` says what each of our columns may be called. The first that is filled in wins."""
+    """`headings` gives the names of each of our columns. In each row, the first filled in wins."""
     text, known = read_text(path), {name for names in headings.values() for name in names}
     is_json = text.lstrip().startswith("{") or {".json", ".jsonl"} & set(path.suffixes)
     if is_json and text.strip():
@@ -23,10 +23,10 @@ def read_columns(path: Path, headings: Mapping[str, Sequence[str]]) -> CsvTable:
         table = read_table(path, known, text)
     columns = {}
     for column, names in headings.items():
-        present = [name for name in names if name in table.columns]
-        filled = [name for name in present if any(table.text(row, name) for row in table.rows)]
-        if present:
-            columns[column] = table.columns[(filled or present)[0]]
+        if present := [table.columns[name] for name in names if name in table.columns]:
+            columns[column] = present[0]
+            for _, cells in table.rows:
+                cells[present[0]] = next((cells[i] for i in present if cells[i]), "")
     for row in filter(table.overflows, table.rows):
         raise UsageError(
             f"{table.place(row)}: the row has more cells than the header. "

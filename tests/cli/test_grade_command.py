@@ -213,6 +213,12 @@ def test_programs_with_their_params_in_json_lines(grade):
     assert [case["match"] for case in load_results("again.json")] == ["exact", "scale", "form"]
 
 
+def test_rows_may_give_their_formulas_in_different_columns(grade):
+    table = "dataset,discovered_program,discovered_equation\n"
+    cases, _ = grade(table + 'I.12.1,"lambda x0, x1: x0*x1",\nI.12.5,,x0*x1\n')
+    assert list(recovered(cases).values()) == [True, True]
+
+
 def test_programs_without_params_can_only_have_the_form(grade):
     programs = [DECAY, DECAY.replace("exp", "sin"), DECAY.replace("* P", "* P.mean()")]
     table = llm_srbench(*[{"discovered_program": program} for program in programs])

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_erbench import FormulaError, parse
+from pytest_erbench import FormulaError, judge, parse
 
 X = np.random.default_rng(0).uniform(-2, 2, (12, 2))
 NAMES = ["t", "P"]
@@ -60,6 +60,7 @@ def assert_reads_as(text, expected):
         "y = np.where(t > 0, 1, -1)\ny[P > 0] = 0\nm = np.zeros_like(t > 0)\nm[P > 1] = 1\nreturn y*~m",  # noqa: E501
         "y = np.full(len(t), 1, dtype=float)\ny[t > 0] = 0.5\nreturn y",
         "y = np.zeros_like(t > 0, dtype=float)\ny[t > 0] = P[t > 0]\nreturn y",
+        "if params is None:\n  return P\nreturn np.clip(np.array(t, dtype='float64'), 0, float('inf'))",  # noqa: E501
         "return np.heaviside(t, 0.5)*np.copysign(t, P) + np.where(t > 1, np.nan, t//P + t % P)",
     ],
 )
@@ -146,6 +147,8 @@ def test_a_generated_program_on_one_row_has_pythons_values(text):
         "K = 0.3\ndef f(t, P): return g(t)/P\ndef g(a): return K*a\ndef search(): return f",
         "```python\r\n@njit\r\ndef f(t, P):\r\n  return 0.3*t/P\r\n```",
         "  def f(t, P): return 0.3*t/P\n  if __name__ == '__main__': print(f(1, 2))",
+        "def f(a, b): return a/b\ny = f(0.3*t, P)\nprint(y)",
+        "def f(t, P): return 0.3*t/P\ny = f(1, 2)",
         "lambda t, P: 0.3*t/P",
         "y = params[0]*t/P\nparams = [0.3]",
     ],
@@ -204,6 +207,18 @@ def test_a_refusal_names_its_line(body, line, message):
 def test_arguments_are_never_matched_by_position():
     with pytest.raises(FormulaError, match=r"matched by name.*'e'.*t, P"):
         parse("def f(e, P): return e*P", names=NAMES)
+
+
+def test_a_row_of_the_table_is_not_taken_for_a_column():
+    with pytest.raises(FormulaError, match="is a row"):
+        parse("def f(X): return X[:, 1] - X[0]", n_features=2)
+
+
+def test_params_without_values_are_open_and_may_decide_a_change_in_place():
+    law = {"truth": "2.5*t", "domain": [[1, 2], [1, 2]], "names": NAMES}
+    assert judge(formula=program("return params[0]*t", "t, params=None"), **law).match == "form"
+    with pytest.raises(FormulaError, match="changed in place"):
+        judge(formula=program("y = t\nif params[0] > 0:\n  y += 1\nreturn y*t"), **law)
 
 
 def test_arguments_that_count_from_one_are_refused_even_if_the_last_is_unused():

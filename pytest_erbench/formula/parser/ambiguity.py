@@ -14,15 +14,13 @@ ADD_A_SIGN = "a product without a sign is ambiguous here; add * or brackets"
 BARS = "these bars may separate several equations; give one formula, and write abs(...)"
 
 _OTHER_SIGNS = re.compile(r"---|\s(?:--|\+-|<-)\s|(?<=[0-9])%\s*[-+]|\s\*\*\([0-9]\)√")
-_HINTS_OF_THEM = ("--", "+-", "<-", "%", "√")  # Looking for these first is much faster.
 _BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _LONGEST_ARGUMENT = 200  # In tokens. It bounds the work on deeply nested products.
 
 
 def other_sign(text: str) -> str | None:
     """Runs of operators that stand for something else: a rule, ±, an arrow, a percentage, ∛."""
-    match = any(map(text.__contains__, _HINTS_OF_THEM)) and _OTHER_SIGNS.search(text)
-    if not match:
+    if not (match := _OTHER_SIGNS.search(text)):
         return None
     return (
         f"`{match[0].strip()}` has more than one meaning; write it with brackets, or leave it out"

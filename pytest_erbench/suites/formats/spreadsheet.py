@@ -20,7 +20,6 @@ import numpy as np
 
 from ...errors import UsageError, did_you_mean
 from ...problems.domain import Array
-from .text_file import read_text
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 50
@@ -240,17 +239,13 @@ def _starts_a_comment(cells: list[str]) -> bool:
 
 
 def read_table(
-    path: Path,
-    columns: Collection[str],
-    text: str | None = None,
-    is_comment: _IsComment = _starts_a_comment,
+    path: Path, columns: Collection[str], text: str, is_comment: _IsComment = _starts_a_comment
 ) -> CsvTable:
     """The table whose header is the first line that names the most of `columns`.
 
-    A header cell matches whatever its case, its punctuation and a unit in brackets. Give `text`
-    if the file has been read already.
+    A header cell matches whatever its case, its punctuation and a unit in brackets.
     """
-    table, body = read_header(path, columns, read_text(path) if text is None else text, is_comment)
+    table, body = read_header(path, columns, text, is_comment)
     if not table.columns:
         return table
     return replace(table, rows=[TableRow(line, _stripped(cells)) for line, cells in body.rows()])

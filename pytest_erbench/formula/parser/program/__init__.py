@@ -14,9 +14,9 @@ import numpy as np
 from ....errors import FormulaError, shorten
 from ...operators import Node
 from ..scope import Scope, check_cost
-from .sequences import MAX_ITEMS, Table, UnknownParams
-from .syntax import Function, LineError, SyntaxReader
-from .values import Arithmetic, Unreadable
+from .sequences import MAX_ITEMS, AllColumns, UnknownParams
+from .syntax import Closure, LineError, SyntaxReader
+from .values import Arithmetic, Term, Unreadable
 
 _MAX_LENGTH = 50_000
 
@@ -79,11 +79,13 @@ def _read(statements: list[ast.stmt], variables: Scope, arithmetic: Arithmetic) 
     if isinstance(answer, ast.FunctionDef):
         reader.run(statements)
         value = reader.names[answer.name]
+        if answer.name != "equation":
+            value = _last_formula(statements[statements.index(answer) :], reader) or value
     else:
         others = [statement for statement in statements if statement is not answer]
         value = reader.run([*others, ast.copy_location(ast.Return(answer.value), answer)])
     with reader.at(answer):
-        if isinstance(value, Function):
+        if isinstance(value, Closure):
             value = reader.call(value, [], _arguments(value, reader, variables))
         term = arithmetic.term(value)
         if term.mask is not None:
@@ -95,10 +97,10 @@ def _answer(statements: list[ast.stmt]) -> Any:
     """The function that no other calls or, if there is no function, the last statement."""
     functions = {s.name: s for s in statements if isinstance(s, ast.FunctionDef)}
     if not functions:
-        last = [s for s in statements if not _sets_params(s)][-1:]
-        if not (last and isinstance(last[0], (ast.Expr, ast.Assign, ast.Return))):
+        last = next((s for s in reversed(statements) if _assigned_name(s) != "params"), None)
+        if not isinstance(last, (ast.Expr, ast.Assign, ast.Return)):
             raise FormulaError("the program has no function; write def equation(x0, x1, params)")
-        return last[0]
+        return last
     if "equation" in functions:
         return functions["equation"]
     of_data = [function for function in functions.values() if function.args.args]
@@ -111,12 +113,17 @@ def _answer(statements: list[ast.stmt]) -> Any:
     return (outermost or list(functions.values()))[0]
 
 
-def _sets_params(statement: ast.stmt) -> bool:
-    targets = statement.targets if isinstance(statement, ast.Assign) else []
-    return [getattr(target, "id", None) for target in targets] == ["params"]
+def _last_formula(statements: list[ast.stmt], reader: SyntaxReader) -> Term | None:
+    """After `y = 2*f(x0)`, the function is only a helper. After `y = f(1.5)`, it is the answer."""
+    values = (reader.names.get(_assigned_name(statement)) for statement in reversed(statements))
+    return next((value for value in values if isinstance(value, Term) and value.per_row), None)
 
 
-def _arguments(function: Function, reader: SyntaxReader, variables: Scope) -> dict[str, Any]:
+def _assigned_name(statement: ast.stmt) -> str:
+    return getattr(statement.targets[0], "id", "") if isinstance(statement, ast.Assign) else ""
+
+
+def _arguments(function: Closure, reader: SyntaxReader, variables: Scope) -> dict[str, Any]:
     """Variables are matched by name. A function with one other argument may take all of X."""
     arguments: dict[str, Any] = {}
     required = [n for n in function.parameters if n not in function.defaults and n != "params"]
@@ -124,11 +131,11 @@ def _arguments(function: Function, reader: SyntaxReader, variables: Scope) -> di
         if variables.is_variable(name):
             arguments[name] = reader.sequences.variable(name)
         elif name == "params":
-            if name not in function.defaults or reader.names[name] != UnknownParams():
+            if function.defaults.get(name) is None or reader.names[name] != UnknownParams():
                 arguments[name] = reader.names[name]
         elif name in required:
             problem = f"arguments are matched by name: {variables.explain(name, called=False)}"
-            arguments[name] = Table(problem) if len(required) == 1 else Unreadable(problem)
+            arguments[name] = AllColumns(problem) if len(required) == 1 else Unreadable(problem)
     if len(required) == 1:
         reader.sequences.table = arguments[required[0]]
     return arguments

@@ -27,7 +27,7 @@ class UnknownParams:
         return Term((Node("param", self.start + index),))
 
 
-class Table(Unreadable):
+class AllColumns(Unreadable):
     """All of X as one argument. Only its columns are numbers."""
 
 
@@ -35,8 +35,9 @@ class Sequences:
     def __init__(self, variables: Scope, arithmetic: Arithmetic) -> None:
         self._variables, self._arithmetic = variables, arithmetic
         self._columns: dict[tuple[Node, ...], Term] = {}
-        self.table: Any = Table("")
+        self.table: Any = AllColumns("")
         """The argument that `[:, i]` may follow, even if it has a variable's name."""
+        self._index_lengths: set[int] = set()
 
     def variable(self, name: str) -> Term:
         return self._column(self._variables.leaf(name, called=False) or ())
@@ -66,7 +67,7 @@ class Sequences:
         """The first `count` items and, for a starred name, the others as one."""
         if isinstance(value, UnknownParams):
             return [*map(value.item, range(count)), UnknownParams(value.start + count)]
-        items = self._all_columns(count) if isinstance(value, Table) else self.items(value)
+        items = self._all_columns(count) if isinstance(value, AllColumns) else self.items(value)
         if len(items) < count or (len(items) > count and not starred):
             raise FormulaError(f"{len(items)} values are unpacked into {count} names")
         return [*items[:count], items[count:]]
@@ -88,6 +89,10 @@ class Sequences:
 
     def item(self, owner: Any, index: Any) -> Any:
         """`owner[index]`"""
+        if owner is self.table and isinstance(owner, AllColumns):
+            self._index_lengths.add(len(index) if isinstance(index, tuple) else 1)
+            if len(self._index_lengths) > 1:
+                raise FormulaError("beside X[:, i], X[i] is a row; write X[:, i] for a column")
         if isinstance(index, tuple) and owner is self.table:
             if len(index) == 2 and index[0] in (slice(None), ...):
                 return self._column_at(self._arithmetic.whole(index[1]))
@@ -99,7 +104,7 @@ class Sequences:
             if not -len(owner) <= (position := self._arithmetic.whole(index)) < len(owner):
                 raise FormulaError(f"there is no item {position} among {len(owner)} value(s)")
             return owner[position]
-        elif isinstance(owner, Table) and isinstance(index, Term):
+        elif isinstance(owner, AllColumns) and isinstance(index, Term):
             return self._column_at(self._arithmetic.whole(index))
         elif selects_rows(owner, index):
             return self._arithmetic.selected(owner, index)
@@ -122,7 +127,7 @@ class Sequences:
 
 
 def has_all_rows(value: Any) -> bool:
-    return isinstance(value, Table) or (
+    return isinstance(value, AllColumns) or (
         isinstance(value, Term) and value.per_row and not value.mask
     )
 

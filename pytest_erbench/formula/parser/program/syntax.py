@@ -16,7 +16,14 @@ from typing import Any
 
 from ....errors import FormulaError
 from ..scope import Scope
-from .sequences import LIST_FUNCTIONS, Sequences, Table, UnknownParams, has_all_rows, selects_rows
+from .sequences import (
+    LIST_FUNCTIONS,
+    AllColumns,
+    Sequences,
+    UnknownParams,
+    has_all_rows,
+    selects_rows,
+)
 from .values import (
     ROW_COUNT,
     STEP,
@@ -61,7 +68,7 @@ class LineError(FormulaError):
 
 
 @dataclass(frozen=True)
-class Function:
+class Closure:
     parameters: list[str]
     defaults: dict[str, Any]
     body: list[ast.stmt]
@@ -176,23 +183,26 @@ class SyntaxReader:
         names, overwritten = self.names.maps[0], self._arithmetic.overwritten
         before, results, after = dict(names), [], []
         self._arithmetic.spend(STEP * len(names) + len(overwritten) + len(rest))
+        changed: set[Term] = set()
         for block in node.body, node.orelse:
-            # Only a plain number can be tested by `if`, and none is changed in place.
             self._arithmetic.overwritten = set(overwritten)
             results.append(self.run([*block, *rest]))
+            changed |= self._arithmetic.overwritten
             after.append(dict(names))
             names.clear()
             names.update(before)
         self._arithmetic.overwritten = overwritten
-        if any(result is not None for result in results):
-            return self._choose(condition, *results)
-        for name in {**after[0], **after[1]}:
+        returns = any(result is not None for result in results)
+        result = self._choose(condition, *results) if returns else None
+        for name in () if returns else {**after[0], **after[1]}:
             unset = Unreadable(f"{name} is set in only one branch of an `if`")
             try:
                 names[name] = self._choose(condition, *[each.get(name, unset) for each in after])
             except FormulaError as error:
                 names[name] = Unreadable(str(error))
-        return None
+        if not condition.per_row:  # Otherwise they are plain numbers, which nothing changes.
+            overwritten |= changed
+        return result
 
     def _choose(self, condition: Term, chosen: Any, otherwise: Any) -> Any:
         if chosen is otherwise:
@@ -240,9 +250,9 @@ class SyntaxReader:
             *zip(named, signature.kw_defaults),
         ]
         defaults = {name: self._value(default) for name, default in given if default is not None}
-        return Function(positional + named, defaults, body, self.names)
+        return Closure(positional + named, defaults, body, self.names)
 
-    def call(self, function: Function, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    def call(self, function: Closure, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
         bound = {**function.defaults, **dict(zip(function.parameters, arguments)), **keywords}
         if len(arguments) > len(function.parameters) or bound.keys() != set(function.parameters):
             raise FormulaError(f"the function takes {', '.join(function.parameters) or 'nothing'}")
@@ -279,8 +289,8 @@ class SyntaxReader:
         owner = self._value(node.value)
         if isinstance(owner, Imported):
             return member(owner, node.attr)
-        if node.attr == "T" and isinstance(owner, Table):
-            return Table(owner.problem)  # Not `self.table`, whose second index is the column.
+        if node.attr == "T" and isinstance(owner, AllColumns):
+            return AllColumns(owner.problem)  # Not `self.table`, whose second index is the column.
         if node.attr == "shape" and has_all_rows(owner):
             return (ROW_COUNT,)
         raise FormulaError(f"the attribute {node.attr!r} is not read")
@@ -342,6 +352,8 @@ class SyntaxReader:
         kind = type(operator)
         if kind in _LOGIC:
             return self._arithmetic.logic(_LOGIC[kind], *operands)
+        if kind in (ast.Is, ast.IsNot) and operands[1] is None:
+            return number((operands[0] is None) == (kind is ast.Is))
         if kind is ast.BitXor:
             raise FormulaError("^ is no power in Python; write **")
         if kind not in _OPERATORS:
@@ -364,7 +376,7 @@ class SyntaxReader:
             function = member(owner, node.func.attr)
         else:
             function = self._value(node.func)
-        if isinstance(function, Function):
+        if isinstance(function, Closure):
             return self.call(function, arguments, keywords)
         if not isinstance(function, Imported):
             self._arithmetic.term(function)

@@ -240,6 +240,8 @@ class Arithmetic:
             return self._call(arguments[1].path, arguments[:1], {})
         if name == "finfo" and count == 1 and _is_float_type(arguments[0], ("float", "float64")):
             return Imported("np.finfo()")
+        if path == "float" and arguments in (["inf"], ["-inf"]):
+            return float(arguments[0])
         if count == 1 and name in (*_SAME_ARRAY, *_COPIES, *_FLOATS, "int"):
             return self._converted(name, arguments[0])
         if name in _OVER_ROWS:
@@ -259,13 +261,13 @@ class Arithmetic:
         op = _REDUCTIONS[without_module(path)]
         if path in ("min", "max") and len(arguments) > 1:
             arguments = [tuple(arguments)]
-        items, *start = arguments
-        is_of_items = isinstance(items, tuple) and bool(items)
-        if is_of_items and path.rpartition(".")[0] not in ("", "math"):
+        items, start = arguments[0] if isinstance(arguments[0], tuple) else (), arguments[1:]
+        keeps_rows = path.rpartition(".")[0] in ("", "math")
+        if items and not keeps_rows and not start:  # NumPy's go over every axis by default.
             axis = keywords.pop("axis", None)
-            is_plain = not any(self.term(item).per_row for item in items)
-            is_of_items = not start and (is_plain if axis is None else self.whole(axis) == 0)
-        if not is_of_items:
+            has_rows = any(self.term(item).per_row for item in items)
+            keeps_rows = not has_rows if axis is None else self.whole(axis) == 0
+        if not (items and keeps_rows):
             raise FormulaError(f"{path} combines rows, so this is no formula of one row")
         if op == "add" and not start:
             start = [number(0)]
@@ -310,4 +312,4 @@ class Arithmetic:
 
 
 def _is_float_type(value: Any, names: Sequence[str] = _FLOATS) -> bool:
-    return isinstance(value, Imported) and without_module(value.path) in names
+    return (without_module(value.path) if isinstance(value, Imported) else value) in names
