@@ -1,4 +1,21 @@
-"""The numbers in the definition of a recovery. docs/judge.md gives its rules."""
+"""The numbers in the definition of a recovery. docs/judge.md gives its main rules.
+
+These rules decide the rarer cases:
+
+- A product of decimals has the tolerance of each.
+- Terms that cancel in the law's own spelling, as in `(x0 + x1)*(x0 - x1)`, may cancel in the
+  formula too.
+- The variation is the range of the law's values without 1% at each end. At a point where the law is
+  larger than its median magnitude, or further from its median than the variation, that value counts
+  instead.
+- Up to 16 terms are measured one by one, and more must be negligible together.
+- At the far ends of a wide range, a term must also be negligible beside the law's value there. This
+  spares added terms under 1e-7 of the size, and ranges such as [1e-10, 5] that stand for (0, 5].
+- If the law's median magnitude is over 100 times its lower quartile, an added constant is measured
+  against 100 times that quartile.
+- Adjusting may move a threshold to where the law has one, but may not remove a piece from the
+  formula if the law has none.
+"""
 
 from __future__ import annotations
 
