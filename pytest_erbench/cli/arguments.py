@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..analysis.subset import FILTERS
 from ..engine.configuration import read_regressors, read_settings
 from ..engine.plan import chosen_equations
 from ..engine.pytest_ini import pytest_pythonpath
@@ -16,7 +17,7 @@ from ..running.specs import RegressorSpec
 from ..suites.catalog import open_suites
 from ..text import printable
 
-FILTERS = ("complexity", "variables", "columns", "field", "operators", "sample")
+FILTER_OPTIONS = [option.name for option in OPTIONS.values() if option.field in FILTERS]
 REGRESSOR_OPTIONS = ("regressor_param", "regressor_python", "regressor_dialect")
 
 
@@ -31,7 +32,7 @@ def add_options(parser: argparse._ActionsContainer, *names: str, **helps: str) -
 def add_selection_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("choosing equations")
     group.add_argument("suites", nargs="*", metavar="SUITE", help="The same as --suite.")
-    add_options(group, "suite", *FILTERS, "seed", "skip_bad_rows")
+    add_options(group, "suite", *FILTER_OPTIONS, "seed", "skip_bad_rows")
 
 
 def named_suites(args: argparse.Namespace) -> list[str]:

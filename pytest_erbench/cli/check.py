@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from ..engine.check import Outcome, check_regressor
+from ..engine.check import CheckResult, check_regressor
 from ..engine.harness import limits_of
 from ..running.runner import Runner
 from .arguments import REGRESSOR_OPTIONS, add_options, fit_settings
@@ -38,7 +38,7 @@ def run_check(args: argparse.Namespace) -> int:
     return int(counts["fail"] > 0)
 
 
-def _lines(outcome: Outcome) -> str:
+def _lines(outcome: CheckResult) -> str:
     if outcome.status == "fail":
         explanation = textwrap.indent(f"{outcome.found}\nFix: {outcome.fix}", " " * 6)
         return f"FAIL  {outcome.name}\n{explanation}"

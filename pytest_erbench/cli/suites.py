@@ -27,7 +27,7 @@ from ..suites.formats.toml_writer import suite_text
 from ..suites.generate.generation import KINDS, MOST_VARIABLES, generate
 from ..text import counted, shell_command
 from .arguments import (
-    FILTERS,
+    FILTER_OPTIONS,
     add_options,
     add_selection_arguments,
     named_suites,
@@ -55,7 +55,7 @@ def add_list(parser: argparse.ArgumentParser) -> None:
 def run_list(args: argparse.Namespace) -> int:
     if named_suites(args):
         _print_equations(selected_suites(args))
-    elif any(getattr(args, name) is not None for name in FILTERS):
+    elif any(getattr(args, name) is not None for name in FILTER_OPTIONS):
         raise UsageError("name the suite to choose from, as in `erbench list feynman --sample=5`.")
     else:
         _print_choices()

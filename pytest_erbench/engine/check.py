@@ -33,7 +33,7 @@ _PROBLEMS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CheckResult:
     """A failure says what was found, and how to fix it."""
 
     name: str
@@ -54,13 +54,13 @@ class _Fit:
         )
 
 
-def check_regressor(runner: Runner, hints: bool = False) -> Iterator[Outcome]:
+def check_regressor(runner: Runner, hints: bool = False) -> Iterator[CheckResult]:
     """The outcome of each check, as soon as it is known. Raises UsageError if it cannot start."""
     info = runner.start()
     fits: list[_Fit] = []
     for name, columns, law, noise in _PROBLEMS:
         if fits and _overran(fits[-1].result, runner):
-            yield Outcome(f"it fits {name}", "skip", "an earlier fit timed out")
+            yield CheckResult(f"it fits {name}", "skip", "an earlier fit timed out")
             continue
         request = _request(columns, law, noise, hints)
         fits.append(_Fit(name, request, runner.fit(request)))
@@ -96,15 +96,15 @@ def _request(columns: int, law: str, noise: float, hints: bool) -> FitRequest:
     return FitRequest(X, y, _SEED, probe, names, "A made-up quantity, to check the regressor.")
 
 
-def _answers(fit: _Fit, another_worked: bool) -> Outcome:
+def _answers(fit: _Fit, another_worked: bool) -> CheckResult:
     result, columns = fit.result, fit.request.X.shape[1]
     name = f"it fits {fit.name}"
     if result.status == "ok":
-        return Outcome(name, "pass")
+        return CheckResult(name, "pass")
     if result.status == "timeout":
-        return Outcome(name, "skip", "the fit timed out")
+        return CheckResult(name, "skip", "the fit timed out")
     if result.status == "unsupported":
-        return Outcome(name, "skip", f"unsupported: {result.message.splitlines()[0]}")
+        return CheckResult(name, "skip", f"unsupported: {result.message.splitlines()[0]}")
     if another_worked:
         fix = f"Take the width from X.shape[1]: X has shape ({_ROWS}, {columns}) here."
         fix += " If the method has a limit, raise NotImplementedError beyond it."
@@ -113,10 +113,10 @@ def _answers(fit: _Fit, another_worked: bool) -> Outcome:
     else:
         fix = "Run `pytest --erbench --pdb` with this regressor, to stop where it fails."
     output = f"\nIts output:\n{result.output.rstrip()}" if result.output.strip() else ""
-    return Outcome(name, "fail", f"{result.status}: {result.message}{output}", fix)
+    return CheckResult(name, "fail", f"{result.status}: {result.message}{output}", fix)
 
 
-def _parses(fits: list[_Fit]) -> Outcome:
+def _parses(fits: list[_Fit]) -> CheckResult:
     name = "the formula parses"
     texts = [
         (fit, text)
@@ -133,14 +133,14 @@ def _parses(fits: list[_Fit]) -> Outcome:
                 text, request.probe, result.predicted, request.variable_names, result.dialect
             )
             fix = "Number the variables from x0, or describe your syntax in a `dialect` attribute."
-            return Outcome(name, "fail", f"{text[:200]!r}, on {fit.name}: {error}", fix + hint)
+            return CheckResult(name, "fail", f"{text[:200]!r}, on {fit.name}: {error}", fix + hint)
     if fits and not texts:
         why = fits[0].result.message.rstrip(".") or "there is none"
-        return Outcome(name, "skip", f"{why}; it is scored on accuracy and never recovers")
-    return Outcome(name, "pass") if texts else _no_answer(name)
+        return CheckResult(name, "skip", f"{why}; it is scored on accuracy and never recovers")
+    return CheckResult(name, "pass") if texts else _no_answer(name)
 
 
-def _agrees(fits: list[_Fit]) -> Outcome:
+def _agrees(fits: list[_Fit]) -> CheckResult:
     name = "the formula agrees with predict"
     compared = False
     for fit in fits:
@@ -159,30 +159,30 @@ def _agrees(fits: list[_Fit]) -> Outcome:
                 "Export the model that predict runs: in the data's raw units, with any scaling "
                 "undone, and with constants at full precision."
             )
-            return Outcome(name, "fail", f"on {fit.name}, {found.message}", fix)
+            return CheckResult(name, "fail", f"on {fit.name}, {found.message}", fix)
     if not compared:
-        return Outcome(name, "skip", "it takes both a readable formula and predictions")
-    return Outcome(name, "pass")
+        return CheckResult(name, "skip", "it takes both a readable formula and predictions")
+    return CheckResult(name, "pass")
 
 
-def _optional_methods_work(fits: list[_Fit]) -> Outcome:
+def _optional_methods_work(fits: list[_Fit]) -> CheckResult:
     name = "the optional methods work"
     for fit in fits:
         if fit.result.optional_failed:
             fix = "Mend the method, or remove it: a run would go on without its answer."
-            return Outcome(name, "fail", f"on {fit.name}, {fit.result.message}", fix)
-    return Outcome(name, "pass") if fits else _no_answer(name)
+            return CheckResult(name, "fail", f"on {fit.name}, {fit.result.message}", fix)
+    return CheckResult(name, "pass") if fits else _no_answer(name)
 
 
-def _leaves_inputs(fits: list[_Fit]) -> Outcome:
+def _leaves_inputs(fits: list[_Fit]) -> CheckResult:
     name = "the inputs are not changed"
     if any(fit.result.changed_inputs for fit in fits):
         fix = "Work on a copy: write X = X - mean, not X -= mean."
-        return Outcome(name, "fail", "fit wrote into X or y", fix)
-    return Outcome(name, "pass") if fits else _no_answer(name)
+        return CheckResult(name, "fail", "fit wrote into X or y", fix)
+    return CheckResult(name, "pass") if fits else _no_answer(name)
 
 
-def _keeps_time(fits: list[_Fit], runner: Runner) -> Outcome:
+def _keeps_time(fits: list[_Fit], runner: Runner) -> CheckResult:
     name, limits = "the time limit is kept", runner.limits
     slowest = max(fits, key=lambda fit: fit.result.seconds)
     if _overran(fits[-1].result, runner):
@@ -194,15 +194,15 @@ def _keeps_time(fits: list[_Fit], runner: Runner) -> Outcome:
             "Name `time_limit` in the constructor, and return the best formula so far when it is "
             "up. Move one-off work to `warm_up`. If it simply needs longer, raise --timeout."
         )
-        return Outcome(name, "fail", found, fix)
+        return CheckResult(name, "fail", found, fix)
     if all(fit.result.status != "ok" for fit in fits):
         return _no_answer(name)
-    return Outcome(
+    return CheckResult(
         name, "pass", f"{slowest.result.seconds:.2f} s at most, of {limits.time_limit:g} s"
     )
 
 
-def _candidates_are_sound(fits: list[_Fit]) -> Outcome:
+def _candidates_are_sound(fits: list[_Fit]) -> CheckResult:
     name = "on_candidate gets formulas and running counts"
     for fit in fits:
         trace = fit.result.trace or ()
@@ -211,16 +211,18 @@ def _candidates_are_sound(fits: list[_Fit]) -> Outcome:
                 fit.read(candidate.formula)
             except FormulaError as error:
                 found = f"{candidate.formula[:200]!r}, on {fit.name}: {error}"
-                return Outcome(name, "fail", found, "Report formulas as `expression` writes them.")
+                return CheckResult(
+                    name, "fail", found, "Report formulas as `expression` writes them."
+                )
         counts = [each.evaluations for each in trace if each.evaluations is not None]
         for earlier, later in pairwise(counts):
             if later < earlier:
                 found = f"on {fit.name}, the evaluations fell from {earlier:,} to {later:,}"
-                return Outcome(name, "fail", found, "Report the total since the fit began.")
-    return Outcome(name, "pass")
+                return CheckResult(name, "fail", found, "Report the total since the fit began.")
+    return CheckResult(name, "pass")
 
 
-def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
+def _keeps_budget(fits: list[_Fit], runner: Runner) -> CheckResult:
     """Without a budget of the user's, repeat the longest search with a part of what it used."""
     name, limits = "max_evaluations is kept", runner.limits
     if not fits:
@@ -228,11 +230,11 @@ def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
     fit = max(fits, key=lambda fit: fit.result.evaluations or 0)
     result, budget = fit.result, limits.evaluations
     if result.evaluations is None:
-        return Outcome(name, "skip", "it does not say how many it used: set `evaluations_`")
+        return CheckResult(name, "skip", "it does not say how many it used: set `evaluations_`")
     first_step = (result.trace and result.trace[0].evaluations) or 0  # no budget can cut it short
     if budget is None:
         if result.evaluations < max(_FEWEST_EVALUATIONS, first_step / _BUDGET_SHARE):
-            return Outcome(name, "skip", "its searches are too short to tell")
+            return CheckResult(name, "skip", "its searches are too short to tell")
         budget = int(_BUDGET_SHARE * result.evaluations)
         runner.limits = replace(limits, evaluations=budget)
         try:
@@ -241,14 +243,14 @@ def _keeps_budget(fits: list[_Fit], runner: Runner) -> Outcome:
             runner.limits = limits
     fix = "Stop the search once it has made `max_evaluations` evaluations, unless that is None."
     if result.status != "ok":
-        return Outcome(name, "fail", f"with a budget of {budget:,}: {_summary(result)}", fix)
+        return CheckResult(name, "fail", f"with a budget of {budget:,}: {_summary(result)}", fix)
     found = f"it used {result.evaluations or 0:,} of {budget:,}"
     if (result.evaluations or 0) > _BUDGET_SLACK * max(budget, first_step):
-        return Outcome(name, "fail", f"on {fit.name}, {found}", fix)
-    return Outcome(name, "pass", found)
+        return CheckResult(name, "fail", f"on {fit.name}, {found}", fix)
+    return CheckResult(name, "pass", found)
 
 
-def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
+def _repeats(fits: list[_Fit], runner: Runner) -> CheckResult:
     """The last try is in a new process, as it would be on another worker or on another day."""
     name, limit = "the same seed repeats", runner.limits.time_limit
     if not fits:
@@ -262,20 +264,22 @@ def _repeats(fits: list[_Fit], runner: Runner) -> Outcome:
             spent, repeats = spent + again.seconds, repeats + 1
             if not _same_model(fit, again):
                 return _differs(name, fit, again, limit, is_new_process)
-    return Outcome(name, "pass")
+    return CheckResult(name, "pass")
 
 
-def _differs(name: str, fit: _Fit, again: FitResult, limit: float, is_new_process: bool) -> Outcome:
+def _differs(
+    name: str, fit: _Fit, again: FitResult, limit: float, is_new_process: bool
+) -> CheckResult:
     is_long = min(fit.result.seconds, again.seconds) > _CLOCK_BOUND * limit
     if is_long or fit.result.stopped or again.stopped:
-        return Outcome(name, "skip", "two fits differ, but the clock may have stopped them")
+        return CheckResult(name, "skip", "two fits differ, but the clock may have stopped them")
     then = "then, in a new process," if is_new_process else "then"
     found = f"on {fit.name}, it gave {_summary(fit.result)} and {then} {_summary(again)}"
     fix = (
         "Name `random_state` in the constructor, draw every random number from it, and keep no "
         "state between fits. Draw none when your module is imported."
     )
-    return Outcome(name, "fail", found, fix)
+    return CheckResult(name, "fail", found, fix)
 
 
 def _same_model(fit: _Fit, again: FitResult) -> bool:
@@ -307,5 +311,5 @@ def _summary(result: FitResult) -> str:
     return repr((result.formula or "")[:120])
 
 
-def _no_answer(name: str) -> Outcome:
-    return Outcome(name, "skip", "no fit gave an answer")
+def _no_answer(name: str) -> CheckResult:
+    return CheckResult(name, "skip", "no fit gave an answer")

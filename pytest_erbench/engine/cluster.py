@@ -84,7 +84,8 @@ def _call(
 
 
 def _expire(key: str, pool: HarnessPool) -> None:
-    _POOLS.pop(key, None)
+    if not pool.lent:  # or the end of the run could not stop those fits
+        _POOLS.pop(key, None)
     if timer := _TIMERS.pop(pool, None):
         timer.cancel()
     pool.close_idle()

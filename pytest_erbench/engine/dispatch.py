@@ -34,7 +34,7 @@ class HarnessPool:
     threads: int = 1
     notify: Callable[[str], None] | None = None
     _idle: list[Harness] = field(default_factory=list, init=False)
-    _lent: set[Harness] = field(default_factory=set, init=False)
+    lent: set[Harness] = field(default_factory=set, init=False)
 
     @contextmanager
     def borrow(self) -> Iterator[Harness]:
@@ -42,14 +42,14 @@ class HarnessPool:
             harness = self._idle.pop()
         except IndexError:
             harness = Harness(self.settings, self.axes, self.directory, self.threads, self.notify)
-        self._lent.add(harness)
+        self.lent.add(harness)
         try:
             yield harness
         except BaseException:
             harness.close()
             raise
         finally:
-            self._lent.discard(harness)
+            self.lent.discard(harness)
         self._idle.append(harness)
 
     def describe(self) -> Environment:
@@ -63,7 +63,7 @@ class HarnessPool:
 
     def abort(self) -> None:
         """End the fits that are under way."""
-        for harness in list(self._lent):
+        for harness in list(self.lent):
             harness.abort()
 
     def close_idle(self) -> None:

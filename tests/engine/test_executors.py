@@ -1,10 +1,12 @@
 """`run` on a user's executor, and on a real Dask cluster."""
 
 import os
+import signal
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
+import numpy as np
 import psutil
 import pytest
 
@@ -137,3 +139,25 @@ def test_a_case_that_the_executor_keeps_losing_is_not_the_methods_miss():
     assert not results
     with pytest.raises(erbench.UsageError, match="the node went down"):
         _ = results.recovery
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_a_long_fit_beside_an_idle_thread(project, monkeypatch):
+    monkeypatch.setattr("pytest_erbench.engine.cluster._IDLE_SECONDS", 0.05)
+    folder, caller = project.path, os.getpid()
+
+    def hangs_on_sums(X, y):
+        if np.allclose(y, X.sum(axis=1)):
+            while len((folder / "results.json.partial").read_text().splitlines()) < 3:
+                time.sleep(0.02)
+            time.sleep(0.3)  # the other thread has now been idle for too long
+            os.kill(caller, signal.SIGINT)
+            time.sleep(20)
+            (folder / "outlived").touch()
+        return "x0*x1"
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ThreadPoolExecutor(2) as executor, pytest.raises(KeyboardInterrupt):
+        erbench.run(hangs_on_sums, executor=executor, json="results.json", **TINY)
+    signal.signal(signal.SIGINT, previous)
+    assert not (folder / "outlived").exists()
