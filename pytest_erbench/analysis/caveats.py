@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ..results.results import Results
 from ..text import counted
+from .breakdown import by_regressor
 from .comparable import LIMIT_SETTINGS, NamedResults, contrast, differing
+from .pairing import shared_cases
 from .statistics import has_other_rule
 from .subset import selection_flags, subsets
 from .time_to_recovery import was_stopped_by_clock
@@ -37,7 +39,10 @@ def _measure(results: Results) -> Iterator[Caveat]:
             "truth, so the rates are of laws found, and do not compare with final answers.",
         )
     if settings.hints:
-        yield Caveat("hints", "Hints were on: variable names and descriptions were given.")
+        text = "Hints were on: variable names, units and descriptions were offered."
+        if labels := sorted(results.by_regressor().keys() & results.environment.takes_no_hints):
+            text += f" {', '.join(labels)} took none of them."
+        yield Caveat("hints", text)
     if settings.judge != "default":
         yield Caveat(f"judge {settings.judge}", f"The judge was {settings.judge}, not the default.")
     if has_other_rule(results.records):
@@ -63,7 +68,7 @@ def _extent(results: Results) -> Iterator[Caveat]:
     if ungraded := statuses["ungraded"]:
         yield Caveat(
             "ungraded",
-            f"A fault in pytest-erbench, not in the regressor, left {counted(ungraded, 'case')} "
+            f"An outage or a fault in pytest-erbench left {counted(ungraded, 'case')} "
             "ungraded and out of the rates. The results file has the reasons.",
         )
     if settings.budget is not None:
@@ -165,12 +170,8 @@ def _unequal_speeds(files: Sequence[NamedResults]) -> Iterator[Caveat]:
 
 
 def _unequal_cases(files: Sequence[NamedResults]) -> Iterator[Caveat]:
-    given = {
-        frozenset((record.case, record.fingerprint) for record in records if record.counts)
-        for _, results in files
-        for records in results.by_regressor().values()
-    }
-    if len(given - {frozenset()}) > 1:
+    sides = [own for _, results in files for own in by_regressor(results.records).values()]
+    if sides[1:] and len(shared_cases(*sides)) < max(map(len, sides)):
         yield Caveat(
             "unequal cases",
             "The regressors do not all have the same cases. Each rate covers a regressor's own, "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
@@ -11,6 +12,7 @@ from ..judging.rules import read_rule
 from ..options import PROTOCOL_RULE, Role, Settings, settings_with
 from ..results.results import Results
 from ..running.specs import RegressorSpec
+from .pairing import shared_cases
 
 NamedResults: TypeAlias = tuple[str, Results]
 """Results, after the name of their file."""
@@ -61,6 +63,28 @@ def check_comparable(first: NamedResults, second: NamedResults, advice: str) -> 
         raise UsageError(
             f"{first_name} and {second_name} were graded in different ways, so they cannot be "
             f"compared ({contrast(found, first_name, second_name)}). {advice}"
+        )
+
+
+def check_same_measure(files: Sequence[NamedResults]) -> None:
+    advice = "Report each by itself, or run both in the same way."
+    for other in files[1:]:
+        check_comparable(files[0], other, advice)
+
+
+def check_overlap(files: Sequence[NamedResults]) -> None:
+    for name, results in files:
+        if not any(record.counts for record in results.records):
+            raise UsageError(
+                f"{name} has no graded case to compare. Leave it out, or choose another suite."
+            )
+    couples = itertools.combinations((results.records for _, results in files), 2)
+    if files[1:] and not any(shared_cases(*couple) for couple in couples):
+        name, other = files[1]
+        why = why_apart(files[0], name, other.settings, shared_cases(other.records))
+        raise UsageError(
+            f"no case of these files can be paired ({why}). "
+            "Run the regressors with the same suites, axes and seed."
         )
 
 
@@ -131,7 +155,9 @@ def why_apart(first: NamedResults, name: str, settings: Settings, cases: Collect
     if found := differing(results.settings, settings, suspects):
         return contrast(found, first_name, name)
     if shares_names:
-        return "the fingerprints differ: the equations, their ranges or the sampler have changed"
+        return (
+            "the fingerprints differ: an equation, its ranges, an axis or the sampler changed"
+        )
     if not any(record.is_graded for record in results.records):
         return f"{first_name} has no graded case"
     return f"{first_name} has cases such as {results.records[0].case}, {name} such as {min(cases)}"

@@ -18,7 +18,7 @@ from msgspec import structs
 
 from ..options import Settings
 from ..results.record import Record
-from .pairing import Pair, net_changes, pair_records
+from .pairing import Pair, net_changes, pair_records, shared_cases
 from .statistics import Outcome, equation_of, sign_flip_p
 from .summary import measured
 from .time_to_recovery import was_stopped_by_clock
@@ -239,9 +239,8 @@ def needed_to_settle(gain: Difference) -> Needed:
 
 def mean_ranks(sides: Sequence[Competitor]) -> dict[str, float]:
     """The best first. On each equation that all were given, the most recoveries rank 1."""
-    counted = [[record for record in side.records if record.counts] for side in sides]
-    shared = set.intersection(*({(r.case, r.fingerprint) for r in own} for own in counted))
-    paired = [[r for r in own if (r.case, r.fingerprint) in shared] for own in counted]
+    shared = shared_cases(*(side.records for side in sides))
+    paired = [[record for record in side.records if record.case in shared] for side in sides]
     equations = {equation_of(record) for record in paired[0]}
     if len(equations) < 2:
         return {}

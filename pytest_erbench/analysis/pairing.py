@@ -1,10 +1,14 @@
-"""Pair two regressors' records by case and fingerprint, and tally what changed."""
+"""Pair the records of one problem, and tally what changed."""
 
 from __future__ import annotations
 
+import itertools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from ..problems.conditions import Level
 from ..results.record import Record
@@ -48,6 +52,15 @@ def pair_records(before: Iterable[Record], after: Iterable[Record]) -> Pairing:
     return pairing
 
 
+def shared_cases(*sides: Iterable[Record]) -> set[str]:
+    """The cases that count on every side, and are the same problem there."""
+    found = [{record.case: record for record in side if record.counts} for side in sides]
+    cases = set(found[0]).intersection(*found[1:])
+    for one, other in itertools.combinations(found, 2):
+        cases = {case for case in cases if one[case].same_problem(other[case])}
+    return cases
+
+
 def pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
     """Each case after the one that differs from it only by leaving an axis at its base."""
     cases = {(equation_of(r), r.seed, frozenset(r.condition.items())): r for r in records}
@@ -66,3 +79,22 @@ def net_changes(pairs: Sequence[Pair], outcome: Outcome = "passed") -> list[int]
         equation = equation_of(pair.after)
         nets[equation] = nets.get(equation, 0) + pair.change(outcome)
     return list(nets.values())
+
+
+def gain_interval(pairs: Sequence[Pair]) -> tuple[float, float]:
+    """The 95% interval of the later side's rate of recovery minus the earlier side's.
+
+    It is a t interval with the equation as the unit, after Bonett and Price's for paired shares.
+    Two made-up equations, one all lost and one all gained, keep a few like outcomes from
+    looking certain.
+    """
+    from scipy.special import stdtrit
+
+    sizes = Counter(equation_of(pair.after) for pair in pairs)
+    usual = len(pairs) / len(sizes)
+    nets = np.array([*net_changes(pairs, "recovered"), usual, -usual])
+    cases = np.array([*sizes.values(), usual, usual])
+    centre = nets.sum() / cases.sum()
+    error = np.linalg.norm(nets - centre * cases) / cases.sum()
+    reach = float(stdtrit(max(len(sizes) - 1, 1), 0.975) * error)
+    return max(float(centre) - reach, -1.0), min(float(centre) + reach, 1.0)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from ..problems.conditions import TWIN
 from ..results.record import Record
-from .pairing import Pair, net_changes, pairs_by_level
-from .statistics import Rate, equation_of, rate
+from .pairing import Pair, gain_interval, pairs_by_level
+from .statistics import Rate, rate
 
 
 @dataclass(frozen=True)
@@ -45,24 +42,6 @@ def recall_of(records: Iterable[Record]) -> Recall | None:
     return Recall(
         rate(law for law, _ in pairs),
         rate(twin for _, twin in pairs),
-        *_interval(pairs),
+        *gain_interval([Pair(twin, law) for law, twin in pairs]),
         recalled=sum(bool(twin.recalled) for _, twin in pairs),
     )
-
-
-def _interval(pairs: Sequence[Pair]) -> tuple[float, float]:
-    """A t interval with the equation as the unit, after Bonett and Price's for paired shares.
-
-    Two made-up equations, one all lost and one all gained, keep a few like outcomes from
-    looking certain.
-    """
-    from scipy.special import stdtrit
-
-    sizes = Counter(equation_of(twin) for _, twin in pairs)
-    usual = len(pairs) / len(sizes)
-    lost = -np.array([*net_changes(pairs, "recovered"), usual, -usual])
-    cases = np.array([*sizes.values(), usual, usual])
-    centre = lost.sum() / cases.sum()
-    error = np.linalg.norm(lost - centre * cases) / cases.sum()
-    reach = float(stdtrit(max(len(sizes) - 1, 1), 0.975) * error)
-    return max(float(centre) - reach, -1.0), min(float(centre) + reach, 1.0)

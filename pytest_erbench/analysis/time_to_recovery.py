@@ -86,11 +86,12 @@ def recovery_curve(
     measured = [amount for r in cases for amount in _amounts(r, unit) if amount is not None]
     if not measured:
         return None
-    limit = settings.timeout if unit == "seconds" else settings.evaluations
+    seconds = settings.seconds or settings.timeout
+    limit = seconds if unit == "seconds" else settings.evaluations
     if unit == "evaluations":
         end = max(limit or 0, *measured)
     elif settings.evaluations is None:
-        end = settings.timeout
+        end = seconds
     else:  # the evaluations may have run out long before the time limit
         end = max(measured)
     costs = np.array([_cost(record, unit, end) for record in cases], dtype=float)

@@ -8,10 +8,9 @@ from __future__ import annotations
 import logging
 import secrets
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from http import HTTPStatus
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -31,7 +30,7 @@ from .vault import open_vault
 
 _LONGEST_NAME = 60
 _FEWEST_READABLE = 0.1
-"""Of the problems. Fewer are an accident, or would give away the result of single problems."""
+"""Of the problems. Fewer are an accident."""
 _MOST_UNREADABLE = 0.8
 """Of the answers that were given."""
 _REASONS_SHOWN = 5
@@ -184,7 +183,7 @@ class Challenge:
                 outcomes[place["problem"]] = judge(problem, text, request.answers.dialect)
             parts = {"all": range(len(outcomes)), **self.vault.halves}
             scores = Scores(
-                {name: _aggregate(outcomes, part) for name, part in parts.items() if part},
+                {name: _aggregate(outcomes, name, part) for name, part in parts.items() if part},
                 "".join(str(int(outcome.kind == "recovered")) for outcome in outcomes),
             )
             self.register.finish(request.id, scores)
@@ -201,8 +200,13 @@ class Challenge:
         return {"half": "public", **scores.parts["public"], **final}
 
 
-def _aggregate(outcomes: Sequence[Outcome], part: Sequence[int]) -> dict[str, Any]:
+def _aggregate(outcomes: Sequence[Outcome], name: str, part: Sequence[int]) -> dict[str, Any]:
     scored, kinds = [outcomes[number] for number in part], [each.kind for each in outcomes]
+
+    def mean(values: Iterable[float]) -> float:
+        """An exact public sum would tell how like its law a single answer is."""
+        return round((round(sum(values)) if name == "public" else sum(values)) / len(part), 3)
+
     return {
         # Entrants know which answers these are, so a count in one half would tell the halves apart.
         "problems": len(outcomes),
@@ -210,6 +214,6 @@ def _aggregate(outcomes: Sequence[Outcome], part: Sequence[int]) -> dict[str, An
         "invalid": kinds.count("invalid"),
         "undecided": sum(each.kind == "undecided" for each in scored),
         "recovered": grouped_rate([(each.kind == "recovered", 1) for each in scored]).to_json(),
-        "jaccard": round(fmean(each.jaccard for each in scored), 3),
-        "tree_distance": round(fmean(each.tree_distance for each in scored), 3),
+        "jaccard": mean(each.jaccard for each in scored),
+        "tree_distance": mean(each.tree_distance for each in scored),
     }

@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
@@ -155,7 +156,8 @@ class _Site:
 
     async def submissions(self, request: Request) -> Response:
         answers = await self._answers(request)
-        entry = await self._in_turn(self._challenge.submit, answers, self._admit)
+        admit = partial(self._admit, is_late=self._rules.is_closed)  # it may wait long for its turn
+        entry = await self._in_turn(self._challenge.submit, answers, admit)
         while not (scores := await asyncio.to_thread(self._register.scores, entry.id)):
             if self._server.should_exit or await request.is_disconnected():
                 raise Refusal(
@@ -189,16 +191,16 @@ class _Site:
         )
 
     def _issue(self, name: str) -> bytes:
-        self._admit(name)
+        self._admit(name, self._rules.is_closed)
         unused = self._register.unused(name)
         if len(unused) >= _MOST_UNUSED:
             return tasks_as_json(self._challenge.tasks(unused[-1]))
         return tasks_as_json(self._challenge.issue(name))
 
-    def _admit(self, name: str | None) -> None:
+    def _admit(self, name: str | None, is_late: bool) -> None:
         """The quota counts entries and not requests, so a reply that gets lost costs nothing."""
         rules = self._rules
-        if rules.is_closed:
+        if is_late:
             raise Refusal(HTTPStatus.FORBIDDEN, f"the challenge closed at {rules.deadline_text}.")
         if name is not None and self._register.entries_of(name) >= rules.quota:
             quota = counted(rules.quota, "entry", "entries")

@@ -41,6 +41,7 @@ def describe_machine(regressors: Mapping[str, RegressorInfo], directory: Path) -
         packages=package_versions(),
         commit=_commit(directory),
         regressors={label: info.version for label, info in regressors.items()},
+        takes_no_hints=[label for label, info in regressors.items() if info.takes_hints is False],
         files={
             label: dict(info.files) for label, info in regressors.items() if info.files is not None
         },

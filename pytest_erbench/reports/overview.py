@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from typing import TypeAlias
 
 from msgspec import structs
 
 from ..analysis import breakdown
-from ..analysis.comparable import NamedResults
+from ..analysis.comparable import NamedResults, check_same_measure
 from ..analysis.compare import Difference, Duel, compare_outcomes, mean_ranks
-from ..analysis.lineup import check_same_measure, file_labels
 from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.subset import estimates, suite_names
@@ -71,7 +71,7 @@ class Overview:
         with_reference: bool | None = None,
     ) -> Overview:
         """By default, the reference stands beside files that were all run for that."""
-        names = file_labels([path for path, _ in files])
+        names = _file_labels([path for path, _ in files])
         runs = list(map(ReportedRun, (results for _, results in files), names))
         if with_reference is None:
             with_reference = all(results.settings.reference for _, results in files)
@@ -204,6 +204,16 @@ class Overview:
                 for name, estimate in estimates(results, own, outcome).items():
                     rates.setdefault(name, {})[label] = estimate
         return rates
+
+
+def _file_labels(paths: Sequence[str]) -> list[str]:
+    """The shortest kind of name that differs for each file."""
+    stems = [PurePath(path).stem for path in paths]
+    folders = [PurePath(path).parent.name for path in paths]
+    for names in (stems, folders, list(paths)):
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return [f"file {number}" for number in range(1, len(paths) + 1)]
 
 
 def _entries(runs: Sequence[ReportedRun]) -> Iterator[Entry]:

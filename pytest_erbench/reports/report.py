@@ -7,10 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..analysis import breakdown
-from ..analysis.comparable import NamedResults
-from ..analysis.lineup import check_overlap, check_same_measure, restricted
+from ..analysis.comparable import NamedResults, check_overlap, check_same_measure
 from ..engine.regrade import read_current
-from ..errors import UsageError
+from ..errors import UsageError, unknown_name
 from ..gate import Gate, StoredVerdict, stored_verdict, with_verdict
 from ..gate.planning import check_baseline
 from ..results.results import Results
@@ -74,7 +73,7 @@ def comparison_lines(
     with_reference: bool | None = None,
 ) -> list[str]:
     """The regressors of several files, on these suites or on all."""
-    files = restricted(files, suites)
+    files = _restricted(files, suites)
     check_same_measure(files)
     check_overlap(files)
     overview = Overview.of_files(files, against, with_reference)
@@ -82,12 +81,33 @@ def comparison_lines(
         return _terminal_lines(overview, Detail.FULL)
     lines = []
     for suite in breakdown.by_suite(overview.records):
-        own = Overview.of_files(restricted(files, [suite]), None, with_reference)
+        own = Overview.of_files(_restricted(files, [suite]), None, with_reference)
         if against in own.by_label:
             own = Overview(own.runs, against)
         lines += ["", f" {one_line(overview.suite_names[suite])} ".center(60, "-")]
         lines += _terminal_lines(own, Detail.FULL)
     return lines[1:]
+
+
+def _restricted(files: Sequence[NamedResults], suites: Sequence[str]) -> list[NamedResults]:
+    """The files as if only these suites had been run; as they are, if none is given."""
+    known = sorted({record.suite for _, results in files for record in results.records})
+    for suite in suites:
+        if suite not in known:
+            raise unknown_name("suite", suite, known)
+    return [(name, _only(results, suites) if suites else results) for name, results in files]
+
+
+def _only(results: Results, suites: Sequence[str]) -> Results:
+    records = [record for record in results.records if record.suite in suites]
+    coverage = results.environment.coverage
+    kept = {suite: sizes for suite, sizes in coverage.items() if suite in suites}
+    return replace(
+        results,
+        records=records,
+        planned=results.planned and results.planned - len(results.records) + len(records),
+        environment=replace(results.environment, coverage=kept),
+    )
 
 
 def write_reports(

@@ -69,6 +69,8 @@ class Environment:
     """By label, the files that both sides of `against` used although the change touches them."""
     regressors: dict[str, str | None] = field(default_factory=dict)
     """Each one's version, by label."""
+    takes_no_hints: list[str] = field(default_factory=list)
+    """The labels of those whose `fit` names none of the hints."""
     sources: dict[str, str | None] = field(default_factory=dict)
     """One digest of all the `files` of each."""
     files: dict[str, dict[str, str]] = field(default_factory=dict)

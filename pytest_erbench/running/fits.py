@@ -43,6 +43,7 @@ class RegressorInfo:
     """The digest of each of its own files that it used while it was loaded, if it was."""
     warms_up: bool = False
     takes_evaluations: bool = False
+    takes_hints: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

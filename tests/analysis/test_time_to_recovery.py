@@ -24,6 +24,11 @@ def test_fits_that_never_find_the_law_stay_in_the_denominator():
     assert recovery_curve(RECORDS[2:], TEN_SECONDS).median is None
 
 
+def test_a_budget_in_seconds_is_scored_and_not_the_timeout_behind_it():
+    curve = recovery_curve(RECORDS, Settings(seconds=10.0, timeout=600.0))
+    assert (curve.end, curve.score) == (10, recovery_curve(RECORDS, TEN_SECONDS).score)
+
+
 def test_the_curve_ends_at_the_rate_of_the_run_with_its_interval():
     records = [make_record(f"eq{n % 4}", n % 3 > 0, seed=n) for n in range(12)]
     assert recovery_curve(records, TEN_SECONDS).at(10) == rate(records)

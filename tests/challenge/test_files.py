@@ -8,10 +8,11 @@ import pytest
 
 from pytest_erbench import parse
 from pytest_erbench.challenge.entries import Challenge
-from pytest_erbench.challenge.files import read_tasks
+from pytest_erbench.challenge.files import Answers, read_tasks
+from pytest_erbench.challenge.register import Rules
 from pytest_erbench.challenge.vault import new_key
 from pytest_erbench.judging.metrics.accuracy import r_squared
-from support.challenge import true_answers
+from support.challenge import new_challenge, true_answers
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -44,6 +45,26 @@ def test_the_truth_scores_all_and_a_missing_answer_is_a_miss(challenge):
     assert (score["recovered"]["successes"], score["recovered"]["total"]) == (7, 10)
     assert (score["missing"], score["invalid"], score["jaccard"]) == (2, 1, 0.7)
     assert "x0" not in json.dumps(score)
+
+
+def test_public_scores_do_not_tell_how_like_its_law_one_answer_is(tmp_path):
+    secret, seen = new_challenge(tmp_path, 8), set()
+    secret.register.set_rules(Rules())
+    for guess in ("x_0 + x_1", "x_0/x_1", "sin(x_0) + 2"):
+        request = secret.issue("Ada").request
+        (probed,) = true_answers(secret, request, secret.vault.halves["public"][:1])
+        entry = secret.submit(Answers(request, {probed: guess}))
+        score = secret.reply(secret.grade(entry))
+        seen |= {score["jaccard"], score["tree_distance"]}
+    assert seen <= {0, 0.25, 0.75, 1}
+
+
+def test_answers_in_a_dialect_are_not_mixed_with_ours(challenge):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+    answer({"0001": "add,x1,x1"}, dialect="dso")
+    solve = ("solve", "bundle.zip", "--regressor=linear", "--resume")
+    assert "dialect" in challenge(*solve, status=4)
+    assert json.loads(Path("answers.json").read_text())["dialect"] == "dso"
 
 
 def test_bundles_hold_numbers_only_and_each_is_permuted_anew(challenge):

@@ -4,8 +4,11 @@ import json
 import re
 import shutil
 import socket
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -217,6 +220,21 @@ def test_the_final_ranking_comes_from_the_other_half(tmp_path):
         assert after == before.json()
         assert server.send(late, true_answers(secret, late)).status_code == 403
         assert server.ask("Late").status_code == 403
+
+
+def test_an_entry_that_came_in_time_counts_though_the_server_is_busy_past_the_deadline(tmp_path):
+    secret = new_challenge(tmp_path, 4)
+    request = secret.issue("Ada").request
+    answers, deadline = true_answers(secret, request), datetime.now(UTC) + timedelta(seconds=15)
+    with (
+        Server(secret, f"--deadline={deadline.isoformat()}") as server,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        with closing(sqlite3.connect(secret.vault.folder / "register.sqlite")) as busy:
+            busy.execute("BEGIN EXCLUSIVE")
+            reply = pool.submit(server.send, request, answers)
+            time.sleep((deadline - datetime.now(UTC)).total_seconds())
+        assert reply.result().json()["recovered"]["value"] == 1
 
 
 def test_a_challenge_of_the_last_release_can_be_served(tmp_path):

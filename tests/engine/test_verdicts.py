@@ -167,7 +167,10 @@ def test_hints_give_names_only_on_request_and_rename_once(project):
     assert project.grade("hinted:named").status == 1
     run = project.grade("hinted:named", "--erbench-hints", "--erbench-axis=dimension=2")
     assert (run.status, project.results()["settings"]["hints"]) == (0, True)
-    assert project.grade("hinted:unnamed", "--erbench-hints").status == 0
+    assert "none of them" not in " ".join(run.output.split())
+    run = project.grade("hinted:unnamed", "--erbench-hints")
+    assert run.status == 0
+    assert "hinted:unnamed took none of them" in " ".join(run.output.split())
 
 
 def test_regrade_needs_only_the_file(project, capsys):

@@ -149,6 +149,31 @@ def test_a_gain_on_one_suite_that_is_absent_on_another_is_pointed_out():
     assert "absent" not in compared(run("old", 2, 5), run("new", 14, 10))
 
 
+def test_a_few_cases_do_not_show_that_a_gain_is_absent():
+    def run(label, tune):
+        parts = solving(label, tune, suite="tune"), solving(label, 1, of=2, suite="test")
+        return make_results(record for part in parts for record in part.records)
+
+    text = compared(run("old", 2), run("new", 14))
+    assert "(+60.0 points) is neither shown nor ruled out on test (+0.0 in 2 cases)" in text
+
+
+def test_cases_whose_axis_changed_its_code_pair_in_no_table():
+    a, b = (solving(label, n, data_digest="one") for label, n in (("a", 20), ("b", 10)))
+    other = solving("c", 0, data_digest="another")
+    text = compared(a, b, other)
+    assert "do not all have the same cases" in text
+    assert "Rank is the mean" not in text
+    with pytest.raises(AssertionError, match="no case of these files can be paired"):
+        compared(a, other)
+    assert "Rank is the mean" in compared(a, b, solving("c", 0))
+
+
+def test_a_file_without_errors_has_no_count_of_catastrophes():
+    slim = solving("b", 0, extrapolation_error=None, r2_extrapolation=None)
+    assert "a – 0.7 20 b – – –" in compared(solving("a", 0, r2_extrapolation=-99.0), slim)
+
+
 def random_run(label, chance, seeds, rng):
     return make_results(
         make_record(f"eq{n}", rng.random() < chance, regressor=label, seed=seed)

@@ -38,5 +38,5 @@ def _row(entry: Entry) -> list[Line]:
         entry.name,
         rate_text(good) if good.total else "–",
         "–" if error is None else error_text(error),
-        f"{entry.totals.catastrophic:,}",
+        "–" if error is None else f"{entry.totals.catastrophic:,}",
     ]

@@ -13,6 +13,7 @@ from ...analysis.compare import (
     follows_hypatiax,
     needed_to_settle,
 )
+from ...analysis.pairing import gain_interval
 from ...analysis.statistics import Outcome
 from ...analysis.wording import error_text, p_text
 from ...text import counted
@@ -22,7 +23,7 @@ from ..overview import Overview
 ORDER = 250
 _VERDICTS = {"better": "A is better", "cut off": "B was cut off", "open": "open"}
 _ABSENT = 0.25
-"""A gain is absent where it is not significant and at most this share of what it is elsewhere."""
+"""A gain is in doubt where it is not significant and at most this share of its size elsewhere."""
 _MOST_SEEDS = 100
 
 
@@ -105,16 +106,16 @@ def _absent_gains(overview: Overview) -> Iterator[Line]:
         where = max(gains, key=lambda name: shared[name].points())
         gain = shared[where]
         leads = {n: t.points() * (1 if t.first == gain.first else -1) for n, t in shared.items()}
-        absent = [
-            f"{name} ({lead + 0:+.1f} in {counted(len(shared[name].pairs), 'case')})"
-            for name, lead in leads.items()
-            if lead <= (0 if name in gains else _ABSENT * gain.points())
-        ]
-        if absent:
-            yield [
-                *_gain_of(overview, gain),
-                f" on {where} ({gain.points():+.1f} points) is absent on {', '.join(absent)}.",
-            ]
+        for name, lead in leads.items():
+            if lead <= (0 if name in gains else _ABSENT * gain.points()):
+                low, high = gain_interval(shared[name].pairs)
+                most = 100 * (high if shared[name].first == gain.first else -low)
+                verdict = "absent" if most < gain.points() else "neither shown nor ruled out"
+                yield [
+                    *_gain_of(overview, gain),
+                    f" on {where} ({gain.points():+.1f} points) is {verdict} on {name} "
+                    f"({lead + 0:+.1f} in {counted(len(shared[name].pairs), 'case')}).",
+                ]
 
 
 def _open_gains(overview: Overview) -> Iterator[Line]:

@@ -127,6 +127,7 @@ class Session:
             "version": regressor.version,
             "warms_up": regressor.warms_up,
             "takes_evaluations": regressor.takes_evaluations,
+            "takes_hints": regressor.takes_hints,
         }
 
     def _target(self) -> tuple[Any, dict[str, Any]]:

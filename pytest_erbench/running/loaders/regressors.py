@@ -74,6 +74,10 @@ class Regressor:
     def takes_evaluations(self) -> bool:
         return "max_evaluations" in self._factory.takes and "max_evaluations" not in self._params
 
+    @property
+    def takes_hints(self) -> bool:
+        return any(map(self._first.takes, ("variable_names", "description", "units")))
+
     def warm_up(self) -> None:
         self._first.warm_up()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import gzip
+import itertools
 import json
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
@@ -118,7 +119,8 @@ class _Law:
 class _Table:
     def __init__(self, overview: Overview, heat: HeatMap) -> None:
         self._heat, self._overview = heat, overview
-        self._problems: dict[tuple[str, str], int] = {}
+        self._problems: dict[str, list[tuple[int, Record]]] = {}
+        self._numbers = itertools.count()
         self._laws: dict[Hashable, _Law] = {}
         self._prefixes: dict[Hashable, str] = {}
         self._columns: dict[str, _Column] = {}
@@ -205,8 +207,14 @@ class _Table:
 
     def _problem(self, record: Record) -> int | None:
         """The number that the regressors' records of one case share."""
-        key = record.case, record.fingerprint
-        return self._problems.setdefault(key, len(self._problems)) if record.counts else None
+        if not record.counts:
+            return None
+        known = self._problems.setdefault(record.case, [])
+        for number, first in known:
+            if first.same_problem(record):
+                return number
+        known.append((number := next(self._numbers), record))
+        return number
 
     def _command(self, entry: Entry, record: Record) -> str | None:
         """The replay command, up to the node id. A formula from a table cannot be fitted again."""
