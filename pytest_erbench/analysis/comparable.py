@@ -155,9 +155,7 @@ def why_apart(first: NamedResults, name: str, settings: Settings, cases: Collect
     if found := differing(results.settings, settings, suspects):
         return contrast(found, first_name, name)
     if shares_names:
-        return (
-            "the fingerprints differ: an equation, its ranges, an axis or the sampler changed"
-        )
+        return "the fingerprints differ: an equation, its ranges, an axis or the sampler changed"
     if not any(record.is_graded for record in results.records):
         return f"{first_name} has no graded case"
     return f"{first_name} has cases such as {results.records[0].case}, {name} such as {min(cases)}"

@@ -18,6 +18,7 @@ from msgspec import structs
 
 from ..options import Settings
 from ..results.record import Record
+from .breakdown import grouped
 from .pairing import Pair, net_changes, pair_records, shared_cases
 from .statistics import Outcome, equation_of, sign_flip_p
 from .summary import measured
@@ -156,19 +157,15 @@ def _extrapolates(pair: Pair) -> bool:
 
 def errors_by_equation(pairs: Sequence[Pair]) -> tuple[list[float], list[float]]:
     """Each equation's median error on either side, since a test takes independent values."""
-    groups: dict[tuple[str, str], list[Pair]] = {}
-    for pair in pairs:
-        if _extrapolates(pair):
-            groups.setdefault(equation_of(pair.after), []).append(pair)
+    kept = list(filter(_extrapolates, pairs))
 
-    def typical(records: Iterable[Record]) -> float:
-        errors = (record.extrapolation_error for record in records)
-        return median(math.inf if error is None else error for error in errors)
+    def error(record: Record) -> float:
+        return math.inf if record.extrapolation_error is None else record.extrapolation_error
 
-    return (
-        [typical(pair.before for pair in own) for own in groups.values()],
-        [typical(pair.after for pair in own) for own in groups.values()],
-    )
+    def medians(side: Iterable[Record]) -> list[float]:
+        return [median(map(error, own)) for own in grouped(side, equation_of).values()]
+
+    return medians(pair.before for pair in kept), medians(pair.after for pair in kept)
 
 
 def _rank_test(pairs: Sequence[Pair]) -> tuple[float, float]:

@@ -51,7 +51,7 @@ _FAULTS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class RateGap:
     """The counted rates with a cause and without it."""
 
     having: Rate
@@ -71,7 +71,7 @@ class Cause:
     misses: float
     """How many it accounts for, which ranks causes of all kinds."""
     is_established: bool
-    evidence: Comparison | str
+    evidence: RateGap | str
     """Text, where the cause needs no comparison."""
 
 
@@ -126,7 +126,7 @@ def _conditions(answered: Sequence[Record]) -> Iterator[Cause]:
                 filters={"level": f"{axis} {min(chosen, key=chances.__getitem__)}"},
                 misses=-sum(pair.change("recovered") for pair in pairs),
                 is_established=chosen is harmful,
-                evidence=Comparison(
+                evidence=RateGap(
                     having=rate(pair.after for pair in pairs),
                     lacking=rate({pair.before.case: pair.before for pair in pairs}.values()),
                     lacking_name="the same laws without it",
@@ -226,7 +226,7 @@ def _stepwise(
             filters=trait.filters,
             misses=expected * having.total - having.successes,
             is_established=is_established,
-            evidence=Comparison(
+            evidence=RateGap(
                 having=having, lacking=lacking, lacking_name="other laws", p=p, expected=expected
             ),
         )

@@ -46,13 +46,6 @@ def subsets(results: Results) -> dict[str, str]:
     }
 
 
-def suite_names(results: Results) -> dict[str, str]:
-    """The name to show for each suite that has a record: a part never goes by the bare name."""
-    parts = subsets(results)
-    suites = sorted({record.suite for record in results.records})
-    return {suite: f"{suite} ({parts[suite]})" if suite in parts else suite for suite in suites}
-
-
 def estimates(
     results: Results, records: Iterable[Record], outcome: Outcome = "recovered"
 ) -> dict[str, Estimate]:

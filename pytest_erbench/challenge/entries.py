@@ -46,7 +46,7 @@ class Refusal(UsageError):
         self.status = status
 
 
-class Outcome(NamedTuple):
+class AnswerScore(NamedTuple):
     """Of one problem. The defaults are the worst scores."""
 
     kind: str
@@ -55,20 +55,20 @@ class Outcome(NamedTuple):
     tree_distance: float = 1.0
 
 
-Judge: TypeAlias = Callable[[Problem, str, Any], Outcome]
+Judge: TypeAlias = Callable[[Problem, str, Any], AnswerScore]
 
 
-def outcome_of(problem: Problem, formula: str, dialect: Any) -> Outcome:
+def score_answer(problem: Problem, formula: str, dialect: Any) -> AnswerScore:
     try:
         record = grade(problem, FitResult("ok", formula, dialect), Settings())
     except Exception as error:  # its message or traceback could quote the law
         log.error("the judge failed on an answer (%s). Please report it.", type(error).__name__)
-        return Outcome("undecided")
+        return AnswerScore("undecided")
     if record.status == "invalid":
-        return Outcome("invalid")
+        return AnswerScore("invalid")
     miss = "undecided" if record.match == "undecided" else "missed"
     distance = 1.0 if record.tree_distance is None else record.tree_distance
-    return Outcome("recovered" if record.recovered else miss, record.jaccard or 0.0, distance)
+    return AnswerScore("recovered" if record.recovered else miss, record.jaccard or 0.0, distance)
 
 
 def checked_name(typed: object) -> str:
@@ -174,9 +174,9 @@ class Challenge:
                 f"graded and the id is still unused. Mend the answers.{''.join(shown)}",
             )
 
-    def grade(self, request: Request, judge: Judge = outcome_of) -> Scores:
+    def grade(self, request: Request, judge: Judge = score_answer) -> Scores:
         if request.answers and not request.scores:
-            outcomes = [Outcome("missing")] * len(self.vault.problems)
+            outcomes = [AnswerScore("missing")] * len(self.vault.problems)
             for name, text in request.answers.given.items():
                 place = request.places[name]
                 problem = self.vault.problems[place["problem"]].with_columns(place["columns"])
@@ -200,7 +200,7 @@ class Challenge:
         return {"half": "public", **scores.parts["public"], **final}
 
 
-def _aggregate(outcomes: Sequence[Outcome], name: str, part: Sequence[int]) -> dict[str, Any]:
+def _aggregate(outcomes: Sequence[AnswerScore], name: str, part: Sequence[int]) -> dict[str, Any]:
     scored, kinds = [outcomes[number] for number in part], [each.kind for each in outcomes]
 
     def mean(values: Iterable[float]) -> float:

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ..problems.problem import Problem
-from .entries import Challenge, Outcome, log, outcome_of
+from .entries import AnswerScore, Challenge, log, score_answer
 
 _LONGEST_JUDGING = 60.0
 """Seconds for one answer. The judge's own limit, in steps, comes long before this."""
@@ -52,7 +52,7 @@ class _JudgeProcess:
         self._process: Any = None
         self._is_closed = False
 
-    def __call__(self, problem: Problem, formula: str, dialect: Any) -> Outcome:
+    def __call__(self, problem: Problem, formula: str, dialect: Any) -> AnswerScore:
         """An answer that twice ends the process, or outlasts the limit, is undecided."""
         for _ in range(2):
             if self._process is None:
@@ -60,12 +60,12 @@ class _JudgeProcess:
             with suppress(EOFError, OSError):
                 self._pipe.send((problem, formula, dialect))
                 if self._pipe.poll(_LONGEST_JUDGING):
-                    return Outcome(*self._pipe.recv())
+                    return AnswerScore(*self._pipe.recv())
             if self._is_closed:  # the server is stopping, which must not count against the entry
                 raise InterruptedError
             self._process.kill()
             self._process = None
-        return Outcome("undecided")
+        return AnswerScore("undecided")
 
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")  # a fork is unsafe beside threads
@@ -88,4 +88,4 @@ def _judge_answers(pipe: Connection) -> None:
     with suppress(EOFError, OSError):
         pipe.send("ready")
         while True:
-            pipe.send(outcome_of(*pipe.recv()))
+            pipe.send(score_answer(*pipe.recv()))

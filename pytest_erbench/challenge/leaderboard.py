@@ -9,13 +9,12 @@ import jinja2
 import numpy as np
 from scipy.special import bdtr
 
+from ..analysis.compare import SIGNIFICANT
 from ..analysis.statistics import Rate
 from ..analysis.wording import interval, percent
 from ..text import counted
 from .entries import Challenge
 from .register import Rules, Scores, entrant_of
-
-_SIGNIFICANT = 0.05
 
 _TEMPLATE = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "."),
@@ -85,4 +84,4 @@ def _beats(hits: Any) -> Any:
     Bonferroni's correction for an entrant's rivals. So each range of places holds at 95%.
     """
     alone = (1.0 * hits @ ~hits.T).astype(int)
-    return 2 * bdtr(alone.T, alone + alone.T, 0.5) * max(len(hits) - 1, 1) < _SIGNIFICANT
+    return 2 * bdtr(alone.T, alone + alone.T, 0.5) * max(len(hits) - 1, 1) < SIGNIFICANT

@@ -198,9 +198,7 @@ def _fit(
     if answers.request != tasks.request:
         raise UsageError(f"{args.output} holds the answers to other problems. Name a new file.")
     if answers.dialect is not None:
-        raise UsageError(
-            f"{args.output} has a dialect, which new answers lack. Name a new file."
-        )
+        raise UsageError(f"{args.output} has a dialect, which new answers lack. Name a new file.")
     faults = solving.solve(tasks, answers, args.output, settings, args.workers or usable_cores())
     with closing(faults):
         for fault in filter(None, tracked(faults, "problem", total, len(answers.given))):

@@ -17,7 +17,7 @@ from ..analysis.comparable import NamedResults, check_same_measure
 from ..analysis.compare import Difference, Duel, compare_outcomes, mean_ranks
 from ..analysis.rows import condition_name, training_rows
 from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
-from ..analysis.subset import estimates, suite_names
+from ..analysis.subset import estimates, subsets
 from ..analysis.summary import median
 from ..engine.reference import reference_beside
 from ..errors import unknown_name
@@ -151,9 +151,12 @@ class Overview:
 
     @cached_property
     def suite_names(self) -> dict[str, str]:
+        """What to show for each suite that has a record: a part never goes by the bare name."""
         names: dict[str, str] = {}
         for run in self.runs:
-            for suite, name in suite_names(run.results).items():
+            parts = subsets(run.results)
+            for suite in sorted({record.suite for record in run.results.records}):
+                name = f"{suite} ({parts[suite]})" if suite in parts else suite
                 names[suite] = name if names.get(suite, name) == name else f"{suite} (subsets)"
         return names
 

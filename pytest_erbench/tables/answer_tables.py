@@ -177,7 +177,7 @@ def _verdict(table: CsvTable, row: TableRow) -> bool | None:
     )
 
 
-def grouped(answers: Iterable[Answer], key: Callable[[Answer], Hashable]) -> list[list[Answer]]:
+def answers_by(answers: Iterable[Answer], key: Callable[[Answer], Hashable]) -> list[list[Answer]]:
     groups = defaultdict(list)
     for answer in answers:
         groups[key(answer)].append(answer)
@@ -195,7 +195,7 @@ def without_silent_methods(path: Path, answers: list[Answer]) -> tuple[list[Answ
 
 
 def refuse_repeats(path: Path, answers: list[Answer]) -> None:
-    for first, *others in grouped(answers, lambda answer: (answer.regressor, answer.case.id)):
+    for first, *others in answers_by(answers, lambda answer: (answer.regressor, answer.case.id)):
         if others:
             raise UsageError(
                 f"{path}: the lines {first.source['line']} and {others[0].source['line']} both "

@@ -20,7 +20,7 @@ from .answer_tables import (
     AnswerTable,
     Layout,
     answer_of,
-    grouped,
+    answers_by,
     read_answer_table,
     refuse_repeats,
     required_text,
@@ -66,7 +66,7 @@ def read_published(layout: Layout, suite_specs: Sequence[str], skip_unknown: boo
     given, warnings = without_silent_methods(path, given)
     warnings += [f"left out the unknown equation {each}" for each in unknown.values()]
     answers = []
-    for own in grouped(given, lambda answer: answer.regressor):
+    for own in answers_by(given, lambda answer: answer.regressor):
         numbered = _with_repeats(own)
         refuse_repeats(path, numbered)
         answers += numbered
@@ -149,7 +149,7 @@ def _with_repeats(answers: list[Answer]) -> list[Answer]:
         seeds = sorted({answer.source["random_state"] for answer in group})
         return {seed: rank for rank, seed in enumerate(seeds)}
 
-    groups = grouped(answers, lambda answer: answer.case.id)
+    groups = answers_by(answers, lambda answer: answer.case.id)
     if "random_state" not in answers[0].source:
         return [_as_repeat(a, repeat) for group in groups for repeat, a in enumerate(group)]
     shared = ranks(answers)

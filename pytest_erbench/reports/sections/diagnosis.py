@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ...analysis.diagnosis import Cause, Comparison, diagnose
+from ...analysis.diagnosis import Cause, RateGap, diagnose
 from ...analysis.misses import miss_patterns
 from ...analysis.statistics import Rate
 from ...analysis.wording import p_text, percent
@@ -61,8 +61,8 @@ def _cause_lines(entry: Entry, causes: Sequence[Cause], word: str) -> Iterator[L
         yield f"No condition or trait of the law is shown to cause misses in these {laws}."
 
 
-def _compared(causes: Sequence[Cause]) -> list[tuple[Cause, Comparison]]:
-    return [(cause, cause.evidence) for cause in causes if isinstance(cause.evidence, Comparison)]
+def _compared(causes: Sequence[Cause]) -> list[tuple[Cause, RateGap]]:
+    return [(cause, cause.evidence) for cause in causes if isinstance(cause.evidence, RateGap)]
 
 
 def _has_hits_and_misses(causes: Sequence[Cause]) -> bool:

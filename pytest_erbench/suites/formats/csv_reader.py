@@ -14,7 +14,7 @@ from ...errors import UsageError, did_you_mean
 from ...problems.domain import Range, Variable
 from ...problems.equation import Equation, Suite
 from .spreadsheet import CsvTable, TableRow, read_number, read_table
-from .suite_file import BadRow, Entry, checked, gather, safe_id
+from .suite_file import BadRow, RawEquation, checked, gather, safe_id
 
 _MOST_VARIABLES = 30  # in AI Feynman's columns, of which the published table has ten
 _MOST_DSO_VARIABLES = 1000
@@ -47,7 +47,7 @@ def read_csv(path: Path, text: str, skip_bad_rows: bool = False) -> Suite:
         label = table.text(row, ids)
         if not label and ids in ("", "name"):
             label = f"row-{number}"
-        entries.append(Entry(row.line, label, partial(_equation, table, row, layout, label)))
+        entries.append(RawEquation(row.line, label, partial(_equation, table, row, layout, label)))
     return gather(path, entries, skip_bad_rows)
 
 

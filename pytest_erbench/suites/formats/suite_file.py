@@ -25,7 +25,7 @@ _LATEX = re.compile("[\f\b]")  # what TOML makes of the first letters of \frac a
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-class Entry(NamedTuple):
+class RawEquation(NamedTuple):
     """One equation as a file states it, not yet checked."""
 
     line: int | None
@@ -36,11 +36,11 @@ class Entry(NamedTuple):
 
 
 def gather(
-    path: Path, entries: Iterable[Entry], skip_bad_rows: bool, description: str = ""
+    path: Path, entries: Iterable[RawEquation], skip_bad_rows: bool, description: str = ""
 ) -> Suite:
     """Build every entry. Bad ones end in one error that names them all, or become warnings."""
     equations: dict[str, Equation] = {}
-    firsts: dict[str, Entry] = {}
+    firsts: dict[str, RawEquation] = {}
     faults = []
     for entry in entries:
         try:
@@ -66,7 +66,7 @@ def gather(
     return Suite(path.stem, str(path), tuple(equations.values()), description, tuple(warnings))
 
 
-def _repeated_id(safe_id: str, first: Entry) -> str:
+def _repeated_id(safe_id: str, first: RawEquation) -> str:
     place = f" on line {first.line}" if first.line else ""
     return f"the id {safe_id!r} is already taken by {first.label!r}{place}. Rename one of them."
 

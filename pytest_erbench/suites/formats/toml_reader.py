@@ -23,7 +23,7 @@ from ..audit import Flaw
 from ..systems import state_equation
 from ..units import NUMBER
 from .measured import DataFiles, with_measurements
-from .suite_file import BadRow, Entry, check_system, check_units, checked, gather, safe_id
+from .suite_file import BadRow, RawEquation, check_system, check_units, checked, gather, safe_id
 
 FORMAT = 1
 _HEADER = r"""^[ \t]*\[\[[ \t]*["']?(?:{})["']?[ \t]*\]\]"""
@@ -140,7 +140,7 @@ def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = 
         (top.system, _lines(text, "system", "starts", top.system), _system),
     )
     entries = (
-        Entry(line, str(table.get("id", "")), partial(build, defaults | table))
+        RawEquation(line, str(table.get("id", "")), partial(build, defaults | table))
         for tables, lines, build in kinds
         for table, line in zip(tables, lines, strict=True)
     )
