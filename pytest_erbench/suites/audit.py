@@ -17,7 +17,7 @@ from ..formula.operators import Node, apply, leaf_value
 from ..problems.domain import Array, Variable, from_unit
 from ..problems.equation import Equation
 from ..problems.sampling import ROWS_PER_COLUMN
-from .systems import SETTLES, system_faults
+from .systems import SETTLES, TOO_FAST, system_faults
 from .units import dimension_fault
 
 Flaw = Literal[
@@ -71,7 +71,7 @@ class AuditFinding:
 
     @property
     def fails(self) -> bool:
-        return self.kind not in (HEAVY_TAIL, SETTLES) and not self.known
+        return self.kind not in (HEAVY_TAIL, SETTLES, TOO_FAST) and not self.known
 
 
 def audit(equations: Iterable[Equation]) -> list[AuditFinding]:

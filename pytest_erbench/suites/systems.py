@@ -8,16 +8,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..problems.domain import Array
+from ..problems.domain import Array, bounds
 from ..problems.equation import Equation
-from ..problems.system import System
+from ..problems.observation import BASE_TIMES, derivative
+from ..problems.system import NoTrajectory, System, integrate
 
-SETTLES = "settles"
-"""Not a flaw: the law can still be recovered, but from few of the rows."""
+SETTLES, TOO_FAST = "settles", "too-fast"
+"""Neither is a flaw: the law can still be recovered, from few of the rows or with more of them."""
+_ROUGH = 1e-3  # the relative error of the estimated derivative
 _AT_REST = 1e-3  # of the greatest speed
 _SETTLED_SHARE = 0.5
 _DEPENDENT = 1e-7  # the least singular value, as a share of the greatest
 _MOST_TERMS = 500
+_MOST_TWIN_WORK = 5  # times the system's
+_WIDEST_TWIN_BOX = 10  # times the system's
 
 
 def state_equation(system: System, state: int, like: Equation) -> Equation:
@@ -32,12 +36,22 @@ def state_equation(system: System, state: int, like: Equation) -> Equation:
     )
 
 
-def with_rate(equation: Equation, rate: str) -> Equation:
-    """The same state of a system in which it has this rate. Raises NoTrajectory."""
-    assert equation.system is not None
-    rates = list(equation.system.rates)
-    rates[equation.state] = rate
-    return state_equation(replace(equation.system, rates=tuple(rates)), equation.state, equation)
+def twin_state(law: Equation, rate: str) -> Equation | None:
+    """The state in a system where it has this rate; None if that system is harder to recover."""
+    assert law.system is not None
+    original, rates = law.system, list(law.system.rates)
+    rates[law.state] = rate
+    system = replace(original, rates=tuple(rates))
+    try:
+        for number, start in enumerate(system.starts):  # most that fail would take long to do so
+            most = _MOST_TWIN_WORK * original.solution(number).evaluations
+            integrate(system.laws, start, system.time, most_evaluations=most)
+        twin = state_equation(system, law.state, law)
+    except NoTrajectory:
+        return None
+    before, after = (np.diff(bounds(each.variables)) for each in (law, twin))
+    faults, known = (dict(system_faults(each, law.state)).keys() for each in (system, original))
+    return twin if (after <= _WIDEST_TWIN_BOX * before).all() and faults <= known else None
 
 
 def system_faults(system: System, state: int) -> Iterator[tuple[str, str]]:
@@ -51,6 +65,16 @@ def system_faults(system: System, state: int) -> Iterator[tuple[str, str]]:
     speeds = np.abs(system.laws[state].evaluate(system.outline))
     if (resting := np.mean(speeds < _AT_REST * np.nanmax(speeds))) > _SETTLED_SHARE:
         yield SETTLES, f"{system.states[state]} is at rest for {resting:.0%} of the time"
+    if (error := _derivative_error(system, state)) > _ROUGH:
+        yield TOO_FAST, f"at {BASE_TIMES} times, the estimated derivative is {error:.1%} off"
+
+
+def _derivative_error(system: System, state: int) -> float:
+    times = system.times(BASE_TIMES)
+    paths = [system.solution(number).at(times) for number in range(len(system.starts))]
+    true = np.hstack([system.laws[state].evaluate(system.columns(times, path)) for path in paths])
+    estimated = np.hstack([derivative(times, path[:, state], is_noisy=False) for path in paths])
+    return float(np.linalg.norm(estimated - true) / np.linalg.norm(true))
 
 
 def _relation(points: Array) -> str | None:

@@ -17,11 +17,10 @@ import numpy as np
 from ..formula.expression import Expression
 from ..formula.operators import Node, apply, leaf_value
 from ..problems.conditions import TWIN, Condition
-from ..problems.domain import Array, bounds, from_unit
+from ..problems.domain import Array, from_unit
 from ..problems.equation import Equation, stable_hash
-from ..problems.system import NoTrajectory
 from .audit import inspect, unit_points
-from .systems import with_rate
+from .systems import twin_state
 
 # A new exponent or constant would change the difficulty for a search, so neither is among these.
 _SWAPS = {"add": "sub", "sub": "add", "mul": "div", "div": "mul", "sin": "cos", "cos": "sin"}
@@ -29,7 +28,6 @@ _MOST_CHANGES = 30  # to choose from, since their pairs grow with the square
 _POINTS = 2000
 _BORDER = 0.05  # this share of each variable's values lies on each end of its range
 _HEAVIEST_TAILS = 3  # times the law's
-_WIDEST_BOX = 10  # times the system's
 _LEAST_VARIATION = 0.3  # times the law's
 _LEAST_DIFFERENCE = 0.01  # of the spread of y, after the best factor and offset
 _SHAPE_REGIONS = ((0.1, 0.9), (1.1, 3.0))
@@ -71,7 +69,8 @@ class Twins:
                 continue
             if not all(_differ(values, other) for other in taken):
                 continue
-            twin = _with_formula(unchanged, tree.text(law.names))
+            text = tree.text(law.names)
+            twin = twin_state(unchanged, text) if law.system else replace(unchanged, formula=text)
             if twin and not any(finding.fails for finding in inspect(twin)):
                 taken.append(values)
                 yield twin
@@ -95,18 +94,6 @@ class Twins:
     def _suite_shapes(self, width: int) -> set[str]:
         laws = (law.truth for law in self._laws if len(law.variables) == width)
         return {key for law in laws for key in _shape(law, width)}
-
-
-def _with_formula(law: Equation, formula: str) -> Equation | None:
-    """None if that makes a system that has no trajectories, or that runs far out of its box."""
-    if law.system is None:
-        return replace(law, formula=formula)
-    try:
-        twin = with_rate(law, formula)
-    except NoTrajectory:
-        return None
-    before, after = (np.diff(bounds(each.variables)) for each in (law, twin))
-    return twin if (after <= _WIDEST_BOX * before).all() else None
 
 
 def _changes(law: Expression) -> list[_Change]:

@@ -182,7 +182,8 @@ def test_the_work_of_integrating_is_limited(tmp_path):
 
 def test_list_and_audit_know_systems(tmp_path, capsys):
     circle = system('x = "v", v = "-x"', "[[1, 0]]", id_="circle")
-    path = save(tmp_path / "s.toml", SPRING + circle + system('x = "-9*x"', id_="decay"))
+    others = system('x = "-9*x"', id_="decay") + system('x = "-900*x"', id_="flash")
+    path = save(tmp_path / "s.toml", SPRING + circle + others)
     _, listed, _ = command(capsys, "list", path)
     assert "spring.p" in listed
     assert "2 starts, t in [0, 10]" in listed
@@ -190,4 +191,5 @@ def test_list_and_audit_know_systems(tmp_path, capsys):
     assert status == 1
     assert "circle.x: unidentifiable" in audited
     assert "decay.x: settles" in audited
+    assert "flash.x: too-fast" in audited
     assert "spring" not in audited
