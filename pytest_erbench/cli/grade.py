@@ -15,7 +15,7 @@ from ..formula.dialects import DIALECTS
 from ..reports.report import summary_lines
 from ..results.environment import GradedFrom
 from ..results.writing import check_writable
-from ..tables.answer_tables import AnswerTable, Layout, read_exported
+from ..tables.answer_tables import AnswerTable, TableOptions, read_exported
 from ..tables.published_tables import read_published
 from ..tables.table_grading import grade_table
 from .arguments import add_options, print_warnings
@@ -71,13 +71,13 @@ def run_grade(args: argparse.Namespace) -> int:
 
 def _read(args: argparse.Namespace) -> AnswerTable:
     label = args.label or Path(args.table.name.removesuffix(".gz")).stem
-    layout = Layout(args.table, label, args.formula_column, args.params_column)
+    options = TableOptions(args.table, label, args.formula_column, args.params_column)
     if args.export is None:
-        table = read_published(layout, args.suite or [], bool(args.skip_bad_rows))
+        table = read_published(options, args.suite or [], bool(args.skip_bad_rows))
     elif args.suite:
         raise UsageError("an export holds its own equations. Leave out --suite.")
     else:
-        table = read_exported(layout, args.export)
+        table = read_exported(options, args.export)
     if args.label and table.answers[0].regressor != args.label:
         raise UsageError("the column algorithm names the methods already. Leave out --label.")
     settings = graded_by(table.selection.settings, args.judge, args.require)

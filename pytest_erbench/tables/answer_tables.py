@@ -48,7 +48,7 @@ class AnswerTable(NamedTuple):
     warnings: list[str]
 
 
-class Layout(NamedTuple):
+class TableOptions(NamedTuple):
     """What the command's options say about a table."""
 
     path: Path
@@ -58,10 +58,10 @@ class Layout(NamedTuple):
     params_column: str | None
 
 
-def read_exported(layout: Layout, folder: Path) -> AnswerTable:
+def read_exported(options: TableOptions, folder: Path) -> AnswerTable:
     """Every exported case gets an answer from each regressor, empty if the table has none."""
     selection, cases = read_export(folder)
-    table = read_answer_table(layout, "case", {"case": ("case",), "formula": ("formula",)})
+    table = read_answer_table(options, "case", {"case": ("case",), "formula": ("formula",)})
     by_name = {case.id: case for case in cases} | {str(n): c for n, c in enumerate(cases, start=1)}
     given = []
     for row in table.rows:
@@ -72,23 +72,25 @@ def read_exported(layout: Layout, folder: Path) -> AnswerTable:
                 f"{table.place(row)}: {folder} has no case {name!r}.{did_you_mean(name, by_name)}"
                 f" Give a case of its index.csv, or its folder's number, from 1 to {len(cases)}."
             )
-        given.append(answer_of(table, row, layout.label, case))
-    refuse_repeats(layout.path, given)
-    given, warnings = without_silent_methods(layout.path, given)
+        given.append(answer_of(table, row, options.label, case))
+    refuse_repeats(options.path, given)
+    given, warnings = without_silent_methods(options.path, given)
     answered = {(answer.regressor, answer.case.id): answer for answer in given}
     regressors = dict.fromkeys(answer.regressor for answer in given)
     answers = [answered.get((r, case.id), Answer(case, r)) for r in regressors for case in cases]
     return AnswerTable(answers, selection, warnings)
 
 
-def read_answer_table(layout: Layout, key: str, headings: Mapping[str, Sequence[str]]) -> CsvTable:
+def read_answer_table(
+    options: TableOptions, key: str, headings: Mapping[str, Sequence[str]]
+) -> CsvTable:
     """The column `key` says what a row answers. `headings` are the names of each column."""
-    named = {"formula": layout.formula_column, "params": layout.params_column}
+    named = {"formula": options.formula_column, "params": options.params_column}
     headings = {**_OPTIONAL, **headings, **{c: (name,) for c, name in named.items() if name}}
-    table = read_columns(layout.path, headings)
+    table = read_columns(options.path, headings)
     if key not in table.columns and "case" in table.columns:
         raise UsageError(
-            f"{layout.path} answers exported cases. Name their folder with --export=DIR."
+            f"{options.path} answers exported cases. Name their folder with --export=DIR."
         )
     table.require(key)
     for column in named:
@@ -98,7 +100,7 @@ def read_answer_table(layout: Layout, key: str, headings: Mapping[str, Sequence[
                 f" the right one with --{column}-column. The table has: {table.listed_columns}."
             )
     if not table.rows:
-        raise UsageError(f"{layout.path} has no row below its header.")
+        raise UsageError(f"{options.path} has no row below its header.")
     spellings: dict[str, str] = {}
     for row in table.rows:
         label = table.text(row, "algorithm")

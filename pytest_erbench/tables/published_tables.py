@@ -18,7 +18,7 @@ from ..suites.selection import coverage
 from .answer_tables import (
     Answer,
     AnswerTable,
-    Layout,
+    TableOptions,
     answer_of,
     answers_by,
     read_answer_table,
@@ -42,8 +42,10 @@ _FULL_GRID = 0.9
 _MOST_NAMED = 20
 
 
-def read_published(layout: Layout, suite_specs: Sequence[str], skip_unknown: bool) -> AnswerTable:
-    path, table = layout.path, read_answer_table(layout, "dataset", _HEADINGS)
+def read_published(
+    options: TableOptions, suite_specs: Sequence[str], skip_unknown: bool
+) -> AnswerTable:
+    path, table = options.path, read_answer_table(options, "dataset", _HEADINGS)
     _refuse_unread_conditions(table)
     index = EquationIndex(suite_specs, [table.text(row, "formula") for row in table.rows])
     given: list[Answer] = []
@@ -53,7 +55,7 @@ def read_published(layout: Layout, suite_specs: Sequence[str], skip_unknown: boo
         if found := index.find(name):
             case = Case(found[0].name, found[1], _condition(table, row))
             namings = variable_namings(case.suite, case.equation)
-            given.append(replace(answer_of(table, row, layout.label, case), namings=namings))
+            given.append(replace(answer_of(table, row, options.label, case), namings=namings))
         else:
             unknown.setdefault(name, f"{name!r} (line {row.line})")
     if unknown and not (skip_unknown and given):
