@@ -21,6 +21,7 @@ from ..text import printable
 
 RECORD_ATTRIBUTE = "erbench_record"
 MISUSE_ATTRIBUTE = "erbench_misuse"
+_OUR_MODULES = ("pytest_erbench.", "_pytest.", "pluggy.")
 _LEVELS: tuple[Callable[[Job], str], ...] = (
     lambda job: job.case.suite,
     lambda job: job.case.equation.id,
@@ -150,6 +151,11 @@ class CaseItem(pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, Miss):
             return str(excinfo.value)
+        # Our frames tell the user nothing, and pytest takes a third of a second to format them.
+        regressors_frames = excinfo.traceback.filter(
+            lambda entry: not entry.frame.f_globals.get("__name__", "").startswith(_OUR_MODULES)
+        )
+        excinfo.traceback = regressors_frames or excinfo.traceback
         return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
