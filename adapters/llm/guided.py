@@ -33,6 +33,7 @@ class LlmGuided:
         random_state: int | None = None,
         time_limit: float | None = None,
         max_evaluations: int | None = None,
+        max_seconds: float | None = None,
         **llm_params: Any,
     ) -> None:
         own = ["search", "search_params", "accept_r2"]
@@ -44,7 +45,9 @@ class LlmGuided:
             self._llm = Llm(
                 random_state=random_state, time_limit=share, **{"refit": True, **llm_params}
             )
-        self._search = InnerMethod("search", search, search_params, random_state, max_evaluations)
+            max_seconds = max_seconds and max_seconds * (1 - _LLM_SHARE)
+        budgets = max_evaluations, max_seconds
+        self._search = InnerMethod("search", search, search_params, random_state, *budgets)
         self.time_limit = time_limit
 
     def warm_up(self) -> None:

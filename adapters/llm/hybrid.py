@@ -51,15 +51,15 @@ class Hybrid:
         random_state: int | None = None,
         time_limit: float | None = None,
         max_evaluations: int | None = None,
+        max_seconds: float | None = None,
     ) -> None:
         self._refit = switch("refit", refit)
         self._transcendental = switch("transcendental", transcendental)
         self._probe = switch("probe", probe)
         self._formula_feature = switch("formula_feature", formula_feature)
         self._distance_gate = switch("distance_gate", distance_gate)
-        self._method = InnerMethod(
-            "formula", formula, formula_params, random_state, max_evaluations
-        )
+        budgets = max_evaluations, max_seconds and max_seconds * _FORMULA_SHARE
+        self._method = InnerMethod("formula", formula, formula_params, random_state, *budgets)
         network = {"random_state": random_state, **table("network_params", network_params)}
         check_names(network, parameters_of(Mlp))
         self._network = Mlp(**network)

@@ -20,12 +20,20 @@ class InnerMethod:
     out_of_time = False
 
     def __init__(
-        self, role: str, spec: Any, params: Any, seed: int | None, max_evaluations: int | None
+        self,
+        role: str,
+        spec: Any,
+        params: Any,
+        seed: int | None,
+        max_evaluations: int | None,
+        max_seconds: float | None,
     ) -> None:
         params = table(f"{role}_params", params)
         budget = evaluation_budget(max_evaluations)
         try:
-            self._regressor = Regressor(str(spec), params, max_evaluations=budget)
+            self._regressor = Regressor(
+                str(spec), params, max_evaluations=budget, max_seconds=max_seconds
+            )
         except UsageError as error:
             raise UsageError(
                 f"in {role}={spec}: {error} (Parameters for it go in the dict {role}_params.)"

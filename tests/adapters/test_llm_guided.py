@@ -4,7 +4,7 @@ import pytest
 from erbench_adapters.libraries.operon import Operon
 from erbench_adapters.llm.guided import LlmGuided
 from pytest_erbench import parse
-from pytest_erbench.adapting import UsageError
+from pytest_erbench.adapting import Regressor, UsageError
 from support.chat_server import chat_server, says, settings_for
 from support.formula_sides import CALLS, SAYS
 
@@ -34,6 +34,17 @@ def test_without_a_model_it_is_the_plain_search():
     plain = Operon(random_state=3, **SMALL_SEARCH).fit(X, y)
     assert model.expression() == parse(plain.expression(), dialect="operon").text()
     assert model.details() == {"route": "search"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "role", "share"), [("llm-guided", "search", 8), ("hybrid", "formula", 6)]
+)
+def test_a_budget_in_seconds_reaches_the_inner_method(tmp_path, spec, role, share):
+    inner = tmp_path / f"timed_{role}.py"
+    inner.write_text("def fit(X, y, max_seconds=1): return f'{max_seconds}*exp(x0)'")
+    outer = Regressor(spec, {role: f"{inner}:fit"}, max_seconds=8)
+    model = outer.fit(X, 7 * np.exp(X[:, 0]), seed=0, time_limit=8)
+    np.testing.assert_allclose(model.predict(X), share * np.exp(X[:, 0]))
 
 
 def test_a_proposal_that_fits_once_refitted_needs_no_search():
