@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from pytest_erbench import run
 from pytest_erbench.formula.operators import ARITY
 from pytest_erbench.formula.parser import parse
 from pytest_erbench.reports.formats.html.typeset import tape
@@ -13,6 +14,7 @@ from support.large_runs import large_run
 from support.records import make_record, make_records, make_results
 from support.reporting import report
 from support.shipped_runs import records_on, suite_of
+from support.systems import SPRING
 
 pytestmark = pytest.mark.slow
 
@@ -107,6 +109,17 @@ def test_a_case_shows_both_curves_and_its_replay_command(show, html):
     assert page.locator(".case .length mfrac").count() == 1
     assert replay_command(RESULTS, RESULTS.records[-2]) in page.inner_text(".detail")
     for curve in ("truth", "formula"):
+        assert page.locator(f".plot svg .{curve}").bounding_box()["width"] > 200
+
+
+def test_a_system_s_case_shows_its_observations_and_both_trajectories(show, tmp_path):
+    (suite := tmp_path / "spring.toml").write_text(SPRING)
+    path = tmp_path / "spring.html"
+    run("linear", suite=suite, axis="none", html=path, in_process=True, progress=False)
+    page = show(path.read_text(encoding="utf-8"))
+    page.fill("[name=text]", "spring.p")
+    assert "gives p with R²" in page.inner_text(".detail")
+    for curve in ("observed", "truth", "formula"):
         assert page.locator(f".plot svg .{curve}").bounding_box()["width"] > 200
 
 
