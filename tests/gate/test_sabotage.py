@@ -1,13 +1,11 @@
 """Every kind of damage against every way to gate. No damaged method is green, and no sound one red.
 
-Every change meets the main ways, and a seeded quarter of the others. A few of these are quick, and
-the rest are `slow`. With ERBENCH_SABOTAGE=all, every pair runs, in about eight CPU minutes.
+A seeded sample of the pairs is quick, and the rest are `slow`.
 """
 
 import configparser
 import contextlib
 import itertools
-import os
 import random
 import shutil
 import subprocess
@@ -327,16 +325,12 @@ WAYS = {
 }
 
 
-MAIN_WAYS = ("baseline", "budget in fits", "ref")
-
-
 def crossings():
-    rng, wants_all = random.Random(0), os.environ.get("ERBENCH_SABOTAGE") == "all"
+    rng = random.Random(0)
     for way, (_, kinds) in WAYS.items():
         for name, change in CHANGES.items():
             draw = rng.random()
-            is_wanted = wants_all or way in MAIN_WAYS or draw < 0.25
-            if is_wanted and not set(change.unseen_by) & set(kinds):
+            if not set(change.unseen_by) & set(kinds):
                 yield pytest.param(name, way, marks=() if draw < 0.02 else pytest.mark.slow)
 
 
