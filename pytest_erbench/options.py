@@ -139,7 +139,8 @@ class Settings:
     axes: tuple[str, ...] = _option(
         ("quick",), tuple, "AXIS[=LEVEL,...]",
         "Conditions beside the base: quick (default), none, all, or one of dimension, samples, "
-        "distribution, domain, noise, relative-noise, input-noise, outliers. Repeatable.",
+        "distribution, domain, noise, relative-noise, input-noise, outliers, twin, trajectories, "
+        "gaps. Repeatable.",
         Role.SELECTS, name="axis")
     grid: bool = _option(
         False, bool, "", "Cross the chosen axes instead of moving one at a time.", Role.SELECTS)

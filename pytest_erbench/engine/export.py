@@ -14,6 +14,7 @@ from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import BUILT_IN_AXES
 from ..problems.domain import bounds
+from ..problems.equation import Equation
 from ..problems.observation import Trajectory
 from ..problems.sampling import Infeasible, to_csv
 from ..progress import tracked
@@ -21,7 +22,7 @@ from ..results.results import settings_from_json, settings_to_json
 from ..results.writing import cannot_write
 from ..suites.formats.text_file import read_text
 from .harness import pose
-from .plan import Plan, jobs_from_json, jobs_to_json
+from .plan import Plan
 
 INDEX = "index.csv"
 CASES = "cases.json"
@@ -54,7 +55,7 @@ def export(plan: Plan, settings: Settings, folder: Path) -> Counter[str]:
         "settings": settings_to_json(replace(settings, regressors=())),
         "suites": {suite.name: suite.spec for suite in plan.suites},
         "coverage": plan.coverage,
-        "jobs": jobs_to_json(plan.jobs.values()),
+        "jobs": _stored_jobs(plan),
         "fingerprints": [case.fingerprint for case in cases],
     }
     statuses: Counter[str] = Counter()
@@ -90,13 +91,30 @@ def read_export(folder: Path) -> tuple[Selection, list[Case]]:
         selection = Selection(
             settings_from_json(data["settings"]), data["suites"], data["coverage"]
         )
-        cases = [job.case for job in jobs_from_json(data["jobs"])]
+        equations = [Equation.from_json(each) for each in data["jobs"]["equations"]]
+        rows = data["jobs"]["rows"]
+        cases = [Case(suite, equations[number], *rest) for _, suite, number, *rest in rows]
         is_same = [case.fingerprint for case in cases] == data["fingerprints"]
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise UsageError(f"{path} is damaged ({error!r}). {again}.") from None
     if not is_same:
         raise UsageError(f"this release draws other data than {folder} holds. {again}, and refit.")
     return selection, cases
+
+
+def _stored_jobs(plan: Plan) -> dict[str, Any]:
+    """With their equations, so that grading reads no suite file, which may have changed."""
+    numbers: dict[int, int] = {}
+    equations: list[dict[str, Any]] = []
+    rows = []
+    for job in plan.jobs.values():
+        case = job.case
+        number = numbers.setdefault(id(case.equation), len(numbers))
+        if number == len(equations):
+            equations.append(case.equation.to_json())
+        rest = [case.condition, case.repeat, case.master_seed, case.is_search]
+        rows.append([job.regressor, case.suite, number, *rest])
+    return {"equations": equations, "rows": rows}
 
 
 def _write_case(case: Case, settings: Settings, folder: Path) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from ..errors import UsageError, unknown_name
 from ..options import Settings
 from ..problems.case import SEARCH_NAME, Case
 from ..problems.conditions import Axis, choose_levels, read_label, span
-from ..problems.equation import Equation, Suite
+from ..problems.equation import Suite
 from ..problems.protocols import PROTOCOLS
 from ..problems.sampling import conditions_for
 from ..results.results import shard_numbers
@@ -181,26 +181,3 @@ def _named_case(name: str, suite: Suite, settings: Settings, axes: Mapping[str, 
     condition = read_label(parts[1], axes)
     posed = Twins(suite.whole, settings.seed).posed(suite.equations[0], condition)
     return Case(suite.name, posed, condition, int(parts[2]), settings.seed)
-
-
-def jobs_to_json(jobs: Iterable[Job]) -> dict[str, Any]:
-    """All that a worker needs to know of the jobs, so that it reads no suite itself."""
-    numbers: dict[int, int] = {}
-    equations: list[dict[str, Any]] = []
-    rows = []
-    for job in jobs:
-        case = job.case
-        number = numbers.setdefault(id(case.equation), len(numbers))
-        if number == len(equations):
-            equations.append(case.equation.to_json())
-        rest = [case.condition, case.repeat, case.master_seed, case.is_search]
-        rows.append([job.regressor, case.suite, number, *rest])
-    return {"equations": equations, "rows": rows}
-
-
-def jobs_from_json(data: Mapping[str, Any]) -> list[Job]:
-    equations = [Equation.from_json(each) for each in data["equations"]]
-    return [
-        Job(Case(suite, equations[number], *rest), regressor)
-        for regressor, suite, number, *rest in data["rows"]
-    ]

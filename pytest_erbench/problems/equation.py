@@ -148,7 +148,6 @@ class Equation:
         return stable_hash(*parts)
 
     def to_json(self) -> dict[str, Any]:
-        """Plain data, for a worker on another machine."""
         data: dict[str, Any] = msgspec.to_builtins(self)
         return data
 
