@@ -38,6 +38,7 @@ def answered(formulas, suite="spring.toml", **options):
     return run("ode:given", suite=suite, regressor_param={"formulas": formulas}, **options)
 
 
+@pytest.mark.slow
 def test_workers_give_trajectories_to_a_fit_that_names_them(project):
     done = project.run(*BASE, "--regressor=ode:own", "-n2", "--erbench-json=results.json")
     assert done.status == 0, done.output

@@ -45,6 +45,7 @@ def client():
         yield client
 
 
+@pytest.mark.slow
 def test_a_dask_job_that_fails_once_is_tried_again_and_no_child_is_left(project, client):
     client.run(exec, FAILS_ONCE, {})
     results = erbench.run("methods:search", executor=client, json="results.json", **TINY)
@@ -92,6 +93,7 @@ def test_a_dask_cluster_that_loses_all_its_workers_still_has_the_regressor(proje
         assert erbench.run(kills_its_worker_once, executor=client, **TINY).complete
 
 
+@pytest.mark.slow
 def test_the_children_of_earlier_runs_do_not_pile_up():
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         counts = []

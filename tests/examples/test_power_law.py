@@ -33,6 +33,7 @@ def verdicts(name):
     return [(r.id, r.fingerprint, r.passed) for r in read_results(Path(name)).records]
 
 
+@pytest.mark.slow
 def test_the_slurm_shards_merge_into_the_committed_baseline(repository):
     for task in "12":
         array = {"JOB_ID": "7", "TASK_ID": task, "TASK_COUNT": "2"}
@@ -43,6 +44,7 @@ def test_the_slurm_shards_merge_into_the_committed_baseline(repository):
     assert verdicts("all.json") == verdicts("baseline.json"), "README.md says how to renew it"
 
 
+@pytest.mark.slow
 def test_the_workflow_s_gate_fails_a_pull_request_that_breaks_the_method(repository):
     commit(repository)
     method = repository / "power_law.py"

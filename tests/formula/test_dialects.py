@@ -36,6 +36,7 @@ def test_every_reference_row(name):
 
 
 @pytest.mark.parametrize("name", ["train_permissive.csv", "train_sa.csv"])
+@pytest.mark.slow
 def test_every_erbench_row_reads_and_prints(name):
     with reference_file(f"erbench/{name}").open(newline="") as file:
         for row in csv.DictReader(file):

@@ -31,6 +31,7 @@ def test_the_marker_runs_a_test_on_each_case_with_the_data_of_a_run(project):
     assert "test_law[tiny-sum-dimension-2-seed0] PASSED" in run.output
 
 
+@pytest.mark.slow
 def test_it_works_under_xdist_with_a_users_axis_and_skips_what_is_infeasible(project):
     project.write(
         "more.toml", '[[equation]]\nid = "flat"\nformula = "a/a"\nvariables = {a = [1, 2]}'

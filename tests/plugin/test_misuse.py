@@ -84,6 +84,7 @@ def test_a_regressor_is_needed(project):
     ("options", "message"),
     [("-n1 -k nothing", "left none"), ("-n2 --regressor=telltale:ColdStart", "Error: no licence")],
 )
+@pytest.mark.slow
 def test_misuse_that_only_a_worker_can_find_is_one_error(project, options, message):
     project.write("telltale.py", TELLTALE)
     run = project.pytest(*BASE, "--regressor=telltale:fit", *options.split())

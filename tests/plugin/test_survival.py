@@ -91,6 +91,7 @@ def test_ctrl_c_keeps_the_finished_cases_and_leaves_no_process(project):
     assert fits(project) == 4
 
 
+@pytest.mark.slow
 def test_resume_after_kill_9_and_a_torn_record(project):
     project.pytest(*RUN)
     before, serial = (project.path / "results.json").read_text(), project.verdicts()
@@ -108,6 +109,7 @@ def test_resume_after_kill_9_and_a_torn_record(project):
     assert not journal.exists()
 
 
+@pytest.mark.slow
 def test_resume_after_a_full_disk(project):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
@@ -138,6 +140,7 @@ def test_an_unfinished_or_smaller_run_loses_no_earlier_results(project):
     assert (project.path / "results.json.partial.previous").exists()
 
 
+@pytest.mark.slow
 def test_the_case_of_a_lost_worker_is_fitted_again(project):
     project.write("kill", "")
     run = project.run(*RUN, "-n", "1", "--erbench-min-recovery=1")
@@ -146,6 +149,7 @@ def test_the_case_of_a_lost_worker_is_fitted_again(project):
     assert fits(project) == 4
 
 
+@pytest.mark.slow
 def test_no_series_of_smaller_runs_loses_the_full_results(project):
     project.grade("methods:product")
     full = project.cases()

@@ -127,6 +127,7 @@ def test_slow_judging_is_not_on_the_methods_clock(either):
         ("prints_for_ever", "timeout", None),
     ],
 )
+@pytest.mark.slow
 def test_the_time_limit_keeps_the_answer_and_the_child(runner, search, status, formula):
     before, result = pid(runner), fit(runner, search, timeout=SHORT)
     assert (result.status, result.formula, result.stopped) == (status, formula, "clock")

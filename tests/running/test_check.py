@@ -138,6 +138,7 @@ def project(pytester):
         ("IgnoresBudget", "max_evaluations is kept", "used 1,000 of 250"),
     ],
 )
+@pytest.mark.slow
 def test_each_fault_fails_its_own_check_alone(project, name, check, words):
     needs_child = name.startswith("Endless") or name in (
         "DrawsOnImport",
@@ -170,6 +171,7 @@ def test_each_fault_fails_its_own_check_alone(project, name, check, words):
     ],
 )
 @pytest.mark.usefixtures("project")
+@pytest.mark.slow
 def test_the_command(capsys, arguments, status, words):
     assert main(["check", *arguments]) == status
     assert words in "".join(capsys.readouterr())

@@ -124,6 +124,7 @@ def test_a_method_may_have_no_model(tmp_path):
     assert (result.status, result.formula, result.predicted.shape) == ("ok", None, (30,))
 
 
+@pytest.mark.slow
 def test_an_interrupted_method_is_asked_for_its_model(tmp_path):
     source = """
         import time

@@ -98,6 +98,7 @@ def test_a_heavy_tail_is_noted_and_does_not_fail():
     assert (finding.kind, finding.fails) == ("heavy-tail", False)
 
 
+@pytest.mark.slow
 def test_the_known_flaws_of_the_official_rows_are_found():
     expected = {
         "phybench_32": "constant",

@@ -33,6 +33,7 @@ def checked_equations(name):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.slow
 def test_it_passes_the_audit_or_marks_its_flaws(name):
     findings = audit(checked_equations(name))
     assert [(f.equation.id, f.kind, f.detail) for f in findings if f.fails] == []
