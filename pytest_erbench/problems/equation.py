@@ -191,4 +191,4 @@ class Suite:
     whole: tuple[Equation, ...] = ()
     """Its equations before any selection, which a twin should not be one of."""
     draw: Callable[[Equation], Equation] | None = None
-    """If set, the equations have only an id and a complexity so far, and this gives the rest."""
+    """If set, the equations hold only what selects them so far, and this gives the rest."""

@@ -22,6 +22,7 @@ from .formats.suite_file import safe_name
 from .formats.text_file import read_text
 from .formats.toml_reader import EQUATION_HEADER, read_toml
 from .selection import drawn
+from .systems import with_box
 
 DEFAULT_SUITE = "smoke"
 FRESH = "fresh"
@@ -83,7 +84,7 @@ def load_suites(
 def open_suites(
     specs: Sequence[str], seed: int = 0, skip_bad_rows: bool = False, directory: Path | None = None
 ) -> list[Suite]:
-    """As `load_suites`, but fresh laws are left for `drawn` to finish, after they are selected."""
+    """As `load_suites`, but fresh laws and our systems are left for `drawn` to finish."""
     directory = directory or Path()
     installed = suite_names()
     read_official = cache(lambda: official.read(official.required_file()))
@@ -109,7 +110,7 @@ def open_suites(
             suites.append(_official(spec, read_official()))
         else:
             raise _not_found(spec, path, installed)
-    suites = [suite if suite.draw else replace(suite, whole=suite.equations) for suite in suites]
+    suites = [replace(s, whole=tuple(e for e in s.equations if e.formula)) for s in suites]
     return _name_files(_without_repeats(suites, paths), paths)
 
 
@@ -136,7 +137,8 @@ def _join(name: str, files: list[Suite]) -> Suite:
         raise UsageError(f"the id {id_!r} is in {count} files of the suite {name!r}. Rename one.")
     description = files[0].description if len(files) == 1 else ", ".join(f.name for f in files)
     warnings = tuple(warning for file in files for warning in file.warnings)
-    return Suite(safe_name(name), name, equations, description, warnings)
+    draw = next((file.draw for file in files if file.draw), None)
+    return Suite(safe_name(name), name, equations, description, warnings, draw=draw)
 
 
 def _fresh(spec: str, seed: int) -> Suite:
@@ -223,7 +225,8 @@ def _read_shipped(path: Path) -> Suite:
     """The tests check our own suites, so a run parses only the formulas that it needs."""
     text = path.read_bytes().decode().replace("\r\n", "\n")
     if path.stem != "synthetic":
-        return read_toml(path, text, check=False)
+        suite = read_toml(path, text, check=False)
+        return replace(suite, draw=with_box) if any(e.system for e in suite.equations) else suite
     equations = tuple(
         Equation(id_, formula, tuple(map(_variable, ranges.split("], "))), stated_complexity=int(n))
         for id_, formula, ranges, n in _GENERATED.findall(text)
@@ -255,14 +258,7 @@ def available_suites() -> Iterator[Listing]:
 
 
 def _listing(name: str) -> Listing:
-    paths = suite_files(name)
-    if len(paths) == 1 and _is_shipped(paths[0]):
-        # Loading would take seconds, since it integrates every system.
-        text = paths[0].read_text("utf-8")
-        rest = tomllib.loads(text.partition("[[equation]]")[0])
-        states = sum(len(system["rates"]) for system in rest.get("system", ()))
-        return Listing(name, text.count("[[equation]]") + states, rest["description"])
-    (suite,) = load_suites([name], skip_bad_rows=True)
+    (suite,) = open_suites([name], skip_bad_rows=True)
     return Listing(name, len(suite.equations), suite.description)
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..problems.domain import Array, bounds
+from ..problems.domain import Array, Variable, bounds
 from ..problems.equation import Equation
 from ..problems.observation import BASE_TIMES, derivative
-from ..problems.system import NoTrajectory, System, integrate
+from ..problems.system import TIME, NoTrajectory, System, integrate
 
 SETTLES, TOO_FAST = "settles", "too-fast"
 """Neither is a flaw: the law can still be recovered, from few of the rows or with more of them."""
@@ -25,15 +25,21 @@ _WIDEST_TWIN_BOX = 10  # times the system's
 
 
 def state_equation(system: System, state: int, like: Equation) -> Equation:
-    """The equation of one state, described as `like` is. Raises NoTrajectory."""
+    """The equation of one state, described as `like` is. `with_box` gives it its true ranges."""
+    names = [*system.states, TIME] if system.is_driven else system.states
     return replace(
         like,
         id=f"{system.id}.{system.states[state]}",
         formula=system.rates[state],
-        variables=system.box(),
+        variables=tuple(Variable(name, 0, 1) for name in names),
         system=system,
         state=state,
     )
+
+
+def with_box(equation: Equation) -> Equation:
+    """This integrates the equation's system, if it has one. Raises NoTrajectory."""
+    return replace(equation, variables=equation.system.box()) if equation.system else equation
 
 
 def twin_state(law: Equation, rate: str) -> Equation | None:
@@ -46,7 +52,7 @@ def twin_state(law: Equation, rate: str) -> Equation | None:
         for number, start in enumerate(system.starts):  # most that fail would take long to do so
             most = _MOST_TWIN_WORK * original.solution(number).evaluations
             integrate(system.laws, start, system.time, most_evaluations=most)
-        twin = state_equation(system, law.state, law)
+        twin = with_box(state_equation(system, law.state, law))
     except NoTrajectory:
         return None
     before, after = (np.diff(bounds(each.variables)) for each in (law, twin))

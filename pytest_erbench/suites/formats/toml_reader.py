@@ -20,7 +20,7 @@ from ...problems.domain import Range, Variable
 from ...problems.equation import Equation, Suite
 from ...problems.system import System
 from ..audit import Flaw
-from ..systems import state_equation
+from ..systems import state_equation, with_box
 from ..units import NUMBER
 from .measured import DataFiles, with_measurements
 from .suite_file import BadRow, RawEquation, check_system, check_units, checked, gather, safe_id
@@ -122,7 +122,7 @@ _K = TypeVar("_K", bound=_Keys)
 
 
 def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = True) -> Suite:
-    """Without `check`, no formula or unit is read until it is needed."""
+    """Without `check`, no formula or unit is read until it is needed, and no system integrated."""
     document = _load(path, text)
     if isinstance(version := document.get("format"), int) and version > FORMAT:
         raise UsageError(
@@ -137,7 +137,7 @@ def read_toml(path: Path, text: str, skip_bad_rows: bool = False, check: bool = 
     equation = partial(_equation, top, DataFiles(path.parent), check)
     kinds = (
         (top.equation, _lines(text, "equation", "formula", top.equation), equation),
-        (top.system, _lines(text, "system", "starts", top.system), _system),
+        (top.system, _lines(text, "system", "starts", top.system), partial(_system, check)),
     )
     entries = (
         RawEquation(line, str(table.get("id", "")), partial(build, defaults | table))
@@ -249,7 +249,7 @@ def _equation(top: _FileKeys, files: DataFiles, check: bool, table: _TomlTable) 
     return check_units(checked(equation)) if check else equation
 
 
-def _system(table: _TomlTable) -> list[Equation]:
+def _system(check: bool, table: _TomlTable) -> list[Equation]:
     keys = _read_keys(_SystemKeys, table, "in [[system]]")
     system = System(
         id=safe_id(str(keys.id)),
@@ -260,8 +260,10 @@ def _system(table: _TomlTable) -> list[Equation]:
     )
     flaws = tuple(_listed(keys.flaws))
     like = Equation("", "", (), keys.description, keys.field, keys.source, flaws=flaws)
-    check_system(system)
-    return [state_equation(system, state, like) for state in range(len(system.states))]
+    if check:
+        check_system(system)
+    states = [state_equation(system, state, like) for state in range(len(system.states))]
+    return list(map(with_box, states)) if check else states
 
 
 def _listed(names: Collection[str]) -> Collection[str]:
