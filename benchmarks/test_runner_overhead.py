@@ -1,6 +1,8 @@
 """What the warm child costs for each case, beside what a new child for each case would."""
 
+import statistics
 import time
+import timeit
 
 from support.running import problem, runner_for, write
 
@@ -13,4 +15,8 @@ def test_a_warm_round_trip_is_a_hundred_times_cheaper_than_a_start(benchmark, tm
         runner.start()
         start = time.perf_counter() - started
         assert benchmark(runner.fit, request).formula == "x0*x1"
-    assert benchmark.stats.stats.median < start / 100
+        round_trip = statistics.median(
+            timeit.repeat(lambda: runner.fit(request), number=1, repeat=99)
+        )
+    print(f"\na start takes {start / round_trip:.0f} round trips")
+    assert round_trip < start / 100

@@ -7,6 +7,7 @@ import re
 import tempfile
 from importlib import import_module
 from typing import Any, ClassVar, Mapping, Sequence
+from unittest import mock
 
 import numpy as np
 
@@ -110,7 +111,10 @@ class PySR(LibraryAdapter):
         if (estimator.select_k_features or 0) > width:
             estimator.select_k_features = None
 
-        hints = {**self._name_columns(variable_names), **_unit_arguments(units)}
+        hints = self._name_columns(variable_names)
+        # A template has no check of units, and that of 0.16 fails inside Julia.
+        if self._template is None and hasattr(estimator, "parallelism"):
+            hints.update(_unit_arguments(units))
 
         def on_best(equation: str) -> None:
             formula = self._formula(equation)
@@ -121,11 +125,11 @@ class PySR(LibraryAdapter):
         deadline = Deadline(estimator.timeout_in_seconds)
         search = PySRSearch(estimator, deadline, on_candidate and on_best)
         with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
-            if hasattr(estimator, "output_directory"):  # from 1.0 on, which ignores `tempdir`
-                vars(estimator).update(temp_equation_file=False, output_directory=folder)
-            else:
-                vars(estimator).update(temp_equation_file=True, tempdir=folder)
-            search.fit(X, y, **hints)
+            vars(estimator).update(temp_equation_file=True, tempdir=folder)
+            if hasattr(estimator, "output_directory"):
+                estimator.output_directory = None
+            with mock.patch("tempfile.tempdir", folder):  # PySR 1.5 ignores its own `tempdir`
+                search.fit(X, y, **hints)
         self.out_of_time_ = search.out_of_time
         return self
 

@@ -61,7 +61,7 @@ def test_real_pysr(tmp_path):
         return judge(law, formula, [[1, 5]] * 2, tolerance=1e-7).match == "exact"
 
     with runner_for("modes:Modes", tmp_path, python=python, timeout=60, evaluations=100_000) as r:
-        assert r.start().version
+        version = r.start().version
         result, alone = r.fit(request), r.fit(replace(request, description="library alone"))
         overrun = r.fit(problem(HARD, description="endless"))
         found = r.fit(replace(request, description="endless"), is_law)
@@ -86,7 +86,8 @@ def test_real_pysr(tmp_path):
 
     np.testing.assert_allclose(values_of(own, request), own.predicted, 1e-9)
     assert own.details == result.details | {"files": [], "spare": ["spare"]}
-    assert hinted.details["units"] == ["m^(0.5)", "s^(1)"]
+    assert (hinted.status, hinted.message) == ("ok", "")
+    assert hinted.details["units"] == (None if version.startswith("0.") else ["m^(0.5)", "s^(1)"])
     assert is_law(parse(hinted.formula, names=["x1", "gamma"]).text())
     assert {path.name for path in tmp_path.iterdir()} <= {"modes.py", "__pycache__"}
 

@@ -70,7 +70,7 @@ def test_workers_that_share_no_files_give_the_same_verdicts(
     again = (*options, "-k", "sum", "-d", worker, "--erbench-json=again.json", "--erbench-resume")
     project.run(*again)
     project.write("methods.py", METHODS + "CHANGED = True")
-    assert "has changed since" in project.run(*again).output
+    assert "has changed" in project.run(*again).output
     (project.path / "methods.py").unlink()
 
     (remote / "methods.py").unlink()
