@@ -204,8 +204,8 @@ class Settings:
         None, str, "GIT_REF", "Gate against the code at this commit, fitted in the same run.")
     reference: bool = _option(
         False, bool, "",
-        "Rank the method among shipped results of well-known ones: feynman, with 10 seconds a fit "
-        "on one thread. Misses do not fail the run.", Role.REPLAY)
+        "Rank the method among shipped results of well-known ones, on feynman and 150 generated "
+        "laws. It keeps its own limits, and misses do not fail the run.", Role.REPLAY)
 
 
 @dataclass(frozen=True, kw_only=True)

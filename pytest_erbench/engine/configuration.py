@@ -24,17 +24,12 @@ from ..running.specs import RegressorSpec
 _Group = TypeVar("_Group")
 _MAY_BE_DICTS = ("regressor_param", "regressor_sweep")
 
-REFERENCE_TIMEOUT = 12.5
-"""With this timeout, a method is told that it has 10 seconds."""
-_REFERENCE_SET_UP: dict[str, Any] = {
-    "suites": ("feynman",),
-    "axes": ("none",),
-    "timeout": REFERENCE_TIMEOUT,
-}
+_REFERENCE_SET_UP: dict[str, Any] = {"suites": ("feynman", "generated"), "axes": ("none",)}
+_OWN_LIMITS = ("timeout", "seconds", "evaluations", "memory", "in_process")
 FIXED_BY_REFERENCE = [
     option
     for option in options_of(Settings)
-    if option.field not in (*FILTERS, "shard", "memory", "skip_bad_rows", "reference")
+    if option.field not in (*FILTERS, *_OWN_LIMITS, "shard", "skip_bad_rows", "reference")
 ]
 
 
@@ -114,9 +109,8 @@ def _check_reference_set_up(settings: Settings) -> None:
     ]
     if changed:
         raise UsageError(
-            "--erbench-reference ranks your method on the terms that the others had: feynman, no "
-            f"axes, one seed and 10 seconds a fit. Leave out {' and '.join(changed)}. For a "
-            "shorter run, add --erbench-sample=N."
+            "--erbench-reference ranks your method on the cases that the others had, by the same "
+            f"judge. Leave out {' and '.join(changed)}. For a shorter run, add --erbench-sample=N."
         )
 
 

@@ -55,8 +55,6 @@ class Harness:
     ) -> None:
         """`notify` is told of a long warm-up."""
         self.settings, self.axes = settings, axes
-        if settings.reference:  # the methods that it is ranked among had one each
-            threads = 1
         if not directory.is_dir():  # on another machine
             directory = Path.cwd()
         limits = limits_of(settings, threads)

@@ -14,7 +14,7 @@ from ..options import Settings
 from ..problems.case import SEARCH_NAME, Case
 from ..problems.conditions import Axis, choose_levels, read_label, span
 from ..problems.equation import Suite
-from ..problems.protocols import PROTOCOLS
+from ..problems.protocols import PROTOCOLS, reference_condition
 from ..problems.sampling import conditions_for
 from ..results.results import shard_numbers
 from ..suites.catalog import open_suites
@@ -98,7 +98,9 @@ def cases_of(
         twins = Twins(suite.whole, settings.seed)
         for equation in suite.equations:
             for repeat in range(settings.seeds):
-                if settings.protocol is not None:
+                if settings.reference:
+                    conditions = span(reference_condition(suite.name, equation), {}, False)
+                elif settings.protocol is not None:
                     bases = PROTOCOLS[settings.protocol](equation, settings.seed, repeat)
                     conditions = [c for base in bases for c in span(base, levels, settings.grid)]
                 for condition in conditions_for(equation, conditions, settings.columns):

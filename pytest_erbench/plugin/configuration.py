@@ -15,7 +15,6 @@ import pytest
 from ..analysis.subset import FILTERS
 from ..engine.configuration import (
     FIXED_BY_REFERENCE,
-    REFERENCE_TIMEOUT,
     comma_separated,
     read_group,
     read_regressors,
@@ -55,8 +54,8 @@ def settings_of(
     values = {name: value_of(config, name) for name in OPTIONS}
     values["suite"] = _suites(config) or list(dict.fromkeys(p.suite for p in pasted if p.suite))
     values |= {name: on_command_line(config, name) for name in _not_from_ini(config, is_replay)}
-    if is_replay and values.pop("reference"):  # it keeps the terms, but one case is no ranking
-        values["timeout"] = values["timeout"] or REFERENCE_TIMEOUT
+    if is_replay:  # it keeps the terms, but one case is no ranking
+        del values["reference"]
     if config.getoption("usepdb", False):
         values |= {"in_process": True, "memory": None}
     regressors = _read_regressors(config, partial(on_command_line, config), partial(in_ini, config))

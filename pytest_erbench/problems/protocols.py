@@ -66,6 +66,13 @@ PROTOCOLS: dict[str, Callable[[Equation, int, int], list[Condition]]] = {
 }
 
 
+def reference_condition(suite: str, equation: Equation) -> Condition:
+    """The shipped reference poses a Feynman law as it is, and any other as ERBench would, once."""
+    if suite == "feynman":
+        return {}
+    return random.Random(stable_hash("reference", equation.digest)).choice(_erbench(equation, 0, 0))
+
+
 def layout_of(condition: Condition) -> Layout:
     return HYPATIAX_LAYOUTS.get(str(condition.get("hypatiax")), Layout())
 

@@ -33,7 +33,7 @@ def header_lines(run: Run, warm_ups: int) -> list[str]:
         settings.seconds and f"{settings.seconds:g} seconds a fit",
         settings.evaluations and f"{settings.evaluations:,} evaluations a fit",
         settings.stop and "stop when found",
-        settings.reference and "ranked among the reference, on one thread",
+        settings.reference and "ranked among the reference",
         settings.hints and "hints on",
         settings.shard and f"shard {settings.shard}",
     ]
