@@ -48,7 +48,8 @@ class PySR(LibraryAdapter):
     def prepare(self) -> None:
         estimator = self.estimator
         self._renaming: dict[Any, Any] = {}
-        if hasattr(estimator, "parallelism"):  # from 1.0 on, which refuses the old names beside it
+        self._is_from_1_0 = hasattr(estimator, "parallelism")
+        if self._is_from_1_0:  # which refuses the old names beside the new
             settings: dict[str, Any] = {"parallelism": "serial", "procs": None}
             settings["multithreading"] = None
         else:
@@ -113,7 +114,7 @@ class PySR(LibraryAdapter):
 
         hints = self._name_columns(variable_names)
         # A template has no check of units, and that of 0.16 fails inside Julia.
-        if self._template is None and hasattr(estimator, "parallelism"):
+        if self._template is None and self._is_from_1_0:
             hints.update(_unit_arguments(units))
 
         def on_best(equation: str) -> None:

@@ -16,14 +16,20 @@ from unittest import mock
 
 from ..deadline import Deadline
 
+# Julia tests each member of the hall of fame, smallest first. Only the first test calls back.
 _CONDITION = """
 erbench_own_condition = begin
 {own}
 end
-(loss, complexity) -> ccall(Ptr{{Cvoid}}(UInt({address})), Cint, ()) != 0 || (
-    erbench_own_condition isa Real ? loss < erbench_own_condition :
-    erbench_own_condition(loss, complexity)
-)
+erbench_last_size = Ref(typemax(Int))
+(loss, complexity) -> begin
+    is_first = complexity <= erbench_last_size[]
+    erbench_last_size[] = complexity
+    (is_first && ccall(Ptr{{Cvoid}}(UInt({address})), Cint, ()) != 0) || (
+        erbench_own_condition isa Real ? loss < erbench_own_condition :
+        erbench_own_condition(loss, complexity)
+    )
+end
 """
 _NEARLY_BEST = 1.5  # PySR's "best" is the highest score within this factor of the least loss
 
