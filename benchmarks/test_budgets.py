@@ -81,8 +81,11 @@ def test_stopping_when_found_on_laws_solved_early(benchmark, tmp_path):
     suite.write_text(suite_text(e for e in feynman.equations if e.id in early))
     whole = run_operon(LONG, str(suite))
     stopped = benchmark.pedantic(run_operon, (LONG, str(suite)), {"stop": "found"}, rounds=1)
-    ratio = benchmark.extra_info["ratio"] = stopped.cpu_seconds / whole.cpu_seconds
-    print(f"\n{len(early)} laws; CPU: {ratio:.2f} of {whole.cpu_seconds:.0f} s")
+    # Importing Operon and scikit-learn costs as much as three of these few fits.
+    start = run_operon(1_000, str(suite), sample=1).cpu_seconds
+    ratio = (stopped.cpu_seconds - start) / (whole.cpu_seconds - start)
+    benchmark.extra_info["ratio"] = ratio
+    print(f"\n{len(early)} laws; CPU: {ratio:.2f} of {whole.cpu_seconds - start:.0f} s")
     assert ratio <= 1 / 3
 
 
