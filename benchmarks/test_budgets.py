@@ -1,19 +1,16 @@
 """Budgets and candidates with real Operon, on all of `feynman`. It takes minutes."""
 
-import contextlib
 import functools
 import os
-import threading
-import time
 from typing import NamedTuple
 
-import psutil
 import pytest
 
 import pytest_erbench as erbench
 from pytest_erbench.analysis.statistics import grouped_rate
 from pytest_erbench.suites.catalog import load_suites
 from pytest_erbench.suites.formats.toml_writer import suite_text
+from support.load import starved_children
 
 # Operon reports after each generation of about 5,000 evaluations, so its curve is no finer.
 BUDGETS = (6_000, 9_000, 14_000, 21_000, 32_000)
@@ -87,29 +84,6 @@ def test_stopping_when_found_on_laws_solved_early(benchmark, tmp_path):
     benchmark.extra_info["ratio"] = ratio
     print(f"\n{len(early)} laws; CPU: {ratio:.2f} of {whole.cpu_seconds - start:.0f} s")
     assert ratio <= 1 / 3
-
-
-@contextlib.contextmanager
-def starved_children():
-    """Pause our own children for most of the time. Unlike busy neighbours, that always bites."""
-    done = threading.Event()
-
-    def starve():
-        while not done.wait(0.02):
-            children = psutil.Process().children(recursive=True)
-            for action, seconds in ((psutil.Process.suspend, 0.06), (psutil.Process.resume, 0)):
-                for child in children:
-                    with contextlib.suppress(psutil.NoSuchProcess):
-                        action(child)
-                time.sleep(seconds)
-
-    thread = threading.Thread(target=starve)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 @pytest.mark.parametrize(

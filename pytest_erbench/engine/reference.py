@@ -14,6 +14,10 @@ from ..results.results import Results
 from .regrade import read_current
 
 REFERENCE_FILE = Path(__file__).with_name("reference.json")
+REFERENCE_TERMS = (
+    "The reference's methods ran to their own end on one thread, at their authors' default "
+    "settings, with arithmetic, roots, exp, log, sin and cos (gplearn has no exp)."
+)
 
 
 @functools.cache

@@ -14,6 +14,7 @@ from ..analysis.wording import amount
 from ..gate.stored import StoredChange, StoredVerdict, stored_verdict
 from ..results.record import Record
 from ..results.results import Results
+from ..running.arguments import registered_regressors
 from ..running.specs import RegressorSpec
 from ..text import one_line
 from .model import Span
@@ -22,6 +23,7 @@ from .palette import Style, style_of
 POWER_LAW = "power-law"
 _FLOORS = (POWER_LAW, "sparse")
 """Our own simple methods, which a reader must not take for published competitors."""
+_ADAPTERS = "erbench_adapters.libraries."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,10 @@ class Entry:
         facts = ["our own floor"] if self.is_floor else []
         if self.spec and not self.run.results.environment.graded_from:
             params = self.spec.to_json()["params"].items()
-            facts.append(one_line(", ".join(f"{k}={v}" for k, v in params), 120) or "defaults")
+            # Those of an adapter are ours, and a reader would take them for the authors'.
+            is_adapted = registered_regressors().get(self.spec.spec, "").startswith(_ADAPTERS)
+            defaults = "our adapter's defaults" if is_adapted else "defaults"
+            facts.append(one_line(", ".join(f"{k}={v}" for k, v in params), 120) or defaults)
         if self.seconds is not None:
             facts.append(f"{amount(self.seconds)} {'CPU ' if self.has_cpu_time else ''}s a fit")
         if stopped := self.totals.stopped_by_clock:

@@ -2,13 +2,17 @@ import csv
 import json
 import re
 import shlex
+import statistics
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from msgspec import structs
 
 import pytest_erbench as erbench
+from pytest_erbench.analysis import breakdown
 from pytest_erbench.analysis.statistics import rate
+from pytest_erbench.analysis.summary import mean_of
 from pytest_erbench.cli.main import main
 from pytest_erbench.engine.configuration import read_regressors, read_settings
 from pytest_erbench.engine.plan import make_plan
@@ -21,7 +25,9 @@ from pytest_erbench.results.replay import replay_command
 from support.records import make_records, make_results
 from support.reference import PROJECT
 
-METHODS = ["sparse", "gplearn", "operon", "pysr", "physo", "rils-rols", "dsr"]
+METHODS = list(shipped_reference().by_regressor())
+FLOORS = ["power-law", "sparse"]
+PAGES = ("comparing.md", "erbench.md")
 RANK = ("--erbench", "--erbench-reference", "--regressor=methods:product")
 
 
@@ -63,19 +69,45 @@ def test_each_method_was_graded_on_todays_cases_by_todays_judge(tmp_path):
         (j.case.id, j.case.fingerprint) for j in make_plan(settings, AXES, tmp_path).jobs.values()
     }
     reference = shipped_reference()
-    assert len(planned) == 120
-    assert list(reference.by_regressor()) == METHODS
+    assert len(planned) == 270
     for records in reference.by_regressor().values():
         assert {(r.case, r.fingerprint) for r in records if r.counts} == planned
-    assert replace(reference.settings, regressors=settings.regressors, reference=True) == settings
+    own = {"regressors": settings.regressors, "timeout": settings.timeout, "reference": True}
+    assert replace(reference.settings, **own) == settings
     assert json.loads(REFERENCE_FILE.read_text())["judge_version"] == JUDGE_VERSION
 
 
+def test_each_method_ran_at_its_defaults_to_its_own_end():
+    reference = shipped_reference()
+    for spec in reference.settings.regressors:
+        is_ours = spec.spec in FLOORS
+        assert spec.params == ({} if is_ours else {"library_defaults": True})
+        assert is_ours or reference.environment.regressors[spec.label]
+    assert all(r.cpu_seconds and not r.stopped and r.status != "timeout" for r in reference.records)
+
+
+def test_a_method_gives_its_stored_verdicts_again():
+    """benchmarks/test_reference.py does this for the other methods, and under load."""
+    stored = {record.id: record.match for record in shipped_reference().records}
+    rows = erbench.run(FLOORS, reference=True, sample=10, progress=False).rows()
+    assert {row["match"] for row in rows} >= {"exact", "none"}
+    assert [row["match"] for row in rows] == [stored[row["id"]] for row in rows]
+
+
 def test_the_manual_has_the_shipped_figures():
-    page = (PROJECT / "docs/comparing.md").read_text()
-    stated = dict(re.findall(r"^\| `([\w-]+)` \|[^|]*\| (\d+) \|", page, re.MULTILINE))
-    records = shipped_reference().by_regressor()
-    assert stated == {method: str(rate(records[method]).successes) for method in METHODS}
+    by_method = shipped_reference().by_regressor()
+    easy = {record.case for record in by_method["power-law"] if record.recovered}
+    ranking, beside_paper = ((PROJECT / "docs" / page).read_text() for page in PAGES)
+    assert set(re.findall(r"^\| `([\w-]+)` \|", ranking, re.MULTILINE)) == set(METHODS)
+    for method, own in by_method.items():
+        feynman, generated = breakdown.by_suite(own).values()
+        hard = [record for record in own if record.case not in easy]
+        counts = " | ".join(str(rate(part).successes) for part in (feynman, generated, hard))
+        version = shipped_reference().environment.regressors[method] or "our floor"
+        seconds = float(f"{statistics.median(record.cpu_seconds for record in own):.2g}")
+        assert f"| `{method}` | {version} | {counts} | {seconds:g} |" in ranking
+        (mean, error), (jaccard, _) = (mean_of(generated, m) for m in ("recovered", "jaccard"))
+        assert f"| `{method}` | {mean:.2f} ± {error:.2f} | {jaccard:.2f} |" in beside_paper
 
 
 def test_a_run_is_ranked_on_its_own_laws_whatever_the_ini_sets_up(project):
@@ -84,7 +116,6 @@ def test_a_run_is_ranked_on_its_own_laws_whatever_the_ini_sets_up(project):
         """
         [pytest]
         erbench_suite = tiny.toml
-        erbench_timeout = 3
         erbench_complexity = 9-
         erbench_baseline = absent.json
         erbench_budget = 10
@@ -95,30 +126,39 @@ def test_a_run_is_ranked_on_its_own_laws_whatever_the_ini_sets_up(project):
     assert run.status == 0, run.output
     assert not (project.path / "usual.json").exists()
     for text in map(words, (run.output, (project.path / "summary.md").read_text())):
-        assert re.search(r"methods:product \([^)]*\) [^.]*place [^.]*\d of 8", text)
-        assert "feynman (4 of 120)" in text
-        assert re.search(r"operon 0\.6\.2 \([^)]* s a fit", text)
+        assert re.search(rf"methods:product \([^)]*\) \w+ place \d of {len(METHODS) + 1}", text)
+        assert re.search(r"feynman \(\d of 120\).*generated \(\d of 150\)", text)
+        assert re.search(r"operon 0\.6\.2 \(library_defaults=True; [\d.]+ CPU s a fit", text)
         assert re.search(r"had [\d.]+ times the speed of the reference's", text)
         assert "do not all have the same cases" not in text
     assert "What defeats operon" not in run.output
 
 
-def test_a_method_gets_the_same_limits_and_one_core():
-    def limits(X, y, time_limit):
-        import os
+@pytest.mark.parametrize(("limit", "seconds"), [({"timeout": 500}, 400), ({"seconds": 7}, 7)])
+def test_a_method_keeps_its_own_limits(limit, seconds):
+    def told(X, y, time_limit):
+        return f"{time_limit:g}*x0"
 
-        return f"{time_limit}*x0 + {os.environ['OMP_NUM_THREADS']}"
-
-    results = erbench.run(limits, reference=True, sample=1, progress=False)
-    assert [row["formula"] for row in results.rows()] == ["10.0*x0 + 1"]
+    results = erbench.run(told, reference=True, sample=1, progress=False, **limit)
+    assert [row["formula"] for row in results.rows()] == [f"{seconds}*x0"]
     assert results.passed
     assert "rils-rols" in repr(results)
     assert "rils-rols" in results._repr_html_()
 
 
+def test_a_run_among_the_earlier_reference_is_set_beside_this_one(command):
+    earlier = read_current(Path(__file__).with_name("ranked-by-0.1.0.json"))
+    status, text = command("compare", earlier)
+    assert status == 0
+    assert "feynman (6 of 120)" in text
+    assert re.search(r"(mine sparse|sparse mine) open 6 0 0", text)
+    assert "rils-rols 1.6.7" in text
+    assert "generated" not in text
+
+
 @pytest.mark.parametrize(
     "option",
-    ["timeout=60", "suite=smoke", "axis=noise", "seeds=2", "seed=1", "hints", "stop=found"],
+    ["judge=sympy", "suite=smoke", "axis=noise", "seeds=2", "seed=1", "hints", "stop=found"],
 )
 def test_other_terms_are_refused(project, option):
     run = project.pytest(*RANK, f"--erbench-{option}")
@@ -133,16 +173,17 @@ def test_a_case_that_the_others_never_had_is_refused_before_any_fit(project):
     assert "the reference has no erbench::feynman::I.12.1::noise-0.01-seed0." in run.output
 
 
-def test_a_replay_has_the_rankings_problem_and_shows_its_miss(project):
+@pytest.mark.parametrize("law", ["feynman::I.6.2a", "generated::syn-00001"])
+def test_a_replay_has_the_rankings_problem_and_shows_its_miss(project, law):
     project.write("pytest.ini", "[pytest]\nerbench_seed = 3\nerbench_hints = true")
-    project.pytest(*RANK, "erbench::feynman::I.6.2a", "--erbench-json=results.json")
+    project.pytest(*RANK, f"erbench::{law}", "--erbench-json=results.json")
     results = read_current(project.path / "results.json")
     _, *replay = shlex.split(replay_command(results, results.records[0]))
     run = project.pytest(*replay, "--erbench-in-process", "--erbench-json=replay.json")
     assert run.status == 1
     assert "rils-rols" not in run.output
     assert project.cases("replay.json")[0]["fingerprint"] == results.records[0].fingerprint
-    assert "feynman (1 of 120)" in run.output
+    assert re.search(r"\(1 of 1[25]0\)", run.output)
 
 
 def test_a_baseline_that_is_asked_for_is_gated_as_the_ini_says(project):
@@ -160,11 +201,11 @@ def test_a_copy_of_a_method_ties_with_it_and_keeps_its_label(command):
     status, text = command("compare", copy_of(best, best, speed=speed, workers=8, cores=2))
     assert status == 0
     assert re.search(rf"cannot be told apart from [^:]*{best} \(reference\)", text)
-    assert re.search(rf"{best} \(reference\) \S+ {best} open 120 0 0", text)
+    assert re.search(rf"{best} \(reference\) \S+ {best} open 270 0 0", text)
     assert "had 2.00 times the speed" in text
     assert "8 workers had only 2 cores" in text
     _, text = command("compare", copy_of(worst, "mine", speed=None))
-    assert "It is significantly below" in text or "It was cut off too often" in text
+    assert "It is significantly below" in text
     assert "an unknown share of the speed" in text
 
 
@@ -174,10 +215,11 @@ def test_the_papers_table_has_the_reference_unless_it_is_declined(command, tmp_p
         return (tmp_path / "table.tex").read_text()
 
     ranked = copy_of("sparse", "mine")
-    assert re.findall(r"^([\w-]+).* & ", table(ranked), re.MULTILINE)[:8] == sorted(
+    assert re.findall(r"^([\w-]+).* & ", table(ranked), re.MULTILINE)[: 1 + len(METHODS)] == sorted(
         ["mine", *METHODS],
         key=lambda m: -rate(shipped_reference().by_regressor()[m.replace("mine", "sparse")]).value,
     )
+    assert "ran to their own end on one thread, at their authors' default" in table(ranked)
     assert "operon" not in table(ranked, "--no-reference")
     few = replace(ranked, records=ranked.records[:2])
     assert "operon" not in table(regrade(few, require="r2:0.9"))

@@ -229,6 +229,14 @@ def field():
     return replace(results, environment=Environment(regressors={"operon": "0.6.2"}))
 
 
+def test_an_adapters_settings_do_not_pass_for_those_of_the_methods_authors():
+    records = [*solving("mine", 3).records, *solving("operon", 5).records]
+    specs = RegressorSpec("mine", "mine:MySR"), RegressorSpec("operon", "operon")
+    text = compared(make_results(records, regressors=specs))
+    assert "mine (defaults" in text
+    assert "operon (our adapter's defaults" in text
+
+
 def test_a_competitor_is_named_with_its_terms_and_the_floor_sets_the_hard_laws():
     text = compared(field())
     assert (

@@ -69,7 +69,7 @@ def _draw_times(entries: Sequence[Entry], measure: str, axes: Axes) -> None:
     unit = "CPU seconds" if all(entry.has_cpu_time for entry in entries) else "seconds"
     decade_axis(axes, low, high, f"{unit} a fit (median)")
     axes.set(xlim=(low, high))
-    share_axis(axes, measure)
+    share_axis(axes, measure, top=math.ceil(5 * max(rate.high for rate in rates)) / 5)
 
 
 def _draw_ranks(overview: Overview, axes: Axes) -> None:

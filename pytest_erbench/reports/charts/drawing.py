@@ -102,9 +102,10 @@ def legend_name(entry: Entry) -> str:
     return f" {entry.name.text}"
 
 
-def share_axis(axes: Axes, title: str) -> None:
-    axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"])
-    axes.set(ylim=(-0.03, 1.03), ylabel=title)
+def share_axis(axes: Axes, title: str, top: float = 1) -> None:
+    ticks = np.linspace(0, top, 5)
+    axes.set_yticks(ticks, [f"{tick:.0%}" if tick else "0" for tick in ticks])
+    axes.set(ylim=(-0.03 * top, 1.03 * top), ylabel=title)
 
 
 def decade_axis(axes: Axes, low: int, high: int, title: str) -> None:

@@ -9,6 +9,7 @@ from ...analysis import breakdown
 from ...analysis.caveats import joint_caveats, reference_caveats
 from ...analysis.rows import moved_axes, training_rows
 from ...analysis.statistics import equation_of
+from ...engine.reference import REFERENCE_TERMS
 from ...results.record import Record
 from ...results.results import Results
 from ...text import counted, one_line
@@ -72,12 +73,14 @@ def _levels(records: Sequence[Record], axis: str) -> str:
 
 def _limits(overview: Overview) -> Iterator[str]:
     runs: dict[str, list[str]] = {}
-    for run in overview.runs:
-        if not run.results.environment.graded_from:
-            runs.setdefault(_budget(run.results), []).append(run.name)
+    for name, results in overview.files:
+        if not results.environment.graded_from:
+            runs.setdefault(_budget(results), []).append(name)
     for budget, names in runs.items():
         whose = "" if len(names) == len(overview.runs) else f" in {', '.join(names)}"
         yield f"Budget{whose}: {budget}."
+    if overview.reference is not None:
+        yield REFERENCE_TERMS
     if machines := {run.results.environment.cpu or "" for run in overview.runs} - {""}:
         yield f"Machine: {', '.join(sorted(machines))}."
 
