@@ -15,7 +15,7 @@ from .regrade import read_current
 
 REFERENCE_FILE = Path(__file__).with_name("reference.json")
 REFERENCE_TERMS = (
-    "The reference's methods ran to their own end on one thread, at their authors' default "
+    "The reference's libraries ran to their own end on one thread, at their authors' default "
     "settings, with arithmetic, roots, exp, log, sin and cos (gplearn has no exp)."
 )
 

@@ -46,7 +46,7 @@ def comparison_charts(overview: Overview) -> Iterator[Chart]:
         yield Chart("recovery-time", title, partial(_draw_times, timed, overview.word()))
     yield from _sweep_charts(overview)
     if ranked := [overview.by_label[label] for label in overview.ranks]:
-        draw, margins = partial(_draw_ranks, overview), Margins(bottom=0.65, right=0.3)
+        draw, margins = partial(_draw_ranks, overview), Margins(bottom=0.8, right=0.3)
         yield row_chart("critical-difference", "Mean ranks", ranked, draw, margins)
     if sized := [e for e in overview.graded if e.totals.median_formula_complexity is not None]:
         title = "Accuracy against the size of the formula"
@@ -90,7 +90,10 @@ def _draw_ranks(overview: Overview, axes: Axes) -> None:
     span = max(max(ranks.values()) - best, 0.5)
     axes.locator_params(axis="x", nbins=5, steps=[1, 5, 10])
     axes.set(xlim=(best - _LABEL_ROOM * span, best + 1.05 * span), ylim=(len(ranks) - 0.5, top))
-    axes.set(xlabel="mean rank\njoined: tested, and no difference shown")
+    # Otherwise a reader takes each two that no bar joins to differ.
+    is_partial = len(overview.duels) < math.comb(len(ranks), 2)
+    key = "joined: no difference shown" + "\nnot every pair was tested" * is_partial
+    axes.set(xlabel=f"mean rank\n{key}")
 
 
 def _alike(overview: Overview) -> list[list[str]]:
