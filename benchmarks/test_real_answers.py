@@ -114,7 +114,7 @@ def replay(tmp_path, pytestconfig):
     return measure
 
 
-@pytest.mark.parametrize(("name", "most"), [("Front", 40), ("FrontAndTrace", 45)])
+@pytest.mark.parametrize(("name", "most"), [("Front", 25), ("FrontAndTrace", 30)])
 def test_a_case_with_real_answers_costs_few_empty_tests(replay, benchmark, name, most):
     """SymPy's count of the operators is a third of the cost, since it is slow on decimals."""
     figures = benchmark.pedantic(replay, (name,), rounds=1)

@@ -25,7 +25,7 @@ from pytest_erbench.results.replay import replay_command
 from support.records import make_records, make_results
 from support.reference import PROJECT
 
-METHODS = list(shipped_reference().by_regressor())
+METHODS = ["power-law", "sparse", "rils-rols", "gplearn", "eggp", "operon"]
 FLOORS = ["power-law", "sparse"]
 PAGES = ("comparing.md", "erbench.md")
 RANK = ("--erbench", "--erbench-reference", "--regressor=methods:product")
@@ -70,6 +70,7 @@ def test_each_method_was_graded_on_todays_cases_by_todays_judge(tmp_path):
     }
     reference = shipped_reference()
     assert len(planned) == 270
+    assert list(reference.by_regressor()) == METHODS
     for records in reference.by_regressor().values():
         assert {(r.case, r.fingerprint) for r in records if r.counts} == planned
     own = {"regressors": settings.regressors, "timeout": settings.timeout, "reference": True}
