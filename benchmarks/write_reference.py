@@ -21,7 +21,6 @@ from pytest_erbench.engine.configuration import read_settings
 from pytest_erbench.engine.reference import REFERENCE_FILE
 from pytest_erbench.engine.regrade import read_current
 from pytest_erbench.gate.baseline import slim_line
-from pytest_erbench.gate.faults import headline
 from pytest_erbench.reports.report import write_reports
 from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.file import file_lines
@@ -50,7 +49,7 @@ def slim(record):
         fit_seconds=on_cpu(record.fit_seconds),
         found_seconds=on_cpu(record.found_seconds),
         trace=record.trace and [structs.replace(p, seconds=on_cpu(p.seconds)) for p in found],
-        reason=record.reason if record.status == "ok" else headline(record),
+        reason=record.reason if record.status == "ok" else record.headline,
     )
 
 

@@ -82,7 +82,7 @@ def _extent(results: Results) -> Iterator[Caveat]:
     if settings.shard:
         text = f"This is shard {settings.shard}; erbench merge joins the shards."
         yield Caveat(f"shard {settings.shard}", text)
-    elif results.complete and cases < (results.planned or 0):
+    elif results.complete and results.is_part:
         text = f"Only {cases:,} of the {results.planned:,} cases were selected."
         yield Caveat(f"{cases} of {results.planned} cases", text)
     if left_out := results.environment.left_out:

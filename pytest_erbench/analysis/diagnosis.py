@@ -95,7 +95,7 @@ def _faults(cases: Sequence[Record]) -> Iterator[Cause]:
         conditions = {_condition_name(record.condition) for record in alike}
         if has_conditions and len(conditions) == 1 < len(alike):
             text += f", all under {conditions.pop()}"
-        reasons = Counter(record.reason.partition("\n")[0] for record in alike)
+        reasons = Counter(record.headline for record in alike)
         if commonest := max(sorted(reasons), key=reasons.__getitem__):
             text += f", such as: {one_line(commonest, _LONGEST_REASON)}"
         yield Cause(

@@ -114,7 +114,7 @@ def run_merge(args: argparse.Namespace) -> int:
                 "again without --erbench-against."
             )
         cases = [record.case for record in results.records]
-        baseline_file.check_cases(results.settings, cases, len(cases) < (results.planned or 0))
+        baseline_file.check_cases(results.settings, cases, results.is_part)
     has_passed = any(record.is_graded for record in results.records)
     if (gate := read_gate(results.settings, options)) is not None:
         check_baseline(gate, results)

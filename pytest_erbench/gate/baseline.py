@@ -21,7 +21,7 @@ from ..results.writing import check_writable, write_whole
 from ..text import counted
 from .comparison import Comparison, Side, partners
 from .effort import SHORTEST_FIT, slowdown
-from .faults import headline, mostly_faults
+from .faults import mostly_faults
 from .soundness import MOST_UNGUARDED
 from .stored import StoredChange, stored_change
 
@@ -169,5 +169,5 @@ def _slim(record: Record, seconds: float | None) -> Record:
         fit_seconds=seconds,
         found_seconds=None if record.found_seconds is None else seconds,
         trace=None if record.trace is None else trace,
-        reason="" if record.status == "ok" and not record.is_search else headline(record),
+        reason="" if record.status == "ok" and not record.is_search else record.headline,
     )

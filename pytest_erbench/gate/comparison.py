@@ -28,8 +28,7 @@ class Side:
 
     @property
     def spec(self) -> RegressorSpec | None:
-        specs = self.results.settings.regressors
-        return next((spec for spec in specs if spec.label == self.label), None)
+        return self.results.spec_of(self.label)
 
     def has_code_of(self, other: Side) -> bool:
         """False also if that is not known."""
@@ -80,8 +79,7 @@ class Comparison:
     @property
     def is_part(self) -> bool:
         """Whether `-k`, a shard or a budget left out some of the cases of the run's settings."""
-        results = self.new.results
-        return self.sequence is not None or len(results.records) < (results.planned or 0)
+        return self.sequence is not None or self.new.results.is_part
 
     @property
     def is_out_of_budget(self) -> bool:
@@ -120,8 +118,7 @@ def earlier_label(label: str, ref: str) -> str:
 
 def own_labels(results: Results, ref: str | None = None) -> list[str]:
     """A run's regressors, also those of which `-k` left no case, but not the earlier code's."""
-    specs = results.settings.regressors
-    labels = dict.fromkeys([*(spec.label for spec in specs), *results.by_regressor()])
+    labels = results.labels
     earlier = {earlier_label(label, ref) for label in labels if ref}
     return [label for label in labels if label not in earlier]
 

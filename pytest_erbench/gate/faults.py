@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from ..analysis.pairing import Pair
+from ..grouping import grouped
 from ..results.record import Record
 from ..text import counted, one_line
 from .evidence import Evidence, hypergeometric, upper_tail
@@ -30,18 +31,11 @@ def is_new_fault(pair: Pair) -> bool:
     return is_fault(pair.after) and not is_fault(pair.before)
 
 
-def headline(record: Record) -> str:
-    """A fault's message, without the traceback."""
-    return record.reason.partition("\n")[0]
-
-
 def by_message(faults: Iterable[Record]) -> dict[str, list[Record]]:
     """The largest group is first. Messages that differ only in their numbers are one message."""
-    groups: dict[str, list[Record]] = {}
-    for record in faults:
-        groups.setdefault(record.status + re.sub(r"\d+", "0", headline(record)), []).append(record)
+    groups = grouped(faults, lambda record: record.status + re.sub(r"\d+", "0", record.headline))
     largest_first = sorted(groups.values(), key=len, reverse=True)
-    return {f"{group[0].status}: {headline(group[0])}": group for group in largest_first}
+    return {f"{group[0].status}: {group[0].headline}": group for group in largest_first}
 
 
 def commonest(faults: Iterable[Record]) -> str:
@@ -79,7 +73,7 @@ def new_faults(
 
 def _kind(record: Record) -> str:
     """The type of the exception, or else the status."""
-    raised = record.status == "error" and re.match(r"[\w.]+(?=:|$)", headline(record))
+    raised = record.status == "error" and re.match(r"[\w.]+(?=:|$)", record.headline)
     return raised[0] if raised else record.status
 
 

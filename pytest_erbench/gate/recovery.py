@@ -12,6 +12,7 @@ from ..analysis.pairing import Pair, net_changes
 from ..analysis.statistics import equation_of, sign_flip_p
 from ..analysis.wording import p_text
 from ..results.record import Record
+from ..text import listed
 from .evidence import Evidence, hypergeometric, upper_tail
 from .schedule import Cell, cell_of_record
 
@@ -95,8 +96,7 @@ def collapses(pairs: Iterable[Pair], threshold: float) -> Evidence:
 
 
 def collapse_of(names: Sequence[str], p: float, threshold: float, spent: float) -> Evidence:
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-    harm = f"went from always to never recovering {', '.join(names[:_MOST_NAMED])}{more}"
+    harm = f"went from always to never recovering {listed(names, _MOST_NAMED)}"
     return Evidence("equations lost outright", harm, p, threshold, spent)
 
 

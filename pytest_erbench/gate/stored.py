@@ -15,7 +15,6 @@ from ..results.results import Results
 from ..text import one_line
 from .comparison import Comparison
 from .evidence import Evidence
-from .faults import headline
 
 VerdictName: TypeAlias = Literal["passed", "failed", "inconclusive"]
 
@@ -89,6 +88,6 @@ def stored_change(comparison: Comparison, tests: Iterable[Evidence] = ()) -> Sto
 
 def answer(record: Record) -> str:
     if record.status != "ok":
-        formula, reason = one_line(record.formula or "", 160), one_line(headline(record), 200)
+        formula, reason = one_line(record.formula or "", 160), one_line(record.headline, 200)
         return f"{formula} ({record.status}) {reason}".strip()
     return f"{one_line(record.formula or 'no formula', 300)} ({record.match or 'not judged'})"

@@ -27,8 +27,8 @@ def miss_summary(record: Record) -> str:
     if not record.is_graded:
         return one_line(f"{record.status}: {record.reason}")
     if record.status != "ok" or record.is_search:
-        summary = record.reason.partition("\n")[0]
-        return one_line(summary if finding_of(record) else f"{record.status}: {summary}")
+        status = "" if finding_of(record) else f"{record.status}: "
+        return one_line(status + record.headline)
     kind, _, threshold = record.rule.partition(":")
     if threshold:
         name, score = ("R²", record.r2)

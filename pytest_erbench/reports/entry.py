@@ -88,8 +88,7 @@ class Entry:
 
     @property
     def spec(self) -> RegressorSpec | None:
-        specs = self.run.results.settings.regressors
-        return next((spec for spec in specs if spec.label == self.label_in_run), None)
+        return self.run.results.spec_of(self.label_in_run)
 
     @property
     def is_floor(self) -> bool:

@@ -236,8 +236,7 @@ def _entries(runs: Sequence[ReportedRun]) -> Iterator[Entry]:
 def _in_order(run: ReportedRun) -> list[tuple[str, list[Record]]]:
     """As the regressors were given, whichever finished a case first."""
     records = run.results.by_regressor()
-    labels = dict.fromkeys([*(spec.label for spec in run.results.settings.regressors), *records])
-    return [(label, records[label]) for label in labels if label in records]
+    return [(label, records[label]) for label in run.results.labels if label in records]
 
 
 def rates_by_row(groups: breakdown.Groups, outcome: Outcome) -> Rates:

@@ -138,6 +138,11 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether it enters the rates: every graded case does, whatever the method did wrong."""
         return self.status not in _LEFT_OUT
 
+    @property
+    def headline(self) -> str:
+        """The reason, without a fault's traceback."""
+        return self.reason.partition("\n")[0]
+
     def same_problem(self, other: Record) -> bool:
         """Older files have no `data_digest`, and then the fingerprint alone decides."""
         digests = {self.data_digest, other.data_digest} - {None}

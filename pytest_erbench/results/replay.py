@@ -27,7 +27,7 @@ def replay_command(results: Results, record: Record, *extra: str) -> str:
 def replay_prefix(results: Results, record: Record) -> list[str]:
     """The words before the node id; the same for all like cases of one regressor and suite."""
     settings = results.settings
-    spec = next((each for each in settings.regressors if each.label == record.regressor), None)
+    spec = results.spec_of(record.regressor)
     words = ["pytest", "--erbench"]
     words += spec.arguments() if spec else [f"--regressor={record.regressor}"]
     suite = results.environment.suites.get(record.suite, record.suite)

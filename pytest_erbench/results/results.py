@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypedDict
 import msgspec
 
 from ..errors import UsageError
+from ..grouping import grouped
 from ..judging.verdict import JUDGE_VERSION
 from ..options import Settings, options_of
 from ..running.specs import RegressorSpec
@@ -29,11 +30,22 @@ class Results:
     gate: dict[str, Any] | None = None
     """The gate's verdict, as it was given at the end of the run."""
 
+    @property
+    def labels(self) -> list[str]:
+        """As the regressors were given, also those that have no record."""
+        given = (spec.label for spec in self.settings.regressors)
+        return list(dict.fromkeys([*given, *self.by_regressor()]))
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it lacks some of the records that its settings call for."""
+        return len(self.records) < (self.planned or 0)
+
     def by_regressor(self) -> dict[str, list[Record]]:
-        grouped: dict[str, list[Record]] = {}
-        for record in self.records:
-            grouped.setdefault(record.regressor, []).append(record)
-        return grouped
+        return grouped(self.records, lambda record: record.regressor)
+
+    def spec_of(self, label: str) -> RegressorSpec | None:
+        return next((spec for spec in self.settings.regressors if spec.label == label), None)
 
 
 class _StoredRegressor(TypedDict):

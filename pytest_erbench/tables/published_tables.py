@@ -15,6 +15,7 @@ from ..problems.conditions import AXES, Condition, normalized
 from ..problems.equation import Suite
 from ..suites.formats.spreadsheet import CsvTable, TableRow
 from ..suites.selection import coverage
+from ..text import listed
 from .answer_tables import (
     Answer,
     AnswerTable,
@@ -59,10 +60,9 @@ def read_published(
         else:
             unknown.setdefault(name, f"{name!r} (line {row.line})")
     if unknown and not (skip_unknown and given):
-        listed = ", ".join(list(unknown.values())[:_MOST_NAMED])
-        more = f" and {len(unknown) - _MOST_NAMED} more" if len(unknown) > _MOST_NAMED else ""
+        names = listed(list(unknown.values()), _MOST_NAMED)
         raise UsageError(
-            f"{path}: unknown equation {listed}{more}.{index.hint(next(iter(unknown)))}"
+            f"{path}: unknown equation {names}.{index.hint(next(iter(unknown)))}"
             " Name its suite with --suite, or leave such rows out with --skip-bad-rows."
         )
     given, warnings = without_silent_methods(path, given)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from ...analysis.rows import condition_name
 from ...analysis.statistics import equation_of
 from ...analysis.summary import miss_kind
+from ...grouping import grouped
 from ...results.reading import over_columns
 from ...results.record import Record
 from ...text import counted, one_line
@@ -28,7 +29,7 @@ def section(overview: Overview, detail: Detail) -> Section:
     most = max(_MOST_SHOWN // max(len(overview.own), 1), 1)
     for entry in overview.own:
         misses = sorted((r for r in entry.records if r.counts and not r.passed), key=_simplicity)
-        unread = _first_of_each([r for r in misses if r.status == "invalid"], _first_line)
+        unread = _first_of_each([r for r in misses if r.status == "invalid"], lambda r: r.headline)
         others = _first_of_each([r for r in misses if r.status != "invalid"], _lesson)
         shown = [*([] if entry.change else _varied(others, most)), *unread[:_MOST_SHOWN]]
         blocks += [_fields(overview, entry, record) for record in shown]
@@ -44,13 +45,9 @@ def _simplicity(record: Record) -> tuple[bool, int, int, str]:
     return record.complexity is None, record.complexity or 0, len(record.condition), record.case
 
 
-def _first_line(record: Record) -> str:
-    return record.reason.partition("\n")[0]
-
-
 def _lesson(record: Record) -> Hashable:
     """A fault is shown once, however many laws it cost."""
-    return equation_of(record) if record.status == "ok" else _first_line(record)
+    return equation_of(record) if record.status == "ok" else record.headline
 
 
 def _varied(misses: Sequence[Record], most: int) -> list[Record]:
@@ -60,10 +57,7 @@ def _varied(misses: Sequence[Record], most: int) -> list[Record]:
 
 
 def _first_of_each(records: Sequence[Record], key: Callable[[Record], Hashable]) -> list[Record]:
-    found: dict[Hashable, Record] = {}
-    for record in records:
-        found.setdefault(key(record), record)
-    return list(found.values())
+    return [alike[0] for alike in grouped(records, key).values()]
 
 
 def _fields(overview: Overview, entry: Entry, record: Record) -> Fields:
