@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from .conditions import (
 from .decoys import decoys_for, redraw_decoys, with_decoys
 from .distributions import PointSource, independent, point_source
 from .domain import Array
-from .equation import Equation, Measurements, stable_hash
+from .equation import Equation, stable_hash
 from .observation import FEWEST_TIMES, Experiment, Trajectory, derivative, observe
 from .protocols import layout_of
 from .system import NoTrajectory, System
@@ -46,7 +46,7 @@ _FEWEST_IN_A_WINDOW = 10
 _DRAWS = 5
 """A mixture or a small sample can be constant or invalid by bad luck, and gets more tries."""
 _MOST_OBSERVATIONS = 2_000_000
-_ONLY_FOR_SYSTEMS = dict.fromkeys([TRAJECTORIES, GAPS], "only a system has trajectories")
+_AXES_OF_SYSTEMS = ("noise", "samples", TRAJECTORIES, GAPS, TWIN)
 
 
 class Infeasible(ErbenchError):
@@ -106,11 +106,17 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
         raise Infeasible(f"the law has no {which}, as {why}")
     window, beyond = _windows(case)
     decoys = rng.integers(len(window), size=int(condition.get("dimension", 0))).tolist()
-    rows = _training_rows(equation)
     for axis, level in condition.items():
-        if reason := rows.unsuited(axis, level):
+        if reason := _why_unsuited(equation, axis, level):
             raise Infeasible(reason)
-    train = rows.draw(case, window, decoys, rng)
+    observed: tuple[Trajectory, ...] = ()
+    if equation.system:
+        observed = _observations(case, equation.system)
+        train = _observed_rows(case, equation.system, observed)
+    elif equation.measurements:
+        train = _measured_rows(case, equation.measurements.rows, window, decoys, rng)
+    else:
+        train = _sampled_rows(case, window, decoys, rng)
     test = _valid_rows(equation, independent(with_decoys(window, decoys), rng), layout.test)
     if len(test.y) < _FEWEST_HELD_OUT:
         raise Infeasible("the law is finite on too little of the training range to test a formula")
@@ -121,7 +127,6 @@ def draw(case: Case, axes: Mapping[str, Axis] = BUILT_IN_AXES) -> CaseData:
     if decoys:
         order = rng.permutation(len(window) + len(decoys)).tolist()
         train, test, far = (Sample(X.take(order, axis=1), y) for X, y in (train, test, far))
-    observed = _observations(case)
     for axis, level in () if observed else condition.items():  # observations have their own noise
         train = _changed(train, axes[axis], level, rng)
     return CaseData(
@@ -148,12 +153,11 @@ def conditions_for(
     equation: Equation, conditions: Iterable[Condition], most_columns: int | None = None
 ) -> list[Condition]:
     """The conditions, each once, without the levels that this equation or method cannot have."""
-    rows = _training_rows(equation)
 
     def applies(axis: str, level: Level) -> bool:
         if axis == "dimension" and most_columns is not None:
             return len(equation.variables) + int(level) <= most_columns
-        return rows.unsuited(axis, level) is None
+        return _why_unsuited(equation, axis, level) is None
 
     kept = ({a: level for a, level in each.items() if applies(a, level)} for each in conditions)
     return list({label(condition): condition for condition in kept}.values())
@@ -177,113 +181,80 @@ def _windows(case: Case) -> tuple[Window, Window]:
     return equation.variables, stated or windows.doubled(equation.variables)
 
 
-class _TrainingRows(Protocol):
-    """How one kind of equation gets its training set, and which axes apply to it."""
-
-    def unsuited(self, axis: str, level: Level) -> str | None:
-        """Why this level does not apply; None if it does."""
-
-    def draw(
-        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
-    ) -> Sample:
-        """The clean rows, with the variables' columns and then the decoys'."""
-
-
-def _training_rows(equation: Equation) -> _TrainingRows:
+def _why_unsuited(equation: Equation, axis: str, level: Level) -> str | None:
+    """Why this level does not apply to this kind of equation; None if it does."""
     if equation.system:
-        return _Observed(equation.system)
-    return _Measured(equation, equation.measurements) if equation.measurements else _Sampled()
+        return None if axis in _AXES_OF_SYSTEMS else f"the axis {axis} does not apply to a system"
+    if axis in (TRAJECTORIES, GAPS):
+        return "only a system has trajectories"
+    if equation.measurements is None:
+        return None
+    rows = equation.measurements.rows
+    if axis == "distribution" or (axis, level) == ("domain", "wide"):
+        return "measured rows cannot be drawn in another way"
+    if axis == "samples" and int(level) >= len(rows):
+        return f"there are only {len(rows)} measured rows"
+    if axis == "domain":
+        count = len(_inside(windows.domain_window(equation, str(level)), rows))
+        if count < _FEWEST_IN_A_WINDOW:
+            return f"only {count} measured rows lie in that window"
+    return None
 
 
-class _Sampled:
-    """Random points of the window, with the law's values."""
-
-    def unsuited(self, axis: str, level: Level) -> str | None:
-        return _ONLY_FOR_SYSTEMS.get(axis)
-
-    def draw(
-        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
-    ) -> Sample:
-        condition, columns = case.condition, with_decoys(window, decoys)
-        stated = condition.get("samples") or layout_of(condition).train
-        # Irrelevant columns count too, or the number of rows would tell how many there are.
-        rows = int(stated or ROWS_PER_COLUMN * len(columns))
-        usable = None
-        for _ in range(_DRAWS):
-            source = point_source(condition, columns, rng)
-            train = _valid_rows(case.equation, source, rows)
-            if len(train.y) == rows and not is_constant(train.y):
-                redraw_decoys(case.equation, window, decoys, train.X, source)
-                varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
-                if usable is None or not decoys or varies[: len(window)].all():
-                    usable = train
-                if varies.all():
-                    break
-        if usable is not None:
-            return usable
-        if len(train.y) < rows:
-            raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
-        raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
+def _sampled_rows(
+    case: Case, window: Window, decoys: list[int], rng: np.random.Generator
+) -> Sample:
+    """Random points of the window, and then of the decoys, with the law's values."""
+    condition, columns = case.condition, with_decoys(window, decoys)
+    stated = condition.get("samples") or layout_of(condition).train
+    # Irrelevant columns count too, or the number of rows would tell how many there are.
+    rows = int(stated or ROWS_PER_COLUMN * len(columns))
+    usable = None
+    for _ in range(_DRAWS):
+        source = point_source(condition, columns, rng)
+        train = _valid_rows(case.equation, source, rows)
+        if len(train.y) == rows and not is_constant(train.y):
+            redraw_decoys(case.equation, window, decoys, train.X, source)
+            varies = (train.X[0] != train.X).any(axis=0)  # a constant column hides its part
+            if usable is None or not decoys or varies[: len(window)].all():
+                usable = train
+            if varies.all():
+                break
+    if usable is not None:
+        return usable
+    if len(train.y) < rows:
+        raise Infeasible(f"too few finite rows: found {len(train.y)} of the {rows} needed")
+    raise Infeasible(f"the target is constant ({train.y[0]:.6g}) on the training range")
 
 
-class _Measured:
-    """The measured rows that lie inside the window, in random order."""
-
-    def __init__(self, equation: Equation, measurements: Measurements) -> None:
-        self._equation, self._rows = equation, measurements.rows
-
-    def unsuited(self, axis: str, level: Level) -> str | None:
-        if axis == "distribution" or (axis, level) == ("domain", "wide"):
-            return "measured rows cannot be drawn in another way"
-        if axis == "samples" and int(level) >= len(self._rows):
-            return f"there are only {len(self._rows)} measured rows"
-        if axis == "domain":
-            count = len(self._inside(windows.domain_window(self._equation, str(level))))
-            if count < _FEWEST_IN_A_WINDOW:
-                return f"only {count} measured rows lie in that window"
-        return _ONLY_FOR_SYSTEMS.get(axis)
-
-    def draw(
-        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
-    ) -> Sample:
-        table = rng.permutation(self._inside(window))
-        wanted = int(case.condition.get("samples", len(table)))
-        if len(table) < max(wanted, min(len(self._rows), _FEWEST_IN_A_WINDOW)):
-            raise Infeasible(f"only {len(table)} measured rows lie in the training range")
-        X, y = table[:wanted, :-1], table[:wanted, -1].copy()
-        if is_constant(y):
-            raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
-        return Sample(np.hstack([X, decoys_for(case, window, decoys, X, rng)]), y)
-
-    def _inside(self, window: Window) -> Array:
-        return self._rows[~windows.outside(window, self._rows[:, :-1])]
+def _measured_rows(
+    case: Case, rows: Array, window: Window, decoys: list[int], rng: np.random.Generator
+) -> Sample:
+    """Those that lie inside the window, in random order, and then with the decoys' columns."""
+    table = rng.permutation(_inside(window, rows))
+    wanted = int(case.condition.get("samples", len(table)))
+    if len(table) < max(wanted, min(len(rows), _FEWEST_IN_A_WINDOW)):
+        raise Infeasible(f"only {len(table)} measured rows lie in the training range")
+    X, y = table[:wanted, :-1], table[:wanted, -1].copy()
+    if is_constant(y):
+        raise Infeasible(f"the target is constant ({y[0]:.6g}) on the training range")
+    return Sample(np.hstack([X, decoys_for(case, window, decoys, X, rng)]), y)
 
 
-class _Observed:
-    """A system's observed states, with the derivative of one of them as they show it."""
-
-    def __init__(self, system: System) -> None:
-        self._system = system
-
-    def unsuited(self, axis: str, level: Level) -> str | None:
-        applies = axis in ("noise", "samples", TRAJECTORIES, GAPS, TWIN)
-        return None if applies else f"the axis {axis} does not apply to a system"
-
-    def draw(
-        self, case: Case, window: Window, decoys: list[int], rng: np.random.Generator
-    ) -> Sample:
-        system, state, observed = self._system, case.equation.state, _observations(case)
-        if not system.moves(state):
-            raise Infeasible(f"{system.states[state]} never moves")
-        is_noisy = "noise" in case.condition
-        slopes = [derivative(times, states[:, state], is_noisy) for times, states in observed]
-        return Sample(np.vstack([system.columns(*each) for each in observed]), np.hstack(slopes))
+def _inside(window: Window, rows: Array) -> Array:
+    return rows[~windows.outside(window, rows[:, :-1])]
 
 
-def _observations(case: Case) -> tuple[Trajectory, ...]:
-    """Empty unless the equation is a system's."""
-    if (system := case.equation.system) is None:
-        return ()
+def _observed_rows(case: Case, system: System, observed: tuple[Trajectory, ...]) -> Sample:
+    """The observed states, with the derivative of one of them as they show it."""
+    state, is_noisy = case.equation.state, "noise" in case.condition
+    if not system.moves(state):
+        raise Infeasible(f"{system.states[state]} never moves")
+    slopes = [derivative(times, states[:, state], is_noisy) for times, states in observed]
+    return Sample(np.vstack([system.columns(*each) for each in observed]), np.hstack(slopes))
+
+
+def _observations(case: Case, system: System) -> tuple[Trajectory, ...]:
     experiment = Experiment.of(system, case.condition, case.repeat, case.master_seed)
     if experiment.kept_times < FEWEST_TIMES:
         raise Infeasible(f"a derivative needs {FEWEST_TIMES} times, not {experiment.kept_times}")
