@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 from decimal import Decimal, Overflow
@@ -130,6 +131,7 @@ class _Checker:
             for name, unit in equation.units
         }
         self._solved: dict[str, Dimension] = {}
+        self._zeros = itertools.count()
 
     def check(self) -> None:
         law = self._equation.law.fold(self._visit)
@@ -152,7 +154,7 @@ class _Checker:
         # Zero is zero in every unit, and a number like 2 or 0.5 comes from the algebra.
         is_physical = node.op == "dec" and node.value * 4 != (node.value * 4).to_integral()
         if key == 0:
-            return {f"{_UNKNOWN}zero {len(self._solved)}": Fraction(1)}
+            return {f"{_UNKNOWN}zero {next(self._zeros)}": Fraction(1)}
         if node.op == "var" or is_physical:
             return {f"{_UNKNOWN}{key}": Fraction(1)}
         return {}

@@ -58,6 +58,8 @@ def test_units_leave_the_fingerprint_alone_and_read_back(path):
         ("v**m", SPEED, "pow needs a pure number"),
         ("sqrt(m**2*v**4) - abs(m)*(v**6)**(1/3)", ENERGY, None),
         ("where(v > 0, m, 0)*max(v, 0)**2", ENERGY, None),
+        ("max(0, m*max(0, v)**2)", ENERGY, None),
+        ("max(0, m*max(0, v))", ENERGY, "the law gives"),
         ("9.81*m*v", ENERGY, None),
         ("9.81*m*v + 9.81*m", ENERGY, "but"),
         ("9.81*m*v", f"{ENERGY}, '9.81' = 'm/s^2'", "the law gives"),
