@@ -28,10 +28,11 @@ _STAND_INS: dict[str, list[set[str]]] = {
 }
 
 
-def read_operators(options: Iterable[str]) -> frozenset[str]:
-    """Our names for those in values such as `add,mul,sin` or `+,*,ln`."""
-    names = (name.strip().lower() for option in options for name in option.split(","))
-    return frozenset(_our_name(name) for name in names if name and name not in _IGNORED)
+def read_operators(names: Iterable[str]) -> frozenset[str]:
+    """Our names for operators such as `add`, `*` or `ln`."""
+    return frozenset(
+        _our_name(name) for name in map(str.lower, names) if name and name not in _IGNORED
+    )
 
 
 def _our_name(name: str) -> str:

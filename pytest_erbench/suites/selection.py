@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
 from ..errors import UsageError, unknown_name
+from ..grouping import grouped
 from ..problems.equation import Equation, Suite, stable_hash
 from ..progress import tracked
 from .operator_needs import can_write, read_operators
@@ -29,7 +30,7 @@ def select(
     fields: Sequence[str] = (),
     sample: int | None = None,
     seed: int = 0,
-    operators: str | Sequence[str] | None = None,
+    operators: Sequence[str] = (),
     most_columns: int | None = None,
 ) -> list[Suite]:
     """The suites cut down to the chosen equations, in their own order; empty ones are dropped."""
@@ -43,7 +44,7 @@ def select(
     if most_columns is not None:
         chosen = _by_count(chosen, "columns", f"-{most_columns}", lambda e: len(e.variables))
     if operators:
-        chosen = _by_operators(chosen, [operators] if isinstance(operators, str) else operators)
+        chosen = _by_operators(chosen, operators)
     if complexity is not None:  # last, because counting may need SymPy
         chosen = _by_count(chosen, "complexity", complexity, lambda e: e.complexity)
     if sample is not None:
@@ -122,21 +123,23 @@ def _by_field(suites: list[Suite], fields: Sequence[str]) -> list[Suite]:
         raise UsageError(
             f"no equation of {_listed(suites)} states a field, so the field filter leaves none."
         )
-    wanted = set()
-    for option in fields:
-        for field in [option] if _fold(option) in known else option.split(","):
-            if _fold(field) not in known:
-                raise unknown_name("field", field.strip(), sorted(known.values()))
-            wanted.add(_fold(field))
+    wanted, parts = set(), []
+    for part in fields:  # The option was split at commas, which a field's own name may have.
+        parts.append(part)
+        if (field := _fold(" ".join(parts))) in known:
+            wanted.add(field)
+            parts.clear()
+    if parts:
+        raise unknown_name("field", parts[0], sorted(known.values()))
     return _keep(suites, lambda equation: _fold(equation.field) in wanted)
 
 
-def _by_operators(suites: list[Suite], options: Sequence[str]) -> list[Suite]:
-    operators = read_operators(options)
+def _by_operators(suites: list[Suite], names: Sequence[str]) -> list[Suite]:
+    operators = read_operators(names)
     kept = _keep(suites, lambda equation: can_write(equation.truth, operators))
     if not kept:
         raise UsageError(
-            f"every equation of {_listed(suites)} needs more operators than {','.join(options)}. "
+            f"every equation of {_listed(suites)} needs more operators than {','.join(names)}. "
             "Add some, or choose another suite."
         )
     return kept
@@ -201,9 +204,7 @@ def in_turn(iterables: Iterable[Iterable[T]]) -> Iterator[T]:
 
 
 def _sample_order(suite: Suite, seed: int) -> Iterator[Equation]:
-    levels = defaultdict(list)
-    for equation in sorted(suite.equations, key=lambda e: stable_hash(seed, e.id)):
-        levels[_level(equation)].append(equation)
+    levels = grouped(sorted(suite.equations, key=lambda e: stable_hash(seed, e.id)), _level)
     ascending = [levels[level] for level in sorted(levels)]
     start = int(stable_hash(seed, suite.name, "start"), 16) / 16**16
     return in_turn(ascending[index] for index in even_order(len(ascending), start))

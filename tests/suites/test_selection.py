@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -6,7 +7,7 @@ import pytest
 from pytest_erbench.formula.expression import Expression
 from pytest_erbench.problems.equation import Suite
 from pytest_erbench.suites.selection import coverage, even_order, select
-from support.catalog import law, refusal
+from support.catalog import command, entry, law, refusal, save
 
 
 def suite(name, size, field=""):
@@ -38,13 +39,24 @@ def test_complexity_ranges(text, levels):
 
 
 def test_filters_combine_and_empty_suites_are_dropped():
-    (only,) = select(SUITES, complexity="4", variables="2", fields=["fluids, GASES"])
+    (only,) = select(SUITES, complexity="4", variables="2", fields=["fluids", "GASES"])
     assert [equation.id for equation in only.equations] == ["mid13"]
 
 
-def test_fields_are_case_blind_and_comma_separated():
-    suites = [suite("a", 1, "Physics"), suite("b", 1, "physics."), suite("c", 1, "x"), *SUITES[2:]]
-    assert [equation.id for equation in chosen(suites, fields=["PHYSICS, x"])] == ["a0", "b0", "c0"]
+@pytest.mark.parametrize(
+    ("option", "ids"),
+    [
+        ("--field=PHYSICS, x", {"law0", "law1", "law2"}),
+        ("--field=Fluids, gases", {"law3"}),
+        ("--field=x,fluids, gases,physics", {"law0", "law1", "law2", "law3"}),
+        ("--operators=SIN, mul", {"law0", "law1", "law2", "law3", "law4"}),
+    ],
+)
+def test_names_are_case_blind_and_comma_separated(tmp_path, capsys, option, ids):
+    fields = ["Physics", "physics.", "x", "Fluids, gases", ""]
+    text = "".join(entry(f"law{i}", more=f"field = '{field}'") for i, field in enumerate(fields))
+    status, output, _ = command(capsys, "list", save(tmp_path / "mine.toml", text), option)
+    assert (status, set(re.findall(r"law\d", output))) == (0, ids)
 
 
 def test_an_unstated_complexity_is_counted():
@@ -62,6 +74,7 @@ def test_an_unstated_complexity_is_counted():
         ({"complexity": "-"}, "cannot read"),
         ({"variables": "two"}, "cannot read"),
         ({"fields": ["phisics"]}, "Did you mean 'Physics'"),
+        ({"fields": ["fluids", "physics"]}, "unknown field 'fluids'"),
         ({"suites": SUITES[2:], "fields": ["physics"]}, "states a field"),
         ({"sample": 0}, "at least 1"),
     ],
@@ -126,17 +139,17 @@ def test_spread_is_a_permutation(count):
         ("a**1.5*sqrt(2*pi)", "mul,sqrt", "mul,div"),
         ("a**0.37", "^", "mul,sqrt"),
         ("2**a", "exp,mul", "mul"),
-        ("log10(a)*arcsin(b)", "LN, mul, asin, const", "log,mul,sin"),
+        ("log10(a)*arcsin(b)", "LN,mul,asin,const", "log,mul,sin"),
     ],
 )
 def test_operators_keep_the_laws_that_need_no_others(formula, enough, too_few):
     suites = [Suite("s", "s", (law(formula, a=(0.1, 1), b=(0.1, 1)),))]
-    assert select(suites, operators=[enough]) == suites
-    assert "needs more operators" in refusal(select, suites, operators=[too_few])
+    assert select(suites, operators=enough.split(",")) == suites
+    assert "needs more operators" in refusal(select, suites, operators=too_few.split(","))
 
 
 def test_a_misspelt_operator_is_refused():
-    assert "Did you mean 'sqrt'" in refusal(select, SUITES, operators="add,sqr_t")
+    assert "Did you mean 'sqrt'" in refusal(select, SUITES, operators=["add", "sqr_t"])
 
 
 def test_a_limit_on_columns_bounds_the_variables():
