@@ -21,7 +21,7 @@ from ..results.writing import check_writable, write_whole
 from ..running.arguments import registered_regressors
 from ..running.specs import RegressorSpec
 from ..suites import official
-from ..suites.audit import HEAVY_TAIL, AuditFinding, audit
+from ..suites.audit import HEAVY_TAIL, NOT_FLAWS, AuditFinding, audit
 from ..suites.catalog import available_suites
 from ..suites.formats.toml_writer import suite_text
 from ..suites.generate.generation import KINDS, MOST_VARIABLES, generate
@@ -163,7 +163,7 @@ def _audit_summary(suite: Suite, findings: list[AuditFinding]) -> str:
     known = Counter(finding.kind for finding in findings if finding.known)
     lines = [f"{suite.name}: {verdict}"]
     for kind, count in sorted(counts.items()):
-        note = "not a flaw" if kind == HEAVY_TAIL else f"{known[kind]} known"
+        note = "not a flaw" if kind in NOT_FLAWS else f"{known[kind]} known"
         lines.append(f"  {kind:<13}{count:>6}  ({note})")
     return "\n".join(lines)
 

@@ -36,6 +36,7 @@ Flaw = Literal[
 ]
 HEAVY_TAIL = "heavy-tail"
 """Not a flaw: the law can still be recovered, but its R² and its noise level mean little."""
+NOT_FLAWS = (HEAVY_TAIL, SETTLES, TOO_FAST)
 
 _VISIBLE = 1e-12  # the least change of y, as a share of it, that counts as an effect
 _EFFECT_MARGIN = 10  # an effect must also be this many times the rounding error
@@ -71,7 +72,7 @@ class AuditFinding:
 
     @property
     def fails(self) -> bool:
-        return self.kind not in (HEAVY_TAIL, SETTLES, TOO_FAST) and not self.known
+        return self.kind not in NOT_FLAWS and not self.known
 
 
 def audit(equations: Iterable[Equation]) -> list[AuditFinding]:

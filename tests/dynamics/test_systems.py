@@ -192,4 +192,6 @@ def test_list_and_audit_know_systems(tmp_path, capsys):
     assert "circle.x: unidentifiable" in audited
     assert "decay.x: settles" in audited
     assert "flash.x: too-fast" in audited
+    notes = {line.split()[0] for line in audited.splitlines() if line.endswith("(not a flaw)")}
+    assert notes == {"settles", "too-fast"}
     assert "spring" not in audited
