@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UsageError
+from ..grouping import grouped
 from ..problems.equation import Equation, Suite
 from .formats.csv_reader import read_csv
 from .formats.suite_file import safe_name
@@ -119,8 +119,6 @@ def read(path: Path) -> Suite:
 
 def by_collection(equations: Iterable[Equation]) -> dict[str, tuple[Equation, ...]]:
     """The equations under their collections' suite names, such as `erbench-syneq`."""
-    groups = defaultdict(list)
-    for equation in equations:
-        # The prefix keeps a collection such as Feynman apart from our own suite of that name.
-        groups[f"{NAME}-{safe_name(equation.source).lower() or 'other'}"].append(equation)
+    # The prefix keeps a collection such as Feynman apart from our own suite of that name.
+    groups = grouped(equations, lambda e: f"{NAME}-{safe_name(e.source).lower() or 'other'}")
     return {name: tuple(group) for name, group in groups.items()}

@@ -147,10 +147,7 @@ def _feynman_equation(table: CsvTable, row: TableRow, id_: str, formula: str) ->
 
 
 def _cell_number(table: CsvTable, row: TableRow, column: str) -> float:
-    try:
-        return read_number(table.text(row, column), column, table.decimal_marks)
-    except ValueError as error:
-        raise BadRow(str(error)) from None
+    return read_number(table.text(row, column), column, table.decimal_marks)
 
 
 def _dso_equation(table: CsvTable, row: TableRow, id_: str, formula: str) -> Equation:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -15,10 +14,12 @@ from numpy.typing import NDArray
 
 from ...errors import UsageError
 from ...formula.expression import Expression
+from ...grouping import grouped
 from ...problems.constants import fit_constants, relative_residual, values_with
 from ...problems.domain import Array, Variable
 from ...problems.equation import Equation, Measurements
 from ...problems.windows import outside
+from ...text import listed
 from .spreadsheet import CsvColumns, CsvTable, read_header
 from .suite_file import BadRow, checked
 from .text_file import read_text
@@ -73,12 +74,9 @@ def with_measurements(
     mentioned = _NAME.findall(_LEFT_SIDE.sub("", equation.formula))
     others = (*guesses, equation.target)
     wanted = [name for name in dict.fromkeys(names or mentioned) if name not in others]
-    try:
-        table, columns = files.read(file, wanted, equation.target)
-        names = names or _variable_columns(table, wanted)
-        rows = _numbers(table, columns, [*names, equation.target])
-    except UsageError as error:
-        raise BadRow(str(error)) from None
+    table, columns = files.read(file, wanted, equation.target)
+    names = names or _variable_columns(table, wanted)
+    rows = _numbers(table, columns, [*names, equation.target])
     if len(rows) < len(guesses) + _FEWEST_SPARE_ROWS:
         raise BadRow(
             f"{table.path} has {len(rows)} rows of numbers, and this law needs at least "
@@ -112,9 +110,8 @@ def _fitted(measured: Measurements, law: Expression, columns: CsvColumns) -> Mea
     lines = [str(columns.lines[row]) for row in np.flatnonzero(is_outlier).tolist()]
     if not lines:
         return measured
-    more = f" and {len(lines) - _MOST_LINES_NAMED} more" if lines[_MOST_LINES_NAMED:] else ""
     sentence = (
-        f"{columns.path}, line {', '.join(lines[:_MOST_LINES_NAMED])}{more}: far off the law that "
+        f"{columns.path}, line {listed(lines, _MOST_LINES_NAMED)}: far off the law that "
         "the other rows follow. Correct or delete each such row, or keep it with flaws = "
         '["outliers"]. A method gets it, but it does not widen the tolerance.'
     )
@@ -179,11 +176,8 @@ def _numbers(table: CsvTable, columns: CsvColumns, names: list[str]) -> Array:
 
 def _refuse_summary_rows(columns: CsvColumns, texts: list[str]) -> None:
     """A spreadsheet's row of totals would pass for a measurement. Its label occurs only once."""
-    by_label = defaultdict(list)
-    for text in texts:
-        for found in _SUMMARY.finditer(text):
-            by_label[found[1]].append(found)
-    for label, (found, *others) in by_label.items():
+    labels = (found for text in texts for found in _SUMMARY.finditer(text))
+    for label, (found, *others) in grouped(labels, lambda found: found[1]).items():
         if not others:
             row = found.string.count("\0", 0, found.start())
             raise BadRow(

@@ -85,7 +85,7 @@ class CsvTable:
         """The cell as a finite number. Otherwise, a UsageError with its line."""
         try:
             return read_number(self.text(row, name), name, self.decimal_marks)
-        except ValueError as error:
+        except UsageError as error:
             raise UsageError(f"{self.place(row)}: {error}") from None
 
     @cached_property
@@ -198,26 +198,26 @@ class CsvColumns:
         for row, cell in enumerate(text.split("\0")[1:]):
             try:
                 values[row] = read_number(cell.strip(), name, marks)
-            except ValueError as error:
+            except UsageError as error:
                 raise UsageError(f"{self.place(row)}: {error}") from None
         return values
 
 
 def read_number(cell: str, name: str, decimal_marks: Collection[str]) -> float:
-    """Raises a ValueError that says what is wrong with the cell, which is in the column `name`."""
+    """`name` is the cell's column. The caller adds the line to a UsageError."""
     if not cell:
-        raise ValueError(f"the cell for {name} is empty. Fill it in, or delete the row.")
+        raise UsageError(f"the cell for {name} is empty. Fill it in, or delete the row.")
     text = _SPACED_THOUSANDS.sub("", cell.translate(_SIGNS))
     grouped = _GROUPED.fullmatch(text)
     if grouped and not _DECIMAL.fullmatch(text):
         text = text.replace(grouped[1], "")
     elif grouped and set(decimal_marks or ".") != {grouped[1]}:
-        raise ValueError(
+        raise UsageError(
             f"the cell for {name} holds {cell!r}, in which {grouped[1]!r} may mark decimals or "
             "thousands. Write every decimal with a point, and no mark for thousands."
         )
     if not _DECIMAL.fullmatch(text) or not math.isfinite(float(text.replace(",", "."))):
-        raise ValueError(f"the cell for {name} holds {cell[:80]!r}, which is not a number.")
+        raise UsageError(f"the cell for {name} holds {cell[:80]!r}, which is not a number.")
     return float(text.replace(",", "."))
 
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import ErbenchError, FormulaError, UsageError, did_you_mean
+from ...errors import FormulaError, UsageError, did_you_mean
 from ...formula.parser import parse
 from ...problems.domain import Variable
 from ...problems.equation import Equation, Suite
@@ -23,6 +23,10 @@ _UNSAFE_AT_ENDS = re.compile(r"^[^\w.+-]+|[^\w.+-]+$")
 _UNSAFE = re.compile(r"-*(?:[^\w.+-]-*)+")
 _LATEX = re.compile("[\f\b]")  # what TOML makes of the first letters of \frac and \beta
 _LARGEST_EXACT_INTEGER = 2**53
+
+
+class BadRow(UsageError):
+    """A fault in one equation. `gather` adds the file, the line and the id."""
 
 
 class RawEquation(NamedTuple):
@@ -51,7 +55,7 @@ def gather(
                 if (first := firsts.setdefault(name, entry)) is not entry:
                     raise BadRow(_repeated_id(name, first))
             equations |= found
-        except (BadRow, FormulaError) as error:
+        except (UsageError, FormulaError) as error:
             place = f"{path}, line {entry.line}" if entry.line else str(path)
             label = f", equation {entry.label[:80]!r}" if entry.label else ""
             faults.append(f"{place}{label}: {error}")
@@ -80,10 +84,6 @@ def _describe(path: Path, faults: list[str], can_skip: bool) -> str:
             "(--skip-bad-rows for an `erbench` command)."
         )
     return "\n".join(lines)
-
-
-class BadRow(ErbenchError):
-    """A fault in one equation. The reader adds the file, the line and the id."""
 
 
 def safe_name(text: str) -> str:
