@@ -25,9 +25,8 @@ _lock = threading.Lock()
 
 def sympy_judge(truth: Expression, formula: Expression) -> Verdict:
     request = json.dumps([truth.text(), formula.text(), _SECONDS])
-    for _ in range(
-        2
-    ):  # Something else may have killed the process, which says nothing of the pair.
+    # Something else may have killed the process, which says nothing of the pair.
+    for _ in range(2):
         with _lock:
             answer, status = _ask(request)
         if answer:

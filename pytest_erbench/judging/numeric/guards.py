@@ -9,8 +9,8 @@ import numpy as np
 
 from ...formula.expression import Expression
 from ...formula.operators import UNGUARDED, Node, apply, guard_fires
-from ...problems.domain import Variable, from_unit
-from .points import latin_hypercube
+from ...problems.domain import Variable
+from .points import even_points
 
 _RARELY = 0.01
 _FEW_POINTS, _MANY_POINTS = 1024, 32768
@@ -47,7 +47,7 @@ def _firing_shares(
     expression: Expression, variables: Sequence[Variable], count: int
 ) -> list[float]:
     """For each guard, in the order of the tape, the share of the domain on which it fires."""
-    rows = from_unit(variables, latin_hypercube(count, len(variables)))
+    rows = even_points(variables, count)
     shares = []
 
     def visit(node: Node, *operands: Any) -> Any:

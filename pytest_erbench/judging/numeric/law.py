@@ -16,7 +16,7 @@ import numpy as np
 from flint import arb
 
 from ...formula.expression import Expression
-from ...problems.domain import Array, Variable, bounds, from_unit
+from ...problems.domain import Array, Variable, bounds
 from . import points
 from .balls import ONE, ZERO
 from .graph import Constants, Graph, Point
@@ -65,7 +65,7 @@ class Law:
         self.is_discrete = any(variable.integer for variable in variables)
         self.truth = guard_variants(truth, variables)[0]
         self.graph = Graph.of(self.truth)
-        rows = points.typical_points(variables, points.latin_hypercube(_PROBES, len(variables)))
+        rows = points.typical_points(variables, _PROBES)
         digits = _digits_of_detail(self.graph, variables, rows, WorkLimit(_STEPS))
         extra_bits = _BITS_PER_DIGIT * max(0, math.ceil(digits) - _FREE_DIGITS)
         self.bits = min(BASE_BITS + extra_bits, _MOST_BITS)
@@ -109,7 +109,7 @@ class Law:
     @cached_property
     def corner_probes(self) -> list[Point]:
         """Probes in the corners, and at the small scales of wide ranges."""
-        rows = [from_unit(box, points.few_corners(len(box))) for box in self._boxes]
+        rows = [points.few_corners(box) for box in self._boxes]
         small = points.small_scale_points(self.variables, FEW_PROBES, from_zero=_FINEST_SCALE)
         return self.probes_at(np.vstack([*rows, small]))
 
@@ -123,21 +123,16 @@ class Law:
     @cached_property
     def samples(self) -> list[Array]:
         """An even sample of the domain and, if it has wide ranges, one of all their scales."""
-        even = from_unit(
-            self.variables, points.latin_hypercube(points.SAMPLE_SIZE, len(self.variables))
-        )
+        even = points.even_points(self.variables, points.SAMPLE_SIZE)
         small = points.small_scale_points(self.variables, _SMALL_SCALE_POINTS, from_zero=1.0)
         return [self.sample_at(rows) for rows in (even, small) if len(rows)]
 
     @cached_property
     def outer_sample(self) -> Array:
         """A sample of the corners, and of the integer ranges carried on."""
-        columns = len(self.variables)
-        rows = [from_unit(box, points.all_corners(columns, points.MARGIN)) for box in self._boxes]
+        rows = [points.all_corners(box) for box in self._boxes]
         if self.extended != self.variables:
-            rows.append(
-                from_unit(self.extended, points.latin_hypercube(points.SAMPLE_SIZE, columns))
-            )
+            rows.append(points.even_points(self.extended, points.SAMPLE_SIZE))
         return self.sample_at(np.vstack(rows))
 
     @cached_property
@@ -230,14 +225,12 @@ class Law:
 
     @property
     def _boxes(self) -> list[tuple[Variable, ...]]:
-        return (
-            [self.variables] if self.extended == self.variables else [self.variables, self.extended]
-        )
+        return list(dict.fromkeys([self.variables, self.extended]))
 
     @cached_property
     def _many_inside(self) -> list[Point]:
-        unit = points.latin_hypercube(_MANY_PROBES, len(self.variables))
-        return self._defined_probes(points.typical_points(self.variables, unit), _MANY_PROBES)
+        rows = points.typical_points(self.variables, _MANY_PROBES)
+        return self._defined_probes(rows, _MANY_PROBES)
 
     def _defined_probes(self, rows: Array, wanted: int) -> list[Point]:
         """Probes at these points, and at others if the truth is defined on only part of the box."""
@@ -246,9 +239,7 @@ class Law:
         for count in _FURTHER_TRIES:
             if len(probes) >= _ENOUGH_PROBES * wanted or (probes and is_finite_set):
                 break
-            more = points.typical_points(
-                self.variables, points.latin_hypercube(count, len(self.variables))
-            )
+            more = points.typical_points(self.variables, count)
             finite = np.isfinite(self.truth.evaluate(more))
             rows = np.vstack([rows, more[finite][: wanted - len(probes)], more[:FEW_PROBES]])
             probes = self.probes_at(rows)
@@ -267,9 +258,7 @@ class Law:
         """Probes past the ends of the integer ranges, the nearest first."""
         if self.extended == self.variables:
             return []
-        rows = points.typical_points(
-            self.extended, points.latin_hypercube(count, len(self.extended))
-        )
+        rows = points.typical_points(self.extended, count)
         low, high = np.transpose(bounds(self.variables))
         rows = rows[((rows < low) | (rows > high)).any(axis=1)]
         return self.probes_at(rows[np.argsort(np.abs(rows).max(axis=1), kind="stable")])
@@ -336,7 +325,7 @@ def _digits_of_detail(
     with precision(BASE_BITS):
         digits = _digits_of_steps(law, rows[:_FIRST_POINTS].tolist(), work)
         if digits > _DOUBTFUL_DIGITS:  # It may be tiny only at those points.
-            corners = from_unit(variables, points.few_corners(len(variables)))
+            corners = points.few_corners(variables)
             digits = _digits_of_steps(law, rows.tolist() + corners.tolist(), work)
     for column, (low, high) in enumerate(bounds(variables)):
         if column in law.variables and high > low:

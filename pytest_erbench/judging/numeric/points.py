@@ -49,7 +49,7 @@ def latin_hypercube(count: int, columns: int) -> Array:
 
 
 @lru_cache(maxsize=128)
-def corners(count: int, columns: int, inset: float) -> Array:
+def _unit_corners(count: int, columns: int, inset: float) -> Array:
     """Points just inside the cube's corners; if there are more than `count`, a sample of them."""
     if 2**columns <= count:
         high = (np.arange(2**columns)[:, None] >> np.arange(columns)) & 1 == 1
@@ -62,18 +62,23 @@ def corners(count: int, columns: int, inset: float) -> Array:
     return unit
 
 
-def few_corners(columns: int) -> Array:
-    return corners(_FEW_CORNERS, columns, EDGE)
+def few_corners(variables: Sequence[Variable]) -> Array:
+    return from_unit(variables, _unit_corners(_FEW_CORNERS, len(variables), EDGE))
 
 
-def all_corners(columns: int, inset: float) -> Array:
-    return corners(_MOST_CORNERS, columns, inset)
+def all_corners(variables: Sequence[Variable]) -> Array:
+    return from_unit(variables, _unit_corners(_MOST_CORNERS, len(variables), MARGIN))
+
+
+def even_points(variables: Sequence[Variable], count: int) -> Array:
+    return from_unit(variables, latin_hypercube(count, len(variables)))
 
 
 @lru_cache(maxsize=32)
 def sample(columns: int, inset: float) -> Array:
     """Points all over the cube, and after them its corners."""
-    rows = np.vstack([latin_hypercube(SAMPLE_SIZE, columns), all_corners(columns, inset)])
+    corners = _unit_corners(_MOST_CORNERS, columns, inset)
+    rows = np.vstack([latin_hypercube(SAMPLE_SIZE, columns), corners])
     unit = np.asfortranarray(rows)  # It is worked on column by column.
     unit.flags.writeable = False
     return unit
@@ -93,9 +98,9 @@ def extended(variables: Sequence[Variable]) -> tuple[Variable, ...]:
     return tuple(map(extend, variables))
 
 
-def typical_points(variables: Sequence[Variable], unit: Array) -> Array:
+def typical_points(variables: Sequence[Variable], count: int) -> Array:
     """Points of the domain with few enough digits to be typed in again."""
-    points = from_unit(variables, unit)
+    points = even_points(variables, count)
     widths = np.array([high - low for low, high in bounds(variables)])
     with np.errstate(all="ignore"):
         last_digit = 10.0 ** (
@@ -122,7 +127,7 @@ def small_scale_points(variables: Sequence[Variable], count: int, from_zero: flo
     wide = [_by_magnitude(variable, from_zero) for variable in variables]
     if wide == list(variables):
         return np.empty((0, len(variables)))
-    return typical_points(wide, latin_hypercube(count, len(variables)))
+    return typical_points(wide, count)
 
 
 def _by_magnitude(variable: Variable, from_zero: float) -> Variable:
@@ -154,4 +159,4 @@ def end_scale_points(variables: Sequence[Variable]) -> Iterator[Array]:
             continue
         for end in ends:
             box = [*variables[:column], end, *variables[column + 1 :]]
-            yield typical_points(box, latin_hypercube(_END_POINTS, len(box)))
+            yield typical_points(box, _END_POINTS)

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...formula.expression import Expression
-from ...formula.operators import Node
+from ...formula.operators import TESTS, Node
 from ...problems.domain import Array, Variable, bounds, from_unit
 from . import points
 from .balls import NAN
@@ -38,7 +38,6 @@ _ROUNDS, _ROUNDS_PER_COLUMN, _MOST_ROUNDS = 12, 6, 48
 _CUTS, _KEPT_DEPTHS = 64, (1, 4)
 """A line across a surface is split into this many parts repeatedly; these rounds' ends are kept."""
 _CROSSINGS, _RANDOM_COLUMNS = 1024, 32
-_COMPARISONS = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
 _ROOTS = frozenset({"sqrt", "log", "pow", "exp"})
 _SUB, _ABS, _NEG = Node("sub"), Node("abs"), Node("neg")
 
@@ -117,7 +116,7 @@ def _switches(expression: Expression) -> Iterator[Switch]:
         margin = _margin(node, [conditions.get(k, p) for k, p in zip(operands, parts, strict=True)])
         if margin:
             yield Switch(Expression(margin), explicit=True)
-            if node.op in _COMPARISONS or node.op in ("and", "or", "not"):
+            if node.op in TESTS:
                 conditions[position] = margin
         elif _is_square(node, parts):
             squared[position] = parts[0]

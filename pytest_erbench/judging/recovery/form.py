@@ -149,11 +149,9 @@ def _solve(
     free: Collection[Key],
     start: Constants | None,
 ) -> Constants | None:
-    found = (
-        None
-        if start is None
-        else ConstantFit(context, formula, affine, unbounded=free).solve(start)
-    )
+    if start is None:
+        return None
+    found = ConstantFit(context, formula, affine, unbounded=free).solve(start)
     return None if found is None or _has_vanished_part(context, formula, found) else found
 
 

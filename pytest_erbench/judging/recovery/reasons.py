@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from flint import arb
 
+from ...errors import shorten
 from ..definition import allowed_distance
 from ..fit.gap import OFFSET, factor_of, truth_key
 from ..numeric.context import Adjustment, Context
@@ -76,11 +77,8 @@ def explain_params(values: Mapping[int, float], first_column: int) -> str:
 
 def explain_difference(context: Context, names: Sequence[str]) -> str:
     """The probe where the formula is furthest from the law, with both values."""
-    law, formula, counterexamples = (
-        context.law,
-        context.formula,
-        context.counterexamples[:_COUNTEREXAMPLES],
-    )
+    law, formula = context.law, context.formula
+    counterexamples = context.counterexamples[:_COUNTEREXAMPLES]
     values = formula.table_at(law.few_inside, context.work)[formula.root]
     if counterexamples:
         values = values + formula.values(counterexamples, {}, context.work)
@@ -136,7 +134,7 @@ def _term(formula: Graph, key: Key, names: Sequence[str]) -> str:
     """A term's text, with each constant that has a decimal in it worked out."""
     part = formula.part(key)
     worked_out = {k: part.constants[k] for k in part.decimals}
-    return _shortened(part.expression(worked_out).text(names))
+    return shorten(part.expression(worked_out).text(names), _LONGEST_TERM)
 
 
 def _moves(graph: Graph, constants: Constants, visible: float = _VISIBLE) -> str:
@@ -174,12 +172,8 @@ def _number(value: arb, digits: int = 10) -> str:
         return "0"
     if 1e-300 < size < 1e300:
         return f"{float(value):.{digits}g}"
-    return _shortened(value.mid().str(digits, radius=False))
+    return shorten(value.mid().str(digits, radius=False), _LONGEST_TERM)
 
 
 def _listed(first: list[str], count: int) -> str:
     return ", ".join(first) + (f" (and {count - len(first)} more)" if count > len(first) else "")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TERM else text[: _LONGEST_TERM - 3] + "..."

@@ -70,12 +70,8 @@ class _Search:
     def __init__(
         self, context: Context, original: Context, matches: list[Match], singly: bool
     ) -> None:
-        self._context, self._original, self._matches, self._singly = (
-            context,
-            original,
-            matches,
-            singly,
-        )
+        self._context, self._original = context, original
+        self._matches, self._singly = matches, singly
         self._small: dict[bool, SmallTerms] = {}
         self._loosest_fits: dict[tuple[Key, ...], bool] = {}
         self._came_close = False
