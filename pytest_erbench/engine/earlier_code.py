@@ -11,12 +11,17 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UsageError, did_you_mean
+from ..gate import earlier_label
+from ..options import Settings
+from ..results.results import Results
 from ..running.loaders.checkout import INSTALL_FOLDERS
+from ..running.specs import RegressorSpec
 from ..running.used_files import installed_from
 
 _SUBMODULE = "160000"
@@ -31,7 +36,8 @@ _NO_BUILD_SOURCE = re.compile(
 
 class EarlierCode:
     def __init__(self, ref: str, directory: Path) -> None:
-        self.ref = ref
+        """`directory` is the one from which regressors are imported."""
+        self.ref, self._directory = ref, directory
         self.root = _work_tree(directory)
         self.commit = _commit(self.root, ref)
         self.ahead = int(_git(self.root, "rev-list", "--count", f"HEAD..{self.commit}"))
@@ -51,12 +57,66 @@ class EarlierCode:
     def close(self) -> None:
         self._cleanup.close()
 
-    def shared(self, old_files: Iterable[Path], is_same_set_up: bool) -> list[str]:
+    def with_old_sides(self, settings: Settings, at_ref: list[RegressorSpec]) -> Settings:
+        """Regressors pair by label. One that the ref does not name is set up as it is now."""
+        old = {spec.label: spec for spec in at_ref}
+        if len(old) == len(settings.regressors) == 1:  # these pair whatever their labels
+            old = {settings.regressors[0].label: at_ref[0]}
+        earlier = (
+            replace(
+                old.get(spec.label, spec),
+                label=earlier_label(spec.label, self.ref),
+                sweep=None,
+                checkout=(self.root, self.copy),
+            )
+            for spec in settings.regressors
+        )
+        return replace(settings, regressors=(*settings.regressors, *earlier))
+
+    def check_apart(self, run: Results) -> None:
+        """Before any fit, refuse to compare code with itself, since that could never fail."""
+        for spec, is_same_set_up, old_files in self._sides(run):
+            refusal = f"--erbench-against would compare {spec.label} with itself"
+            # A program has used nothing yet but the files that it names.
+            if (
+                is_same_set_up
+                and not spec.is_program
+                and not any(map(self._is_committed, old_files))
+            ):
+                raise UsageError(
+                    f"{refusal}, as it loads no code from the repository {self.root}. Install the "
+                    "method from there with `pip install -e .`, or gate with "
+                    "--erbench-baseline=FILE."
+                )
+            if shared := self._shared(old_files, is_same_set_up=False):
+                raise UsageError(
+                    f"{refusal}: {shared[0]} has changed since {self.ref}, but both sides would "
+                    "use the new one, or one copy or build of it. Find files relative to your "
+                    "module, and install with `pip install -e .`. Gate compiled code with "
+                    "--erbench-baseline=FILE."
+                )
+
+    def shared_files(self, results: Results) -> dict[str, list[str]]:
+        return {
+            spec.label: shared
+            for spec, is_same_set_up, old_files in self._sides(results)
+            if (shared := self._shared(old_files, is_same_set_up))
+        }
+
+    def _sides(self, results: Results) -> Iterator[tuple[RegressorSpec, bool, set[Path]]]:
+        """Each regressor, whether its old side is set up alike, and the files that side used."""
+        specs = {spec.label: spec for spec in results.settings.regressors}
+        for spec in specs.values():
+            if old := specs.get(earlier_label(spec.label, self.ref)):
+                folder = old.project_folder(self._directory)
+                names = results.environment.files.get(old.label, ())
+                yield spec, not spec.changes(old), {(folder / name).resolve() for name in names}
+
+    def _shared(self, used: set[Path], is_same_set_up: bool) -> list[str]:
         """The files that the change touches, and that the old side used as they are now.
 
         It may have used one itself, an installed copy of it, or a build of it.
         """
-        used = {file.resolve() for file in old_files}
         apart = {self.root / f.relative_to(self.copy) for f in used if self._is_committed(f)}
         if not apart and is_same_set_up:  # whatever it ran, the ref had no part in it
             return sorted(self._touched())
@@ -70,21 +130,6 @@ class EarlierCode:
                 has_build and self.root / name not in apart and not _NO_BUILD_SOURCE.fullmatch(name)
             )
         )
-
-    def check_apart(self, label: str, old_files: Collection[Path], must_use_copy: bool) -> None:
-        """Before any fit, refuse to compare code with itself, since that could never fail."""
-        refusal = f"--erbench-against would compare {label} with itself"
-        if must_use_copy and not any(self._is_committed(file.resolve()) for file in old_files):
-            raise UsageError(
-                f"{refusal}, as it loads no code from the repository {self.root}. Install the "
-                "method from there with `pip install -e .`, or gate with --erbench-baseline=FILE."
-            )
-        if shared := self.shared(old_files, is_same_set_up=False):
-            raise UsageError(
-                f"{refusal}: {shared[0]} has changed since {self.ref}, but both sides would use "
-                "the new one, or one copy or build of it. Find files relative to your module, and "
-                "install with `pip install -e .`. Gate compiled code with --erbench-baseline=FILE."
-            )
 
     def _is_committed(self, file: Path) -> bool:
         return file.is_relative_to(self.copy) and not any(map(file.is_relative_to, self._borrowed))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UsageError
@@ -16,21 +16,8 @@ from ..options import RunOptions, Settings
 from ..problems.case import Case
 from ..problems.conditions import Axis
 from ..results.results import Results
-from ..running.specs import RegressorSpec
-from .earlier_code import EarlierCode
 from .plan import Job, Plan, cases_of
 from .regrade import read_current
-
-
-@dataclass(frozen=True)
-class GatedPlan:
-    """A gate may add regressors to the settings, choose other jobs, and steer the run."""
-
-    settings: Settings
-    plan: Plan
-    gate: Gate | None = None
-    spending: Spending | None = None
-    earlier_code: EarlierCode | None = None
 
 
 def read_gate(settings: Settings, options: RunOptions) -> Gate | None:
@@ -69,21 +56,14 @@ def baseline_to_write(options: RunOptions) -> BaselineFile | None:
     return BaselineFile(options.baseline, options.max_slowdown is not None, options.force_update)
 
 
-def prepare_gate(
-    settings: Settings,
-    plan: Plan,
-    options: RunOptions,
-    axes: Mapping[str, Axis],
-    directory: Path,
-    earlier_regressors: Callable[[EarlierCode], list[RegressorSpec]],
-) -> GatedPlan:
-    """`directory` is the one from which regressors are imported."""
-    _check_options(settings, plan, options)
-    if (gate := read_gate(settings, options)) is None:
-        return GatedPlan(settings, plan)
+def gated_plan(
+    gate: Gate | None, settings: Settings, plan: Plan, axes: Mapping[str, Axis]
+) -> tuple[Plan, Spending | None]:
+    """A git ref adds the old side's jobs. A budget chooses other jobs, and steers the run."""
+    if gate is None:
+        return plan, None
     planned = ((job.regressor, job.case.id, job.case.fingerprint) for job in plan.jobs.values())
     check_baseline(gate, Results(settings=settings, records=[]), planned)
-
     spending = None
     if settings.budget is not None:
         budget, labels = GateBudget.read(settings.budget), [s.label for s in settings.regressors]
@@ -91,15 +71,10 @@ def prepare_gate(
         plan = _with_jobs(plan, [Job(case, label) for label, case in spending.possible_fits()])
     elif settings.against is not None:
         plan = _with_both_sides(plan, settings.against)
-    if settings.against is None:
-        return GatedPlan(settings, plan, gate, spending)
-    code = EarlierCode(settings.against, directory)
-    return GatedPlan(
-        _with_earlier_regressors(settings, code, earlier_regressors), plan, gate, spending, code
-    )
+    return plan, spending
 
 
-def _check_options(settings: Settings, plan: Plan, options: RunOptions) -> None:
+def check_gate_options(settings: Settings, plan: Plan, options: RunOptions) -> None:
     budget, against = settings.budget is not None, settings.against is not None
     misuses = {
         "a baseline is one whole run of this code. With --erbench-update-baseline, leave out "
@@ -155,22 +130,3 @@ def _with_both_sides(plan: Plan, ref: str) -> Plan:
         for label in in_turn(earlier_label(job.regressor, ref), job.regressor, job.case)
     ]
     return replace(_with_jobs(plan, jobs), planned=2 * plan.planned)
-
-
-def _with_earlier_regressors(
-    settings: Settings, code: EarlierCode, read: Callable[[EarlierCode], list[RegressorSpec]]
-) -> Settings:
-    """Several regressors pair by label. One that the ref does not name is set up as it is now."""
-    old = {spec.label: spec for spec in read(code)}
-    if len(old) == len(settings.regressors) == 1:
-        old = {settings.regressors[0].label: old.popitem()[1]}
-    earlier = (
-        replace(
-            old.get(spec.label, spec),
-            label=earlier_label(spec.label, code.ref),
-            sweep=None,
-            checkout=(code.root, code.copy),
-        )
-        for spec in settings.regressors
-    )
-    return replace(settings, regressors=(*settings.regressors, *earlier))

@@ -25,7 +25,7 @@ from ..results.record import Record, Status
 from ..running.fits import IsLaw
 from ..running.runner import FitRequest, FitResult, Limits, RegressorInfo, Runner
 from ..suites.units import units_hint
-from .grading import grade, is_law, rule_for, unanswered, ungraded_record
+from .grading import grade, is_law, rule_for, unanswered, unjudged
 from .plan import Job
 
 _GRADING = threading.Lock()
@@ -145,8 +145,9 @@ class Harness:
         try:
             with _GRADING:
                 return grade(problem, answer, settings, regressor)
-        except Exception as error:
-            return ungraded_record(problem, answer, settings, regressor, _our_fault(error))
+        except Exception as error:  # The answer is kept, and counts neither for nor against.
+            record = unjudged(problem, answer, settings, regressor)
+            return msgspec.structs.replace(record, status="ungraded", reason=_our_fault(error))
 
     def _is_law(self, problem: Problem, formula: str, dialect: Any, took_names: bool) -> bool:
         candidate = FitResult("ok", formula, dialect, took_names=took_names)

@@ -35,12 +35,9 @@ def regrade(results: Results, judge: str | None = None, require: str | None = No
     )
     changed = len(changed_verdicts(results, again))
     cases = sum(record.counts and record.formula is not None for record in results.records)
+    gate = None if changed else results.gate  # it was given on the old verdicts
     regraded = Regraded(cases=cases, changed=changed)
-    return dataclasses.replace(
-        again,
-        environment=dataclasses.replace(results.environment, regraded=regraded),
-        gate=None if changed else results.gate,  # it was given on the old verdicts
-    )
+    return dataclasses.replace(again, gate=gate).with_environment(regraded=regraded)
 
 
 def graded_by(settings: Settings, judge: str | None, require: str | None) -> Settings:

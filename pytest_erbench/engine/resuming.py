@@ -1,10 +1,13 @@
-"""Take over the records of an earlier run, which this one may extend."""
+"""Take over the records of an earlier run, if its settings and its methods' files allow it."""
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from ..analysis.comparable import changed_code, differing, obstacles
 from ..errors import UsageError
@@ -16,7 +19,7 @@ from ..results.environment import Resumed
 from ..results.file import read_results
 from ..results.record import Record
 from ..results.results import Results
-from .method_files import gathered, on_same_files
+from ..running.used_files import OUTPUT, inputs, read_again
 from .plan import Job
 from .regrade import regrade
 
@@ -33,7 +36,7 @@ def resume(
     notify: Callable[[str], None],
 ) -> Results:
     """`run`, which has no records yet, with those of `source` and a note of where they are from."""
-    stored, run = on_same_files(gathered(read_results(source)), run, directory)
+    stored, run = _on_same_files(with_files_gathered(read_results(source)), run, directory)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
     if found := obstacles(earlier, run, "resume"):
@@ -95,6 +98,46 @@ def resume(
     return replace(run, records=kept, environment=now)
 
 
+def with_files_gathered(results: Results) -> Results:
+    """Each record brings the files that its fit was the first to use. They join the environment."""
+    files = {label: dict(each) for label, each in results.environment.files.items()}
+    for record in results.records:
+        for name, digest in (record.used_files or {}).items():
+            known = files.setdefault(record.regressor, {})
+            # A file counts as it was when it was first used, unless any process wrote it.
+            if name not in known or digest == OUTPUT:
+                known[name] = digest
+    files = {label: inputs(each) for label, each in files.items()}
+    sources = results.environment.sources | {label: _digest(each) for label, each in files.items()}
+    records = [
+        msgspec.structs.replace(record, used_files=None) if record.used_files else record
+        for record in results.records
+    ]
+    return replace(results, records=records).with_environment(files=files, sources=sources)
+
+
+def _digest(files: dict[str, str]) -> str:
+    """Of the contents alone, so it does not depend on where the method is kept."""
+    return hashlib.sha256(" ".join(sorted(files.values())).encode()).hexdigest()[:16]
+
+
+def _on_same_files(earlier: Results, run: Results, directory: Path) -> tuple[Results, Results]:
+    """Both, made comparable, although `run` has so far only loaded its methods."""
+    then, now = dict(earlier.environment.files), dict(run.environment.files)
+    for spec in run.settings.regressors:
+        if (label := spec.label) in then and label in now:
+            # In this process, the caller's modules cannot be told from the method's.
+            added = () if run.settings.in_process else filter(_is_project_module, now[label])
+            now[label] = read_again(then[label], now[label], spec.project_folder(directory))
+            then[label] = dict.fromkeys(added, "unused") | then[label]
+    return earlier.with_environment(files=then), run.with_environment(files=now)
+
+
+def _is_project_module(name: str) -> bool:
+    """Other files that are new to a run may be what the earlier one wrote."""
+    return not Path(name).is_absolute() and name.endswith((".py", ".so", ".pyd"))
+
+
 def _is_of(record: Record, case: Case, axes: Mapping[str, Axis]) -> bool:
     """Only the data show whether a user's axis still does the same."""
     if record.fingerprint != case.fingerprint:
@@ -106,7 +149,7 @@ def _is_of(record: Record, case: Case, axes: Mapping[str, Axis]) -> bool:
 
 
 def is_mostly_done(kept: Sized, jobs: Sized) -> bool:
-    """Results describe the machine that made most of their fits."""
+    """Whether over half of the jobs were resumed. The results then describe the earlier machine."""
     return 2 * len(kept) > len(jobs)
 
 

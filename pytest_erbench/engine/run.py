@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from ..errors import UsageError
 from ..gate import with_verdict
@@ -22,14 +21,13 @@ from ..results.writing import check_writable
 from ..running.specs import RegressorSpec
 from ..text import duration
 from .earlier_code import EarlierCode
-from .gating import baseline_to_write, prepare_gate
+from .gating import baseline_to_write, check_gate_options, gated_plan, read_gate
 from .grading import unanswered
 from .machine import Speedometer
-from .method_files import check_apart, gathered, with_shared_files
 from .node_ids import Pasted
 from .plan import Job, make_plan
 from .reference import outside_reference
-from .resuming import is_mostly_done, resume
+from .resuming import is_mostly_done, resume, with_files_gathered
 from .saving import Journal
 
 TRIES_AFTER_LOSS = 2
@@ -61,11 +59,16 @@ class Run:
         problems = ((job.case.id, job.case.fingerprint) for job in plan.jobs.values())
         if settings.reference and (case := outside_reference(problems)):
             raise UsageError(f"the reference has no {case}. Run it without --erbench-reference.")
+        check_gate_options(settings, plan, options)
+        self.gate = read_gate(settings, options)
+        self.plan, self.spending = gated_plan(self.gate, settings, plan, axes)
+        self.baseline_file = baseline_to_write(options)
         self._folder = regressor_folder or directory
-        gating = prepare_gate(settings, plan, options, axes, self._folder, earlier_regressors)
-        self.settings, self.plan, self.gate = gating.settings, gating.plan, gating.gate
-        self.options, self.axes, self.baseline_file = options, axes, baseline_to_write(options)
-        self.spending, self._earlier_code = gating.spending, gating.earlier_code
+        self._earlier_code = None
+        if settings.against is not None:
+            self._earlier_code = code = EarlierCode(settings.against, self._folder)
+            settings = code.with_old_sides(settings, earlier_regressors(code))
+        self.settings, self.options, self.axes = settings, options, axes
         self.results = Results(settings=self.settings, records=[], planned=self.plan.planned)
         """Until the run is finished, this holds only the records that were resumed."""
         self.records: dict[str, Record] = {}
@@ -86,8 +89,7 @@ class Run:
     def prepare(self, machine: Environment, notify: Callable[[str], None], fits_here: bool) -> None:
         """Describe the run, and resume if asked to. `machine` is from `describe_machine`."""
         code = self._earlier_code
-        self.results = replace(self.results, environment=machine)
-        self._describe(
+        self.results = replace(self.results, environment=machine).with_environment(
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             against=None if code is None else code.commit,
             against_ahead=0 if code is None else code.ahead,
@@ -96,7 +98,7 @@ class Run:
             left_out=[warning for suite in self.plan.suites for warning in suite.warnings],
         )
         if code is not None:
-            check_apart(self.results, code, self._folder)
+            code.check_apart(self.results)
         force = self.options.force_resume
         if self.journal and (self.options.resume or force) and (source := self.journal.latest()):
             self.results = resume(
@@ -110,14 +112,10 @@ class Run:
     def _makes_most_fits(self) -> bool:
         return not is_mostly_done(self.results.records, self.plan.jobs)
 
-    def _describe(self, **entries: Any) -> None:
-        environment = replace(self.results.environment, **entries)
-        self.results = replace(self.results, environment=environment)
-
     def note_workers(self, count: int | None) -> None:
         """A cluster grows and shrinks. The results state its largest size."""
         if self._makes_most_fits and (count or 0) > (self.results.environment.workers or 0):
-            self._describe(workers=count)
+            self.results = self.results.with_environment(workers=count)
 
     def begin(self) -> None:
         """Call it just before the first fit."""
@@ -197,13 +195,14 @@ class Run:
         is_graded = all(record.status != "ungraded" for record in records)
         is_done = self.spending.is_finished if self.spending else not self.next_jobs()
         complete = self._ran_its_course = bool(records) and is_done and is_graded and is_fair_sample
-        self.results = gathered(replace(self.results, records=records, complete=complete))
-        if self._earlier_code is not None:
-            self.results = with_shared_files(self.results, self._earlier_code, self._folder)
+        results = with_files_gathered(replace(self.results, records=records, complete=complete))
+        if (code := self._earlier_code) is not None:
+            results = results.with_environment(shared_files=code.shared_files(results))
         if self._speedometer is not None:
-            self._describe(speed=self._speedometer.speed)
+            results = results.with_environment(speed=self._speedometer.speed)
+        self.results = results
         if self.gate is not None:
-            self.results = with_verdict(self.results, self.gate.decide(self.results, self.spending))
+            self.results = with_verdict(results, self.gate.decide(results, self.spending))
         if self.spending is not None:  # Nothing may take the chosen cases for a whole run.
             self.results = replace(self.results, complete=False)
 

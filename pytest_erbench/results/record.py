@@ -127,7 +127,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_search(self) -> bool:
-        return False
+        return isinstance(self, SearchRecord)
 
     @property
     def is_graded(self) -> bool:
@@ -136,7 +136,7 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def counts(self) -> bool:
         """Whether it enters the rates: every graded case does, whatever the method did wrong."""
-        return self.status not in _LEFT_OUT
+        return self.status not in _LEFT_OUT and not isinstance(self, SearchRecord)
 
     @property
     def headline(self) -> str:
@@ -221,14 +221,6 @@ class SearchRecord(Record, frozen=True, kw_only=True):
     """The finding."""
     search: Course | None = None
     """None if the search could not start."""
-
-    @property
-    def is_search(self) -> bool:
-        return True
-
-    @property
-    def counts(self) -> bool:
-        return False
 
 
 def searches(records: Iterable[Record]) -> list[SearchRecord]:

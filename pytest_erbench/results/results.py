@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from dataclasses import dataclass, field, replace
+from typing import Any, NotRequired, TypedDict, get_type_hints
 
 import msgspec
 
 from ..errors import UsageError
 from ..grouping import grouped
 from ..judging.verdict import JUDGE_VERSION
-from ..options import Settings, options_of
+from ..options import Settings
 from ..running.specs import RegressorSpec
 from .environment import Environment
 from .record import Record
@@ -47,6 +47,9 @@ class Results:
     def spec_of(self, label: str) -> RegressorSpec | None:
         return next((spec for spec in self.settings.regressors if spec.label == label), None)
 
+    def with_environment(self, **entries: Any) -> Results:
+        return replace(self, environment=replace(self.environment, **entries))
+
 
 class _StoredRegressor(TypedDict):
     label: str
@@ -56,17 +59,10 @@ class _StoredRegressor(TypedDict):
     registered: NotRequired[dict[str, str]]
 
 
-def _field(option_field: str, kind: Any, default: Any) -> tuple[str, Any, Any]:
-    kind = tuple[str, ...] if kind is tuple else kind
-    return option_field, kind | None if default is None else kind, default
-
-
+_STORED_TYPES = get_type_hints(Settings, localns={"RegressorSpec": _StoredRegressor})
 _StoredSettings: Any = msgspec.defstruct(
     "_StoredSettings",
-    [
-        ("regressors", list[_StoredRegressor], []),
-        *(_field(o.field, o.kind, getattr(Settings, o.field)) for o in options_of(Settings)),
-    ],
+    [(name, kind, getattr(Settings, name)) for name, kind in _STORED_TYPES.items()],
 )
 
 

@@ -133,15 +133,6 @@ def read_again(stored: Iterable[str], loaded: Mapping[str, str], folder: Path) -
     return gone | {name: each for name, each in now.items() if each} | dict(loaded)
 
 
-def merged(parts: Iterable[Mapping[str, str]]) -> dict[str, str]:
-    """A file counts as it was when it was first used, unless any process wrote it."""
-    found: dict[str, str] = {}
-    for part in parts:
-        for name, each in part.items():
-            found[name] = each if each == OUTPUT else found.get(name, each)
-    return found
-
-
 def inputs(files: Mapping[str, str]) -> dict[str, str]:
     return {name: each for name, each in sorted(files.items()) if each != OUTPUT}
 
