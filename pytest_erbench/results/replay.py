@@ -58,8 +58,11 @@ def _flags(
         if value is True:
             words.append(option.flag)
         elif not (value is None or value is False or is_default):
-            texts = value if isinstance(value, tuple) else [str(value).removesuffix(".0")]
-            words += [
-                f"{option.flag}={text}" for text in ([",".join(texts)] if option.commas else texts)
-            ]
+            words += [f"{option.flag}={text}" for text in _texts(option, value)]
     return words
+
+
+def _texts(option: Option, value: Any) -> Iterable[str]:
+    if isinstance(value, tuple):
+        return [",".join(value)] if option.commas else value
+    return [str(value).removesuffix(".0") if isinstance(value, float) else str(value)]

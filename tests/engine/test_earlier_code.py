@@ -224,6 +224,14 @@ def test_sigterm_removes_the_copy(project, tmp_path_factory):
     assert eventually(lambda: not list(temporary.iterdir()))
 
 
+def test_the_command_that_the_gate_advises_keeps_a_tag_that_ends_like_a_number(reader):
+    commit(reader.path)
+    git(reader.path, "tag", "v1.0")
+    reader.write("weights.txt", "bad")
+    done = reader.pytest(*BASE, "--regressor=reads:fit", "--erbench-against=v1.0")
+    assert "--erbench-against=v1.0" in done.output.split()
+
+
 def test_a_regressor_from_outside_the_repository_is_refused(project):
     commit(project.path)
     done = project.pytest(*BASE, "--regressor=linear", "--erbench-against=main")
