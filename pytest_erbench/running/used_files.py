@@ -117,7 +117,7 @@ def digest(path: str | Path) -> str | None:
     with contextlib.suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                while chunk := file.read(2**20):
+                while chunk := file.read(2**20) + file.readline(2**20):  # so no \r\n is split
                     found.update(chunk.replace(b"\r\n", b"\n"))
             return found.hexdigest()[:16]
     return None

@@ -85,6 +85,14 @@ def test_resuming_follows_the_contents_of_what_was_used(folder, monkeypatch):
         grade(resume=True, seeds=2)
 
 
+def test_a_large_file_is_the_same_with_either_line_ending(folder):
+    text = b" " * (2**20 - 1) + b"\n1"  # its line ends where a block of the file does
+    (folder / "cfg.json").write_bytes(text)
+    grade()
+    (folder / "cfg.json").write_bytes(text.replace(b"\n", b"\r\n"))
+    assert grade(resume=True)["environment"]["resumed"]["changed"] == []
+
+
 @pytest.mark.slow
 def test_the_journal_of_a_killed_run_knows_what_its_fits_used(folder, monkeypatch):
     with monkeypatch.context() as killed:
