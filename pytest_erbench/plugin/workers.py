@@ -115,7 +115,7 @@ class _PlannedScheduling(LoadScheduling):  # type: ignore[misc]
         upcoming = self._run.next_jobs([name for name in sent if name in jobs])
         others = [place for place in self.pending if self.collection[place] not in jobs]
         self.pending[:] = others + [self._places[job.id] for job in upcoming]
-        self._is_steered = bool(self.pending)  # xdist now sends its workers home, for good
+        self._is_steered = bool(self.pending)  # with none, xdist shuts its workers down
 
 
 def _host(spec: Any) -> str:

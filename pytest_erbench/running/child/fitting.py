@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, List, NamedTuple, Tuple
 
 from ...errors import ErbenchError, UsageError
 from ..loaders import answers
-from ..loaders.answers import MAX_MESSAGE_LENGTH, CaseFailure, ProgramCrash, printable
+from ..loaders.answers import MAX_MESSAGE_LENGTH, CaseFailure, ProgramCrash, clipped
 from ..loaders.model import Model
 from ..loaders.project import PROJECT
 from .interrupts import Interrupts
@@ -92,7 +92,7 @@ class Fit:
             self._reporter.close()
 
     def _note_failure(self, error: BaseException) -> None:
-        self._note = describe(error)
+        self._note = describe_error(error)
         if isinstance(error, NotImplementedError):
             self._reply["status"] = "unsupported"
         elif isinstance(error, UsageError):
@@ -140,7 +140,7 @@ class Fit:
         except self._surroundings.caught as error:
             reason = self._interrupts.flag.reason()
             if not reason or self._reply.get("was_interrupted"):
-                self._faults.append(f"{name}() failed: {describe(error)}")
+                self._faults.append(f"{name}() failed: {describe_error(error)}")
             elif not was_stopped and reason == "clock":
                 self._faults.append(f"{name}() failed: it was still running at the time limit")
         return None
@@ -237,25 +237,25 @@ class _Reporter:
 
     def _refuse(self, error: Exception) -> None:
         """A bad report is left out and noted. Raising would cost a fit that may yet succeed."""
-        self.fault = self.fault or f"on_candidate() failed: {describe(error)}"
+        self.fault = self.fault or f"on_candidate() failed: {describe_error(error)}"
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """One line that says what happened, then the traceback, if the regressor has a part in it."""
     if isinstance(error, ErbenchError):
-        return printable(str(error), 4 * MAX_MESSAGE_LENGTH)
+        return clipped(str(error), 4 * MAX_MESSAGE_LENGTH)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
         if not frame.filename.startswith((_PACKAGE, "<frozen "))
         and not frame.filename.endswith(os.path.join("importlib", "__init__.py"))
     ]
-    lines = [printable(_headline(error))]
+    lines = [clipped(_headline(error))]
     if error.__cause__ is not None:
-        lines.append(printable(f"Caused by {_headline(error.__cause__)}"))
+        lines.append(clipped(f"Caused by {_headline(error.__cause__)}"))
     if frames:
         lines.append("Traceback (most recent call last):")
-        lines += [printable(text.rstrip()) for text in traceback.format_list(frames[-_MAX_FRAMES:])]
+        lines += [clipped(text.rstrip()) for text in traceback.format_list(frames[-_MAX_FRAMES:])]
     return "\n".join(lines)
 
 

@@ -20,7 +20,7 @@ from ..loaders import checkout, watching
 from ..loaders.project import PROJECT, add_to_path, with_project_files, working_in
 from ..loaders.regressors import Regressor
 from ..loaders.shapes import read_value, restore_dropped
-from .fitting import Fit, Reply, Surroundings, describe
+from .fitting import Fit, Reply, Surroundings, describe_error
 from .interrupts import Interrupts
 
 if sys.platform != "win32":
@@ -50,7 +50,7 @@ def main(script: str, address: str) -> None:
             try:
                 reply = session.answer(*unpack(data), Surroundings(BaseException, send))
             except BaseException as error:
-                reply = {"status": "error", "message": describe(error)}, []
+                reply = {"status": "error", "message": describe_error(error)}, []
             send(reply)
 
 
@@ -105,7 +105,7 @@ class Session:
             self._regressor.warm_up()
             return {"status": "ok"}
         except (Exception, SystemExit) as error:
-            message = describe(error)
+            message = describe_error(error)
             if isinstance(error, ModuleNotFoundError) and not isinstance(error, checkout.NotInCopy):
                 message += f"\nInstall the package that is missing for {sys.executable}."
             return {"status": "error", "message": message}

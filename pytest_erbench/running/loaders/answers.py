@@ -51,7 +51,7 @@ class ProgramCrash(CaseFailure):
         self.exit_code = exit_code
 
 
-def printable(text: str, limit: int = MAX_MESSAGE_LENGTH) -> str:
+def clipped(text: str, limit: int = MAX_MESSAGE_LENGTH) -> str:
     """Text that is short enough, and that can be written as UTF-8."""
     short = text if len(text) <= limit else text[:limit] + " ..."
     return short.encode("utf-8", "backslashreplace").decode()
@@ -65,7 +65,7 @@ def formula_text(formula: Any) -> str:
         )
     if not text.strip():
         raise InvalidAnswer("the formula is empty")
-    if not text.isascii() and printable(text, MAX_FORMULA_LENGTH) != text:
+    if not text.isascii() and clipped(text, MAX_FORMULA_LENGTH) != text:
         raise InvalidAnswer(f"the formula is not valid Unicode: {reprlib.repr(text)}")
     return text
 
@@ -152,13 +152,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, str):
-        return printable(value, MAX_DATA_LENGTH)
+        return clipped(value, MAX_DATA_LENGTH)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, Mapping):
-        return {printable(str(key)): _plain(item) for key, item in value.items()}
+        return {clipped(str(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     raise InvalidAnswer(f"it must be plain JSON data, but holds {_shown(value)}")

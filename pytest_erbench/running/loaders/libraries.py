@@ -48,7 +48,7 @@ def wrapper_for(estimator: Any) -> type[Composite] | None:
 
 
 class Composite(Relay):
-    """The estimator at the heart of another, driven as it would be on its own."""
+    """The estimator inside another, driven as it would be on its own."""
 
     why_no_formula: str | None = None
     _inner: Model
@@ -73,7 +73,7 @@ class Composite(Relay):
     def candidates(self) -> list[str] | None:
         return None if self.why_no_formula else self._inner.candidates()
 
-    def _heart(self, estimator: Any, allowance: Allowance) -> Model:
+    def _inner_model(self, estimator: Any, allowance: Allowance) -> Model:
         give(estimator, allowance)
         return self._adapt(estimator, allowance)
 
@@ -83,7 +83,7 @@ class Piped(Composite):
         super().__init__(outer, allowance, adapt)
         *earlier, (_, last) = outer.steps
         self._steps = [step for _, step in earlier if step not in (None, "passthrough")]
-        self._inner = self._heart(last, allowance)
+        self._inner = self._inner_model(last, allowance)
 
     def fit(self, X: Any, y: Any, **extras: Any) -> None:
         given = X.copy()
@@ -109,7 +109,7 @@ class Searched(Composite):
 
     def __init__(self, outer: Any, allowance: Allowance, adapt: Adapt) -> None:
         super().__init__(outer, allowance, adapt)
-        self._inner = self._heart(copy_instance(outer.estimator), allowance)
+        self._inner = self._inner_model(copy_instance(outer.estimator), allowance)
 
     def fit(self, X: Any, y: Any, **extras: Any) -> None:
         search, started = self._outer, time.monotonic()
@@ -119,7 +119,7 @@ class Searched(Composite):
         best = copy_instance(search.estimator).set_params(**search.best_params_)
         limit = self._allowance.time_limit
         left = max(limit - (time.monotonic() - started), _LEAST_SHARE * limit)
-        self._inner = self._heart(best, self._allowance._replace(time_limit=left))
+        self._inner = self._inner_model(best, self._allowance._replace(time_limit=left))
         self._inner.fit(X, y, **extras)
         self.why_no_formula = getattr(self._inner.estimator, "why_no_formula", None)
 
