@@ -105,9 +105,8 @@ class EarlierCode:
 
     def _sides(self, results: Results) -> Iterator[tuple[RegressorSpec, bool, set[Path]]]:
         """Each regressor, whether its old side is set up alike, and the files that side used."""
-        specs = {spec.label: spec for spec in results.settings.regressors}
-        for spec in specs.values():
-            if old := specs.get(earlier_label(spec.label, self.ref)):
+        for spec in results.settings.regressors:
+            if old := results.spec_of(earlier_label(spec.label, self.ref)):
                 folder = old.project_folder(self._directory)
                 names = results.environment.files.get(old.label, ())
                 yield spec, not spec.changes(old), {(folder / name).resolve() for name in names}

@@ -25,7 +25,7 @@ from ..problems.domain import Array, bounds
 from ..problems.problem import Problem
 from ..problems.protocols import own_rule
 from ..results.reading import as_written, with_open_params
-from ..results.record import Disagreement, Record, SearchRecord, Status, TracePoint
+from ..results.record import Record, SearchRecord, Status, TracePoint
 from ..running.runner import FitResult
 from .plan import Job
 from .verdicts import CaseJudge, with_verdicts
@@ -193,5 +193,4 @@ def _reading(problem: Problem, record: Record, predicted: Array | None) -> dict[
         return {"status": "invalid", "reason": f"{error}{hint}"}
     if predicted is None or has_params(formula, X.shape[1]):
         return {}
-    found = disagreement(text, formula, X, predicted, record.names, record.dialect)
-    return {"disagreement": found and Disagreement(found.error, found.message)}
+    return {"disagreement": disagreement(text, formula, X, predicted, record.names, record.dialect)}

@@ -50,7 +50,7 @@ def resume(
         + (f" ({how})" if (how := _listed(versions) or ", ".join(files[label][:3])) else "")
         for label, versions in changed_code(earlier, run).items()
     }
-    changed = ({} if force else new_code) | _new_set_ups(earlier.settings, run.settings)
+    changed = ({} if force else new_code) | _new_set_ups(earlier, run)
     refused = {label: why for label, why in changed.items() if label in labels}
     # The two sides of a git ref are one comparison, so they are kept or refused together.
     if refused and (refused.keys() == labels or run.settings.against):
@@ -153,15 +153,12 @@ def is_mostly_done(kept: Sized, jobs: Sized) -> bool:
     return 2 * len(kept) > len(jobs)
 
 
-def _new_set_ups(earlier: Settings, settings: Settings) -> dict[str, str]:
+def _new_set_ups(earlier: Results, run: Results) -> dict[str, str]:
     """By label, how a regressor's spec or parameters differ."""
-    before = {spec.label: spec for spec in earlier.regressors}
     found = {
-        spec.label: differing(
-            Settings(regressors=(before[spec.label],)), Settings(regressors=(spec,))
-        )
-        for spec in settings.regressors
-        if spec.label in before
+        spec.label: differing(Settings(regressors=(before,)), Settings(regressors=(spec,)))
+        for spec in run.settings.regressors
+        if (before := earlier.spec_of(spec.label))
     }
     return {label: _listed(changes) for label, changes in found.items() if changes}
 

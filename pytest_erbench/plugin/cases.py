@@ -12,6 +12,7 @@ from ..engine.harness import Graded, Harness
 from ..engine.node_ids import from_root, is_node_id
 from ..engine.plan import Job
 from ..errors import UsageError
+from ..grouping import grouped
 from ..problems.case import ID_ROOT
 from ..reports.case_text import failure_fields, miss_summary
 from ..reports.formats.terminal import block_lines
@@ -131,12 +132,9 @@ class CaseGroup(pytest.Collector):
                 CaseItem.from_parent(self, name=job.name, nodeid=job.id, job=job, run=self._run)
                 for job in self._jobs
             ]
-        groups: dict[str, list[Job]] = {}
-        for job in self._jobs:
-            groups.setdefault(_LEVELS[self._depth](job), []).append(job)
         return [
             CaseGroup.from_parent(self, name=name, jobs=jobs, run=self._run, depth=self._depth + 1)
-            for name, jobs in groups.items()
+            for name, jobs in grouped(self._jobs, _LEVELS[self._depth]).items()
         ]
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
+from ..judging.metrics.agreement import Disagreement
 from ..problems.conditions import Level
 from ..problems.domain import Variable
 from ..problems.system import System
@@ -24,13 +25,6 @@ _ALWAYS_WRITTEN = """id case regressor suite equation condition seed truth domai
     jaccard tree_distance complexity formula_complexity fit_seconds evaluations found_seconds
     found_evaluations reason rule tolerance""".split()  # noqa: SIM905
 """Readers of the file may count on these keys. Other fields are written only when they are set."""
-
-
-class Disagreement(msgspec.Struct, frozen=True):
-    """The formula is not what `predict` computes."""
-
-    error: float | None
-    message: str
 
 
 class TracePoint(msgspec.Struct, frozen=True):

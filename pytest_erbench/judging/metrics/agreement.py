@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,9 +25,10 @@ _SAFETY = 30  # Fast vector maths is off by several units in the last place.
 _EXACT = TESTS | {"int", "floor", "ceil", "sign"}
 
 
-@dataclass(frozen=True, slots=True)
-class Mismatch:
-    error: float
+class Disagreement(msgspec.Struct, frozen=True):
+    """The formula is not what `predict` computes."""
+
+    error: float | None
     """On the rows that differ, the median difference as a share of the larger value."""
     message: str
 
@@ -39,11 +40,11 @@ def disagreement(
     predicted: Array,
     names: Sequence[str] | None = None,
     dialect: Any = None,
-) -> Mismatch | None:
+) -> Disagreement | None:
     """None if `expression`, which was read from `text`, gives `predicted` on X."""
     predicted = np.asarray(predicted, dtype=np.float64).ravel()
     if len(predicted) != len(X):
-        return Mismatch(1.0, f"predict gave {len(predicted)} values for {len(X)} rows")
+        return Disagreement(1.0, f"predict gave {len(predicted)} values for {len(X)} rows")
     values = expression.evaluate(X)
     rows = _differing_rows(expression, X, values, predicted)
     if not len(rows):
@@ -54,7 +55,7 @@ def disagreement(
     middle = np.argsort(errors)[len(rows) // 2]
     error, row = float(errors[middle]), rows[middle]
     point = ", ".join(f"{value:.4g}" for value in X[row])
-    return Mismatch(
+    return Disagreement(
         error,
         f"the formula and predict disagree on {len(rows)} of {len(X)} rows, typically by"
         f" {100 * error:.3g}%: at ({point}) the formula gives {values[row]:.6g} and predict gives"
