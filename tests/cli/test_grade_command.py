@@ -259,6 +259,16 @@ def test_answers_to_an_export(grade):
     assert "draws other data" in grade(table, "--export=data", **refused)[1]
 
 
+def test_a_differing_verdict_shows_the_law_over_the_exported_columns(grade):
+    assert main(["export", "nguyen", "--sample=1", "--axis=dimension=4", "--output=data"]) == 0
+    with open("data/index.csv") as index:
+        (row,) = (row for row in csv.DictReader(index) if "null" in row["columns"])
+    assert json.loads(row["columns"])[0] != 0
+    table = f"case,formula,symbolic_solution\n{row['case']},{row['truth']},False\n"
+    said = grade(table, "--export=data")[1]
+    assert f"truth: {row['truth']} formula: {row['truth']}" in said
+
+
 def test_a_published_table_as_it_is(grade):
     header, *rows = reference_file("published/physo-noise-0.01.csv").read_text().splitlines()
     cases, said = grade("\n".join([header, *rows[::15]]))

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...analysis.wording import percent
-from ...results.reading import truth_of
+from ...results.reading import over_columns, truth_of
 from ...results.record import Record
 from ...text import counted, one_line
+from ..case_text import reason_text
 from ..model import Block, Detail, Fields, Group, Section, Text
 from ..overview import Overview
 
@@ -45,12 +46,12 @@ def _judged_twice(records: Sequence[Record]) -> list[Record]:
 
 def _difference(record: Record) -> Fields:
     who = "only we count" if record.recovered else "only the table counts"
-    reason = record.reason
+    reason = reason_text(record)
     # The judge numbers the variables of the point that it reports.
     if record.status == "ok" and (names := record.names):
         reason = re.sub(r"\bx(\d+) = ", lambda found: f"{names[int(found[1])]} = ", reason)
     values = {
-        "truth": one_line(truth_of(record).text(record.names)),
+        "truth": one_line(over_columns(record, truth_of(record).text(record.names))),
         "formula": one_line(record.formula or "none"),
         "reason": one_line(reason),
     }
