@@ -234,7 +234,7 @@ def test_the_links_of_the_charts_and_tables_lead_to_their_cases(show, html):
     )
     for address, text, count in counts:
         total = 0 if count == "No case matches." else int(count.split()[-1])
-        if "only=" in address or "differ=" in address:  # both answers to each case
+        if "only=" in address:  # both answers to each case
             assert total == 2 * int(text)
         elif "/" in text:
             assert total == int(text.split("/")[1]), address

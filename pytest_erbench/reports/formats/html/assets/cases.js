@@ -40,8 +40,7 @@ const FILTERS = {
   trait: (cases, wanted) => cases.whereLaw((law) => law.traits.includes(wanted)),
   complexity: (cases, wanted) => cases.whereLaw((law) => inRange(wanted)(law.complexity)),
   variables: (cases, wanted) => cases.whereLaw((law) => inRange(wanted)(law.names.length)),
-  differ: (cases, wanted) => cases.differing(wanted, (first, second) => first !== second),
-  only: (cases, wanted) => cases.differing(wanted, (first, second) => first && !second),
+  only: (cases, wanted) => cases.onlyFirst(wanted),
   level(cases, wanted) {
     const conditions = new Map(cases.levels).get(wanted) ?? [];
     return cases.where("condition", (condition) => conditions.includes(condition));
@@ -109,8 +108,8 @@ class Cases {
     return (index) => places.some((place) => place(index));
   }
 
-  /** Both answers to each case that two regressors share, and whose outcomes `accepts`. */
-  differing(pair, accepts) {
+  /** Both answers to each case that two regressors share, and that only the first got right. */
+  onlyFirst(pair) {
     const [first, second, outcome] = pair.split(",");
     const succeeded = this.where(outcome === "passed" ? "passed" : "recovered", Boolean);
     const [ours, theirs] = [first, second].map((regressor) => {
@@ -121,7 +120,7 @@ class Cases {
     for (const [problem, index] of ours) {
       const partner = theirs.get(problem);
       if (problem === null || partner === undefined) continue;
-      if (accepts(succeeded(index), succeeded(partner))) chosen.add(index).add(partner);
+      if (succeeded(index) && !succeeded(partner)) chosen.add(index).add(partner);
     }
     return (index) => chosen.has(index);
   }

@@ -4,9 +4,9 @@ const PAGE = 25;
 /** Charts lead to these orders, for which the table has no column. */
 const OTHER_ORDERS = { secondsToLaw: "by seconds to the law", evaluationsToLaw: "by evaluations to the law" };
 
-function pairText(pair, sentence) {
+function onlyText(pair) {
   const [first, second, outcome = byId("table").dataset.measure] = pair.split(",");
-  return sentence(regressorOption(first)?.text, regressorOption(second)?.text, outcome);
+  return `${outcome} by ${regressorOption(first)?.text}, not by ${regressorOption(second)?.text}`;
 }
 
 class Table {
@@ -108,8 +108,7 @@ class Table {
     const words = {
       found: () => `found, and then ${value}`,
       cell: () => `heat map: ${this.heat?.cellsOf(state).map((cell) => this.heat.place(cell))[0] ?? value}`,
-      differ: () => pairText(value, (first, second) => `${first} and ${second} differ`),
-      only: () => pairText(value, (first, second, outcome) => `${outcome} by ${first}, not by ${second}`),
+      only: () => onlyText(value),
       r2: () => `R² ${value.startsWith(" ") ? "up" : "from "}${value}`,
       kinds: () => `perturbation: ${value}`,
       variables: () => `variables: ${value}`,
