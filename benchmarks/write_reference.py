@@ -17,11 +17,11 @@ from unittest import mock
 from msgspec import structs
 
 import pytest_erbench as erbench
+from pytest_erbench.cli.main import main
 from pytest_erbench.engine.configuration import read_settings
 from pytest_erbench.engine.reference import REFERENCE_FILE
 from pytest_erbench.engine.regrade import read_current
 from pytest_erbench.gate.baseline import slim_line
-from pytest_erbench.reports.report import write_reports
 from pytest_erbench.results.environment import Environment
 from pytest_erbench.results.file import file_lines
 from pytest_erbench.results.results import Results
@@ -97,7 +97,7 @@ def draw(reference):
     )
     with tempfile.TemporaryDirectory() as folder:
         write_whole(file := Path(folder, "reference.json"), file_lines(generated, {}))
-        list(write_reports([file], {"figures": Path(folder)}))
+        main(["report", str(file), f"--figures={folder}"])
         shutil.copy(Path(folder, "recovery-time.png"), PICTURE)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias, TypeVar
 
+from ..grouping import grouped
 from ..problems.conditions import BASE, BUILT_IN_AXES, Level
 from ..results.record import Record
 
@@ -22,21 +23,19 @@ _BIN_STARTS = (0, 3, 5, 7, 10, 15, 20, 30)
 UNKNOWN = "unknown"
 
 
-def grouped(records: Iterable[Record], key: Callable[[Record], _Key]) -> dict[_Key, list[Record]]:
+def counted_by(
+    records: Iterable[Record], key: Callable[[Record], _Key]
+) -> dict[_Key, list[Record]]:
     """The records that count, by key, in order of appearance."""
-    groups: dict[_Key, list[Record]] = {}
-    for record in records:
-        if record.counts:
-            groups.setdefault(key(record), []).append(record)
-    return groups
+    return grouped((record for record in records if record.counts), key)
 
 
 def by_regressor(records: Iterable[Record]) -> Groups:
-    return grouped(records, lambda record: record.regressor)
+    return counted_by(records, lambda record: record.regressor)
 
 
 def by_suite(records: Iterable[Record]) -> Groups:
-    return dict(sorted(grouped(records, lambda record: record.suite).items()))
+    return dict(sorted(counted_by(records, lambda record: record.suite).items()))
 
 
 def in_suite(suite: str) -> Callable[[Record], bool]:
@@ -49,7 +48,7 @@ def by_axis(records: Iterable[Record]) -> dict[str, Groups]:
     An axis's base is the conditions that it was moved from: the base condition where axes move
     one at a time, and all conditions that leave it alone in a grid.
     """
-    conditions = grouped(records, lambda record: frozenset(record.condition.items()))
+    conditions = counted_by(records, lambda record: frozenset(record.condition.items()))
     moved = {axis for condition in conditions for axis, _ in condition}
     compared = (axis for axis in sorted(moved, key=axis_order) if _is_paired(axis, conditions))
     return {axis: _levels(axis, conditions) for axis in compared}
@@ -101,12 +100,12 @@ def _place(name: str, known: Sequence[Level]) -> int:
 
 def by_complexity(records: Iterable[Record]) -> Groups:
     """By the truth's number of operators."""
-    return _binned(grouped(records, lambda record: record.complexity))
+    return _binned(counted_by(records, lambda record: record.complexity))
 
 
 def by_variables(records: Iterable[Record]) -> Groups:
     """By the truth's number of variables."""
-    return _binned(grouped(records, lambda record: len(record.domain)))
+    return _binned(counted_by(records, lambda record: len(record.domain)))
 
 
 def _binned(groups: dict[int | None, list[Record]]) -> Groups:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 from ..errors import UsageError
 from ..judging.rules import read_rule
@@ -20,12 +19,12 @@ NamedResults: TypeAlias = tuple[str, Results]
 Differences: TypeAlias = dict[str, tuple[str, str]]
 """For each thing that differs, its name and its two values, in words."""
 
-TASK_SETTINGS, LIMIT_SETTINGS, SELECTION_SETTINGS, _SEARCH_SETTINGS = (
+_TASK_SETTINGS, LIMIT_SETTINGS, SELECTION_SETTINGS, _SEARCH_SETTINGS = (
     tuple(option.field for option in settings_with(role))
     for role in (Role.TASK, Role.LIMIT, Role.SELECTS, Role.SEARCH)
 )
 _TERMS = (
-    *TASK_SETTINGS,
+    *_TASK_SETTINGS,
     *LIMIT_SETTINGS,
     "seed",
     "budget",
@@ -37,29 +36,17 @@ _TERMS = (
 _NAMES = {"require": "pass rule", "seed": "master seed"}
 
 
-def obstacles(
-    first: Results, second: Results, use: Literal["compare", "resume", "merge"]
-) -> Differences:
-    """What keeps the records of two runs from being used together.
-
-    To be compared, by the gate or in a report, a pass must mean the same on both sides. A resumed
-    run must also have the same limits, and shards the same cases and code as well.
-    """
-    if use == "compare":
-        return differing(first.settings, second.settings, TASK_SETTINGS)
-    if use == "resume":
-        has_searches = any(record.is_search for record in first.records)
-        names = [name for name in _TERMS if has_searches or name not in _SEARCH_SETTINGS]
-        return differing(first.settings, second.settings, names)
-    found = differing(replace(first.settings, shard=None), replace(second.settings, shard=None))
-    for label, versions in changed_code(first, second).items():
-        found |= versions or {f"code of {label}": ("one", "another")}
-    return found
+def changed_terms(earlier: Results, later: Results) -> Differences:
+    """What keeps a later run from taking over the records of an earlier one."""
+    has_searches = any(record.is_search for record in earlier.records)
+    names = [name for name in _TERMS if has_searches or name not in _SEARCH_SETTINGS]
+    return differing(earlier.settings, later.settings, names)
 
 
 def check_comparable(first: NamedResults, second: NamedResults, advice: str) -> None:
+    """To be compared, by the gate or in a report, a pass must mean the same on both sides."""
     (first_name, one), (second_name, other) = first, second
-    if found := obstacles(one, other, "compare"):
+    if found := differing(one.settings, other.settings, _TASK_SETTINGS):
         raise UsageError(
             f"{first_name} and {second_name} were graded in different ways, so they cannot be "
             f"compared ({contrast(found, first_name, second_name)}). {advice}"
@@ -113,14 +100,10 @@ def _differing_regressors(
     }
 
 
-def changed_sources(first: Results, second: Results) -> list[str]:
-    """The regressors whose own code differs, where both runs know it."""
-    return sorted(first.environment.changed_files(second.environment))
-
-
 def changed_code(first: Results, second: Results) -> dict[str, Differences]:
     """The regressors whose code is known to differ, each with its versions if those differ too."""
-    found: dict[str, Differences] = {label: {} for label in changed_sources(first, second)}
+    labels = sorted(first.environment.changed_files(second.environment))
+    found: dict[str, Differences] = {label: {} for label in labels}
     for label, now in second.environment.regressors.items():
         if now and (was := first.environment.regressors.get(label)) and was != now:
             found[label] = {f"version of {label}": (was, now)}

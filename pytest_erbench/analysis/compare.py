@@ -8,18 +8,17 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from statistics import NormalDist, median, variance
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import structs
 
+from ..grouping import grouped
 from ..options import Settings
 from ..results.record import Record
-from .breakdown import grouped
-from .pairing import Pair, net_changes, pair_records, shared_cases
+from .pairing import Pair, lost_and_gained, net_changes, pair_records, shared_cases
 from .statistics import Outcome, equation_of, sign_flip_p
 from .summary import measured
 from .time_to_recovery import was_stopped_by_clock
@@ -98,14 +97,9 @@ class Difference:
     def is_significant(self) -> bool:
         return self.verdict == "better"
 
-    def swings(self, outcome: Outcome = "recovered") -> tuple[int, int]:
-        """How many cases have the outcome for only the first, and for only the second."""
-        changes = Counter(pair.change(outcome) for pair in self.pairs)
-        return changes[1], changes[-1]
-
     def points(self, outcome: Outcome = "recovered") -> float:
         """The first's rate minus the second's, in percent."""
-        gained, lost = self.swings(outcome)
+        lost, gained = lost_and_gained(self.pairs, outcome)
         return 100 * (gained - lost) / max(len(self.pairs), 1)
 
 
@@ -114,9 +108,10 @@ _Test: TypeAlias = Callable[[Sequence[Pair]], tuple[float, float]]
 
 
 def compare_outcomes(duels: Iterable[Duel], outcome: Outcome = "recovered") -> list[Difference]:
-    return _adjusted(
-        [_difference(*duel, partial(_outcome_test, outcome=outcome)) for duel in duels]
-    )
+    def test(pairs: Sequence[Pair]) -> tuple[float, float]:
+        return _sign_flip(net_changes(pairs, outcome))
+
+    return _adjusted([_difference(*duel, test) for duel in duels])
 
 
 def compare_errors(duels: Iterable[Duel]) -> list[Difference]:
@@ -136,10 +131,6 @@ def _difference(first: Competitor, second: Competitor, test: _Test) -> Differenc
         least_lead, p_at_best = test(pair_records(hoped, first.records).cases)
         p_at_best = p_at_best if least_lead > 0 else 1.0
     return Difference(first=first.label, second=second.label, pairs=pairs, p=p, p_at_best=p_at_best)
-
-
-def _outcome_test(pairs: Sequence[Pair], outcome: Outcome) -> tuple[float, float]:
-    return _sign_flip(net_changes(pairs, outcome))
 
 
 def _sign_flip(changes: Sequence[int]) -> tuple[float, float]:
@@ -217,16 +208,15 @@ def needed_to_settle(gain: Difference) -> Needed:
 
     # Luck shows between seeds. With one seed, it is at most the scatter between conditions.
     seeds = len({pair.after.seed for pair in gain.pairs})
-    repeats: dict[object, list[int]] = {}
-    for pair in gain.pairs:
-        condition = frozenset(pair.after.condition.items()) if seeds > 1 else None
-        repeats.setdefault((equation_of(pair.after), condition), []).append(
-            pair.change("recovered")
-        )
-    luck = squares - total**2 / len(nets)
-    if repeated := [own for own in repeats.values() if len(own) > 1]:
-        luck = min(luck, sum(len(own) * variance(own) for own in repeated))
 
+    def group_of(pair: Pair) -> Hashable:
+        condition = frozenset(pair.after.condition.items()) if seeds > 1 else None
+        return equation_of(pair.after), condition
+
+    luck = squares - total**2 / len(nets)
+    if repeats := [own for own in grouped(gain.pairs, group_of).values() if len(own) > 1]:
+        scatter = sum(len(own) * variance(p.change("recovered") for p in own) for own in repeats)
+        luck = min(luck, scatter)
     room = allowed - (squares - luck)
     return Needed(
         max(math.ceil(seeds * (luck / room - 1)), 1) if room > 0 else None,

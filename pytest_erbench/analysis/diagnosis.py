@@ -16,10 +16,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..grouping import grouped
 from ..problems.conditions import TWIN, Level, label
 from ..results.record import Record
 from ..text import counted, one_line
-from .breakdown import grouped
 from .pairing import Pair, net_changes, pairs_by_level
 from .recall import recall_of
 from .statistics import Rate, equation_of, rate, sign_flip_p

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..errors import UsageError
 from ..results.environment import Environment, Regraded, Resumed
 from ..results.results import Results, shard_numbers
-from .comparable import Differences, NamedResults, contrast, obstacles
+from .comparable import Differences, NamedResults, changed_code, contrast, differing
 
 _MOST_NAMED = 20
 
@@ -78,12 +78,14 @@ def _foreign(shards: Sequence[NamedResults]) -> Iterator[str]:
 
 
 def _differences(first: Results, second: Results) -> Differences:
-    facts = {
+    found = differing(replace(first.settings, shard=None), replace(second.settings, shard=None))
+    for label, versions in changed_code(first, second).items():
+        found |= versions or {f"code of {label}": ("one", "another")}
+    sizes = {
         "number of shards": (_numbers(first)[1], _numbers(second)[1]),
         "cases in all shards": (first.planned, second.planned),
     }
-    other_facts = {name: (str(a), str(b)) for name, (a, b) in facts.items() if a != b}
-    return obstacles(first, second, "merge") or other_facts
+    return found or {name: (str(a), str(b)) for name, (a, b) in sizes.items() if a != b}
 
 
 def _gaps_and_overlaps(shards: Sequence[NamedResults]) -> Iterator[str]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from ..grouping import grouped
 from ..problems.conditions import Level
 from ..results.record import Record
 from .statistics import Outcome, equation_of
@@ -72,13 +73,19 @@ def pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair
     return axes
 
 
-def net_changes(pairs: Sequence[Pair], outcome: Outcome = "passed") -> list[int]:
-    """Each equation's gains minus its losses."""
-    nets: dict[tuple[str, str], int] = {}
-    for pair in pairs:
-        equation = equation_of(pair.after)
-        nets[equation] = nets.get(equation, 0) + pair.change(outcome)
-    return list(nets.values())
+def lost_and_gained(pairs: Iterable[Pair], outcome: Outcome = "passed") -> tuple[int, int]:
+    changes = Counter(pair.change(outcome) for pair in pairs)
+    return changes[-1], changes[1]
+
+
+def net_changes(
+    pairs: Iterable[Pair],
+    outcome: Outcome = "passed",
+    unit: Callable[[Record], Hashable] = equation_of,
+) -> list[int]:
+    """Each equation's gains minus its losses, or those of another unit."""
+    groups = grouped(pairs, lambda pair: unit(pair.after))
+    return [sum(pair.change(outcome) for pair in own) for own in groups.values()]
 
 
 def gain_interval(pairs: Sequence[Pair]) -> tuple[float, float]:

@@ -69,7 +69,7 @@ def estimates(
 
 def _estimate(records: list[Record], sample: Mapping[str, Any], outcome: Outcome) -> Estimate:
     """Each equation stands for its share of the equations at its level of complexity."""
-    equations = breakdown.grouped(records, lambda record: record.equation)
+    equations = breakdown.counted_by(records, lambda record: record.equation)
     levels = np.array([sample["sampled"][equation] for equation in equations])
     weights = np.zeros(len(levels))
     for level, count in sample["levels"].items():

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from ..grouping import grouped
 from ..results.record import STATUSES, Record
 from .statistics import Rate, equation_of, rate
 from .time_to_recovery import is_lost_again, was_stopped_by_clock
@@ -133,10 +134,8 @@ def median_of(records: Iterable[Record], measure: Measure) -> float | None:
 
 def mean_of(records: Iterable[Record], measure: Measure) -> tuple[float, float | None] | None:
     """The mean over equations and, if there are several, its standard error."""
-    groups: dict[tuple[str, str], list[float]] = {}
-    for record, value in measured(records, measure):
-        groups.setdefault(equation_of(record), []).append(value)
-    if not (means := list(map(statistics.fmean, groups.values()))):
+    groups = grouped(measured(records, measure), lambda each: equation_of(each[0]))
+    if not (means := [statistics.fmean(value for _, value in own) for own in groups.values()]):
         return None
     error = statistics.stdev(means) / math.sqrt(len(means)) if len(means) > 1 else None
     return statistics.fmean(means), error

@@ -15,6 +15,7 @@ import numpy as np
 from ..errors import FormulaError
 from ..formula.expression import Expression
 from ..formula.operators import Node
+from ..grouping import grouped
 from ..judging.definition import negligible_share
 from ..problems.conditions import label
 from ..problems.domain import Array, from_unit
@@ -46,12 +47,9 @@ def experiment_of(record: Record) -> Hashable:
 
 def whole_systems(records: Iterable[Record]) -> Rate:
     """From one regressor's records. A system counts where every state of it was posed."""
-    experiments = defaultdict(list)
-    for record in records:
-        if record.system and (record.counts or record.status == "infeasible"):
-            experiments[experiment_of(record)].append(record)
+    posed = (r for r in records if r.system and (r.counts or r.status == "infeasible"))
     outcomes = defaultdict(list)
-    for states in experiments.values():
+    for states in grouped(posed, experiment_of).values():
         first, graded = states[0], [record for record in states if record.counts]
         if graded and len(states) == sum(v.name != TIME for v in first.truth_variables):
             outcomes[first.suite, first.system].append(all(r.recovered for r in graded))

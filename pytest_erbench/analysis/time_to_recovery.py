@@ -41,12 +41,9 @@ class RecoveryCurve:
     """The number of each case's equation."""
 
     def at(self, budget: float) -> Rate:
-        found = np.bincount(self.equations[self.costs <= budget], minlength=self._sizes.size)
-        return grouped_rate(list(zip(found.tolist(), self._sizes.tolist(), strict=True)))
-
-    @property
-    def _sizes(self) -> NDArray[np.int_]:
-        return np.bincount(self.equations)
+        sizes = np.bincount(self.equations)
+        found = np.bincount(self.equations[self.costs <= budget], minlength=sizes.size)
+        return grouped_rate(list(zip(found.tolist(), sizes.tolist(), strict=True)))
 
     @property
     def finds(self) -> NDArray[np.float64]:

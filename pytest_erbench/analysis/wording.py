@@ -18,10 +18,14 @@ def interval(rate: Rate) -> str:
     return f"[{math.floor(100 * rate.low)}, {math.ceil(100 * rate.high)}]"
 
 
+def fraction_text(rate: Rate) -> str:
+    return f"{rate.successes}/{rate.total} = {percent(rate.value)}"
+
+
 def rate_text(rate: Rate) -> str:
     if isinstance(rate, Estimate):
         return f"about {percent(rate.value)} {interval(rate)}"
-    return f"{rate.successes}/{rate.total} = {percent(rate.value)} {interval(rate)}"
+    return f"{fraction_text(rate)} {interval(rate)}"
 
 
 def share_text(rate: Rate) -> str:

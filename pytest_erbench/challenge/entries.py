@@ -160,11 +160,8 @@ class Challenge:
         return request
 
     def _refuse_accidents(self, answers: Answers) -> None:
-        reasons, given, total = (
-            self.unreadable(answers),
-            len(answers.given),
-            len(self.vault.problems),
-        )
+        reasons = self.unreadable(answers)
+        given, total = len(answers.given), len(self.vault.problems)
         readable = given - len(reasons)
         if readable < _FEWEST_READABLE * total or len(reasons) >= _MOST_UNREADABLE * given:
             shown = [f"\nproblem {name}: {why}" for name, why in reasons.items()][:_REASONS_SHOWN]

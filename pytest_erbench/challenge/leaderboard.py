@@ -12,6 +12,7 @@ from scipy.special import bdtr
 from ..analysis.compare import SIGNIFICANT
 from ..analysis.statistics import Rate
 from ..analysis.wording import interval, percent
+from ..grouping import grouped
 from ..text import counted
 from .entries import Challenge
 from .register import Rules, Scores, entrant_of
@@ -50,9 +51,7 @@ def render_page(challenge: Challenge, rules: Rules, address: str) -> str:
 
 def _standings(challenge: Challenge, half: str) -> list[Standing]:
     """An entrant's best entry in the public half is the one that counts, in the final half too."""
-    entrants: dict[str, list[tuple[str, Scores]]] = {}
-    for name, scores in challenge.register.graded():
-        entrants.setdefault(entrant_of(name), []).append((name, scores))
+    entrants = grouped(challenge.register.graded(), lambda entry: entrant_of(entry[0]))
     chosen = [min(own, key=lambda entry: _order(entry[1], "public")) for own in entrants.values()]
     chosen.sort(key=lambda entry: _order(entry[1], half))
     if not chosen:

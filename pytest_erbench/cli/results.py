@@ -4,24 +4,33 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ..analysis import breakdown
+from ..analysis.comparable import NamedResults, check_overlap, check_same_measure
 from ..analysis.merge import merge_shards
 from ..engine.configuration import comma_separated, read_group
 from ..engine.gating import baseline_to_write, read_gate
 from ..engine.regrade import changed_verdicts, read_current, regrade
 from ..engine.saving import write_results
-from ..errors import UsageError
+from ..errors import UsageError, unknown_name
 from ..finishing import update_baseline
-from ..gate import with_verdict
+from ..gate import Gate, StoredVerdict, stored_verdict, with_verdict
 from ..gate.planning import check_baseline
 from ..options import RunOptions
 from ..reports.case_text import change_fields
+from ..reports.formats.figures import write_figures
 from ..reports.formats.terminal import block_lines
-from ..reports.report import FORMATS, comparison_lines, summary_lines, write_reports
+from ..reports.model import Detail
+from ..reports.overview import Overview
+from ..reports.report import DOCUMENTS, summary_lines, terminal_lines
+from ..reports.sections import sections_of
 from ..results.file import read_results, refuse_outdated
 from ..results.results import Results
-from ..results.writing import check_writable
+from ..results.writing import check_writable, write_whole
+from ..text import one_line
 from .arguments import add_options
 
 
@@ -53,14 +62,50 @@ def _add_opponents(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _overview(files: Sequence[NamedResults], args: argparse.Namespace) -> Overview:
+    overview = Overview(files, args.against, args.reference)
+    if overview.against != args.against:
+        raise unknown_name("regressor", args.against, [entry.label for entry in overview.graded])
+    return overview
+
+
 def run_compare(args: argparse.Namespace) -> int:
     files = [(str(path), read_current(path)) for path in args.files]
-    suites = comma_separated(args.suite)
-    lines = comparison_lines(
-        files, suites, by_suite=args.by_suite, against=args.against, with_reference=args.reference
-    )
-    print("\n".join(lines))
+    files = _restricted(files, comma_separated(args.suite))
+    check_same_measure(files)
+    check_overlap(files)
+    overview = _overview(files, args)
+    if not args.by_suite:
+        print(*terminal_lines(overview, Detail.FULL), sep="\n")
+        return 0
+    lines = []
+    for suite in breakdown.by_suite(overview.records):
+        own = Overview(_restricted(files, [suite]), args.against, args.reference)
+        lines += ["", f" {one_line(overview.suite_names[suite])} ".center(60, "-")]
+        lines += terminal_lines(own, Detail.FULL)
+    print(*lines[1:], sep="\n")
     return 0
+
+
+def _restricted(files: Sequence[NamedResults], suites: Sequence[str]) -> list[NamedResults]:
+    """The files as if only these suites had been run; as they are, if none is given."""
+    known = sorted({record.suite for _, results in files for record in results.records})
+    for suite in suites:
+        if suite not in known:
+            raise unknown_name("suite", suite, known)
+    return [(name, _only(results, suites) if suites else results) for name, results in files]
+
+
+def _only(results: Results, suites: Sequence[str]) -> Results:
+    records = [record for record in results.records if record.suite in suites]
+    coverage = results.environment.coverage
+    kept = {suite: sizes for suite, sizes in coverage.items() if suite in suites}
+    return replace(
+        results,
+        records=records,
+        planned=results.planned and results.planned - len(results.records) + len(records),
+        environment=replace(results.environment, coverage=kept),
+    )
 
 
 def add_report(parser: argparse.ArgumentParser) -> None:
@@ -78,12 +123,59 @@ def add_report(parser: argparse.ArgumentParser) -> None:
 
 
 def run_report(args: argparse.Namespace) -> int:
-    outputs = {kind: path for kind in FORMATS if (path := getattr(args, kind))}
+    overview, first = _overview(_read(args.files, args.baseline), args), args.files[0]
+    outputs = {kind: path for kind in (*DOCUMENTS, "figures") if (path := getattr(args, kind))}
+    if not outputs and not first.is_file():
+        raise UsageError(f"no report can go beside {first}. Name one, as in --html=FILE.")
+    outputs = outputs or {"html": first.with_suffix(".html")}
+    _check_outputs(outputs, [*args.files, *([args.baseline] if args.baseline else [])])
     # So that a report can be sent to /dev/stdout.
     stream = sys.stderr if Path("/dev/stdout") in outputs.values() else sys.stdout
-    for line in write_reports(args.files, outputs, args.baseline, args.against, args.reference):
-        print(line, file=stream)
+    for kind, path in outputs.items():
+        if kind in DOCUMENTS:
+            write_whole(path, [DOCUMENTS[kind](overview)])
+            print(f"wrote {path}", file=stream)
+        elif figures := write_figures(sections_of(overview, Detail.PAGE), path):
+            print(f"wrote {len(figures)} files to {path}", file=stream)
+        else:
+            print("wrote no figures, since no case was graded", file=stream)
     return 0
+
+
+def _read(inputs: Sequence[Path], baseline: Path | None) -> list[NamedResults]:
+    paths = list({path.resolve(): path for path in inputs}.values())
+    runs = list(map(read_current, paths))
+    if baseline is not None:
+        gate = Gate(baseline=read_current(baseline), baseline_path=baseline)
+        runs = [_gated(results, gate) for results in runs]
+    return list(zip(map(str, paths), runs, strict=True))
+
+
+def _gated(results: Results, gate: Gate) -> Results:
+    """A run keeps its stored verdict, unless it is a whole run and this baseline is another."""
+    stored = stored_verdict(results)
+    if stored and (results.settings.budget or results.settings.against):
+        return results
+    check_baseline(gate, results)
+    fresh = gate.decide(results)
+    is_same = stored and stored.changes and _swings(stored) == _swings(fresh)
+    return results if is_same else with_verdict(results, fresh)
+
+
+def _swings(verdict: StoredVerdict) -> list[object]:
+    return [(each.baseline_rate, each.lost, each.gained) for each in verdict.changes.values()]
+
+
+def _check_outputs(outputs: Mapping[str, Path], inputs: Sequence[Path]) -> None:
+    """Refuse before anything is written."""
+    taken: dict[Path, str] = {}
+    for kind, path in outputs.items():
+        for file in [*path.glob("*.pdf"), *path.glob("*.png")] if kind == "figures" else [path]:
+            if file.exists() and any(map(file.samefile, inputs)):
+                raise UsageError(f"--{kind} would overwrite the results file {file}. Name another.")
+        if (other := taken.setdefault(path.resolve(), kind)) != kind:
+            raise UsageError(f"--{other} and --{kind} both name {path}. Give each its own file.")
+        check_writable(path / "figure.pdf" if kind == "figures" else path)
 
 
 def add_merge(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..analysis.comparable import changed_code, differing, obstacles
+from ..analysis.comparable import changed_code, changed_terms, differing
 from ..errors import UsageError
 from ..options import Settings
 from ..problems.case import Case
@@ -39,7 +39,7 @@ def resume(
     stored, run = _on_same_files(with_files_gathered(read_results(source)), run, directory)
     is_upgrade = stored.judge_version != run.judge_version
     earlier = regrade(stored) if is_upgrade else stored
-    if found := obstacles(earlier, run, "resume"):
+    if found := changed_terms(earlier, run):
         raise UsageError(
             f"cannot resume {source}, as it has other settings: {_listed(found)}. {_START_AGAIN}"
         )

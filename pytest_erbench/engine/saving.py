@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 
 from ..analysis import breakdown
 from ..analysis.caveats import caveats
-from ..analysis.comparable import obstacles
+from ..analysis.comparable import changed_terms
 from ..analysis.statistics import rate
 from ..analysis.subset import estimates
 from ..analysis.summary import totals
@@ -65,7 +65,7 @@ def _is_superseded(path: Path, results: Results) -> bool:
         return not then or (
             all(name in now and record.same_problem(now[name]) for name, record in then.items())
             and earlier.environment.regraded == results.environment.regraded
-            and not obstacles(earlier, results, "resume")
+            and not changed_terms(earlier, results)
         )
     return False
 

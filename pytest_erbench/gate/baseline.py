@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..analysis.comparable import SELECTION_SETTINGS, changed_sources, contrast, differing
+from ..analysis.comparable import SELECTION_SETTINGS, contrast, differing
 from ..analysis.pairing import Pair
 from ..analysis.statistics import rate
 from ..analysis.wording import rate_text
@@ -123,7 +123,7 @@ class BaselineFile:
         ratio = slowdown(Pair(stored[r.id], r) for r in results.records if r.id in stored) or 1
         has_reason = (
             self._gates_time
-            or changed_sources(earlier, results)
+            or earlier.environment.changed_files(results.environment)
             or differing(earlier.settings, results.settings)
         )
         keeps_times = not has_reason or 1 / _SAME_SPEED < ratio < _SAME_SPEED

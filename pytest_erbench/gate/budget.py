@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import re
-import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from time import monotonic
 from typing import NamedTuple
 
 from ..errors import UsageError
@@ -54,14 +54,9 @@ class PlannedFit(NamedTuple):
 class Spending:
     """Is shown each record, and says which fits to start next."""
 
-    def __init__(
-        self,
-        budget: GateBudget,
-        sequences: Sequence[SequentialTest],
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
+    def __init__(self, budget: GateBudget, sequences: Sequence[SequentialTest]) -> None:
         self.budget, self.sequences = budget, sequences
-        self._clock, self._start = clock, clock()
+        self._start = monotonic()
         self._done: set[tuple[str, str]] = set()
         self._recent_seconds: deque[float] = deque([0.0], maxlen=_RECENT_FITS)
         self._is_out_of_time = False
@@ -73,7 +68,7 @@ class Spending:
     @property
     def seconds_left(self) -> float | None:
         seconds = self.budget.seconds
-        return None if seconds is None else seconds - (self._clock() - self._start)
+        return None if seconds is None else seconds - (monotonic() - self._start)
 
     @property
     def is_finished(self) -> bool:

@@ -68,6 +68,10 @@ class Comparison:
     def gained(self) -> list[Pair]:
         return [pair for pair in self.pairing.cases if pair.change() > 0]
 
+    @property
+    def has_net_loss(self) -> bool:
+        return len(self.lost) > len(self.gained)
+
     @cached_property
     def new_faults(self) -> list[Record]:
         return [pair.after for pair in self.pairing.cases if is_new_fault(pair)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.statistics import rate
-from ..analysis.wording import percent
+from ..analysis.wording import fraction_text
 from ..errors import UsageError
 from ..results.replay import run_command
 from ..results.results import Results
@@ -124,11 +124,8 @@ class Gate:
             if least and label in records:
                 passed = rate(records[label], "passed")
                 is_low = passed.value < least
-                clause = (
-                    f"{label} passed {passed.successes}/{passed.total} = {percent(passed.value)}, "
-                    f"{'below' if is_low else 'at least'} the required {100 * least:g}%"
-                )
-                yield clause, is_low
+                bound = f"{'below' if is_low else 'at least'} the required {100 * least:g}%"
+                yield f"{label} passed {fraction_text(passed)}, {bound}", is_low
 
     def _verdict(
         self,
@@ -140,14 +137,8 @@ class Gate:
     ) -> StoredVerdict:
         verdict: VerdictName = "failed" if harms else "inconclusive" if doubts else "passed"
         reasons = [doubt.reason for doubt in doubts]
-        clauses = (
-            harms
-            or reasons
-            or [
-                *(clause for clause, _ in self._pass_rates(results)),
-                *map(grounds.no_harm, comparisons),
-            ]
-        )
+        rates = [clause for clause, _ in self._pass_rates(results)]
+        clauses = harms or reasons or [*rates, *map(grounds.no_harm, comparisons)]
         opening = "The gate is" if verdict == "inconclusive" else "The gate"
         return StoredVerdict(
             verdict=verdict,

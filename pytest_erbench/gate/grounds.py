@@ -15,7 +15,7 @@ from .budget import Spending
 from .comparison import Comparison
 from .evidence import FALSE_ALARMS
 from .recovery import loss_ruled_out
-from .schedule import cell_of_record
+from .schedule import passes_by_cell
 from .stored import VerdictName
 
 _UNGUIDED = "the simplest first. A baseline with --erbench-seeds=8 would choose better"
@@ -64,8 +64,7 @@ def sentences(
             f"With 95% confidence, {comparison.new.label} has lost under {loss:.0%} of what it "
             "solves among these cases."
         )
-    has_net_loss = len(comparison.lost) > len(comparison.gained)
-    if verdict != "failed" and has_net_loss and not _is_random(comparison):
+    if verdict != "failed" and comparison.has_net_loss and not _is_random(comparison):
         yield "If the method is deterministic, these losses are real: use the strict gate."
     yield from _differences(comparison)
 
@@ -81,8 +80,7 @@ def left_out(baseline: Results, run: Results, comparisons: Sequence[Comparison])
 def _is_random(comparison: Comparison) -> bool:
     """Whether an equation's outcome on the old side depends on the seed."""
     records = [*comparison.old.records, *(comparison.guide.records if comparison.guide else ())]
-    outcomes = {(cell_of_record(record), record.passed) for record in records if record.counts}
-    return any((cell, False) in outcomes for cell, passed in outcomes if passed)
+    return any(True in own and False in own for own in passes_by_cell(records).values())
 
 
 def _differences(comparison: Comparison) -> Iterator[str]:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from statistics import NormalDist
 
 from ..analysis.breakdown import axis_order
-from ..analysis.pairing import Pair, net_changes
+from ..analysis.pairing import Pair, lost_and_gained, net_changes
 from ..analysis.statistics import equation_of, sign_flip_p
 from ..analysis.wording import p_text
 from ..results.record import Record
 from ..text import listed
 from .evidence import Evidence, hypergeometric, upper_tail
-from .schedule import Cell, cell_of_record
+from .schedule import Cell, passes_by_cell
 
 _Z = NormalDist().inv_cdf(0.95)
 _MOST_NAMED = 5
@@ -22,11 +21,6 @@ _MOST_NAMED = 5
 
 def equation_and_seed(record: Record) -> Hashable:
     return *equation_of(record), record.seed
-
-
-def lost_and_gained(pairs: Iterable[Pair]) -> tuple[int, int]:
-    changes = Counter(pair.change() for pair in pairs)
-    return changes[-1], changes[1]
 
 
 def drops_by_axis(pairs: Sequence[Pair], false_alarms: float) -> list[Evidence]:
@@ -53,9 +47,7 @@ def drop_within_cells(
 
     `earlier` has the other side's outcomes, also on seeds that this side had no fit left for.
     """
-    now: dict[Cell, list[bool]] = {}
-    for _, after in pairs:
-        now.setdefault(cell_of_record(after), []).append(after.passed)
+    now = passes_by_cell(pair.after for pair in pairs)
     parts = (
         hypergeometric(sum(earlier[cell]) + sum(new), len(earlier[cell]), len(new))
         for cell, new in now.items()
@@ -107,10 +99,8 @@ def loss_ruled_out(pairs: Sequence[Pair]) -> float:
     say less than scattered ones, so the counts are divided by their design effect.
     """
     lost, gained = lost_and_gained(pairs)
-    nets: Counter[Hashable] = Counter()
-    for pair in pairs:
-        nets[equation_and_seed(pair.after)] += pair.change()
-    effect = max(sum(net**2 for net in nets.values()) / max(lost + gained, 1), 1)
+    nets = net_changes(pairs, unit=equation_and_seed)
+    effect = max(sum(net**2 for net in nets) / max(lost + gained, 1), 1)
     solved = sum(pair.before.passed for pair in pairs) / effect
     net_loss, gains = (lost - gained) / effect, gained / effect
     for share in (percent / 100 for percent in range(1, 100)):

@@ -13,7 +13,7 @@ from ..problems.case import Case
 from ..results.record import Record
 from .evidence import Evidence
 from .recovery import collapse_of
-from .schedule import Cell, Schedule, cell_of, cell_of_record
+from .schedule import Cell, Schedule, cell_of, passes_by_cell
 
 _MOST_SEEDS = 24
 """No more fits than this are spent on one cell."""
@@ -25,9 +25,7 @@ class Retries:
     ) -> None:
         """`cases` are those that may be lost. With nothing `stored`, both sides are retried."""
         self._threshold = threshold
-        self._stored: dict[Cell, list[bool]] = {}
-        for record in stored:
-            self._stored.setdefault(cell_of_record(record), []).append(record.passed)
+        self._stored = passes_by_cell(stored)
         self._planned: dict[Cell, list[Case]] = {}
         for cell, case in {cell_of(case): case for case in cases}.items():
             passes = self._stored.get(cell, [])

@@ -9,17 +9,16 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from ..analysis.breakdown import counted_by
+from ..grouping import grouped
 from ..problems.case import Case
 from ..problems.conditions import label
 from ..problems.equation import stable_hash
 from ..results.record import Record
-
-_Key = TypeVar("_Key")
-_Item = TypeVar("_Item")
 
 _EASY_SHARE = 0.01
 """A law is easy if it always took at most this share of the evaluations that the hardest took."""
@@ -63,17 +62,23 @@ def cell_of_record(record: Record) -> Cell:
     return Cell(record.suite, record.equation, label(record.condition))
 
 
+def passes_by_cell(records: Iterable[Record]) -> dict[Cell, list[bool]]:
+    """Whether each of a cell's seeds passed."""
+    cells = counted_by(records, cell_of_record)
+    return {cell: [record.passed for record in own] for cell, own in cells.items()}
+
+
 def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Schedule:
     """Half of the baseline guides the choice, and the other half is compared with.
 
     `baseline` has records by case id. The cases that it lacks are left out.
     """
     known = [case for case in cases if case.id in baseline]
-    cells = _grouped(known, cell_of)
+    cells = grouped(known, cell_of)
     if any(len(seeds) > 1 for seeds in cells.values()):
         groups = [sorted(seeds, key=lambda case: case.repeat) for seeds in cells.values()]
     else:
-        by_equation = _grouped(known, _equation_of).values()
+        by_equation = grouped(known, _equation_of).values()
         groups = [sorted(group, key=lambda case: case.fingerprint) for group in by_equation]
     guides: dict[Cell, list[Record]] = {}
     held_out: list[Case] = []
@@ -82,13 +87,13 @@ def against_stored(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Sch
         held_out += group[half:]
         for case in group[half:]:
             guides[cell_of(case)] = [baseline[each.id] for each in group[:half]]
-    return _schedule(_grouped(held_out, cell_of), guides, cases)
+    return _schedule(grouped(held_out, cell_of), guides, cases)
 
 
 def against_fresh(cases: Sequence[Case], guide: Mapping[str, Record], most_cases: int) -> Schedule:
     """Both sides are fitted anew, on seeds that the guide does not have, so all of it can guide."""
     first = max((record.seed + 1 for record in guide.values()), default=0)
-    cells = _grouped(cases, cell_of)
+    cells = grouped(cases, cell_of)
     guides = {
         cell: [guide[case.id] for case in known if case.id in guide]
         for cell, known in cells.items()
@@ -101,7 +106,7 @@ def against_fresh(cases: Sequence[Case], guide: Mapping[str, Record], most_cases
 
 def passed_before(cases: Sequence[Case], baseline: Mapping[str, Record]) -> Schedule:
     """For the strict gate. A deterministic method has no luck, so its passes may choose."""
-    passed = _grouped((c for c in cases if c.id in baseline and baseline[c.id].passed), cell_of)
+    passed = grouped((c for c in cases if c.id in baseline and baseline[c.id].passed), cell_of)
     guides = {cell: [baseline[case.id] for case in own] for cell, own in passed.items()}
     return _schedule(passed, guides, cases)
 
@@ -148,7 +153,7 @@ def _solved(guides: Mapping[Cell, list[Record]]) -> dict[Cell, int]:
     sure = [cell for cell in ranked if rates[cell] == 1 and not 0 < needed[cell] <= little]
     often = [cell for cell in ranked if 0.5 <= rates[cell] < 1]
     delays = dict.fromkeys([*sure[:_FIRST], *often, *sure[_FIRST:]], 0)
-    for own in _grouped(easy, lambda cell: cell.condition).values():
+    for own in grouped(easy, lambda cell: cell.condition).values():
         delays |= {cell: 0 if n < _FIRST else _EASY_DELAY for n, cell in enumerate(own)}
     return delays | {cell: 0 for cell in ranked if rates[cell] < 0.5}
 
@@ -172,10 +177,3 @@ def _equations_in_turn(cells: Iterable[Cell]) -> list[Cell]:
 
 def _equation_of(case: Case) -> tuple[str, str]:
     return case.suite, case.equation.id
-
-
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    groups: dict[_Key, list[_Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups

@@ -17,7 +17,7 @@ from .evidence import COLLAPSE_SHARE, FAULT_SHARE, SLOWER_SHARE, Evidence, left_
 from .faults import is_new_fault, new_faults
 from .recovery import drop_within_cells, loss_ruled_out
 from .retries import Retries
-from .schedule import Cell, Schedule, cell_of
+from .schedule import Cell, Schedule, cell_of, passes_by_cell
 
 _EARLY_LOOK = 0.04
 """The share of the false alarms at which the tests are read along the way."""
@@ -58,9 +58,7 @@ class SequentialTest:
         self._steps = list(cases if self._explores else cases[: self.most_cases])
         self._taken = 0
         self._is_cut = len(self._steps) < len(cases)
-        self._earlier: dict[Cell, list[bool]] = {}
-        for case in cases if self.stored else ():
-            self._earlier.setdefault(cell_of(case), []).append(self.before[case.id].passed)
+        self._earlier = passes_by_cell(self.before[case.id] for case in cases if self.stored)
         self._retries = Retries(
             self.schedule,
             () if self.is_strict else self._steps,

@@ -17,7 +17,7 @@ from .budget import Spending
 from .comparison import Comparison, Side
 from .faults import mostly_faults
 from .recovery import loss_ruled_out
-from .schedule import Cell, cell_of_record
+from .schedule import Cell, cell_of_record, passes_by_cell
 
 MOST_UNGUARDED = 0.25
 """The share of a baseline that may drop out of a comparison, or out of an update."""
@@ -59,8 +59,7 @@ def flaws(comparison: Comparison) -> list[Doubt]:
 def too_small(comparison: Comparison) -> Doubt | None:
     """Why a sound comparison that shows no harm may have missed a large loss."""
     pairing, label, is_cut = comparison.pairing, comparison.new.label, comparison.is_out_of_budget
-    has_net_loss = len(comparison.lost) > len(comparison.gained)
-    if not (is_cut or has_net_loss):
+    if not (is_cut or comparison.has_net_loss):
         records = [record for pair in (*pairing.cases, *pairing.searches) for record in pair]
         # A shard is dealt its cases by chance, and the merge decides on all of them.
         if comparison.new.results.settings.shard or any(record.passed for record in records):
@@ -136,11 +135,7 @@ def _broken_side(comparison: Comparison) -> Iterator[Doubt]:
 
 def _cautious_rates(records: Sequence[Record]) -> dict[Cell, float]:
     """The cells that a budget runs were chosen for their passes, so a few seeds flatter them."""
-    passes: dict[Cell, list[bool]] = {}
-    for record in records:
-        if record.counts:
-            passes.setdefault(cell_of_record(record), []).append(record.passed)
-    return {cell: sum(own) / (len(own) + 0.5) for cell, own in passes.items()}
+    return {cell: sum(own) / (len(own) + 0.5) for cell, own in passes_by_cell(records).items()}
 
 
 def _mixed_code(comparison: Comparison) -> Iterator[Doubt]:

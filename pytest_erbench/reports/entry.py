@@ -29,7 +29,7 @@ _ADAPTERS = "erbench_adapters.libraries."
 @dataclass(frozen=True, eq=False)
 class ReportedRun:
     results: Results
-    name: str = ""
+    name: str
     """What tells it from the other runs of a report."""
     is_reference: bool = False
 

@@ -20,7 +20,6 @@ from ..analysis.statistics import Outcome, Rate, has_other_rule, rate
 from ..analysis.subset import estimates, subsets
 from ..analysis.summary import median
 from ..engine.reference import reference_beside
-from ..errors import unknown_name
 from ..problems.conditions import BASE
 from ..results.record import Record
 from ..results.results import Results
@@ -43,41 +42,31 @@ class Breakdown:
 
 
 class Overview:
-    """With `against`, the regressors are tested against that one instead of each other."""
-
-    def __init__(self, runs: Sequence[ReportedRun], against: str | None = None) -> None:
-        self.runs, self.against = list(runs), against
-        self.files = [(run.name, run.results) for run in runs if not run.is_reference]
-        self.reference = next((run.results for run in runs if run.is_reference), None)
-        check_same_measure([(run.name, run.results) for run in runs])
-        self.entries = list(_entries(runs))
-        self.records = [record for entry in self.entries for record in entry.records]
-        self.graded = [entry for entry in self.entries if entry.totals.recovered.total]
-        self.by_label = {entry.label: entry for entry in self.entries}
-        if against is not None and against not in (known := [e.label for e in self.graded]):
-            raise unknown_name("regressor", against, known)
-        self.own = [entry for entry in self.graded if not entry.run.is_reference]
-        """The graded regressors that are not the reference's."""
-
-    @classmethod
-    def of_run(cls, results: Results) -> Overview:
-        return cls.of_files([("this run", results)])
-
-    @classmethod
-    def of_files(
-        cls,
+    def __init__(
+        self,
         files: Sequence[NamedResults],
         against: str | None = None,
         with_reference: bool | None = None,
-    ) -> Overview:
+    ) -> None:
         """By default, the reference stands beside files that were all run for that."""
         names = _file_labels([path for path, _ in files])
-        runs = list(map(ReportedRun, (results for _, results in files), names))
+        self.files = list(zip(names, (results for _, results in files), strict=True))
+        self.runs = [ReportedRun(results, name) for name, results in self.files]
+        self.reference: Results | None = None
         if with_reference is None:
             with_reference = all(results.settings.reference for _, results in files)
         if with_reference and (reference := reference_beside(files)).records:
-            runs.append(ReportedRun(reference, "reference", is_reference=True))
-        return cls(runs, against)
+            self.reference = reference
+            self.runs.append(ReportedRun(reference, "reference", is_reference=True))
+        check_same_measure([(run.name, run.results) for run in self.runs])
+        self.entries = list(_entries(self.runs))
+        self.records = [record for entry in self.entries for record in entry.records]
+        self.by_label = {entry.label: entry for entry in self.entries}
+        self.graded = [entry for entry in self.entries if entry.totals.recovered.total]
+        self.own = [entry for entry in self.graded if not entry.run.is_reference]
+        """The graded regressors that are not the reference's."""
+        self.against = next((e.label for e in self.graded if e.label == against), None)
+        """If that regressor is graded here, the others are tested against it, not each other."""
 
     def word(self, outcome: Outcome = "recovered") -> str:
         """A fit that the truth ended has found the law, which is less than recovering it."""

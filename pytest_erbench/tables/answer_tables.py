@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from ..engine.export import Selection, read_export
 from ..errors import UsageError, did_you_mean, shorten
 from ..formula.parser import with_params
+from ..grouping import grouped
 from ..problems.case import Case
 from ..suites.formats.spreadsheet import CsvTable, TableRow
 from .table_file import read_columns
@@ -179,13 +179,6 @@ def _verdict(table: CsvTable, row: TableRow) -> bool | None:
     )
 
 
-def answers_by(answers: Iterable[Answer], key: Callable[[Answer], Hashable]) -> list[list[Answer]]:
-    groups = defaultdict(list)
-    for answer in answers:
-        groups[key(answer)].append(answer)
-    return list(groups.values())
-
-
 def without_silent_methods(path: Path, answers: list[Answer]) -> tuple[list[Answer], list[str]]:
     """Leave out, with a warning, each method that has no formula at all, such as a black box."""
     answering = {a.regressor for a in answers if a.formula.lower() not in _NO_VALUE}
@@ -197,7 +190,7 @@ def without_silent_methods(path: Path, answers: list[Answer]) -> tuple[list[Answ
 
 
 def refuse_repeats(path: Path, answers: list[Answer]) -> None:
-    for first, *others in answers_by(answers, lambda answer: (answer.regressor, answer.case.id)):
+    for first, *others in grouped(answers, lambda a: (a.regressor, a.case.id)).values():
         if others:
             raise UsageError(
                 f"{path}: the lines {first.source['line']} and {others[0].source['line']} both "

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ..errors import UsageError, did_you_mean
+from ..grouping import grouped
 from ..problems.equation import Equation, Suite
 from ..suites.catalog import load_suites
 
@@ -128,10 +128,8 @@ class EquationIndex:
         self._chooses_suite = not specs
         in_fastsrbs_names = sum(bool(_FASTSRB_VARIABLE.search(formula)) for formula in formulas)
         self._is_fastsrb = 2 * in_fastsrbs_names > sum(map(bool, formulas))
-        self._by_key: dict[str, list[tuple[Suite, Equation]]] = defaultdict(list)
-        for suite in self.suites:
-            for equation in suite.equations:
-                self._by_key[_key(equation.id)].append((suite, equation))
+        equations = ((suite, equation) for suite in self.suites for equation in suite.equations)
+        self._by_key = grouped(equations, lambda each: _key(each[1].id))
 
     def find(self, name: str) -> tuple[Suite, Equation] | None:
         similar = self._by_key.get(_key(name), [])

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..engine.export import Selection
 from ..errors import UsageError
+from ..grouping import grouped
 from ..options import Settings
 from ..problems.case import Case
 from ..problems.conditions import AXES, Condition, normalized
@@ -21,7 +22,6 @@ from .answer_tables import (
     AnswerTable,
     TableOptions,
     answer_of,
-    answers_by,
     read_answer_table,
     refuse_repeats,
     required_text,
@@ -68,7 +68,7 @@ def read_published(
     given, warnings = without_silent_methods(path, given)
     warnings += [f"left out the unknown equation {each}" for each in unknown.values()]
     answers = []
-    for own in answers_by(given, lambda answer: answer.regressor):
+    for own in grouped(given, lambda answer: answer.regressor).values():
         numbered = _with_repeats(own)
         refuse_repeats(path, numbered)
         answers += numbered
@@ -151,7 +151,7 @@ def _with_repeats(answers: list[Answer]) -> list[Answer]:
         seeds = sorted({answer.source["random_state"] for answer in group})
         return {seed: rank for rank, seed in enumerate(seeds)}
 
-    groups = answers_by(answers, lambda answer: answer.case.id)
+    groups = grouped(answers, lambda answer: answer.case.id).values()
     if "random_state" not in answers[0].source:
         return [_as_repeat(a, repeat) for group in groups for repeat, a in enumerate(group)]
     shared = ranks(answers)

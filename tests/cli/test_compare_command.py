@@ -63,6 +63,16 @@ def test_suites_can_be_chosen_or_split(compare):
     assert (status, "Did you mean 'two'" in text) == (4, True)
 
 
+def test_the_chosen_opponent_may_have_no_graded_case_in_one_suite(compare):
+    solved = make_records([[True]] * 8, regressor="a", suite="one")
+    skipped = make_records([[True]] * 8, regressor="a", suite="two", status="skipped")
+    files = {"a.json": make_results(solved + skipped), "b.json": solving("b", "two")}
+    status, text = compare(files, "--by-suite", "--against=a")
+    assert status == 0
+    assert "a b A is better 8 8 0 +100.0" in text
+    assert "b: recovered 8/8" in text
+
+
 def test_unequal_terms_are_stated(compare):
     other = solving("b", timeout=5.0, complete=False)
     _, text = compare({"a.json": solving("a"), "b.json": other})

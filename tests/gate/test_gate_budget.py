@@ -5,7 +5,7 @@ import pytest
 
 from pytest_erbench.errors import UsageError
 from pytest_erbench.gate import Gate
-from pytest_erbench.gate.budget import GateBudget, Spending
+from pytest_erbench.gate.budget import GateBudget
 from pytest_erbench.gate.planning import plan_spending
 from support.gating import MeasuredGate, baseline_of, harms, made_up_cases, record_of, run_within
 from support.records import QUICK_CONDITIONS
@@ -173,11 +173,10 @@ def test_a_run_that_was_interrupted_is_not_finished():
     assert not spending.is_finished
 
 
-def test_no_fit_starts_that_would_overrun_a_budget_of_time():
+def test_no_fit_starts_that_would_overrun_a_budget_of_time(monkeypatch):
     now = 0.0
-    budget = GateBudget.read("1m")
-    sequences = plan_spending(STORED, budget, ["method"], CASES).sequences
-    spending = Spending(budget, sequences, clock=lambda: now)
+    monkeypatch.setattr("pytest_erbench.gate.budget.monotonic", lambda: now)
+    spending = plan_spending(STORED, GateBudget.read("1m"), ["method"], CASES)
     while fit := next(spending.next_fits(), None):
         now += 7
         spending.add(record_of(fit.case, {"fit_seconds": 7.0}))

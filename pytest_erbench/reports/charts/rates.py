@@ -102,7 +102,7 @@ def miss_chart(overview: Overview) -> Chart:
 
 def fit_charts(overview: Overview) -> Iterator[Chart]:
     """How little a good fit says about recovery."""
-    bins = breakdown.grouped(
+    bins = breakdown.counted_by(
         (record for record in overview.records if record.r2 is not None),
         lambda record: bisect.bisect_left(_R2_MARKS, record.r2 or 0),
     )

@@ -18,11 +18,11 @@ _MOST_ROWS = 200
 """Rich needs seconds for a suite's list, so a longer table that fits is printed as padded."""
 
 
-def section_lines(sections: Iterable[Section], width: int | None = None) -> list[str]:
-    """With an empty line between sections. The default width is the terminal's."""
+def section_lines(sections: Iterable[Section]) -> list[str]:
+    """With an empty line between sections."""
     parts = []
     for section in sections:
-        lines = block_lines([*section.notices, *section.blocks], width)
+        lines = block_lines([*section.notices, *section.blocks])
         opens_itself = section.notices or any(_has_title(block) for block in section.blocks[:1])
         if lines and section.title and not opens_itself:
             lines.insert(0, f"{plain(section.title)}:")
@@ -35,7 +35,7 @@ def _has_title(block: Block) -> bool:
 
 
 def block_lines(blocks: Iterable[Block], width: int | None = None) -> list[str]:
-    """Tables, cases and groups are set off by empty lines."""
+    """Empty lines set off tables, cases and groups. The default width is the terminal's."""
     width = width or min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
     parts: list[list[str]] = [[]]
     for block in blocks:

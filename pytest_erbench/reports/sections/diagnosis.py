@@ -7,8 +7,7 @@ from itertools import islice
 
 from ...analysis.diagnosis import Cause, RateGap, diagnose
 from ...analysis.misses import miss_patterns
-from ...analysis.statistics import Rate
-from ...analysis.wording import p_text, percent
+from ...analysis.wording import fraction_text, p_text
 from ...text import counted
 from ..entry import Entry
 from ..model import Block, Bullets, Detail, Group, Line, Section, Span, Table, joined
@@ -73,14 +72,11 @@ def _evidence(cause: Cause, word: str) -> str:
     it = cause.evidence
     if isinstance(it, str):
         return it.removesuffix(".") + "."
-    text = f"{word} {_count(it.having)}, against {_count(it.lacking)} for {it.lacking_name}"
+    having, lacking = fraction_text(it.having), fraction_text(it.lacking)
+    text = f"{word} {having}, against {lacking} for {it.lacking_name}"
     if it.expected is not None and abs(it.expected - it.lacking.value) > _ALIKE:
         text += f" (an estimated {it.expected:.0%} for laws otherwise like these)"
     return f"{text}."
-
-
-def _count(rate: Rate) -> str:
-    return f"{rate.successes}/{rate.total} = {percent(rate.value)}"
 
 
 def _miss_lines(entry: Entry) -> Iterator[Line]:
@@ -109,5 +105,5 @@ def _table(entry: Entry, causes: Sequence[Cause], word: str) -> Table:
         link = entry.cases(cause.name, **cause.filters)
         name = Span(link.text, "strong" if cause.is_established else "plain", link.cases)
         estimate = "" if it.expected is None else f"{it.expected:.0%}"
-        rows.append([name, _count(it.having), _count(it.lacking), estimate, p_text(it.p)])
+        rows.append([name, *map(fraction_text, (it.having, it.lacking)), estimate, p_text(it.p)])
     return Table(["cause", word, "without it", "estimate", "p"], rows, _NOTE)

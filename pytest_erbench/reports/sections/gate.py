@@ -9,6 +9,7 @@ from ...gate import StoredChange, StoredVerdict
 from ...gate.baseline import BaselineUpdate
 from ...gate.faults import by_message
 from ...gate.stored import VerdictName, answer
+from ...grouping import grouped
 from ...perturb.findings import finding_command
 from ...results.reading import over_columns
 from ...results.record import Record
@@ -47,7 +48,7 @@ def section(overview: Overview, detail: Detail) -> Section:
         if (verdict := run.verdict) is None:
             continue
         own = list(_verdict_blocks(verdict, run.results))
-        name = f"{run.name}: " if len(overview.runs) > 1 and run.name else ""
+        name = f"{run.name}: " if len(overview.runs) > 1 else ""
         notices.append(Text(name + verdict.lines[0], _TONES[verdict.verdict]))
         blocks += [Group(run.name, own)] if name and own else own
     return Section("gate", "The gate", blocks, notices)
@@ -136,9 +137,7 @@ def _lists(change: StoredChange, records: Mapping[str, Record], run: Results) ->
 
 def _by_equation(records: Iterable[Record]) -> dict[str, list[Record]]:
     """The equation with the most cases comes first. Each title names them all."""
-    groups: dict[str, list[Record]] = {}
-    for record in records:
-        groups.setdefault(record.case.rpartition("::")[0], []).append(record)
+    groups = grouped(records, lambda record: record.case.rpartition("::")[0])
     return {
         one_line(f"{equation}: {', '.join(each.case.rpartition('::')[2] for each in own)}"): own
         for equation, own in sorted(groups.items(), key=lambda group: -len(group[1]))

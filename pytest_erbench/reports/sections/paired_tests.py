@@ -13,7 +13,7 @@ from ...analysis.compare import (
     follows_hypatiax,
     needed_to_settle,
 )
-from ...analysis.pairing import gain_interval
+from ...analysis.pairing import gain_interval, lost_and_gained
 from ...analysis.statistics import Outcome
 from ...analysis.wording import error_text, p_text
 from ...text import counted
@@ -41,7 +41,7 @@ def section(overview: Overview, detail: Detail) -> Section:
 def _outcomes(overview: Overview, outcome: Outcome) -> Table:
     def cells(test: Difference) -> list[Line]:
         a, b = (overview.by_label[label].place for label in (test.first, test.second))
-        gained, lost = test.swings(outcome)
+        lost, gained = lost_and_gained(test.pairs, outcome)
         rule = ",passed" if outcome == "passed" else ""
         return [
             f"{len(test.pairs):,}",

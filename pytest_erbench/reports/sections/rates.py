@@ -51,7 +51,7 @@ def _parts(overview: Overview, outcome: Outcome, detail: Detail) -> Iterator[Bre
     """The base has one row for all axes. An axis keeps its own only where that is another."""
     complexity, variables, *axes, suite = overview.breakdowns[outcome]
     yield suite
-    base = breakdown.grouped(overview.records, lambda record: not record.condition).get(True)
+    base = breakdown.counted_by(overview.records, lambda record: not record.condition).get(True)
     if base and axes:
         yield Breakdown(
             BASE, True, False, rates_by_row({"": base}, outcome), {"": {"condition": BASE}}

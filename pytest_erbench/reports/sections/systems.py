@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from ...analysis.rows import condition_name
 from ...analysis.statistics import rate
 from ...analysis.systems import whole_systems, wrong_terms
 from ...analysis.wording import rate_text
-from ...results.record import Record
+from ...grouping import grouped
 from ...text import counted, one_line
 from ..entry import Entry
 from ..model import Block, Bullets, Detail, Group, Line, Section, Table
@@ -34,11 +33,8 @@ def section(overview: Overview, detail: Detail) -> Section:
 
 
 def _rows(entry: Entry) -> Iterator[list[Line]]:
-    by_condition: dict[str, list[Record]] = defaultdict(list)
-    for record in entry.records:
-        if record.system and not record.is_search:
-            by_condition[condition_name(record)].append(record)
-    for condition, records in by_condition.items():
+    cases = (record for record in entry.records if record.system and not record.is_search)
+    for condition, records in grouped(cases, condition_name).items():
         if (states := rate(records)).total:
             whole = whole_systems(records)
             systems = rate_text(whole) if whole.total else "–"

@@ -6,7 +6,8 @@ import base64
 import gzip
 import itertools
 import json
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -59,22 +60,6 @@ class _Drawn(NamedTuple):
     motion: Hashable = None
 
 
-class _Column:
-    """Holds each distinct value once."""
-
-    def __init__(self) -> None:
-        self._places: dict[Hashable, int] = {}
-        self._at: list[int] = []
-
-    def append(self, value: Hashable) -> None:
-        self._at.append(self._places.setdefault(value, len(self._places)))
-
-    def to_json(self) -> dict[str, Any]:
-        values = [_shown(each) if isinstance(each, str) else each for each in self._places]
-        is_all_distinct = len(values) == len(self._at)
-        return {"values": values} if is_all_distinct else {"values": values, "at": self._at}
-
-
 class _Law:
     """A truth, and its plot if it has one variable."""
 
@@ -92,13 +77,12 @@ class _Law:
             "truth": _shown(record.truth),
             "traits": sorted(law_traits(record)),
         }
-
-    def typeset(self, record: Record) -> None:
-        self._truth = truth = reading.truth_of(record)
-        self.data["tape"] = tape(truth)
-        if len(record.domain) == 1 and not record.system:
-            self._plot = Plot(truth, record.truth_variables[0])
-            self.data["plot"] = self._plot.frame()
+        with suppress(ErbenchError):
+            self._truth = truth = reading.truth_of(record)
+            self.data["tape"] = tape(truth)
+            if len(record.domain) == 1 and not record.system:
+                self._plot = Plot(truth, variables[0])
+                self.data["plot"] = self._plot.frame()
 
     def training(self, record: Record) -> tuple[float, ...] | None:
         return self._plot.places((record.window or record.domain)[0]) if self._plot else None
@@ -123,30 +107,28 @@ class _Table:
         self._numbers = itertools.count()
         self._laws: dict[Hashable, _Law] = {}
         self._prefixes: dict[Hashable, str] = {}
-        self._columns: dict[str, _Column] = {}
         self._changes = {e.label: dict(_changes(e)) for e in overview.entries}
         self._drawn: dict[int, _Drawn] = {}
         self.not_typeset = 0
         self._typeset(overview)
-        for entry in overview.entries:
-            for record in entry.records:
-                self._append(self._row(entry, record))
 
     def to_json(self) -> dict[str, Any]:
-        columns = {name: column.to_json() for name, column in self._columns.items()}
+        columns = defaultdict(list)
+        for entry in self._overview.entries:
+            for record in entry.records:
+                for name, value in self._row(entry, record).items():
+                    columns[name].append(value)
         levels = self._overview.level_conditions.items()
         return {
             "laws": [law.data for law in self._laws.values()],
             "levels": [(_shown(level), list(map(_shown, names))) for level, names in levels],
-            "columns": columns,
+            "columns": {name: _column(cells) for name, cells in columns.items()},
         }
 
     def _law(self, record: Record) -> _Law:
         key = (record.suite, record.equation, record.truth, *map(tuple, record.domain))
         if key not in self._laws:
-            self._laws[key] = law = _Law(record, len(self._laws))
-            with suppress(ErbenchError):
-                law.typeset(record)
+            self._laws[key] = _Law(record, len(self._laws))
         return self._laws[key]
 
     def _typeset(self, overview: Overview) -> None:
@@ -226,17 +208,19 @@ class _Table:
             self._prefixes[key] = shell_command(words)
         return self._prefixes[key]
 
-    def _append(self, row: dict[str, Hashable]) -> None:
-        if not self._columns:
-            self._columns = {name: _Column() for name in row}
-        for name, value in row.items():
-            self._columns[name].append(value)
+
+def _column(cells: Sequence[Hashable]) -> dict[str, Any]:
+    """Each distinct value is stored once."""
+    places: dict[Hashable, int] = {}
+    at = [places.setdefault(cell, len(places)) for cell in cells]
+    values = [_shown(each) if isinstance(each, str) else each for each in places]
+    return {"values": values} if len(values) == len(at) else {"values": values, "at": at}
 
 
 def payload(overview: Overview, heat: HeatMap) -> Payload:
     with np.errstate(all="ignore"):
         table = _Table(overview, heat)
-    text = json.dumps(table.to_json(), separators=(",", ":"), allow_nan=False)
+        text = json.dumps(table.to_json(), separators=(",", ":"), allow_nan=False)
     if len(text) <= _LONGEST_PLAIN_JSON:
         return Payload(text.replace("<", "\\u003c"), False, table.not_typeset)
     packed = gzip.compress(text.encode(), compresslevel=3, mtime=0)

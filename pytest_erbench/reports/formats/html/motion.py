@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Hashable
 
 import numpy as np
 
 from ....analysis.systems import experiment_of, rate_of
 from ....analysis.wording import r2_text
+from ....grouping import grouped
 from ....judging.metrics.accuracy import r_squared
 from ....problems.conditions import MOST_TRAJECTORIES
 from ....problems.domain import Array
@@ -35,10 +35,8 @@ class Motions:
     def __init__(self, overview: Overview) -> None:
         self._overview, self._work = overview, _PAGE_WORK
         self._simulated: dict[Hashable, tuple[Array | None, str]] = {}
-        self._together: dict[Hashable, list[Record]] = defaultdict(list)
-        for record in overview.records:
-            if record.system and not record.is_search:
-                self._together[record.regressor, experiment_of(record)].append(record)
+        cases = (record for record in overview.records if record.system and not record.is_search)
+        self._together = grouped(cases, lambda record: (record.regressor, experiment_of(record)))
 
     @property
     def is_spent(self) -> bool:
