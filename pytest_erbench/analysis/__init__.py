@@ -1,1 +1,1 @@
-"""What records come to: rates, comparisons, diagnosis and the gate."""
+"""What records come to: rates, comparisons, curves and diagnosis."""
