@@ -27,6 +27,7 @@ from .process import (
 )
 
 _STEPS_PER_DECADE = 20
+_WORTH_A_LOOK = 0.05  # seconds of a fit, beside which listing its processes is cheap
 _POLITE_ENDINGS = (-signal.SIGTERM, -signal.SIGINT)
 
 
@@ -85,6 +86,7 @@ class Attempt:
                 interrupt = partial(self._interrupt, self._host)
                 with called_after(self._limits.timeout, interrupt) if is_law else nullcontext():
                     self._follow(self._host, is_law)
+                self._add_helpers_cpu(self._host)
         except ChildLost as loss:
             self._note_loss(loss)
         self._trace.read()
@@ -131,6 +133,11 @@ class Attempt:
                 if self._trace.found is not None:
                     self._flag.set("found")
                     interrupt_at = now
+
+    def _add_helpers_cpu(self, child: ChildProcess) -> None:
+        reply = self._reply[0]
+        if reply.get("seconds", 0) >= _WORTH_A_LOOK:
+            reply["cpu_seconds"] = round(max(reply["cpu_seconds"] + child.take_helpers_cpu(), 0), 6)
 
     def _interrupt(self, child: ChildProcess) -> None:
         self._flag.set("clock")  # unless the law was found first

@@ -70,7 +70,9 @@ class ChildProcess:
     ) -> None:
         """Once `aborted` is set, any wait for an answer ends."""
         self._aborted = aborted
+        self._ours: set[psutil.Process] = set()
         self._family: list[psutil.Process] = []
+        self._counted_cpu = 0.0
         self._lifeline: Connection | None = None
         self._channel: Connection | None = None
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -101,6 +103,7 @@ class ChildProcess:
             is_late = time.monotonic() >= deadline
             if (reply := self.receive(deadline)) is not None:
                 self._family = self._tree()  # known from now on, even if the supervisor dies
+                self.take_helpers_cpu()
                 return reply
             if is_late:
                 raise ChildTimeout
@@ -138,6 +141,17 @@ class ChildProcess:
                 if process.status() != psutil.STATUS_ZOMBIE:
                     return True
         return False
+
+    def take_helpers_cpu(self) -> float:
+        """By how much the CPU seconds of the regressor's running subprocesses have changed.
+
+        The worker counts a subprocess only once it has ended, which those of a pool never do.
+        """
+        before, self._counted_cpu = self._counted_cpu, 0.0
+        for process in set(self._tree()) - self._ours:
+            with contextlib.suppress(psutil.Error):
+                self._counted_cpu += sum(process.cpu_times()[:4])
+        return self._counted_cpu - before
 
     def memory(self, exact_above: float) -> int:
         """The resident bytes of the whole tree. Address space would count what Julia reserves."""
@@ -181,6 +195,7 @@ class ChildProcess:
         with contextlib.suppress(OSError, EOFError, ValueError):
             self._lifeline = listener.accept()
             self._channel = channel = listener.accept()
+            self._ours = set(self._tree())  # none of the regressor's code has run yet
             while request := self._requests.get():
                 channel.send_bytes(request)
                 is_last = False

@@ -247,3 +247,33 @@ def test_in_process_exceptions_reach_the_debugger(tmp_path):
         assert fit(runner, "returns_a_list").status == "invalid"
         assert fit(runner).details["pid"] == os.getpid()
         assert os.getcwd() == before
+
+
+POOLED = """
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+def burn(seconds):
+    started = time.process_time()
+    while time.process_time() - started < seconds:
+        pass
+
+class Pooled:
+    pool = ProcessPoolExecutor(1)
+
+    def warm_up(self):
+        self.pool.submit(burn, 0.3).result()
+
+    def fit(self, X, y):
+        self.pool.submit(burn, 0.1).result()
+
+    def expression(self):
+        return "x0"
+"""
+
+
+def test_a_fit_is_charged_what_its_lasting_pool_spent_on_it(tmp_path):
+    write(tmp_path / "pooled.py", POOLED)
+    with runner_for("pooled:Pooled", tmp_path) as runner:
+        costs = [fit(runner).cpu_seconds for _ in range(3)]
+    assert costs == pytest.approx([0.15] * 3, abs=0.07)
