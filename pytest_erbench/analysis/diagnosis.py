@@ -20,7 +20,7 @@ from ..grouping import grouped
 from ..problems.conditions import TWIN, Level, label
 from ..results.record import Record
 from ..text import counted, one_line
-from .pairing import Pair, net_changes, pairs_by_level
+from .pairing import Pair, nearest_pairs_by_level, net_changes
 from .recall import recall_of
 from .statistics import Rate, equation_of, rate, sign_flip_p
 from .traits import law_traits
@@ -109,7 +109,7 @@ def _faults(cases: Sequence[Record]) -> Iterator[Cause]:
 
 def _conditions(answered: Sequence[Record]) -> Iterator[Cause]:
     """The levels of an axis that do harm are one cause. Each other level stands alone."""
-    axes = pairs_by_level(answered)
+    axes = nearest_pairs_by_level(answered)
     tried = sum(map(len, axes.values()))
 
     def p_of(pairs: list[Pair]) -> float:

@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,27 @@ def pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair
 def lost_and_gained(pairs: Iterable[Pair], outcome: Outcome = "passed") -> tuple[int, int]:
     changes = Counter(pair.change(outcome) for pair in pairs)
     return changes[-1], changes[1]
+
+
+def nearest_pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
+    """Like `pairs_by_level`, but also for an axis that no case has moved alone.
+
+    A protocol draws such levels at random, so any case of the equation that lacks the axis is a
+    fair partner. The one with the most similar condition is taken.
+    """
+    exact = pairs_by_level(records)
+    drawn: dict[str, dict[Level, list[Pair]]] = {}
+    for cases in grouped(records, lambda record: (equation_of(record), record.seed)).values():
+        for record in cases:
+            for axis in record.condition.keys() - exact.keys():
+                if lacking := [other for other in cases if axis not in other.condition]:
+                    pair = Pair(min(lacking, key=partial(_unlikeness, record)), record)
+                    drawn.setdefault(axis, {}).setdefault(record.condition[axis], []).append(pair)
+    return exact | drawn
+
+
+def _unlikeness(one: Record, other: Record) -> tuple[int, str]:
+    return len(one.condition.items() ^ other.condition.items()), other.case
 
 
 def net_changes(

@@ -159,11 +159,15 @@ class Overview:
     @property
     def level_conditions(self) -> dict[str, list[str]]:
         """For each level of an axis, the names of the conditions that have it."""
-        return {
-            f"{axis} {level}": sorted({condition_name(record) for record in records})
+        names = {
+            f"{axis} {BASE}": set(map(condition_name, levels[BASE]))
             for axis, levels in self.axes.items()
-            for level, records in levels.items()
+            if BASE in levels
         }
+        for record in self.records:
+            for axis, level in record.condition.items():
+                names.setdefault(f"{axis} {level}", set()).add(condition_name(record))
+        return {level: sorted(names[level]) for level in sorted(names)}
 
     @cached_property
     def breakdowns(self) -> dict[Outcome, list[Breakdown]]:

@@ -10,6 +10,7 @@ from pytest_erbench.analysis import misses
 from pytest_erbench.analysis.diagnosis import diagnose, lost_in_common
 from pytest_erbench.analysis.pairing import pair_records
 from pytest_erbench.analysis.traits import traits_of
+from pytest_erbench.problems.protocols import PROTOCOLS
 from support.records import make_record, make_results
 from support.reporting import closing_lines, report, words
 from support.shipped_runs import records_on, suite_of
@@ -115,6 +116,27 @@ def test_the_harmful_levels_of_an_axis_are_one_cause():
 def test_a_condition_that_other_laws_were_under_is_not_blamed():
     clean, noisy = under({}, bool), under({"noise": 0.1}, lambda e: False)
     assert "noise" not in said([*clean[::2], *noisy[1::2]])
+
+
+def under_erbenchs_protocol(recovers, seed=0):
+    laws = suite_of("feynman").equations[:60]
+    return [
+        record
+        for law in laws
+        for drawn in PROTOCOLS["erbench"](law, seed, 0)
+        for condition in [{axis: level for axis, level in drawn.items() if level}]
+        for record in records_on([law], lambda _, c=condition: recovers(c), condition=condition)
+    ]
+
+
+def test_a_level_that_a_protocol_draws_is_blamed_but_not_by_chance():
+    text = said(under_erbenchs_protocol(lambda condition: "noise" not in condition))
+    assert re.search(r"noise=0.01: recovered 0/\d+ = 0.0%, against \S+ = 100.0% for the same", text)
+    assert "dimension" not in text
+    luck = random.Random(0)
+    trials = (under_erbenchs_protocol(lambda _: luck.random() < 0.8, seed) for seed in range(20))
+    found = [cause for records in trials for cause in diagnose(records) if cause.is_established]
+    assert sum(cause.name.startswith("Cases with") for cause in found) <= 1
 
 
 def test_a_drop_in_a_few_laws_may_be_chance():
