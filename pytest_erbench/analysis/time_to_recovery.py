@@ -83,13 +83,12 @@ def recovery_curve(
     measured = [amount for r in cases for amount in _amounts(r, unit) if amount is not None]
     if not measured:
         return None
-    seconds = settings.seconds or settings.timeout
-    limit = seconds if unit == "seconds" else settings.evaluations
+    limit = settings.seconds or settings.timeout if unit == "seconds" else settings.evaluations
     if unit == "evaluations":
         end = max(limit or 0, *measured)
-    elif settings.evaluations is None:
-        end = seconds
-    else:  # the evaluations may have run out long before the time limit
+    elif settings.seconds and settings.evaluations is None:
+        end = settings.seconds
+    else:  # its own caps or the evaluations may have ended it long before the time limit
         end = max(measured)
     costs = np.array([_cost(record, unit, end) for record in cases], dtype=float)
     numbers: dict[tuple[str, str], int] = {}

@@ -46,9 +46,10 @@ def test_evaluations_are_the_unit_where_they_were_the_budget():
     assert curve.score == pytest.approx((1 + 1 / 3) / 5)
 
 
-def test_seconds_end_with_the_longest_fit_where_evaluations_were_the_budget():
-    assert recovery_curve(RECORDS, Settings(timeout=60.0), "seconds").end == 60
-    assert recovery_curve(RECORDS, Settings(timeout=60.0, evaluations=1000), "seconds").end == 10
+def test_seconds_end_with_the_longest_fit_unless_they_were_the_only_budget():
+    assert recovery_curve(RECORDS, Settings(seconds=48.0), "seconds").end == 48
+    assert recovery_curve(RECORDS, Settings(timeout=60.0), "seconds").end == 10
+    assert recovery_curve(RECORDS, Settings(seconds=48.0, evaluations=1000), "seconds").end == 10
 
 
 def test_with_no_budget_there_is_no_score_and_with_no_count_no_curve():
