@@ -305,7 +305,8 @@ def _close(first: Array | None, second: Array | None) -> bool:
 
 def _summary(result: FitResult) -> str:
     if result.status != "ok":
-        return f"{result.status} ({result.message.splitlines()[0]})"
+        headline = result.message.partition("\n")[0]
+        return f"{result.status} ({headline})"
     if result.formula is None and result.predicted is not None:
         return f"the predictions {result.predicted[0]!s}, ..."
     return repr((result.formula or "")[:120])
