@@ -39,30 +39,26 @@ class Competitor(NamedTuple):
     settings: Settings
 
     def at_best(self, rival: Competitor) -> Sequence[Record]:
-        """Its records, had it recovered each case in which it was cut off and the rival was not.
-
-        Only a limit that the user set for both is fair. The default timeout is no budget.
-        """
-        ours, theirs = self.settings, rival.settings
-        has_fewer = (ours.evaluations or math.inf) < (theirs.evaluations or math.inf)
-        has_less_time = _time_budget(ours) is None or _time_budget(ours) != _time_budget(theirs)
+        """Its records, had it recovered each case in which it was cut off and the rival was not."""
         return [
-            _recovered(record)
-            if not record.recovered
-            and (has_fewer or (has_less_time and was_stopped_by_clock(record)))
-            else record
+            _recovered(record) if self._was_cut_off(record, rival.settings) else record
             for record in self.records
         ]
 
-
-def _time_budget(settings: Settings) -> tuple[float | None, float] | None:
-    """The limits in time, if they are the user's own choice."""
-    has_own_timeout = settings.timeout != Settings.timeout and not settings.reference
-    return (settings.seconds, settings.timeout) if settings.seconds or has_own_timeout else None
+    def _was_cut_off(self, record: Record, theirs: Settings) -> bool:
+        """Only a budget that the user set for both is fair. A timeout alone is no budget."""
+        ours = self.settings
+        has_same_time = (ours.seconds, ours.timeout) == (theirs.seconds, theirs.timeout)
+        if was_stopped_by_clock(record) and not (ours.seconds and has_same_time):
+            return True
+        budget = ours.evaluations or math.inf
+        # A search stops before a generation that would pass its budget, and that may be half.
+        may_have_run_out = record.evaluations is None or 2 * record.evaluations >= budget
+        return may_have_run_out and budget < (theirs.evaluations or math.inf)
 
 
 def _recovered(record: Record) -> Record:
-    if not record.counts:
+    if record.recovered or not record.counts:
         return record
     best = {"r2": 1.0, "extrapolation_error": 0.0, "jaccard": 1.0, "tree_distance": 0.0}
     return structs.replace(record, recovered=True, passed=True, **best)
@@ -166,8 +162,9 @@ def _rank_test(pairs: Sequence[Pair]) -> tuple[float, float]:
     before, after = (
         [min(max(error, least), most) for error in side] for side in errors_by_equation(pairs)
     )
-    sides = zip(before, after, strict=True)
-    gains = [old - new for old, new in sides if not math.isclose(old, new, rel_tol=_SAME_ERROR)]
+    # Errors span many decades. By differences, 52 to 50 would outweigh 1 to 1e-12.
+    changes = (math.log(old) - math.log(new) for old, new in zip(before, after, strict=True))
+    gains = [change for change in changes if abs(change) > _SAME_ERROR]
     if not gains:
         return 0, 1.0
     if follows_hypatiax(pairs):

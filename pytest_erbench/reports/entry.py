@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from msgspec import structs
@@ -100,10 +100,7 @@ class Entry:
 
     @property
     def competitor(self) -> Competitor:
-        settings = self.run.results.settings
-        if self.run.is_reference:  # its limits are not the user's choice
-            settings = replace(settings, reference=True)
-        return Competitor(self.label, self.records, settings)
+        return Competitor(self.label, self.records, self.run.results.settings)
 
     @property
     def change(self) -> StoredChange | None:

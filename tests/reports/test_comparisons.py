@@ -68,6 +68,13 @@ def test_paired_errors_get_a_paired_test_but_hypatiax_gets_its_own():
     assert error_row(text).endswith(f" {mannwhitneyu(ours, theirs).pvalue:.2g}")
 
 
+def test_a_change_of_error_counts_by_its_ratio():
+    text = compared(
+        with_errors("a", [1e-9] * 18 + [52] * 12), with_errors("b", [1.0] * 18 + [50] * 12)
+    )
+    assert error_row(text).startswith("a b A is better 30")
+
+
 def test_failures_rank_worst_and_stay_in_the_denominator():
     text = compared(with_errors("a", [0.1] + [None] * 9), with_errors("b", [0.2] * 10))
     assert error_row(text).startswith("b a A is better 10 0.2 infinite")
@@ -99,7 +106,6 @@ def test_a_run_does_not_differ_from_its_own_baseline(tmp_path):
 
 
 CLOCK, TIMEOUT = {"stopped": "clock"}, {"status": "timeout"}
-OLD_REFERENCE = {"timeout": 12.5, "reference": True}
 
 
 @pytest.mark.parametrize(
@@ -107,8 +113,8 @@ OLD_REFERENCE = {"timeout": 12.5, "reference": True}
     [
         (CLOCK, {}, {}, False),
         (TIMEOUT, {"timeout": 100.0}, {"timeout": 5.0}, False),
-        (CLOCK, OLD_REFERENCE, OLD_REFERENCE, False),
-        (TIMEOUT, {"timeout": 5.0}, {"timeout": 5.0}, True),
+        (CLOCK, {"timeout": 61.0}, {"timeout": 61.0}, False),
+        (CLOCK, {"seconds": 48.0}, {"seconds": 5.0}, False),
         (CLOCK, {"seconds": 48.0}, {"seconds": 48.0}, True),
     ],
 )
@@ -137,6 +143,12 @@ def test_fewer_evaluations_than_the_rival_had_are_a_cut_too():
     starved = solving("b", 0, settings={"evaluations": 10})
     assert "a b B was cut off" in compared(solving("a", 12), starved)
     assert "a b A is better" in compared(solving("a", 12, settings={"evaluations": 10}), starved)
+
+
+@pytest.mark.parametrize(("used", "verdict"), [(400, "A is better"), (600, "B was cut off")])
+def test_a_fit_that_ended_well_within_its_evaluations_was_not_cut_off(used, verdict):
+    limited = solving("b", 0, settings={"evaluations": 1000}, evaluations=used)
+    assert f"a b {verdict}" in compared(solving("a", 12), limited)
 
 
 def test_a_gain_on_one_suite_that_is_absent_on_another_is_pointed_out():
@@ -261,6 +273,15 @@ def test_erbenchs_table_has_each_mean_with_its_standard_error():
     run.records.append(make_record("broken", status="crash"))
     # Jaccard: 1, 0.5, 0.5 and a failure's 0. Distance: 0, 0.3, 0.3 and a failure's 1.
     assert "method 0.25 ± 0.25 0.50 ± 0.20 0.40 ± 0.21" in compared(run)
+
+
+def test_erbenchs_table_does_not_pool_suites():
+    easy, hard = solving("a", 4, of=4, suite="easy"), solving("a", 0, of=4, suite="hard")
+    text = compared(make_results([*easy.records, *hard.records]))
+    assert re.findall(r"measures on (\w+),.*? a (\S+) ±", text) == [
+        ("easy", "1.00"),
+        ("hard", "0.00"),
+    ]
 
 
 def test_scores_in_evaluations_are_set_side_by_side_only_for_one_library():

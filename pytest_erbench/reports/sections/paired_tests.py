@@ -127,10 +127,13 @@ def _open_gains(overview: Overview) -> Iterator[Line]:
             more = f"about {counted(equations, 'more equation')}"
             if seeds is None or seeds > _MOST_SEEDS:
                 advice = f"{more} would settle it; more seeds of these would not"
-            else:
+            elif len({pair.after.seed for pair in test.pairs}) > 1:
                 advice = f"about {counted(seeds, 'more seed')} would settle it, or {more}"
-                if len({pair.after.seed for pair in test.pairs}) == 1:
-                    advice += ". Seeds help only if the outcomes vary with them"
+            else:
+                advice = (
+                    f"{more} would settle it. At best about {counted(seeds, 'more seed')} would, "
+                    "but one seed cannot show whether outcomes vary with it"
+                )
             yield [
                 *_gain_of(overview, test),
                 f" ({test.points():+.1f} points) is open. If it is as large as it looks, {advice}.",

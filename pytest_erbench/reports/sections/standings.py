@@ -63,7 +63,7 @@ def section(overview: Overview, detail: Detail) -> Section:
     title = f"Cases {overview.word()}, in percent, with 95% intervals over equations"
     blocks.append(_table(overview, title, [*columns, *_costs(overview)], _marks(overview)))
     if detail > Detail.BRIEF:
-        blocks += _erbench_table(overview)
+        blocks += _erbench_tables(overview)
     if overview.duels:
         blocks += comparison_charts(overview)
     return Section("comparison", "Side by side" if overview.duels else "For a paper", blocks)
@@ -125,8 +125,8 @@ def _r2(records: Sequence[Record]) -> _Figure | None:
     )
 
 
-def _mean(records: Sequence[Record], measure: Measure) -> _Figure | None:
-    if (found := mean_of(records, measure)) is None:
+def _mean(records: Sequence[Record], suite: str, measure: Measure) -> _Figure | None:
+    if (found := mean_of([r for r in records if r.suite == suite], measure)) is None:
         return None
     mean, error = found
     merit = round(-mean if measure == "tree_distance" else mean, 2)
@@ -244,19 +244,24 @@ def _costs(overview: Overview) -> Iterator[_Column]:
         )
 
 
-def _erbench_table(overview: Overview) -> Iterator[Table]:
-    title = "ERBench's measures, as the mean over equations ± its standard error"
+def _erbench_tables(overview: Overview) -> Iterator[Table]:
+    """One for each suite, since a pooled rate would be taken for one that the paper has."""
     note = (
         f"Recovery is the share of cases {overview.word()}. The Jaccard index (1 is best) and the "
         "normalised tree edit distance (0 is best) compare each formula's tree with the law's; a "
         "failed fit gets the worst value."
     )
-    columns = [
-        _Column(name, _contest(overview, partial(_mean, measure=measure)))
-        for name, measure in _MEASURES.items()
-    ]
-    if all(column.cells for column in columns):
-        yield _table(overview, title, [*columns, *_costs(overview)], note)
+    for suite in overview.suite_tests:
+        title = (
+            f"ERBench's measures on {overview.suite_names[suite]}, as the mean over equations ± "
+            "its standard error"
+        )
+        columns = [
+            _Column(name, _contest(overview, partial(_mean, suite=suite, measure=measure)))
+            for name, measure in _MEASURES.items()
+        ]
+        if all(column.cells for column in columns):
+            yield _table(overview, title, [*columns, *_costs(overview)], note)
 
 
 def _verdicts(overview: Overview) -> Iterator[Text]:
