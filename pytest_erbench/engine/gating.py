@@ -11,7 +11,7 @@ from ..gate import Gate, earlier_label
 from ..gate.baseline import BaselineFile
 from ..gate.budget import GateBudget, Spending
 from ..gate.planning import check_baseline, plan_spending
-from ..gate.sequential import in_turn
+from ..gate.sequential import order_of_sides
 from ..options import RunOptions, Settings
 from ..problems.case import Case
 from ..problems.conditions import Axis
@@ -127,6 +127,6 @@ def _with_both_sides(plan: Plan, ref: str) -> Plan:
     jobs = [
         Job(job.case, label)
         for job in plan.jobs.values()
-        for label in in_turn(earlier_label(job.regressor, ref), job.regressor, job.case)
+        for label in order_of_sides(earlier_label(job.regressor, ref), job.regressor, job.case)
     ]
     return replace(_with_jobs(plan, jobs), planned=2 * plan.planned)

@@ -86,7 +86,7 @@ class SequentialTest:
     def labels_for(self, case: Case) -> list[str]:
         """Who fits it. Most suspects are soon cleared, so the earlier code is retried last."""
         if self.fits_both and not self._retries.may_be_cleared(case, self.after):
-            return in_turn(self.baseline_label, self.label, case)
+            return order_of_sides(self.baseline_label, self.label, case)
         return [self.label]
 
     def keep_only(self, case_ids: Collection[str]) -> None:
@@ -191,6 +191,6 @@ class SequentialTest:
         )
 
 
-def in_turn(old: str, new: str, case: Case) -> list[str]:
+def order_of_sides(old: str, new: str, case: Case) -> list[str]:
     """Each side goes first in half of the cases, so that a drifting machine favours neither."""
     return [old, new] if case.random_state % 2 else [new, old]

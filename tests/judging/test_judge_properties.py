@@ -16,7 +16,7 @@ from pytest_erbench.formula.expression import Expression
 from pytest_erbench.formula.operators import ARITY, FUNCTIONS, Guard, Node, apply
 from pytest_erbench.judging.judge import judge_on
 from pytest_erbench.judging.numeric import points
-from pytest_erbench.judging.numeric.balls import rule_for
+from pytest_erbench.judging.numeric.balls import ball_rule
 from pytest_erbench.judging.numeric.limits import precision
 from pytest_erbench.problems.domain import from_unit
 from pytest_erbench.suites.catalog import load_suites
@@ -157,7 +157,7 @@ def node(op):
 
 @pytest.mark.parametrize("op", sorted(FUNCTIONS))
 def test_each_operator_has_the_float64_value_and_the_true_slopes(op):
-    rule, checked = rule_for(node(op)), 0
+    rule, checked = ball_rule(node(op)), 0
     for row in [0.3, 0.7, 1.1], [2.6, 1.2, -0.4], [-1.7, 3.0, 0.2]:
         operands = row[: ARITY[op]]
         with np.errstate(all="ignore"), precision(448):

@@ -16,7 +16,7 @@ from ..numeric.graph import Constants, Graph, Key, Point, Table
 from ..numeric.limits import FitUndecided, rounding_level
 from ..numeric.switches import is_smooth, switch_points
 from .gap import MULTIPLIER, OFFSET, Affine, gap_between, truth_key, weight_key
-from .solver import FREE_UNIT, NEARLY_SOLVED, TINY_GAP, Solution, Solver
+from .solver import FREE_UNIT, NEARLY_SOLVED, TINY_GAP, FittedConstants, Solver
 
 _FEW_POINTS = 6
 _FIRST_POINTS = 20
@@ -183,7 +183,7 @@ class _Verifier:
         self._law, self._work = context.law, context.work
         self._formula, self._gap, self._moving = formula, gap, moving
 
-    def counterexamples(self, solution: Solution, fitted: int) -> list[_Residual]:
+    def counterexamples(self, solution: FittedConstants, fitted: int) -> list[_Residual]:
         """Probes at which a solution fails; tiny failures only if there are no others.
 
         `fitted` is the number of probes that the solution was fitted at.

@@ -50,7 +50,7 @@ _UNBOUNDED_DAMPINGS = (0.01, 0.75), (0.08, 0.97), (0.64, 0.97), (5.12, 0.97), (4
 _DAMPING_AFTER_RISE, _CAUTIOUS_DAMPING, _STRICT_PREDICTION = 1e-4, 0.03, 0.1
 
 
-class Solution(NamedTuple):
+class FittedConstants(NamedTuple):
     constants: Constants
     error: arb
     """The relative residual that is left."""
@@ -102,13 +102,13 @@ class Solver:
     closest: arb = field(default_factory=lambda: ONE)
     """The smallest relative residual so far."""
 
-    def solve(self, start: Constants, table: Table | None = None) -> Solution | None:
+    def solve(self, start: Constants, table: Table | None = None) -> FittedConstants | None:
         """`table` is the graph's at the start, if the caller has it."""
         state = best = self._state(start, table)
         fall, record, self.closest = ONE, [state.error], state.error
         for _ in range(_MOST_STEPS):
             if self._has_converged(state.error, fall):
-                return Solution(state.constants, state.error)
+                return FittedConstants(state.constants, state.error)
             # Allow more steps without progress once the residual is very small.
             patience = (
                 _SHORT_PATIENCE if self.bounded and best.error > NEARLY_SOLVED else _LONG_PATIENCE

@@ -198,7 +198,7 @@ RULES: dict[str, BallRule] = {
 RULES["guarded_abs"] = RULES["abs"]
 
 
-def rule_for(node: Node) -> BallRule:
+def ball_rule(node: Node) -> BallRule:
     if node.value is None:
         return RULES[node.op]
     plain = RULES[str(UNGUARDED[node.op])]
@@ -226,7 +226,7 @@ def apply_to_all(node: Node, operands: Sequence[list[arb]]) -> list[arb]:
         values = list(map(_WHERE_FINITE[node.op], *operands))
         if all(map(arb.is_finite, values)):
             return values
-    return list(map(rule_for(node).value, *operands))
+    return list(map(ball_rule(node).value, *operands))
 
 
 _NAMED = {"pi": arb.pi, "e": arb.const_e, "nan": arb.nan}
@@ -235,7 +235,7 @@ _NAMED = {"pi": arb.pi, "e": arb.const_e, "nan": arb.nan}
 def constant(node: Node, *operands: arb) -> arb:
     """One node of a formula without variables; for `Expression.fold`."""
     if operands:
-        return rule_for(node).value(*operands)
+        return ball_rule(node).value(*operands)
     if node.op == "int":
         return arb(node.value)
     return arb(str(node.value)) if node.op == "dec" else _NAMED[node.op]()
@@ -250,7 +250,7 @@ def operand_slopes(
     slopes = _quick_chain(node.op, index, outer, results, inputs)
     if slopes is not None and all(map(arb.is_finite, slopes)):
         return slopes
-    slopes = list(map(mul, outer, map(rule_for(node).slopes[index], results, *inputs)))
+    slopes = list(map(mul, outer, map(ball_rule(node).slopes[index], results, *inputs)))
     if not all(map(arb.is_finite, slopes)):  # A branch that is not taken may be undefined.
         return [ZERO if a.is_zero() else slope for a, slope in zip(outer, slopes, strict=True)]
     return slopes
