@@ -123,14 +123,13 @@ def _by_field(suites: list[Suite], fields: Sequence[str]) -> list[Suite]:
         raise UsageError(
             f"no equation of {_listed(suites)} states a field, so the field filter leaves none."
         )
-    wanted, parts = set(), []
-    for part in fields:  # The option was split at commas, which a field's own name may have.
-        parts.append(part)
-        if (field := _fold(" ".join(parts))) in known:
-            wanted.add(field)
-            parts.clear()
-    if parts:
-        raise unknown_name("field", parts[0], sorted(known.values()))
+    wanted, parts = set(), list(fields)
+    while parts:  # The option was split at commas, which a field's own name may have.
+        names = {_fold(" ".join(parts[:count])): count for count in range(len(parts), 0, -1)}
+        if (longest := next((name for name in names if name in known), None)) is None:
+            raise unknown_name("field", parts[0], sorted(known.values()))
+        wanted.add(longest)
+        del parts[: names[longest]]
     return _keep(suites, lambda equation: _fold(equation.field) in wanted)
 
 

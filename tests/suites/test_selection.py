@@ -49,11 +49,12 @@ def test_filters_combine_and_empty_suites_are_dropped():
         ("--field=PHYSICS, x", {"law0", "law1", "law2"}),
         ("--field=Fluids, gases", {"law3"}),
         ("--field=x,fluids, gases,physics", {"law0", "law1", "law2", "law3"}),
-        ("--operators=SIN, mul", {"law0", "law1", "law2", "law3", "law4"}),
+        ("--field=physics, nuclear", {"law5"}),
+        ("--operators=SIN, mul", {"law0", "law1", "law2", "law3", "law4", "law5"}),
     ],
 )
 def test_names_are_case_blind_and_comma_separated(tmp_path, capsys, option, ids):
-    fields = ["Physics", "physics.", "x", "Fluids, gases", ""]
+    fields = ["Physics", "physics.", "x", "Fluids, gases", "", "Physics, nuclear"]
     text = "".join(entry(f"law{i}", more=f"field = '{field}'") for i, field in enumerate(fields))
     status, output, _ = command(capsys, "list", save(tmp_path / "mine.toml", text), option)
     assert (status, set(re.findall(r"law\d", output))) == (0, ids)
