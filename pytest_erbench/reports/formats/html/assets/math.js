@@ -70,7 +70,7 @@ function negative(piece) {
 
 function product(left, right) {
   if (left.positive) return negative(product(left.positive, right));
-  const between = right.isNumber ? operator("·") : thinSpace(right.nodes.length > 1 || right.level < POWER);
+  const between = right.isNumber ? operator("·") : thinSpace(right.nodes.length > 1 || right.level < ATOM);
   const nodes = [...within(left, PRODUCT), between, ...within(right, PRODUCT)];
   return part(nodes, PRODUCT, { isNumber: left.isNumber });
 }
