@@ -136,7 +136,7 @@ class Attempt:
 
     def _add_helpers_cpu(self, child: ChildProcess) -> None:
         reply = self._reply[0]
-        if reply.get("seconds", 0) >= _WORTH_A_LOOK:
+        if "cpu_seconds" in reply and (child.helpers_cpu or reply["seconds"] >= _WORTH_A_LOOK):
             reply["cpu_seconds"] = round(max(reply["cpu_seconds"] + child.take_helpers_cpu(), 0), 6)
 
     def _interrupt(self, child: ChildProcess) -> None:

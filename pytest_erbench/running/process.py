@@ -72,7 +72,7 @@ class ChildProcess:
         self._aborted = aborted
         self._ours: set[psutil.Process] = set()
         self._family: list[psutil.Process] = []
-        self._counted_cpu = 0.0
+        self.helpers_cpu = 0.0
         self._lifeline: Connection | None = None
         self._channel: Connection | None = None
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -147,11 +147,11 @@ class ChildProcess:
 
         The worker counts a subprocess only once it has ended, which those of a pool never do.
         """
-        before, self._counted_cpu = self._counted_cpu, 0.0
+        before, self.helpers_cpu = self.helpers_cpu, 0.0
         for process in set(self._tree()) - self._ours:
             with contextlib.suppress(psutil.Error):
-                self._counted_cpu += sum(process.cpu_times()[:4])
-        return self._counted_cpu - before
+                self.helpers_cpu += sum(process.cpu_times()[:4])
+        return self.helpers_cpu - before
 
     def memory(self, exact_above: float) -> int:
         """The resident bytes of the whole tree. Address space would count what Julia reserves."""
