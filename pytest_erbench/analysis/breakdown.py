@@ -14,7 +14,6 @@ from ..problems.conditions import BASE, BUILT_IN_AXES, Level
 from ..results.record import Record
 
 Groups: TypeAlias = dict[str, list[Record]]
-_ByCondition: TypeAlias = dict[frozenset[tuple[str, Level]], list[Record]]
 _Key = TypeVar("_Key")
 
 _MOST_ROWS = 8
@@ -48,22 +47,29 @@ def by_axis(records: Iterable[Record]) -> dict[str, Groups]:
     An axis's base is the conditions that it was moved from: the base condition where axes move
     one at a time, and all conditions that leave it alone in a grid.
     """
-    conditions = counted_by(records, lambda record: frozenset(record.condition.items()))
-    moved = {axis for condition in conditions for axis, _ in condition}
-    compared = (axis for axis in sorted(moved, key=axis_order) if _is_paired(axis, conditions))
-    return {axis: _levels(axis, conditions) for axis in compared}
+    suites = by_suite(records).values()
+    moved = {axis for own in suites for record in own for axis in record.condition}
+    paired = {
+        axis: [record for own in suites if _is_paired(axis, own) for record in own]
+        for axis in sorted(moved, key=axis_order)
+    }
+    return {axis: _levels(axis, own) for axis, own in paired.items() if own}
 
 
-def _is_paired(axis: str, conditions: _ByCondition) -> bool:
+def _by_condition(records: Iterable[Record]) -> dict[frozenset[tuple[str, Level]], list[Record]]:
+    return grouped(records, lambda record: frozenset(record.condition.items()))
+
+
+def _is_paired(axis: str, of_suite: Iterable[Record]) -> bool:
     """Whether any problem was posed at two of its levels.
 
     A protocol may instead draw one level for each problem. The rows would then hold different
     equations, and their difference would look like an effect of the axis.
     """
     seen: set[object] = set()
-    for condition, records in conditions.items():
+    for condition, records in _by_condition(of_suite).items():
         others = frozenset(each for each in condition if each[0] != axis)
-        problems = {(record.suite, record.equation, record.seed, others) for record in records}
+        problems = {(record.equation, record.seed, others) for record in records}
         if not seen.isdisjoint(problems):
             return True
         seen |= problems
@@ -75,7 +81,8 @@ def axis_order(axis: str) -> tuple[int, str]:
     return _place(axis, list(BUILT_IN_AXES)), axis
 
 
-def _levels(axis: str, conditions: _ByCondition) -> Groups:
+def _levels(axis: str, paired: Iterable[Record]) -> Groups:
+    conditions = _by_condition(paired)
     levels: dict[Level, list[Record]] = {}
     origins = set()
     for condition, records in conditions.items():

@@ -16,6 +16,8 @@ from ..problems.conditions import Level
 from ..results.record import Record
 from .statistics import Outcome, equation_of
 
+_DRAWN = ("dimension", "noise")
+
 
 class Pair(NamedTuple):
     before: Record
@@ -80,20 +82,23 @@ def lost_and_gained(pairs: Iterable[Pair], outcome: Outcome = "passed") -> tuple
 
 
 def nearest_pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, list[Pair]]]:
-    """Like `pairs_by_level`, but also for an axis that no case has moved alone.
+    """Like `pairs_by_level`, but it also pairs the levels that ERBench's protocol draws.
 
-    A protocol draws such levels at random, so any case of the equation that lacks the axis is a
-    fair partner. The one with the most similar condition is taken.
+    They fall at random on an equation's windows, so any window without one is a fair partner.
     """
-    exact = pairs_by_level(records)
+
+    def problem_of(record: Record) -> Hashable:
+        fixed = (each for each in record.condition.items() if each[0] not in (*_DRAWN, "domain"))
+        return equation_of(record), record.seed, frozenset(fixed)
+
     drawn: dict[str, dict[Level, list[Pair]]] = {}
-    for cases in grouped(records, lambda record: (equation_of(record), record.seed)).values():
-        for record in cases:
-            for axis in record.condition.keys() - exact.keys():
-                if lacking := [other for other in cases if axis not in other.condition]:
-                    pair = Pair(min(lacking, key=partial(_unlikeness, record)), record)
-                    drawn.setdefault(axis, {}).setdefault(record.condition[axis], []).append(pair)
-    return exact | drawn
+    for cases in grouped(records, problem_of).values():
+        for record, axis in itertools.product(cases, _DRAWN):
+            lacking = [other for other in cases if axis not in other.condition]
+            if lacking and axis in record.condition:
+                pair = Pair(min(lacking, key=partial(_unlikeness, record)), record)
+                drawn.setdefault(axis, {}).setdefault(record.condition[axis], []).append(pair)
+    return pairs_by_level(records) | drawn
 
 
 def _unlikeness(one: Record, other: Record) -> tuple[int, str]:

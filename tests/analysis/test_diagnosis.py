@@ -130,8 +130,9 @@ def under_erbenchs_protocol(recovers, seed=0):
 
 
 def test_a_level_that_a_protocol_draws_is_blamed_but_not_by_chance():
-    text = said(under_erbenchs_protocol(lambda condition: "noise" not in condition))
-    assert re.search(r"noise=0.01: recovered 0/\d+ = 0.0%, against \S+ = 100.0% for the same", text)
+    moved_alone = [make_record(recovered=False, condition=c) for c in ({}, {"noise": 0.01})]
+    text = said([*under_erbenchs_protocol(lambda drawn: "noise" not in drawn), *moved_alone])
+    assert re.search(r"noise=0.01: recovered 0/\d+ = 0.0%, against \S+ = 9\S+ for the same", text)
     assert "dimension" not in text
     luck = random.Random(0)
     trials = (under_erbenchs_protocol(lambda _: luck.random() < 0.8, seed) for seed in range(20))
@@ -140,9 +141,10 @@ def test_a_level_that_a_protocol_draws_is_blamed_but_not_by_chance():
 
 
 def test_a_drop_in_a_few_laws_may_be_chance():
-    text = said([*under({}, bool, 3), *under({"noise": 0.1}, lambda e: False, 3)])
+    crashed = make_record(status="crash")
+    text = said([*under({}, bool, 3), *under({"noise": 0.1}, lambda e: False, 3), crashed])
     assert "noise=0.1: recovered 0/3" in text
-    assert "may be chance" in text
+    assert "With 3 equations, that may be chance" in text
 
 
 def test_faults_are_not_blamed_on_the_laws_that_they_hit():

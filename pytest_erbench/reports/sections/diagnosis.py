@@ -7,6 +7,7 @@ from itertools import islice
 
 from ...analysis.diagnosis import Cause, RateGap, diagnose
 from ...analysis.misses import miss_patterns
+from ...analysis.statistics import equation_of
 from ...analysis.wording import fraction_text, p_text
 from ...text import counted
 from ..entry import Entry
@@ -52,7 +53,8 @@ def _cause_lines(entry: Entry, causes: Sequence[Cause], word: str) -> Iterator[L
     if any(cause.is_established for cause, _ in compared) or not _has_hits_and_misses(causes):
         return
     suspect, evidence = min(compared, key=lambda each: each[1].p)
-    laws = counted(entry.totals.equations, "equation")
+    answered = {equation_of(r) for r in entry.records if r.counts and r.status == "ok"}
+    laws = counted(len(answered), "equation")
     if evidence.p < _SUGGESTIVE:
         name = entry.cases(suspect.name, **suspect.filters)
         yield [name, f": {_evidence(suspect, word)} With {laws}, that may be chance."]
