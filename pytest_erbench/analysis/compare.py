@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from msgspec import structs
 
 from ..grouping import grouped
+from ..judging.definition import DEFAULT_TOLERANCE
 from ..options import Settings
 from ..results.record import Record
 from .pairing import Pair, lost_and_gained, net_changes, pair_records, shared_cases
@@ -29,8 +30,8 @@ _POWER = 0.8
 _MOST_EXACT = 50
 _SAME_ERROR = 0.01
 """Errors this close are a tie: another machine or a rounded file changes their last digits."""
-_ERROR_RANGE = (1e-12, 1e300)
-"""Smaller errors are alike, or two methods that are both right could differ significantly."""
+_ERROR_RANGE = (DEFAULT_TOLERANCE, 1e300)
+"""Smaller errors are alike, or the rounding of two right formulas would outweigh real errors."""
 
 
 class Competitor(NamedTuple):
@@ -51,10 +52,8 @@ class Competitor(NamedTuple):
         has_same_time = (ours.seconds, ours.timeout) == (theirs.seconds, theirs.timeout)
         if was_stopped_by_clock(record) and not (ours.seconds and has_same_time):
             return True
-        budget = ours.evaluations or math.inf
-        # A search stops before a generation that would pass its budget, and that may be half.
-        may_have_run_out = record.evaluations is None or 2 * record.evaluations >= budget
-        return may_have_run_out and budget < (theirs.evaluations or math.inf)
+        # A record's count may be that of its last candidate, so it cannot show budget to spare.
+        return (ours.evaluations or math.inf) < (theirs.evaluations or math.inf)
 
 
 def _recovered(record: Record) -> Record:
@@ -162,7 +161,7 @@ def _rank_test(pairs: Sequence[Pair]) -> tuple[float, float]:
     before, after = (
         [min(max(error, least), most) for error in side] for side in errors_by_equation(pairs)
     )
-    # Errors span many decades. By differences, 52 to 50 would outweigh 1 to 1e-12.
+    # Errors span many decades. By differences, 52 to 50 would outweigh 1 to 0.01.
     changes = (math.log(old) - math.log(new) for old, new in zip(before, after, strict=True))
     gains = [change for change in changes if abs(change) > _SAME_ERROR]
     if not gains:

@@ -70,7 +70,7 @@ def test_paired_errors_get_a_paired_test_but_hypatiax_gets_its_own():
 
 def test_a_change_of_error_counts_by_its_ratio():
     text = compared(
-        with_errors("a", [1e-9] * 18 + [52] * 12), with_errors("b", [1.0] * 18 + [50] * 12)
+        with_errors("a", [0.01] * 18 + [52] * 12), with_errors("b", [1.0] * 18 + [50] * 12)
     )
     assert error_row(text).startswith("a b A is better 30")
 
@@ -88,7 +88,7 @@ def test_repeats_of_an_equation_are_one_value():
     assert error_row(compared(*sides)) == "a b open 3 1 2 0.25"
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(1e-16, 4e-16), (0.12345, 0.123), (None, None)])
+@pytest.mark.parametrize(("ours", "theirs"), [(1e-16, 1e-6), (0.12345, 0.123), (None, None)])
 def test_rounding_errors_and_common_failures_are_ties(ours, theirs):
     text = compared(with_errors("a", [ours] * 20), with_errors("b", [theirs] * 20))
     assert re.fullmatch(r"b a open 20 \S+ \S+ 1", error_row(text))
@@ -140,15 +140,9 @@ def test_a_few_fits_that_were_cut_off_do_not_hide_a_clear_lead():
 
 
 def test_fewer_evaluations_than_the_rival_had_are_a_cut_too():
-    starved = solving("b", 0, settings={"evaluations": 10})
+    starved = solving("b", 0, settings={"evaluations": 10}, evaluations=1)
     assert "a b B was cut off" in compared(solving("a", 12), starved)
     assert "a b A is better" in compared(solving("a", 12, settings={"evaluations": 10}), starved)
-
-
-@pytest.mark.parametrize(("used", "verdict"), [(400, "A is better"), (600, "B was cut off")])
-def test_a_fit_that_ended_well_within_its_evaluations_was_not_cut_off(used, verdict):
-    limited = solving("b", 0, settings={"evaluations": 1000}, evaluations=used)
-    assert f"a b {verdict}" in compared(solving("a", 12), limited)
 
 
 def test_a_gain_on_one_suite_that_is_absent_on_another_is_pointed_out():
@@ -323,6 +317,17 @@ def test_an_axis_whose_levels_hold_different_equations_is_not_shown_as_an_effect
     assert list(json.loads(path.read_text())["summary"]["regressors"]["method"]["by_axis"]) == [
         "domain"
     ]
+
+
+def test_the_rows_of_an_axis_hold_only_the_suites_in_which_it_was_moved_alone():
+    noisy = {"noise": 0.01}
+    records = [
+        make_record("a", suite="moved"),
+        make_record("a", False, suite="moved", condition=noisy),
+        make_record("b", suite="drawn"),
+        make_record("c", False, suite="drawn", condition=noisy),
+    ]
+    assert re.search(r"base 1/1 .* 0.01 0/1 ", compared(make_results(records)))
 
 
 def test_two_methods_beside_the_reference_keep_their_own_pair():

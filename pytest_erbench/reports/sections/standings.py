@@ -261,7 +261,7 @@ def _erbench_tables(overview: Overview) -> Iterator[Table]:
             for name, measure in _MEASURES.items()
         ]
         if all(column.cells for column in columns):
-            yield _table(overview, title, [*columns, *_costs(overview)], note)
+            yield _table(overview, title, columns, note)
 
 
 def _verdicts(overview: Overview) -> Iterator[Text]:
