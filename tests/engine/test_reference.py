@@ -25,7 +25,7 @@ from pytest_erbench.results.replay import replay_command
 from support.records import make_records, make_results
 from support.reference import PROJECT
 
-METHODS = ["power-law", "sparse", "rils-rols", "gplearn", "eggp", "operon"]
+METHODS = ["power-law", "sparse", "rils-rols", "gplearn", "eggp", "operon", "pysr"]
 FLOORS = ["power-law", "sparse"]
 PAGES = ("comparing.md", "erbench.md")
 RANK = ("--erbench", "--erbench-reference", "--regressor=methods:product")
