@@ -89,12 +89,7 @@ def floors():
 
 def draw(reference):
     """On the generated laws, since a power law solves a third of Feynman's."""
-    generated = replace(
-        reference,
-        records=[record for record in reference.records if record.suite == "generated"],
-        environment=replace(reference.environment, coverage={}),
-        planned=None,
-    )
+    generated = reference.of_suites(["generated"]).with_environment(coverage={})
     with tempfile.TemporaryDirectory() as folder:
         write_whole(file := Path(folder, "reference.json"), file_lines(generated, {}))
         main(["report", str(file), f"--figures={folder}"])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..analysis import breakdown
@@ -93,19 +92,7 @@ def _restricted(files: Sequence[NamedResults], suites: Sequence[str]) -> list[Na
     for suite in suites:
         if suite not in known:
             raise unknown_name("suite", suite, known)
-    return [(name, _only(results, suites) if suites else results) for name, results in files]
-
-
-def _only(results: Results, suites: Sequence[str]) -> Results:
-    records = [record for record in results.records if record.suite in suites]
-    coverage = results.environment.coverage
-    kept = {suite: sizes for suite, sizes in coverage.items() if suite in suites}
-    return replace(
-        results,
-        records=records,
-        planned=results.planned and results.planned - len(results.records) + len(records),
-        environment=replace(results.environment, coverage=kept),
-    )
+    return [(name, results.of_suites(suites) if suites else results) for name, results in files]
 
 
 def add_report(parser: argparse.ArgumentParser) -> None:

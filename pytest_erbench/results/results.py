@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NotRequired, TypedDict, get_type_hints
 
@@ -46,6 +47,13 @@ class Results:
 
     def spec_of(self, label: str) -> RegressorSpec | None:
         return next((spec for spec in self.settings.regressors if spec.label == label), None)
+
+    def of_suites(self, suites: Collection[str]) -> Results:
+        """As if only these had been run."""
+        records = [record for record in self.records if record.suite in suites]
+        planned = self.planned and self.planned - len(self.records) + len(records)
+        kept = {name: sizes for name, sizes in self.environment.coverage.items() if name in suites}
+        return replace(self, records=records, planned=planned).with_environment(coverage=kept)
 
     def with_environment(self, **entries: Any) -> Results:
         return replace(self, environment=replace(self.environment, **entries))
