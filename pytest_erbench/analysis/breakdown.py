@@ -14,6 +14,7 @@ from ..problems.conditions import BASE, BUILT_IN_AXES, Level
 from ..results.record import Record
 
 Groups: TypeAlias = dict[str, list[Record]]
+_Condition: TypeAlias = frozenset[tuple[str, Level]]
 _Key = TypeVar("_Key")
 
 _MOST_ROWS = 8
@@ -47,27 +48,26 @@ def by_axis(records: Iterable[Record]) -> dict[str, Groups]:
     An axis's base is the conditions that it was moved from: the base condition where axes move
     one at a time, and all conditions that leave it alone in a grid.
     """
-    suites = by_suite(records).values()
-    moved = {axis for own in suites for record in own for axis in record.condition}
+    suites = [
+        grouped(own, lambda record: frozenset(record.condition.items()))
+        for own in by_suite(records).values()
+    ]
+    moved = {axis for conditions in suites for condition in conditions for axis, _ in condition}
     paired = {
-        axis: [record for own in suites if _is_paired(axis, own) for record in own]
+        axis: [each for own in suites if _is_paired(axis, own) for each in own.items()]
         for axis in sorted(moved, key=axis_order)
     }
-    return {axis: _levels(axis, own) for axis, own in paired.items() if own}
+    return {axis: _levels(axis, conditions) for axis, conditions in paired.items() if conditions}
 
 
-def _by_condition(records: Iterable[Record]) -> dict[frozenset[tuple[str, Level]], list[Record]]:
-    return grouped(records, lambda record: frozenset(record.condition.items()))
-
-
-def _is_paired(axis: str, of_suite: Iterable[Record]) -> bool:
+def _is_paired(axis: str, of_suite: dict[_Condition, list[Record]]) -> bool:
     """Whether any problem was posed at two of its levels.
 
     A protocol may instead draw one level for each problem. The rows would then hold different
     equations, and their difference would look like an effect of the axis.
     """
     seen: set[object] = set()
-    for condition, records in _by_condition(of_suite).items():
+    for condition, records in of_suite.items():
         others = frozenset(each for each in condition if each[0] != axis)
         problems = {(record.equation, record.seed, others) for record in records}
         if not seen.isdisjoint(problems):
@@ -81,16 +81,15 @@ def axis_order(axis: str) -> tuple[int, str]:
     return _place(axis, list(BUILT_IN_AXES)), axis
 
 
-def _levels(axis: str, paired: Iterable[Record]) -> Groups:
-    conditions = _by_condition(paired)
+def _levels(axis: str, conditions: Sequence[tuple[_Condition, list[Record]]]) -> Groups:
     levels: dict[Level, list[Record]] = {}
     origins = set()
-    for condition, records in conditions.items():
+    for condition, records in conditions:
         level = dict(condition).get(axis)
         if level is not None:
             levels.setdefault(level, []).extend(records)
             origins.add(condition - {(axis, level)})
-    base = [each for key, records in conditions.items() if key in origins for each in records]
+    base = [each for key, records in conditions if key in origins for each in records]
     ordered = sorted(levels, key=lambda level: _natural_order(axis, level))
     return ({BASE: base} if base else {}) | {str(level): levels[level] for level in ordered}
 

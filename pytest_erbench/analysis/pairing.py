@@ -93,9 +93,10 @@ def nearest_pairs_by_level(records: Sequence[Record]) -> dict[str, dict[Level, l
 
     drawn: dict[str, dict[Level, list[Pair]]] = {}
     for cases in grouped(records, problem_of).values():
-        for record, axis in itertools.product(cases, _DRAWN):
-            lacking = [other for other in cases if axis not in other.condition]
-            if lacking and axis in record.condition:
+        for axis in _DRAWN:
+            lacking = [record for record in cases if axis not in record.condition]
+            having = [record for record in cases if axis in record.condition]
+            for record in having if lacking else ():
                 pair = Pair(min(lacking, key=partial(_unlikeness, record)), record)
                 drawn.setdefault(axis, {}).setdefault(record.condition[axis], []).append(pair)
     return pairs_by_level(records) | drawn

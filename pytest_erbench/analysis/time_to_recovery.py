@@ -83,7 +83,7 @@ def recovery_curve(
     measured = [amount for r in cases for amount in _amounts(r, unit) if amount is not None]
     if not measured:
         return None
-    limit = settings.seconds or settings.timeout if unit == "seconds" else settings.evaluations
+    limit = (settings.seconds or settings.timeout) if unit == "seconds" else settings.evaluations
     if unit == "evaluations":
         end = max(limit or 0, *measured)
     elif settings.seconds and settings.evaluations is None:
